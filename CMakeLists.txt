@@ -1,0 +1,51 @@
+cmake_minimum_required(VERSION 3.22)
+project(rankwise VERSION 0.1.0 LANGUAGES C CXX)
+
+option(RANKWISE_CUDA "Build the GPU path if nvcc is found" ON)
+option(RANKWISE_TESTS "Build the test programs" OFF)
+option(RANKWISE_WERROR "Treat warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Kind of build" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+include(cmake/cuda.cmake)
+
+set(MPI_CXX_SKIP_MPICXX ON)
+set(HDF5_PREFER_PARALLEL ON)
+find_package(MPI REQUIRED COMPONENTS CXX)
+find_package(HDF5 1.10.7 REQUIRED COMPONENTS C HL)
+if(NOT HDF5_IS_PARALLEL)
+  message(FATAL_ERROR "The HDF5 that was found is serial. Install one built with MPI, or point HDF5_ROOT at it.")
+endif()
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(Boost 1.74 REQUIRED CONFIG COMPONENTS program_options iostreams)
+find_package(fmt 8 REQUIRED)
+find_package(hwy 1 REQUIRED)
+find_package(nlohmann_json 3.10 REQUIRED)
+
+# Contraction is off on both devices, so that a formula rounds the same way on each.
+set(host_flags -Wall -Wextra -Wshadow -ffp-contract=off $<$<BOOL:${RANKWISE_WERROR}>:-Werror>)
+list(TRANSFORM host_flags REPLACE "-[Wf][-a-z=]+" "-Xcompiler=\\0" OUTPUT_VARIABLE cuda_flags)
+list(APPEND cuda_flags --fmad=false --expt-relaxed-constexpr -lineinfo -Xcompiler=${OpenMP_CXX_FLAGS}
+     $<$<BOOL:${RANKWISE_WERROR}>:--Werror=all-warnings>)
+
+add_library(rankwise_settings INTERFACE)
+target_include_directories(rankwise_settings INTERFACE ${PROJECT_SOURCE_DIR})
+target_compile_definitions(rankwise_settings INTERFACE
+  RANKWISE_CUDA=$<BOOL:${with_cuda}> RANKWISE_VERSION="${PROJECT_VERSION}")
+target_compile_options(rankwise_settings INTERFACE
+  "$<$<COMPILE_LANGUAGE:CXX>:${host_flags}>" "$<$<COMPILE_LANGUAGE:CUDA>:${cuda_flags}>")
+target_link_libraries(rankwise_settings INTERFACE fmt::fmt OpenMP::OpenMP_CXX)
+
+add_subdirectory(kernels)
+add_subdirectory(comm)
+add_subdirectory(src)
+if(RANKWISE_TESTS)
+  add_subdirectory(tests)
+endif()

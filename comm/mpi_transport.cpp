@@ -1,0 +1,87 @@
+// MPI is given host memory only: a CUDA-aware MPI can deadlock beside NCCL.
+#include <map>
+
+#include "comm/transport.hpp"
+
+namespace rankwise {
+namespace {
+
+/// Device memory as MPI may use it: a host copy for a GPU, and the memory itself for a CPU.
+class OnHost {
+ public:
+  OnHost(Stream& stream, Bytes data)
+      : stream_(stream), data_(data), copy_(stream.on_gpu() ? data.size() : 0) {}
+
+  std::span<std::byte> bytes() {
+    return stream_.on_gpu() ? std::span(copy_) : std::span(data_.address(), data_.size());
+  }
+
+  void fetch() {
+    stream_.copy(copy_.data(), data_.address(), std::ssize(copy_));
+    stream_.synchronize();
+  }
+
+  void put_back() {
+    stream_.copy(data_.address(), copy_.data(), std::ssize(copy_));
+    stream_.synchronize();
+  }
+
+ private:
+  Stream& stream_;
+  Bytes data_;
+  std::vector<std::byte> copy_;
+};
+
+class MpiTransport final : public Transport {
+ public:
+  MpiTransport(World& world, MpiChannel channel) : Transport(world), channel_(channel) {}
+
+  const char* name() const override { return "mpi"; }
+
+ private:
+  // MPI moves data only while it is being called, so a thread keeps calling it.
+  std::future<void> broadcast(Stream& stream, Bytes data, int root) override {
+    return std::async(std::launch::async,
+                      [channel = channel_, &stream, data, root, sends = world().rank() == root] {
+                        OnHost host(stream, data);
+                        if (sends) host.fetch();
+                        channel.broadcast(host.bytes(), root);
+                        if (!sends) host.put_back();
+                      });
+  }
+
+  void reduce(Stream& stream, Span<int64_t> values, Reduction reduction) override {
+    std::vector<int64_t> host = stream.download(values);
+    channel_.all_reduce(host, reduction);
+    stream.upload(values, host.data());
+  }
+
+  void exchange(Stream& stream, const std::vector<Bytes>& sends,
+                const std::vector<Bytes>& receives) override {
+    // The same bytes often go to every rank, and are fetched once.
+    std::map<std::pair<std::byte*, int64_t>, OnHost> outgoing;
+    std::vector<OnHost> incoming;
+    std::vector<std::span<const std::byte>> host_sends;
+    std::vector<std::span<std::byte>> host_receives;
+    incoming.reserve(receives.size());
+    for (size_t peer = 0; peer < sends.size(); ++peer) {
+      const auto [entry, is_new] =
+          outgoing.try_emplace({sends[peer].address(), sends[peer].size()}, stream, sends[peer]);
+      if (is_new) entry->second.fetch();
+      host_sends.emplace_back(entry->second.bytes());
+      host_receives.push_back(incoming.emplace_back(stream, receives[peer]).bytes());
+    }
+    channel_.exchange(host_sends, host_receives);
+    for (OnHost& received : incoming) received.put_back();
+  }
+
+  MpiChannel channel_;
+};
+
+}  // namespace
+
+std::unique_ptr<Transport> make_mpi_transport(World& world, MpiChannel channel) {
+  return std::make_unique<MpiTransport>(world, channel);
+}
+
+}  // namespace rankwise

@@ -1,0 +1,95 @@
+#include <nccl.h>
+
+#include <exception>
+
+#include "comm/transport.hpp"
+#include "kernels/runtime/cuda.hpp"
+
+namespace rankwise {
+namespace {
+
+void check_nccl(ncclResult_t status, const char* call) {
+  if (status == ncclSuccess) return;
+  throw fault("{} failed: {} {}; set NCCL_DEBUG=WARN for details, or use --comm mpi", call,
+              ncclGetErrorString(status), ncclGetLastError(nullptr));
+}
+
+class NcclTransport final : public Transport {
+ public:
+  explicit NcclTransport(World& world) : Transport(world) {
+    if (world.size() == 1) return;  // Starting NCCL would cost half a second, for nothing.
+    ncclUniqueId id{};
+    if (world.is_root()) check_nccl(ncclGetUniqueId(&id), "ncclGetUniqueId");
+    id = world.all_gather(id).front();
+    world.watchdog().watch("NCCL to start", [&] {
+      check_nccl(ncclCommInitRank(&communicator_, world.size(), id, world.rank()), "ncclCommInitRank");
+    });
+  }
+
+  // On the way to an error the other ranks may be gone, and waiting for them would hang. Exit frees it then.
+  ~NcclTransport() override {
+    if (communicator_ == nullptr || std::uncaught_exceptions() > 0) return;
+    // The results are complete, so a failure here has nothing left to spoil.
+    world().watchdog().watch("NCCL to end", [&] { static_cast<void>(ncclCommDestroy(communicator_)); });
+  }
+
+  const char* name() const override { return "nccl"; }
+
+ private:
+  std::future<void> broadcast(Stream& stream, Bytes data, int root) override {
+    // The first call blocks while it connects the ranks.
+    world().wait("a broadcast", [&] {
+      check_nccl(ncclBroadcast(data.address(), data.address(), data.size(), ncclUint8, root, communicator_,
+                               cuda_stream(stream)),
+                 "ncclBroadcast");
+    });
+    return std::async(std::launch::deferred, [this, &stream] { finish(stream); });
+  }
+
+  void reduce(Stream& stream, Span<int64_t> values, Reduction reduction) override {
+    const ncclRedOp_t operation = reduction == Reduction::sum   ? ncclSum
+                                  : reduction == Reduction::min ? ncclMin
+                                                                : ncclMax;
+    check_nccl(ncclAllReduce(values.address(), values.address(), values.size(), ncclInt64, operation,
+                             communicator_, cuda_stream(stream)),
+               "ncclAllReduce");
+    finish(stream);
+  }
+
+  void exchange(Stream& stream, const std::vector<Bytes>& sends,
+                const std::vector<Bytes>& receives) override {
+    check_nccl(ncclGroupStart(), "ncclGroupStart");
+    for (int peer = 0; peer < world().size(); ++peer) {
+      if (const Bytes data = sends[peer]; data.size() > 0) {
+        check_nccl(ncclSend(data.address(), data.size(), ncclUint8, peer, communicator_, cuda_stream(stream)),
+                   "ncclSend");
+      }
+      if (const Bytes data = receives[peer]; data.size() > 0) {
+        check_nccl(ncclRecv(data.address(), data.size(), ncclUint8, peer, communicator_, cuda_stream(stream)),
+                   "ncclRecv");
+      }
+    }
+    check_nccl(ncclGroupEnd(), "ncclGroupEnd");
+    finish(stream);
+  }
+
+  /// A stream whose peer has failed never becomes idle, so this polls instead of synchronising.
+  void finish(Stream& stream) const {
+    poll_until([&] {
+      ncclResult_t status = ncclSuccess;
+      check_nccl(ncclCommGetAsyncError(communicator_, &status), "ncclCommGetAsyncError");
+      check_nccl(status, "a collective of NCCL");
+      return stream.idle();
+    });
+  }
+
+  ncclComm_t communicator_ = nullptr;
+};
+
+}  // namespace
+
+std::unique_ptr<Transport> make_nccl_transport(World& world) {
+  return std::make_unique<NcclTransport>(world);
+}
+
+}  // namespace rankwise

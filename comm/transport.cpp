@@ -1,0 +1,37 @@
+#include "comm/transport.hpp"
+
+namespace rankwise {
+
+void Transport::start_broadcast(Stream& stream, Bytes data, int root) {
+  if (world_.size() == 1) return;
+  if (world_.rank() == root) world_.count_sent(data.size());
+  under_way_ = broadcast(stream, data, root);
+}
+
+void Transport::await() {
+  if (under_way_.valid()) world_.wait("a broadcast", [&] { under_way_.get(); });
+}
+
+void Transport::all_reduce(Stream& stream, Span<int64_t> values, Reduction reduction) {
+  if (world_.size() == 1) return;
+  world_.count_sent(values.size_bytes());
+  world_.wait("a reduction", [&] { reduce(stream, values, reduction); });
+}
+
+void Transport::all_to_all(Stream& stream, std::vector<Bytes> sends, std::vector<Bytes> receives) {
+  const Bytes kept = std::exchange(sends[world_.rank()], {});
+  const Bytes place = std::exchange(receives[world_.rank()], {});
+  if (place.address() != kept.address()) stream.copy(place.address(), kept.address(), kept.size());
+  if (world_.size() == 1) return;
+  for (const Bytes send : sends) world_.count_sent(send.size());
+  world_.wait("an exchange", [&] { exchange(stream, sends, receives); });
+}
+
+void Transport::all_gather(Stream& stream, Bytes data, const std::vector<Range>& shares) {
+  std::vector<Bytes> places;
+  places.reserve(shares.size());
+  for (const Range share : shares) places.push_back(data.slice(share));
+  all_to_all(stream, std::vector(shares.size(), places[world_.rank()]), places);
+}
+
+}  // namespace rankwise

@@ -1,0 +1,56 @@
+// One set of collectives on device memory, over NCCL or over MPI.
+#pragma once
+
+#include <future>
+#include <memory>
+#include <vector>
+
+#include "comm/world.hpp"
+#include "kernels/runtime/stream.hpp"
+
+namespace rankwise {
+
+/// A collective starts after the work already queued on its stream. One runs at a time, and none of `World`
+/// runs meanwhile. These do not agree on refusals: end a phase that may refuse with `World::agree`.
+class Transport {
+ public:
+  explicit Transport(World& world) : world_(world) {}
+  Transport(const Transport&) = delete;
+  Transport& operator=(const Transport&) = delete;
+  virtual ~Transport() = default;
+
+  virtual const char* name() const = 0;
+
+  /// Returns at once. Until `await`, `stream` is the transport's, and `data` may only be read, by the root.
+  void start_broadcast(Stream& stream, Bytes data, int root);
+  /// Returns when the broadcast under way, if there is one, has finished on this rank.
+  void await();
+
+  void all_reduce(Stream& stream, Span<int64_t> values, Reduction reduction);
+  /// One entry for each rank in both lists. The size of a send equals that of its receive.
+  void all_to_all(Stream& stream, std::vector<Bytes> sends, std::vector<Bytes> receives);
+  /// `shares` says which bytes of `data` each rank has filled. Afterwards all ranks have all of them.
+  void all_gather(Stream& stream, Bytes data, const std::vector<Range>& shares);
+
+ protected:
+  World& world() const { return world_; }
+
+  // Called only with more than one rank.
+  virtual std::future<void> broadcast(Stream& stream, Bytes data, int root) = 0;
+  virtual void reduce(Stream& stream, Span<int64_t> values, Reduction reduction) = 0;
+  /// This rank's own entries are empty.
+  virtual void exchange(Stream& stream, const std::vector<Bytes>& sends,
+                        const std::vector<Bytes>& receives) = 0;
+
+ private:
+  World& world_;
+  std::future<void> under_way_;
+};
+
+/// Serves CPUs, and GPUs through host memory.
+std::unique_ptr<Transport> make_mpi_transport(World& world, MpiChannel channel);
+
+/// Collective. Exists only in a build with CUDA, and this rank's GPU must be open.
+std::unique_ptr<Transport> make_nccl_transport(World& world);
+
+}  // namespace rankwise

@@ -1,0 +1,115 @@
+// The ranks of a job, and the small collectives on host memory by which they agree.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "comm/mpi_channel.hpp"
+#include "comm/watchdog.hpp"
+#include "kernels/runtime/error.hpp"
+#include "kernels/runtime/timings.hpp"
+
+namespace rankwise {
+
+/// A refusal that every rank knows of and is throwing too.
+class AgreedRefusal : public Refusal {
+ public:
+  using Refusal::Refusal;
+};
+
+/// Every collective here starts with `agree`, so a rank that has refused never leaves the others waiting.
+class World {
+ public:
+  /// Starts MPI, unless no launcher started this process: one rank needs none, and it costs half a second.
+  explicit World(Watchdog::Alarm on_timeout);
+  World(const World&) = delete;
+  World& operator=(const World&) = delete;
+
+  /// All ranks leave together.
+  void finish();
+  /// Ends the whole job from this rank alone.
+  [[noreturn]] void abort(ExitStatus status) const;
+
+  int rank() const { return rank_; }
+  int size() const { return size_; }
+  bool is_root() const { return rank_ == 0; }
+
+  /// Ends a phase. If any rank is in `agree_to_refuse`, throws the lowest such rank's refusal. Rows are
+  /// shared out in order, so that is the one about the earliest row.
+  void agree();
+  AgreedRefusal agree_to_refuse(const Refusal& own);
+
+  /// The value of each rank.
+  template <class T>
+  std::vector<T> all_gather(const T& value) {
+    static_assert(std::is_trivially_copyable_v<T>);
+    std::vector<T> values(size_, value);
+    gather_items(std::as_bytes(std::span(&value, 1)), values.data());
+    return values;
+  }
+
+  /// The list of each rank, whatever their lengths.
+  template <class T>
+  std::vector<std::vector<T>> all_gather_lists(const std::vector<T>& list) {
+    static_assert(std::is_trivially_copyable_v<T>);
+    std::vector<std::vector<T>> lists;
+    std::vector<std::span<std::byte>> places;
+    for (const size_t length : all_gather(list.size())) {
+      places.push_back(std::as_writable_bytes(std::span(lists.emplace_back(length))));
+    }
+    lists[rank_].assign(list.begin(), list.end());
+    share_places(places);
+    return lists;
+  }
+
+  /// The lists of all ranks, one after another.
+  template <class T>
+  std::vector<T> all_gather_joined(const std::vector<T>& list) {
+    std::vector<T> joined;
+    for (const auto& part : all_gather_lists(list)) joined.insert(joined.end(), part.begin(), part.end());
+    return joined;
+  }
+
+  /// The text of rank `from`, on every rank.
+  std::string broadcast(std::string text, int from = 0);
+  /// The text of rank `from` on the root, and nothing on other ranks.
+  std::string send_to_root(std::string text, int from);
+
+  /// Runs a call that blocks on other ranks, under the timeout, and counts its time as communication.
+  void wait(const char* waiting_for, const std::function<void()>& call);
+
+  Watchdog& watchdog() { return watchdog_; }
+  Timings& timings() { return timings_; }
+
+  /// Only with more than one rank.
+  static MPI_Comm communicator() { return MPI_COMM_WORLD; }
+  /// For transports. It is apart from the channel of agreements, so neither can take the other's messages.
+  MpiChannel data_channel(int64_t message_bytes = default_message_bytes) const {
+    return {data_, message_bytes};
+  }
+
+  /// Payload that this rank has given to collectives; a broadcast counts once.
+  int64_t bytes_sent() const { return bytes_sent_; }
+  void count_sent(int64_t bytes) { bytes_sent_ += bytes; }
+
+ private:
+  static constexpr int64_t default_message_bytes = int64_t{1} << 30;
+
+  std::optional<AgreedRefusal> vote(const Refusal* own);
+  void spread(std::string& text, int from);
+  void gather_items(std::span<const std::byte> item, void* all_items);
+  /// Fills each other rank's place from that rank's own.
+  void share_places(std::vector<std::span<std::byte>> places);
+
+  Timings timings_;
+  Watchdog watchdog_;
+  bool started_mpi_ = false;
+  int rank_ = 0;
+  int size_ = 1;
+  MPI_Comm data_ = MPI_COMM_NULL;
+  MpiChannel control_{communicator(), default_message_bytes};
+  int64_t bytes_sent_ = 0;
+};
+
+}  // namespace rankwise

@@ -1,0 +1,57 @@
+// Typed access to single weights and distances, shared by the passes over them.
+#pragma once
+
+#include "kernels/apsp/weights.hpp"
+#include "kernels/runtime/indexing.hpp"
+
+namespace rankwise::apsp {
+
+/// What potentials add to the entry (from, to).
+RANKWISE_PORTABLE inline int64_t potential_rise(Span<const int64_t> potentials, int64_t from, int64_t to) {
+  return potentials.size() == 0 ? 0 : potentials[to] - potentials[from];
+}
+
+template <class Weight>
+struct WeightCells {
+  Matrix<const Weight> cells;
+  int64_t first_vertex;
+  bool zero_is_edge;
+
+  explicit WeightCells(const WeightRows& rows)
+      : cells(rows.cells.as<const Weight>()),
+        first_vertex(rows.first_vertex),
+        zero_is_edge(rows.zero_is_edge) {}
+
+  RANKWISE_PORTABLE bool has_edge(int64_t row, int64_t column) const {
+    return is_edge(cells(row, column), zero_is_edge);
+  }
+  RANKWISE_PORTABLE bool is_loop(int64_t row, int64_t column) const { return first_vertex + row == column; }
+
+  /// The edge in this cell as `encoding` stores it, before saturation.
+  RANKWISE_PORTABLE uint64_t encoded(int64_t row, int64_t column, const Encoding& encoding) const {
+    return encoding.step.count(cells(row, column)) + encoding.bias +
+           potential_rise(encoding.potentials, first_vertex + row, column);
+  }
+};
+
+template <class T>
+struct DistanceCells {
+  Matrix<const T> entries;
+  int64_t first_vertex;
+  Span<const int64_t> potentials;
+
+  explicit DistanceCells(const DistanceRows& rows)
+      : entries(rows.entries.as<const T>()), first_vertex(rows.first_vertex), potentials(rows.potentials) {}
+
+  RANKWISE_PORTABLE bool reaches(int64_t row, int64_t column) const {
+    return entries(row, column) != unreachable<T>;
+  }
+
+  /// The true distance of a reachable pair.
+  RANKWISE_PORTABLE int64_t steps(int64_t row, int64_t column) const {
+    return static_cast<int64_t>(entries(row, column)) -
+           potential_rise(potentials, first_vertex + row, column);
+  }
+};
+
+}  // namespace rankwise::apsp

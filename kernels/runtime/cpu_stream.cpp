@@ -1,0 +1,44 @@
+#include <sys/mman.h>
+
+#include <cstring>
+#include <new>
+
+#include "kernels/runtime/stream.hpp"
+
+namespace rankwise {
+namespace {
+
+constexpr int64_t huge_page = int64_t{2} << 20;
+constexpr int64_t cache_line = 64;
+
+class CpuStream final : public Stream {
+ public:
+  explicit CpuStream(int threads) : Stream(false, threads) {}
+
+  std::unique_ptr<Stream> make_urgent_stream() const override { return make_cpu_stream(threads()); }
+
+  Allocation allocate(int64_t bytes) override {
+    const bool large = bytes >= huge_page;
+    const auto alignment = static_cast<std::align_val_t>(large ? huge_page : cache_line);
+    auto* memory = static_cast<std::byte*>(::operator new(bytes, alignment));
+    // Only a hint: walking down the columns of a matrix otherwise misses the TLB at every row.
+    if (large) static_cast<void>(madvise(memory, bytes, MADV_HUGEPAGE));
+    return {memory, [alignment](std::byte* address) { ::operator delete(address, alignment); }};
+  }
+
+  Allocation allocate_host(int64_t bytes) override { return allocate(bytes); }
+
+  void copy(void* to, const void* from, int64_t bytes) override {
+    if (bytes > 0) std::memcpy(to, from, bytes);
+  }
+
+  void wait_for(Stream& /*other*/) override {}
+  void synchronize() override {}
+  bool idle() override { return true; }
+};
+
+}  // namespace
+
+std::unique_ptr<Stream> make_cpu_stream(int threads) { return std::make_unique<CpuStream>(threads); }
+
+}  // namespace rankwise

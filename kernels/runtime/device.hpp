@@ -1,0 +1,46 @@
+// The CPU or GPU on which a rank works, and its budget of memory.
+#pragma once
+
+#include <algorithm>
+#include <memory>
+
+#include "kernels/runtime/error.hpp"
+#include "kernels/runtime/stream.hpp"
+
+namespace rankwise {
+
+class Device {
+ public:
+  Device(std::unique_ptr<Stream> stream, int64_t memory_limit)
+      : stream_(std::move(stream)), urgent_stream_(stream_->make_urgent_stream()), limit_(memory_limit) {}
+
+  bool is_gpu() const { return stream_->on_gpu(); }
+  Stream& stream() { return *stream_; }
+  /// For short work that others wait on. `stream()` must wait for it before a buffer it uses is released.
+  Stream& urgent_stream() { return *urgent_stream_; }
+
+  int64_t memory_limit() const { return limit_; }
+  int64_t memory_left() const { return limit_ - used_; }
+  int64_t peak_bytes() const { return peak_; }
+
+  /// Counts against the limit for as long as it lives. Work is planned to fit, so passing it is a fault.
+  Allocation allocate(int64_t bytes) {
+    if (bytes > memory_left()) {
+      throw fault("{} more are needed with {} in use, which passes the limit of {}; raise --memory",
+                  readable_bytes(bytes), readable_bytes(used_), readable_bytes(limit_));
+    }
+    const Allocation memory = stream_->allocate(bytes);
+    used_ += bytes;
+    peak_ = std::max(peak_, used_);
+    return {memory.get(), [this, memory, bytes](std::byte* /*address*/) { used_ -= bytes; }};
+  }
+
+ private:
+  std::unique_ptr<Stream> stream_;
+  std::unique_ptr<Stream> urgent_stream_;
+  int64_t limit_;
+  int64_t used_ = 0;
+  int64_t peak_ = 0;
+};
+
+}  // namespace rankwise

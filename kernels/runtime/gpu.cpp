@@ -1,0 +1,127 @@
+#include "kernels/runtime/gpu.hpp"
+
+#include <cstring>
+#include <limits>
+
+#include "kernels/runtime/cuda.hpp"
+
+namespace rankwise {
+namespace {
+
+// Destructors cannot throw. CUDA keeps an error until the next launch is checked, which then reports it.
+void release_checked_later(cudaError_t /*status*/) {}
+
+cudaDeviceProp properties_of(int ordinal) {
+  cudaDeviceProp properties{};
+  check_cuda(cudaGetDeviceProperties(&properties, ordinal), "describing a GPU");
+  return properties;
+}
+
+class CudaStream final : public Stream {
+ public:
+  CudaStream(int ordinal, int threads, int priority) : Stream(true, threads), ordinal_(ordinal) {
+    check_cuda(cudaStreamCreateWithPriority(&handle_, cudaStreamNonBlocking, priority), "creating a stream");
+    check_cuda(cudaEventCreateWithFlags(&mark_, cudaEventDisableTiming), "creating an event");
+  }
+
+  ~CudaStream() override {
+    release_checked_later(cudaEventDestroy(mark_));
+    release_checked_later(cudaStreamDestroy(handle_));
+  }
+
+  cudaStream_t handle() const { return handle_; }
+
+  std::unique_ptr<Stream> make_urgent_stream() const override {
+    int least = 0;
+    int greatest = 0;
+    check_cuda(cudaDeviceGetStreamPriorityRange(&least, &greatest), "asking for stream priorities");
+    return std::make_unique<CudaStream>(ordinal_, threads(), greatest);
+  }
+
+  Allocation allocate(int64_t bytes) override {
+    if (bytes == 0) return {};
+    void* memory = nullptr;
+    check_cuda(cudaMallocAsync(&memory, bytes, handle_), "allocating GPU memory");
+    return {static_cast<std::byte*>(memory), [stream = handle_](std::byte* address) {
+              release_checked_later(cudaFreeAsync(address, stream));
+            }};
+  }
+
+  Allocation allocate_host(int64_t bytes) override {
+    if (bytes == 0) return {};
+    select_device();
+    void* memory = nullptr;
+    check_cuda(cudaMallocHost(&memory, bytes), "allocating pinned memory");
+    return {static_cast<std::byte*>(memory),
+            [](std::byte* address) { release_checked_later(cudaFreeHost(address)); }};
+  }
+
+  void copy(void* to, const void* from, int64_t bytes) override {
+    if (bytes == 0) return;
+    select_device();
+    check_cuda(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, handle_), "copying");
+  }
+
+  void wait_for(Stream& other) override {
+    check_cuda(cudaEventRecord(mark_, cuda_stream(other)), "recording an event");
+    check_cuda(cudaStreamWaitEvent(handle_, mark_), "ordering two streams");
+  }
+
+  void synchronize() override {
+    select_device();
+    check_cuda(cudaStreamSynchronize(handle_), "running kernels");
+  }
+
+  bool idle() override {
+    const cudaError_t status = cudaStreamQuery(handle_);
+    if (status == cudaErrorNotReady) return false;
+    check_cuda(status, "running kernels");
+    return true;
+  }
+
+ private:
+  // The current device belongs to a thread, and transports copy from threads of their own.
+  void select_device() const { check_cuda(cudaSetDevice(ordinal_), "selecting the GPU"); }
+
+  int ordinal_;
+  cudaStream_t handle_ = nullptr;
+  cudaEvent_t mark_ = nullptr;
+};
+
+}  // namespace
+
+cudaStream_t cuda_stream(const Stream& stream) { return static_cast<const CudaStream&>(stream).handle(); }
+
+VisibleGpus visible_gpus() {
+  int count = 0;
+  if (const cudaError_t status = cudaGetDeviceCount(&count); status != cudaSuccess) {
+    int driver = 0;
+    const bool no_driver = cudaDriverGetVersion(&driver) == cudaSuccess && driver == 0;
+    return {{}, no_driver ? "no NVIDIA driver is installed" : cudaGetErrorString(status)};
+  }
+  VisibleGpus gpus{std::vector<GpuUuid>(count), count == 0 ? "CUDA lists no device" : ""};
+  for (int ordinal = 0; ordinal < count; ++ordinal) {
+    const cudaUUID_t uuid = properties_of(ordinal).uuid;
+    std::memcpy(gpus.uuids[ordinal].data(), &uuid, sizeof(GpuUuid));
+  }
+  return gpus;
+}
+
+OpenGpu open_gpu(int ordinal, int threads) {
+  check_cuda(cudaSetDevice(ordinal), "starting the GPU");
+
+  // Released buffers stay in the pool, so that taking one again costs microseconds.
+  cudaMemPool_t pool = nullptr;
+  uint64_t keep = std::numeric_limits<uint64_t>::max();
+  check_cuda(cudaDeviceGetDefaultMemPool(&pool, ordinal), "finding the memory pool");
+  check_cuda(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keep),
+             "setting up the memory pool");
+
+  size_t free = 0;
+  size_t total = 0;
+  check_cuda(cudaMemGetInfo(&free, &total), "asking for free memory");
+  return {std::make_unique<CudaStream>(ordinal, threads, 0), properties_of(ordinal).name,
+          static_cast<int64_t>(free)};
+}
+
+}  // namespace rankwise

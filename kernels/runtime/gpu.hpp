@@ -1,0 +1,31 @@
+// Finding and opening GPUs. These are the only calls that start CUDA.
+#pragma once
+
+#include <array>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "kernels/runtime/stream.hpp"
+
+namespace rankwise {
+
+using GpuUuid = std::array<char, 16>;
+
+struct VisibleGpus {
+  std::vector<GpuUuid> uuids;  ///< By CUDA's ordinal.
+  std::string why_none;
+};
+
+struct OpenGpu {
+  std::unique_ptr<Stream> stream;
+  std::string name;
+  int64_t free_bytes = 0;
+};
+
+/// A host without a driver has none; that is no fault.
+VisibleGpus visible_gpus();
+
+OpenGpu open_gpu(int ordinal, int threads);
+
+}  // namespace rankwise

@@ -1,0 +1,14 @@
+// gpu.hpp for a build without CUDA.
+#include "kernels/runtime/gpu.hpp"
+
+#include "kernels/runtime/error.hpp"
+
+namespace rankwise {
+
+constexpr const char* reason = "this program was built without CUDA";
+
+VisibleGpus visible_gpus() { return {{}, reason}; }
+
+OpenGpu open_gpu(int ordinal, int /*threads*/) { throw fault("cannot open GPU {}: {}", ordinal, reason); }
+
+}  // namespace rankwise

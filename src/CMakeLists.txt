@@ -1,0 +1,50 @@
+add_library(rankwise_core STATIC
+  apsp/answers.cpp
+  apsp/cases.cpp
+  apsp/dense.cpp
+  apsp/floyd_warshall.cpp
+  apsp/plan.cpp
+  apsp/potentials.cpp
+  apsp/routes.cpp
+  apsp/step_choice.cpp
+  apsp/survey.cpp
+  apsp/weight_source.cpp
+  io/cells.cpp
+  io/dimacs.cpp
+  io/edge_collector.cpp
+  io/edge_table.cpp
+  io/graph.cpp
+  io/graph_matrix.cpp
+  io/graph_table.cpp
+  io/hdf5.cpp
+  io/hdf5_array.cpp
+  io/hdf5_dataset.cpp
+  io/hdf5_writer.cpp
+  io/matrix_market.cpp
+  io/metis.cpp
+  io/output.cpp
+  io/pending_file.cpp
+  io/records.cpp
+  io/source.cpp
+  io/table.cpp
+  io/table_array.cpp
+  io/table_layout.cpp
+  io/text_file.cpp
+  io/vertices.cpp
+  run/console.cpp
+  run/fatal.cpp
+  run/host.cpp
+  run/machine.cpp)
+target_link_libraries(rankwise_core PUBLIC rankwise_comm hdf5::hdf5 hdf5::hdf5_hl Boost::iostreams)
+
+add_executable(rankwise
+  cli/apsp.cpp
+  cli/apsp_output.cpp
+  cli/arguments.cpp
+  cli/bench.cpp
+  cli/cases.cpp
+  cli/common_options.cpp
+  cli/generate.cpp
+  cli/invocation.cpp
+  main.cpp)
+target_link_libraries(rankwise PRIVATE rankwise_core Boost::program_options nlohmann_json::nlohmann_json)

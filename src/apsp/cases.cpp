@@ -1,0 +1,119 @@
+#include "src/apsp/cases.hpp"
+
+#include <array>
+
+#include "kernels/primitives/random.hpp"
+#include "src/apsp/answers.hpp"
+
+namespace rankwise::apsp {
+namespace {
+
+constexpr int64_t checked_rows = 8;
+constexpr int64_t generated_batch_bytes = int64_t{64} << 20;
+
+/// With positive weights, the distances from a source are the only solution of Bellman's equations:
+/// d(source) = 0, and elsewhere d(v) = the least d(u) + weight(u, v).
+bool solve_bellman(const std::vector<std::array<double, checked_rows>>& distances,
+                   const std::array<int64_t, checked_rows>& sources, UniformIntegers weights, int threads) {
+  const int64_t vertices = std::ssize(distances);
+  int64_t wrong = 0;
+#pragma omp parallel for num_threads(threads) reduction(+ : wrong)
+  for (int64_t to = 0; to < vertices; ++to) {
+    std::array<double, checked_rows> least{};
+    for (int64_t row = 0; row < checked_rows; ++row) least[row] = to == sources[row] ? 0 : INFINITY;
+    for (int64_t from = 0; from < vertices; ++from) {
+      const double weight = weights(from * vertices + to);
+      for (int64_t row = 0; row < checked_rows; ++row)
+        least[row] = std::min(least[row], distances[from][row] + weight);
+    }
+    if (least != distances[to]) ++wrong;
+  }
+  return wrong == 0;
+}
+
+class DenseTrial final : public Trial {
+ public:
+  DenseTrial(const Context& context, int64_t size, UniformIntegers weights)
+      : context_(context), weights_(weights), vertices_(Range{0, size}) {
+    // The input takes as much as 32-bit distances do, so their plan says whether it fits.
+    const Range rows = plan_dense(context, size, type_of<uint32_t>).rows_of(context.world.rank());
+    input_ = BlockBuffer(context.device, type_of<int32_t>, rows.size(), size);
+    fill_uniform(context.stream(), input_.block().as<int32_t>(), weights, rows.begin * size);
+    source_ = weights_on_device({input_.block(), rows.begin, false});
+  }
+
+  void run() override {
+    answer_.reset();
+    const Problem problem{"the generated graph", vertices_, *source_};
+    answer_ = solve_dense(context_, problem, survey_graph(context_, problem, std::nullopt));
+  }
+
+  bool is_right() const override {
+    const Range own = answer_->own_sources;
+    if (own.empty()) return true;
+    const RowDecoder decoder(context_, *answer_, type_of<double>, 1);
+    std::array<int64_t, checked_rows> sources{};
+    std::vector<std::array<double, checked_rows>> distances(vertices_.size());
+    for (int64_t row = 0; row < checked_rows; ++row) {
+      sources[row] = own.begin + row * (own.size() - 1) / (checked_rows - 1);
+      const double* lengths = decoder.decode({sources[row], sources[row] + 1}).as<const double>().address();
+      for (int64_t to = 0; to < vertices_.size(); ++to) distances[to][row] = lengths[to];
+    }
+    return solve_bellman(distances, sources, weights_, context_.stream().threads());
+  }
+
+ private:
+  Context context_;
+  UniformIntegers weights_;
+  io::Vertices vertices_;
+  BlockBuffer input_;
+  std::unique_ptr<WeightSource> source_;
+  std::optional<Distances> answer_;
+};
+
+void write_weights(const Context& context, int64_t size, UniformIntegers weights, io::Output& output) {
+  output.expect_bytes(size * size, sizeof(int32_t));
+  const int64_t row_bytes = size * int64_t{sizeof(int32_t)};
+  const int64_t batch_rows =
+      std::min(std::min(generated_batch_bytes, context.device.memory_limit()) / row_bytes, size);
+  if (batch_rows == 0)
+    throw out_of_resources("a row takes {}, which is more than a batch may", readable_bytes(row_bytes));
+
+  io::Hdf5Writer writer =
+      output.open_hdf5({{}, {{"weights", {{"from", size}, {"to", size}}, type_of<int32_t>}}});
+  const Staging staging(context, type_of<int32_t>, batch_rows, size);
+  const Range rows = Partition(size, context.world.size()).share(context.world.rank());
+  Progress progress(context.console, "writing");
+  for (const Range batch : rows.pieces(batch_rows)) {
+    const auto phase = context.during(Phase::compute);
+    fill_uniform(context.stream(), staging.on_device(batch.size()).as<int32_t>(), weights,
+                 batch.begin * size);
+    writer.write_rows("weights", batch.begin, staging.to_host(batch.size()));
+    progress.update(batch.end - rows.begin, rows.size());
+  }
+  writer.close();
+}
+
+Case dense_case(std::string name, int64_t vertices, int32_t heaviest) {
+  return {std::move(name),
+          fmt::format("a complete graph of {} vertices, weights 1 to {}", vertices, heaviest),
+          vertices,
+          io::Vertices::most,
+          dense_core_seconds,
+          [=](const Context& context, CaseSettings settings) {
+            return std::make_unique<DenseTrial>(context, settings.size,
+                                                UniformIntegers{settings.seed, 1, heaviest});
+          },
+          [=](const Context& context, CaseSettings settings, io::Output& output) {
+            write_weights(context, settings.size, {settings.seed, 1, heaviest}, output);
+          }};
+}
+
+}  // namespace
+
+std::vector<Case> cases() {
+  return {dense_case("apsp-1k", 1000, 1'000'000'000), dense_case("apsp-4k", 4000, 1'000'000'000),
+          dense_case("apsp-32k", 32768, 1'000'000'000), dense_case("apsp-32k-small", 32768, 1000)};
+}
+
+}  // namespace rankwise::apsp

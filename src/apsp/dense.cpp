@@ -1,0 +1,89 @@
+#include "src/apsp/dense.hpp"
+
+#include <algorithm>
+
+#include "src/apsp/floyd_warshall.hpp"
+#include "src/apsp/potentials.hpp"
+
+namespace rankwise::apsp {
+namespace {
+
+constexpr ElementType widest_type = DistanceTypes::members.back();
+
+Distances allocate(const Context& context, const DensePlan& plan, Step step) {
+  const int rank = context.world.rank();
+  BlockBuffer matrix(context.device, plan.type, plan.padded_rows_of(rank).size(), plan.columns());
+  return {plan, step, plan.rows_of(rank), std::move(matrix), {}, {}};
+}
+
+void load_edges(const Context& context, const Problem& problem, const Distances& distances, int64_t bias) {
+  const DistanceRows rows = distances.own_rows();
+  const Encoding encoding{distances.step, bias, rows.potentials};
+  problem.weights.for_each_batch(
+      context, rows.sources(), distances.plan.batch_bytes, [&](const WeightRows& weights) {
+        encode_weights(context.stream(), weights, encoding, rows.of(weights.sources()).entries);
+      });
+  const Block& padded = distances.matrix.block();
+  fill_unreachable(context.stream(), padded.slice({rows.entries.rows(), padded.rows()}));
+}
+
+std::vector<RowSummary> summarize(const Context& context, const DistanceRows& rows) {
+  const Buffer<RowSummary> summaries(context.device, rows.entries.rows());
+  summarize_rows(context.stream(), rows, summaries.span());
+  return context.world.all_gather_joined(context.stream().download(summaries.span()));
+}
+
+/// Whether no reachable pair can have been left saturated or unreachable.
+///
+/// On the path of such a pair, some edge leads from an exact distance past the type's limit. That edge is
+/// itself a shortest path, so it weighs no more than the largest entry, nor than the heaviest edge.
+bool is_exact(const Distances& distances, uint64_t heaviest_edge) {
+  uint64_t largest = 0;
+  bool all_reachable = true;
+  for (const RowSummary& row : distances.summaries) {
+    largest = std::max(largest, row.largest_entry);
+    all_reachable = all_reachable && row.reachable == distances.plan.vertices - 1;
+  }
+  return largest + (all_reachable ? 0 : std::min(largest, heaviest_edge)) < saturated(distances.plan.type);
+}
+
+}  // namespace
+
+ElementType first_distance_type(const Survey& survey) {
+  // Potentials are found from the weights themselves, which must then not saturate.
+  const int64_t needed =
+      survey.has_negative_weights() ? survey.heaviest - survey.lightest : survey.hardest_exit;
+  for (const ElementType type : DistanceTypes::members) {
+    if (static_cast<uint64_t>(needed) < saturated(type)) return type;
+  }
+  return widest_type;
+}
+
+Distances solve_dense(const Context& context, const Problem& problem, const Survey& survey,
+                      std::optional<int64_t> panel_rows) {
+  const auto phase = context.during(Phase::compute);
+  std::vector<int64_t> potentials;
+  for (ElementType type = first_distance_type(survey);; type.bytes *= 2) {
+    Distances distances =
+        allocate(context, plan_dense(context, problem.vertices.size(), type, panel_rows), survey.step);
+    uint64_t heaviest_edge = survey.heaviest;
+    if (survey.has_negative_weights()) {
+      if (potentials.empty()) {
+        load_edges(context, problem, distances, -survey.lightest);
+        potentials = find_potentials(context, problem, survey, distances.own_rows());
+      }
+      distances.potentials = Buffer<int64_t>(context.device, potentials);
+      heaviest_edge += -std::ranges::min(potentials);
+    }
+
+    load_edges(context, problem, distances, 0);
+    floyd_warshall(context, distances.plan, distances.matrix.block());
+    distances.summaries = summarize(context, distances.own_rows());
+    // The step was chosen so that any distance fits the widest type.
+    if (type == widest_type || is_exact(distances, heaviest_edge)) return distances;
+    context.console.notice(fmt::format("distances may not fit {} bits; starting again with {}",
+                                       8 * type.bytes, 16 * type.bytes));
+  }
+}
+
+}  // namespace rankwise::apsp

@@ -1,0 +1,79 @@
+#include "src/apsp/floyd_warshall.hpp"
+
+#include "kernels/apsp/closure.hpp"
+#include "kernels/runtime/buffer.hpp"
+
+namespace rankwise::apsp {
+namespace {
+
+// From this many vertices a round is so long that waiting for its end, to show progress, costs nothing.
+constexpr int64_t vertices_for_progress = 12'000;
+
+struct Round {
+  Panel panel;
+  int owner = 0;
+  Range own_rows;  ///< The panel within this rank's block. Empty if it is another rank's.
+};
+
+/// A panel is read where it lies by its owner, and elsewhere from alternating halves of `received`.
+std::vector<Round> list_rounds(const DensePlan& plan, int rank, const Block& rows, Bytes received) {
+  std::vector<Round> rounds;
+  for (int owner = 0; owner < plan.ranks; ++owner) {
+    const Range block = plan.padded_rows_of(owner);
+    for (const Range pivots : block.pieces(plan.panel_rows)) {
+      const Range own_rows = owner == rank ? pivots.shifted(-block.begin) : Range{};
+      const Bytes half = received.slice({std::ssize(rounds) % 2 * received.size() / 2, received.size()});
+      const Block panel =
+          owner == rank ? rows.slice(own_rows) : Block(half, plan.type, pivots.size(), plan.columns());
+      rounds.push_back({{panel, pivots.begin}, owner, own_rows});
+    }
+  }
+  return rounds;
+}
+
+/// Two ranges that touch, either of which may be empty.
+Range joined(Range first, Range second) {
+  return first.empty() ? second : second.empty() ? first : Range{first.begin, second.end};
+}
+
+}  // namespace
+
+void floyd_warshall(const Context& context, const DensePlan& plan, const Block& rows) {
+  Stream& stream = context.stream();
+  Stream& urgent = context.device.urgent_stream();
+  const Buffer<std::byte> received(context.device, plan.receive_bytes());
+  const Buffer<std::byte> scratch(context.device, plan.scratch_bytes());
+  const Buffer<std::byte> urgent_scratch(context.device, plan.urgent_scratch_bytes());
+  const std::vector<Round> rounds = list_rounds(plan, context.world.rank(), rows, received.span());
+  const bool wait_for_rounds = plan.ranks > 1 || !stream.on_gpu() || plan.vertices >= vertices_for_progress;
+  Progress progress(context.console, fmt::format("{}-bit Floyd-Warshall", 8 * plan.type.bytes));
+
+  const auto close_and_send = [&](const Round& round) {
+    if (!round.own_rows.empty()) close_panel(urgent, round.panel, urgent_scratch.span());
+    context.transport.start_broadcast(urgent, round.panel.rows.bytes(), round.owner);
+  };
+
+  context.world.agree();
+  urgent.wait_for(stream);
+  close_and_send(rounds.front());
+  for (auto round = rounds.begin(); round != rounds.end(); ++round) {
+    context.transport.await();
+    stream.wait_for(urgent);  // this round's panel is there
+    urgent.wait_for(stream);  // the last round is over, and its half of `received` is free
+
+    // The next panel is made first, and travels while the other rows relax.
+    Range done = round->own_rows;
+    if (const auto next = round + 1; next != rounds.end()) {
+      relax(urgent, rows.slice(next->own_rows), {}, round->panel, urgent_scratch.span());
+      close_and_send(*next);
+      done = joined(done, next->own_rows);
+    }
+    relax(stream, rows, done, round->panel, scratch.span());
+
+    if (!wait_for_rounds) continue;
+    stream.synchronize();
+    progress.update(round + 1 - rounds.begin(), std::ssize(rounds));
+  }
+}
+
+}  // namespace rankwise::apsp

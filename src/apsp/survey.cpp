@@ -1,0 +1,125 @@
+#include "src/apsp/survey.hpp"
+
+#include "kernels/primitives/order_key.hpp"
+#include "kernels/runtime/buffer.hpp"
+#include "src/apsp/plan.hpp"
+#include "src/apsp/step_choice.hpp"
+
+namespace rankwise::apsp {
+namespace {
+
+// By what fraction of itself a step may move a real weight, without a warning and at all.
+constexpr double silent_movement = 1e-6;
+constexpr double allowed_movement = 1e-3;
+
+/// Runs `pass(weights, results)` on each batch of this rank's rows, and returns the result of each row.
+template <class Result, class Pass>
+std::vector<Result> pass_over_rows(const Context& context, const Problem& problem, const DensePlan& plan,
+                                   Pass pass) {
+  const Range rows = plan.rows_of(context.world.rank());
+  const Buffer<Result> results(context.device, rows.size());
+  problem.weights.for_each_batch(context, rows, plan.batch_bytes, [&](const WeightRows& weights) {
+    pass(weights, results.slice(weights.sources().shifted(-rows.begin)));
+  });
+  return context.stream().download(results.span());
+}
+
+struct Extremes {
+  AnyWeight lightest = 0;
+  AnyWeight heaviest = 0;
+  AnyWeight hardest_exit = 0;
+  int64_t scale = 1;
+
+  void merge(const Extremes& other) {
+    lightest = std::min(lightest, other.lightest);
+    heaviest = std::max(heaviest, other.heaviest);
+    hardest_exit = std::max(hardest_exit, other.hardest_exit);
+    scale = std::max(scale, other.scale);
+  }
+};
+
+Extremes find_extremes(const Context& context, const Problem& problem, const DensePlan& plan) {
+  const auto surveys = pass_over_rows<RowSurvey>(
+      context, problem, plan,
+      [&](const WeightRows& weights, auto results) { survey_weights(context.stream(), weights, results); });
+  const auto weight_of = [integers = problem.weights.has_integers()](int64_t key,
+                                                                     int64_t absent) -> AnyWeight {
+    if (key == absent) return 0;
+    return integers ? static_cast<AnyWeight>(key) : from_order_key<double>(key);
+  };
+
+  Extremes own;
+  int64_t vertex = plan.rows_of(context.world.rank()).begin;
+  for (const RowSurvey& row : surveys) {
+    const AnyWeight lightest = weight_of(row.lightest, RowSurvey::none);
+    const AnyWeight loop = weight_of(row.loop, RowSurvey::none);
+    if (loop < 0) {
+      throw bad_input("{0}: negative cycle {1} -> {1}, a loop of length {2}; no path through it is shortest",
+                      problem.name, problem.vertices.name(vertex), static_cast<double>(loop));
+    }
+    if (std::isinf(lightest)) {
+      throw bad_input("{}: an edge from {} weighs -inf; if that stands for no edge, give --missing -inf",
+                      problem.name, problem.vertices.name(vertex));
+    }
+    own.merge({lightest, weight_of(row.heaviest, -RowSurvey::none), lightest, row.scale});
+    ++vertex;
+  }
+  for (const Extremes& other : context.world.all_gather(own)) own.merge(other);
+  return own;
+}
+
+void check_rounding(const Context& context, const Problem& problem, const DensePlan& plan, Step step,
+                    AnyWeight magnitude) {
+  const auto rows =
+      pass_over_rows<RowRounding>(context, problem, plan, [&](const WeightRows& weights, auto results) {
+        measure_rounding(context.stream(), weights, step, results);
+      });
+  struct Worst {
+    RowRounding rounding;
+    int64_t vertex = 0;
+  } worst;
+  for (int64_t row = 0; row < std::ssize(rows); ++row) {
+    if (rows[row].movement > worst.rounding.movement)
+      worst = {rows[row], plan.rows_of(context.world.rank()).begin + row};
+  }
+  worst = std::ranges::max(context.world.all_gather(worst), {},
+                           [](const Worst& each) { return each.rounding.movement; });
+
+  const std::string cause = fmt::format(
+      "{}: beside weights of up to {}, the step is {}, which moves the weight from {} to {} by {:.2g} of "
+      "itself",
+      problem.name, static_cast<double>(magnitude), step.length(1), problem.vertices.name(worst.vertex),
+      problem.vertices.name(worst.rounding.column), worst.rounding.movement);
+  if (worst.rounding.movement > (problem.weights.has_integers() ? 0 : allowed_movement)) {
+    throw bad_input("{}; accept a step with --grid, or name a weight that stands for no edge with --missing",
+                    cause);
+  }
+  if (worst.rounding.movement > silent_movement) context.console.warning(cause);
+}
+
+}  // namespace
+
+Survey survey_graph(const Context& context, const Problem& problem, std::optional<Step> grid) {
+  const auto phase = context.during(Phase::compute);
+  const int64_t vertices = problem.vertices.size();
+  const DensePlan plan = plan_dense(context, vertices, DistanceTypes::members.front());
+  const Extremes extremes = find_extremes(context, problem, plan);
+  const AnyWeight magnitude = std::max(-extremes.lightest, extremes.heaviest);
+  const auto scale = extremes.scale <= RowSurvey::finest_scale ? std::optional(extremes.scale) : std::nullopt;
+
+  const Step step = grid.value_or(choose_step(scale, magnitude, vertices));
+  if (grid && !distances_fit(step, magnitude, vertices)) {
+    throw bad_input(
+        "{}: with weights of up to {}, distances could pass 2^62 steps of {}; choose a coarser --grid",
+        problem.name, static_cast<double>(magnitude), step.length(1));
+  }
+  const bool gives_every_weight_back = step.exponent == 0 && step.denominator == scale;
+  if (!grid && !gives_every_weight_back) check_rounding(context, problem, plan, step, magnitude);
+
+  const auto steps = [&](AnyWeight weight) {
+    return count_steps(step, weight, problem.weights.has_integers());
+  };
+  return {step, steps(extremes.lightest), steps(extremes.heaviest), steps(extremes.hardest_exit)};
+}
+
+}  // namespace rankwise::apsp

@@ -1,0 +1,22 @@
+// A first pass over the weights, which settles their step and how wide distances must at least be.
+#pragma once
+
+#include "src/apsp/weight_source.hpp"
+
+namespace rankwise::apsp {
+
+/// The same on every rank. Weights are in steps.
+struct Survey {
+  Step step;
+  int64_t lightest = 0;  ///< At most 0.
+  int64_t heaviest = 0;  ///< At least 0.
+  /// Some vertex has no lighter way out, so without negative weights some distance is at least this.
+  int64_t hardest_exit = 0;
+
+  bool has_negative_weights() const { return lightest < 0; }
+};
+
+/// Collective. Refuses negative loops, and weights that the step would move too far unless it is `grid`.
+Survey survey_graph(const Context& context, const Problem& problem, std::optional<Step> grid);
+
+}  // namespace rankwise::apsp

@@ -1,0 +1,107 @@
+#include "src/apsp/weight_source.hpp"
+
+#include <algorithm>
+
+#include "src/run/staging.hpp"
+
+namespace rankwise::apsp {
+namespace {
+
+class MatrixSource final : public WeightSource {
+ public:
+  explicit MatrixSource(const io::WeightMatrix& matrix) : matrix_(matrix) {}
+
+  bool has_integers() const override { return matrix_.reader->description().type.is_integer(); }
+
+  void for_each_batch(const Context& context, Range rows, int64_t batch_bytes,
+                      const Visit& visit) const override {
+    if (rows.empty()) return;
+    const ElementType type = matrix_.reader->description().type;
+    const int64_t columns = matrix_.reader->description().shape[1];
+    const int64_t batch_rows = std::clamp<int64_t>(batch_bytes / (columns * type.bytes), 1, rows.size());
+    const Staging staging(context, type, batch_rows, columns);
+    for (const Range batch : rows.pieces(batch_rows)) {
+      {
+        const auto phase = context.during(Phase::read);
+        matrix_.reader->read(batch.begin, 0, staging.on_host(batch.size()), context.stream().threads());
+      }
+      visit({staging.to_device(batch.size()), batch.begin, matrix_.zero_is_edge});
+    }
+  }
+
+ private:
+  const io::WeightMatrix& matrix_;
+};
+
+class EdgeSource final : public WeightSource {
+ public:
+  EdgeSource(const io::EdgeList& list, int64_t vertices) : list_(list), vertices_(vertices) {}
+
+  bool has_integers() const override { return list_.weight_type.is_integer(); }
+
+  void for_each_batch(const Context& context, Range rows, int64_t batch_bytes,
+                      const Visit& visit) const override {
+    for (Range batch{rows.begin, rows.begin}; batch.end < rows.end;) {
+      batch = {batch.end, batch.end + 1};
+      while (batch.end < rows.end && bytes_for({batch.begin, batch.end + 1}) <= batch_bytes) ++batch.end;
+
+      const Range own = edges_from(batch);
+      const Buffer<Edge> edges(context.device, own.size());
+      const BlockBuffer cells(context.device, list_.weight_type, batch.size(), vertices_);
+      context.stream().synchronize();
+      {
+        const auto phase = context.during(Phase::transfer);
+        context.stream().upload(edges.span(), list_.edges.data() + own.begin);
+      }
+      const WeightRows weights{cells.block(), batch.begin, true};
+      expand_edges(context.stream(), edges.span(), weights);
+      visit(weights);
+    }
+  }
+
+ private:
+  Range edges_from(Range rows) const {
+    const auto first_from = [&](int64_t row) {
+      return std::ranges::lower_bound(list_.edges, row, {}, &Edge::from) - list_.edges.begin();
+    };
+    return {first_from(rows.begin), first_from(rows.end)};
+  }
+
+  int64_t bytes_for(Range rows) const {
+    return rows.size() * vertices_ * list_.weight_type.bytes +
+           edges_from(rows).size() * int64_t{sizeof(Edge)};
+  }
+
+  const io::EdgeList& list_;
+  int64_t vertices_;
+};
+
+class DeviceSource final : public WeightSource {
+ public:
+  explicit DeviceSource(const WeightRows& rows) : rows_(rows) {}
+
+  bool has_integers() const override { return rows_.cells.type().is_integer(); }
+
+  void for_each_batch(const Context& /*context*/, Range rows, int64_t /*batch_bytes*/,
+                      const Visit& visit) const override {
+    if (!rows.empty())
+      visit({rows_.cells.slice(rows.shifted(-rows_.first_vertex)), rows.begin, rows_.zero_is_edge});
+  }
+
+ private:
+  WeightRows rows_;
+};
+
+}  // namespace
+
+std::unique_ptr<WeightSource> weights_of(const io::Graph& graph) {
+  if (const auto* matrix = std::get_if<io::WeightMatrix>(&graph.weights))
+    return std::make_unique<MatrixSource>(*matrix);
+  return std::make_unique<EdgeSource>(std::get<io::EdgeList>(graph.weights), graph.vertices.size());
+}
+
+std::unique_ptr<WeightSource> weights_on_device(const WeightRows& rows) {
+  return std::make_unique<DeviceSource>(rows);
+}
+
+}  // namespace rankwise::apsp

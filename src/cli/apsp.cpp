@@ -1,0 +1,166 @@
+#include <nlohmann/json.hpp>
+
+#include "src/apsp/answers.hpp"
+#include "src/apsp/step_choice.hpp"
+#include "src/cli/apsp_output.hpp"
+#include "src/cli/command.hpp"
+#include "src/cli/common_options.hpp"
+
+namespace rankwise::cli {
+namespace {
+
+struct Request {
+  io::GraphOptions graph;
+  std::optional<apsp::Step> grid;
+  std::optional<std::string> sources;
+  std::vector<std::string> path;  ///< Empty, or its two ends.
+  bool summary = false;
+  bool predecessors = false;
+  ElementType type;
+};
+
+Request read_request(const Arguments& arguments) {
+  using io::GraphFormat;
+  if (arguments.operands().size() != 1)
+    throw wrong_usage("apsp takes one graph, not {}; see --help", arguments.operands().size());
+  arguments.allow_one_of({"summary", "predecessors", "path"});
+  arguments.allow_one_of({"sources", "path"});
+  arguments.choice<bool>("method", {{"auto", true}, {"dense", true}});
+
+  Request request;
+  request.graph = {arguments.choice<GraphFormat>("format", {{"edges", GraphFormat::edges},
+                                                            {"matrix", GraphFormat::matrix},
+                                                            {"mtx", GraphFormat::mtx},
+                                                            {"dimacs", GraphFormat::dimacs},
+                                                            {"metis", GraphFormat::metis}}),
+                   arguments.has("undirected"), arguments.has("unweighted"), arguments.has("zero-edges"),
+                   read_options(arguments)};
+  if (const auto size = arguments.positive_number("grid")) {
+    request.grid = apsp::step_of_size(*size);
+    if (!request.grid)
+      throw arguments.unsuitable("grid", "a power of two, or a decimal of at most 15 digits and 18 places");
+  }
+  request.sources = arguments.text("sources");
+  if (const auto ends = arguments.text("path")) {
+    request.path = io::split_list(*ends);
+    if (request.path.size() != 2) throw arguments.unsuitable("path", "two vertices, as in FROM,TO");
+  }
+  request.summary = arguments.has("summary");
+  request.predecessors = arguments.has("predecessors");
+  request.type = arguments
+                     .choice<ElementType>("dtype", {{"float64", type_of<double>},
+                                                    {"float32", type_of<float>},
+                                                    {"int64", type_of<int64_t>},
+                                                    {"int32", type_of<int32_t>},
+                                                    {"uint16", type_of<uint16_t>}})
+                     .value_or(type_of<double>);
+  return request;
+}
+
+/// None stands for all, which are not listed before the matrix is known to fit.
+std::optional<std::vector<int64_t>> choose_sources(const Invocation& invocation, const Request& request,
+                                                   const io::Vertices& vertices) {
+  if (!request.path.empty()) return std::vector{vertices.require(request.path.front(), "--path")};
+  if (!request.sources) return std::nullopt;
+  if (vertices.names_a_file(*request.sources)) invocation.input(*request.sources);
+  return vertices.select(*request.sources, invocation.console());
+}
+
+std::string describe_plan(const Context& context, const apsp::Problem& problem, const apsp::Survey& survey,
+                          int64_t sources) {
+  const apsp::DensePlan plan =
+      apsp::plan_dense(context, problem.vertices.size(), apsp::first_distance_type(survey));
+  std::string text = fmt::format("graph: {}, {} vertices, weights in steps of {}\ndistances: {} x {}\n",
+                                 problem.name, plan.vertices, survey.step.length(1), sources, plan.vertices);
+  text += fmt::format("method: dense, on the {}, in {}-bit integers{}, panels of {} rows\n",
+                      context.device.is_gpu() ? "GPU" : "CPU", 8 * plan.type.bytes,
+                      plan.type.bytes < 8 ? " (wider if distances need it)" : "", plan.panel_rows);
+  for (int rank = 0; rank < plan.ranks; ++rank) {
+    const Range rows = plan.rows_of(rank);
+    text += fmt::format("rank {}: {}\n", rank,
+                        rows.empty() ? "no rows" : fmt::format("rows {}:{}", rows.begin, rows.end));
+  }
+  return text + fmt::format("memory per rank: {} of {}\n", readable_bytes(plan.total_bytes()),
+                            readable_bytes(context.device.memory_limit()));
+}
+
+void run(Invocation& invocation) {
+  const Request request = read_request(invocation.arguments());
+  const Console& console = invocation.console();
+  const bool writes_matrix = !request.summary && request.path.empty();
+  if (!writes_matrix && request.type != type_of<double>)
+    console.warning("--dtype applies only to the matrix of distances");
+
+  const auto reading = invocation.world().timings().during(Phase::read);
+  const io::Graph graph =
+      io::read_graph(invocation.input(invocation.arguments().operands().front()), request.graph, console);
+  const int64_t vertices = graph.vertices.size();
+  const auto chosen = choose_sources(invocation, request, graph.vertices);
+  const int64_t path_end = request.path.empty() ? 0 : graph.vertices.require(request.path.back(), "--path");
+  const int64_t source_count = chosen ? std::ssize(*chosen) : vertices;
+  const int64_t values = writes_matrix ? source_count * vertices : request.summary ? 3 * source_count : 0;
+  if (!invocation.is_dry_run()) invocation.output().expect_values(values);
+
+  const auto computing = invocation.world().timings().during(Phase::compute);
+  const Context context = invocation.start(apsp::dense_core_seconds(vertices));
+  const auto weights = apsp::weights_of(graph);
+  const apsp::Problem problem{graph.name, graph.vertices, *weights};
+  const apsp::Survey survey = apsp::survey_graph(context, problem, request.grid);
+  if (writes_matrix)
+    invocation.output().expect_bytes(values, request.type.bytes + (request.predecessors ? 4 : 0));
+  if (invocation.is_dry_run())
+    return invocation.finish_dry_run(describe_plan(context, problem, survey, source_count));
+
+  const apsp::Distances distances = apsp::solve_dense(context, problem, survey);
+  const std::vector<int64_t> sources = chosen ? *chosen : graph.vertices.all_positions();
+  const apsp::Totals totals = apsp::total_over(problem, distances, sources);
+  const ApspOutput output{context, problem, distances, sources, graph.units, invocation.output()};
+  if (writes_matrix) {
+    output.write_matrix(request.type, request.predecessors);
+  } else if (request.summary) {
+    output.write_summary();
+  } else {
+    output.write_path(path_end);
+  }
+
+  console.notice(fmt::format("{} vertices, {} reachable pairs, diameter {}, mean distance {}", vertices,
+                             totals.pairs, totals.diameter,
+                             totals.pairs > 0 ? fmt::format("{:.6g}", totals.mean_distance()) : "none"));
+  invocation.finish({{"vertices", vertices},
+                     {"step", survey.step.length(1)},
+                     {"pairs", totals.pairs},
+                     {"distance_sum", totals.distance_sum},
+                     {"diameter", totals.diameter},
+                     {"mean_distance", totals.mean_distance()}});
+}
+
+}  // namespace
+
+Command apsp_command() {
+  const OptionGroup own{
+      "Shortest paths",
+      {
+          {"undirected", nullptr, "every edge leads both ways"},
+          {"unweighted", nullptr, "every edge weighs 1"},
+          {"format", "NAME", "edges, matrix, mtx, dimacs or metis (default: as the file looks)"},
+          {"zero-edges", nullptr, "in a matrix, 0 is an edge and not the lack of one"},
+          {"grid", "STEP", "round weights up to multiples of STEP"},
+          {"sources", "LIST", "start only from these: vertices, ranges such as 1-50, or a file"},
+          {"summary", nullptr, "write totals for each source in place of the matrix"},
+          {"predecessors", nullptr, "also write the vertex before the last on each path"},
+          {"path", "FROM,TO", "write one shortest path in place of the matrix"},
+          {"method", "auto|dense", "dense is blocked Floyd-Warshall, which auto takes"},
+          {"dtype", "TYPE", "of the matrix: float64 (default), float32, int64, int32 or uint16"},
+      }};
+  return {
+      "apsp",
+      "shortest paths between all pairs of vertices",
+      "GRAPH",
+      "GRAPH is an edge list, a square matrix in text or HDF5, or a Matrix Market, DIMACS or METIS file.\n"
+      "FILE:SELECTION picks a dataset, or the columns of source, target and weight.\n",
+      "mpirun -n 4 rankwise apsp roads.gr -o distances.h5",
+      {own, options_for_reading()},
+      run};
+}
+
+}  // namespace rankwise::cli

@@ -1,0 +1,125 @@
+#include "src/cli/arguments.hpp"
+
+#include <boost/algorithm/string/case_conv.hpp>
+#include <boost/program_options.hpp>
+#include <sstream>
+
+#include "src/io/numbers.hpp"
+#include "src/io/text_file.hpp"
+
+namespace rankwise::cli {
+namespace {
+
+namespace po = boost::program_options;
+
+// Also the name under which an option file gives what the command line gives by position.
+constexpr const char* operand = "input";
+
+po::options_description to_boost(const std::vector<OptionGroup>& groups) {
+  constexpr unsigned line_length = 100;
+  po::options_description all(line_length);
+  for (const OptionGroup& group : groups) {
+    po::options_description some(group.title, line_length);
+    for (const Option& option : group.options) {
+      if (option.value == nullptr) {
+        some.add_options()(option.name, po::bool_switch(), option.help);
+      } else {
+        some.add_options()(option.name, po::value<std::string>()->value_name(option.value), option.help);
+      }
+    }
+    all.add(some);
+  }
+  return all;
+}
+
+void store_option_file(const std::string& path, const po::options_description& options,
+                       po::variables_map& values) {
+  std::istringstream text(io::TextFile::load(path).text);
+  try {
+    po::parsed_options parsed = po::parse_config_file(text, options);
+    for (po::option& option : parsed.options) {
+      std::string& value = option.value.front();
+      if (value.size() > 1 && value.starts_with('"') && value.find('"', 1) == value.size() - 1)
+        value = value.substr(1, value.size() - 2);
+    }
+    po::store(parsed, values);
+  } catch (const po::error& error) {
+    throw wrong_usage("{}: {}", path, error.what());
+  }
+}
+
+}  // namespace
+
+std::string describe_options(const std::vector<OptionGroup>& groups) {
+  std::ostringstream text;
+  text << to_boost(groups);
+  return text.str();
+}
+
+Arguments::Arguments(const std::vector<std::string>& words, const std::vector<OptionGroup>& groups) {
+  po::options_description options = to_boost(groups);
+  options.add_options()(operand, po::value<std::vector<std::string>>());
+  po::variables_map values;
+  try {
+    // An abbreviation would stop working once another option starts the same way.
+    constexpr int style = po::command_line_style::default_style & ~po::command_line_style::allow_guessing;
+    const auto by_position = po::positional_options_description().add(operand, -1);
+    po::store(po::command_line_parser(words).options(options).positional(by_position).style(style).run(),
+              values);
+  } catch (const po::error& error) {
+    throw wrong_usage("{}; see --help", error.what());
+  }
+  if (values.count("config") != 0) store_option_file(values["config"].as<std::string>(), options, values);
+
+  for (const auto& [name, value] : values) {
+    if (name == operand) {
+      operands_ = value.as<std::vector<std::string>>();
+    } else if (const auto* text = boost::any_cast<std::string>(&value.value())) {
+      values_[name] = *text;
+    } else if (value.as<bool>()) {
+      values_[name] = "";
+    }
+  }
+}
+
+std::optional<std::string> Arguments::text(const std::string& name) const {
+  return has(name) ? std::optional(values_.at(name)) : std::nullopt;
+}
+
+std::optional<int64_t> Arguments::integer(const std::string& name, int64_t least, int64_t most) const {
+  if (!has(name)) return std::nullopt;
+  const auto number = io::parse_integer(values_.at(name));
+  if (!number || *number < least || *number > most)
+    throw unsuitable(name, fmt::format("an integer from {} to {}", least, most));
+  return number;
+}
+
+std::optional<double> Arguments::positive_number(const std::string& name) const {
+  if (!has(name)) return std::nullopt;
+  const auto number = io::parse_real(values_.at(name));
+  if (!number || !(*number > 0)) throw unsuitable(name, "a positive number");
+  return number;
+}
+
+std::optional<int64_t> Arguments::size(const std::string& name) const {
+  if (!has(name)) return std::nullopt;
+  std::string text = boost::to_upper_copy(values_.at(name));
+  if (text.ends_with('B')) text.resize(text.size() - (text.ends_with("IB") ? 2 : 1));
+  const size_t unit = text.empty() ? std::string::npos : std::string_view("KMGT").find(text.back());
+  if (unit != std::string::npos) text.pop_back();
+  const int shift = unit == std::string::npos ? 0 : 10 * static_cast<int>(unit + 1);
+  const double bytes = std::ldexp(io::parse_real(text).value_or(0), shift);
+  if (!(bytes >= 1 && bytes < 0x1p62)) throw unsuitable(name, "a size such as 64M or 20G");
+  return static_cast<int64_t>(bytes);
+}
+
+void Arguments::allow_one_of(const std::vector<std::string>& names) const {
+  const std::string* given = nullptr;
+  for (const std::string& name : names) {
+    if (!has(name)) continue;
+    if (given != nullptr) throw wrong_usage("--{} and --{} cannot be used together", *given, name);
+    given = &name;
+  }
+}
+
+}  // namespace rankwise::cli

@@ -1,0 +1,66 @@
+// A command's options, and their values from the command line and an option file.
+#pragma once
+
+#include <initializer_list>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "kernels/runtime/error.hpp"
+
+namespace rankwise::cli {
+
+struct Option {
+  const char* name;   ///< Perhaps with a letter, as in "output,o".
+  const char* value;  ///< How help shows the value. Null for a switch.
+  const char* help;
+};
+
+struct OptionGroup {
+  const char* title;
+  std::vector<Option> options;
+};
+
+std::string describe_options(const std::vector<OptionGroup>& groups);
+
+/// A value that does not suit its option is wrong usage.
+class Arguments {
+ public:
+  /// Also reads the file that --config names, whose values count for less.
+  Arguments(const std::vector<std::string>& words, const std::vector<OptionGroup>& groups);
+
+  const std::vector<std::string>& operands() const { return operands_; }
+
+  bool has(const std::string& name) const { return values_.contains(name); }
+  std::optional<std::string> text(const std::string& name) const;
+  std::optional<int64_t> integer(const std::string& name, int64_t least, int64_t most) const;
+  std::optional<double> positive_number(const std::string& name) const;
+  /// Bytes, such as "64M" or "1.5GiB".
+  std::optional<int64_t> size(const std::string& name) const;
+
+  template <class T>
+  std::optional<T> choice(const std::string& name,
+                          std::initializer_list<std::pair<const char*, T>> choices) const {
+    if (!has(name)) return std::nullopt;
+    std::string known;
+    for (const auto& [word, value] : choices) {
+      if (values_.at(name) == word) return value;
+      known += fmt::format("{}'{}'", known.empty() ? "" : ", ", word);
+    }
+    throw unsuitable(name, "one of " + known);
+  }
+
+  /// Refuses more than one of `names` together.
+  void allow_one_of(const std::vector<std::string>& names) const;
+
+  Refusal unsuitable(const std::string& name, const std::string& expected) const {
+    return wrong_usage("--{} must be {}, not '{}'", name, expected, values_.at(name));
+  }
+
+ private:
+  std::vector<std::string> operands_;
+  std::map<std::string, std::string> values_;  ///< A switch is there if it is on.
+};
+
+}  // namespace rankwise::cli

@@ -1,0 +1,103 @@
+#include <algorithm>
+#include <limits>
+#include <nlohmann/json.hpp>
+
+#include "src/cli/cases.hpp"
+#include "src/cli/command.hpp"
+
+namespace rankwise::cli {
+namespace {
+
+// Without --repeat, a case is run for about this long, within these counts.
+constexpr double seconds_per_case = 1;
+constexpr double fewest_runs = 3;
+constexpr double most_runs = 201;
+// Cases that were not asked for by name are left out if they would take the CPUs longer.
+constexpr double longest_cpu_run = 10;
+
+/// From a common start until the slowest rank is done.
+double time_once(const Context& context, Trial& trial) {
+  context.stream().synchronize();
+  context.world.agree();
+  const Stopwatch watch;
+  trial.run();
+  context.stream().synchronize();
+  return std::ranges::max(context.world.all_gather(watch.seconds()));
+}
+
+double median_milliseconds(const Context& context, const Case& chosen, CaseSettings settings,
+                           std::optional<int64_t> repeat) {
+  const auto phase = context.during(Phase::compute);
+  const Console quiet(context.world.is_root(), true);
+  const std::unique_ptr<Trial> trial =
+      chosen.prepare({context.world, context.device, context.transport, quiet}, settings);
+  time_once(context, *trial);
+
+  std::vector<double> seconds{time_once(context, *trial)};
+  const int64_t runs = repeat.value_or(
+      static_cast<int64_t>(std::clamp(seconds_per_case / seconds.front(), fewest_runs, most_runs)));
+  Progress progress(context.console, chosen.name);
+  while (std::ssize(seconds) < runs) {
+    progress.update(std::ssize(seconds), runs);
+    seconds.push_back(time_once(context, *trial));
+  }
+  if (!trial->is_right()) throw fault("{} gave a wrong answer", chosen.name);
+  context.world.agree();
+
+  std::ranges::sort(seconds);
+  return 1000 * (seconds[(runs - 1) / 2] + seconds[runs / 2]) / 2;
+}
+
+void run(Invocation& invocation) {
+  const Arguments& arguments = invocation.arguments();
+  const auto repeat = arguments.integer("repeat", 1, 1'000'000);
+  std::vector<Case> cases = arguments.operands().empty() ? all_cases() : std::vector<Case>();
+  for (const std::string& name : arguments.operands()) cases.push_back(find_case(name));
+  std::string plan;
+  for (const Case& each : cases)
+    plan += fmt::format("{}: size {}\n", each.name, case_settings(arguments, each).size);
+
+  const Context context = invocation.start(std::numeric_limits<double>::infinity());
+  if (invocation.is_dry_run()) return invocation.finish_dry_run(plan);
+  const int threads = context.world.size() * context.world.all_gather(context.stream().threads()).front();
+
+  Json result = Json::object();
+  std::vector<std::string> names;
+  std::vector<int64_t> sizes;
+  std::vector<double> milliseconds;
+  for (const Case& each : cases) {
+    const CaseSettings settings = case_settings(arguments, each);
+    if (arguments.operands().empty() && !context.device.is_gpu() &&
+        each.core_seconds(settings.size) > longest_cpu_run * threads) {
+      context.console.notice(
+          fmt::format("{} is left out, as it is long on CPUs; name it to run it", each.name));
+      continue;
+    }
+    names.push_back(each.name);
+    sizes.push_back(settings.size);
+    milliseconds.push_back(median_milliseconds(context, each, settings, repeat));
+    result[each.name] = {{"milliseconds", milliseconds.back()}, {"size", settings.size}};
+    context.console.notice(fmt::format("{}: {:.4g} ms, answer checked", each.name, milliseconds.back()));
+  }
+  invocation.output().write_table(
+      {{"case", "case", names}, {"size", "case", sizes}, {"milliseconds", "case", milliseconds}});
+  invocation.finish(result);
+}
+
+}  // namespace
+
+Command bench_command() {
+  OptionGroup options = options_for_cases();
+  options.options.push_back(
+      {"repeat", "N", "timed runs after the warm-up (default: about a second's worth)"});
+  return {"bench",
+          "time the benchmark cases and check their answers",
+          "[CASE...]",
+          "A time is the median, from the input lying in device memory to the answer lying there.\n\n" +
+              describe_cases(),
+          "rankwise bench apsp-1k apsp-4k --report times.json",
+          {options},
+          run};
+}
+
+}  // namespace rankwise::cli

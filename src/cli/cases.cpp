@@ -1,0 +1,38 @@
+#include "src/cli/cases.hpp"
+
+#include <limits>
+
+#include "src/apsp/cases.hpp"
+
+namespace rankwise::cli {
+
+std::vector<Case> all_cases() { return apsp::cases(); }
+
+Case find_case(const std::string& name) {
+  std::string known;
+  for (const Case& each : all_cases()) {
+    if (each.name == name) return each;
+    known += (known.empty() ? "" : ", ") + each.name;
+  }
+  throw wrong_usage("there is no case '{}'; the cases are {}", name, known);
+}
+
+std::string describe_cases() {
+  std::string text = "Cases:\n";
+  for (const Case& each : all_cases()) text += fmt::format("  {:<16}{}\n", each.name, each.description);
+  return text;
+}
+
+OptionGroup options_for_cases() {
+  return {"Cases",
+          {{"size", "N", "another size than the case's own: for apsp, the vertices"},
+           {"seed", "N", "of the random numbers (default 0)"}}};
+}
+
+CaseSettings case_settings(const Arguments& arguments, const Case& chosen) {
+  return {
+      arguments.integer("size", 1, chosen.largest_size).value_or(chosen.default_size),
+      static_cast<uint64_t>(arguments.integer("seed", 0, std::numeric_limits<int64_t>::max()).value_or(0))};
+}
+
+}  // namespace rankwise::cli

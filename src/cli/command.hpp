@@ -1,0 +1,24 @@
+// The commands of the program.
+#pragma once
+
+#include <vector>
+
+#include "src/cli/invocation.hpp"
+
+namespace rankwise::cli {
+
+struct Command {
+  std::string name;
+  std::string purpose;
+  std::string operands;
+  std::string details;
+  std::string example;
+  std::vector<OptionGroup> options;  ///< Besides those of every command.
+  void (*run)(Invocation&);
+};
+
+Command apsp_command();
+Command bench_command();
+Command generate_command();
+
+}  // namespace rankwise::cli

@@ -1,0 +1,67 @@
+#include "src/cli/common_options.hpp"
+
+#include <limits>
+
+namespace rankwise::cli {
+
+OptionGroup options_of_every_command() {
+  return {"Every command",
+          {
+              {"output,o", "FILE",
+               ".csv or - for CSV; .h5, .hdf5 or .nc for HDF5 (default: CSV on standard output)"},
+              {"force", nullptr, "replace an existing output"},
+              {"device", "auto|gpu|cpu", "auto takes the GPUs if the work repays starting them"},
+              {"comm", "auto|nccl|mpi", "between GPUs; auto is NCCL if each rank has its own"},
+              {"comm-timeout", "SECONDS", "how long a rank waits for the others (default 1800)"},
+              {"memory", "SIZE", "a rank's limit for working data, such as 64M or 20G"},
+              {"threads", "N", "a rank's CPU threads (default: its share of the cores)"},
+              {"report", "FILE", "write times, memory and the result as JSON"},
+              {"config", "FILE", "read options from 'name = value' lines"},
+              {"dry-run", nullptr, "check the inputs and print the plan; compute nothing"},
+              {"quiet", nullptr, "print only warnings and errors"},
+              {"help,h", nullptr, "show this text"},
+          }};
+}
+
+MachineOptions machine_options(const Arguments& arguments) {
+  constexpr int64_t most_threads = 4096;
+  const auto device = arguments.choice<DeviceChoice>(
+      "device", {{"auto", DeviceChoice::automatic}, {"gpu", DeviceChoice::gpu}, {"cpu", DeviceChoice::cpu}});
+  const auto comm = arguments.choice<CommChoice>(
+      "comm", {{"auto", CommChoice::automatic}, {"nccl", CommChoice::nccl}, {"mpi", CommChoice::mpi}});
+  return {device.value_or(DeviceChoice::automatic), comm.value_or(CommChoice::automatic),
+          arguments.size("memory"), arguments.integer("threads", 1, most_threads)};
+}
+
+OptionGroup options_for_reading() {
+  return {"Reading",
+          {
+              {"missing", "LIST", "more values that stand for a missing one"},
+              {"header", "yes|no", "whether a table's first line names its columns"},
+              {"delimiter", "MARK", "what separates cells: a character, 'tab' or 'space'"},
+              {"decimal", ".|,", "the decimal mark; the other then separates thousands"},
+              {"skip-rows", "N", "pass over the first N lines of a text file"},
+          }};
+}
+
+io::ReadOptions read_options(const Arguments& arguments) {
+  io::ReadOptions options;
+  options.header = arguments.choice<bool>("header", {{"yes", true}, {"no", false}});
+  options.decimal =
+      arguments.choice<char>("decimal", {{".", '.'}, {",", ','}, {"point", '.'}, {"comma", ','}});
+  options.skip_rows = arguments.integer("skip-rows", 0, std::numeric_limits<int64_t>::max()).value_or(0);
+  if (const auto mark = arguments.text("delimiter");
+      mark && mark->size() == 1 && mark != "\"" && mark != "\n") {
+    options.delimiter = mark->front();
+  } else {
+    options.delimiter = arguments.choice<char>(
+        "delimiter", {{"comma", ','}, {"semicolon", ';'}, {"tab", '\t'}, {"\\t", '\t'}, {"space", ' '}});
+  }
+  if (const auto list = arguments.text("missing")) {
+    options.missing = io::split_list(*list);
+    if (options.missing.empty()) options.missing.emplace_back();  // the empty cell itself
+  }
+  return options;
+}
+
+}  // namespace rankwise::cli

@@ -1,0 +1,136 @@
+#include "src/cli/invocation.hpp"
+
+#include <filesystem>
+#include <iostream>
+#include <nlohmann/json.hpp>
+#include <numeric>
+
+#include "src/cli/common_options.hpp"
+
+namespace rankwise::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct Costs {
+  Timings::Seconds phases{};
+  double total = 0;
+  int64_t peak_bytes = 0;
+  int64_t bytes_sent = 0;
+};
+
+/// Each figure is the largest over the ranks.
+Costs gather_costs(const Context& context) {
+  const Timings::Seconds phases = context.world.timings().seconds();
+  Costs most{phases, std::accumulate(phases.begin(), phases.end(), 0.0), context.device.peak_bytes(),
+             context.world.bytes_sent()};
+  for (const Costs& other : context.world.all_gather(most)) {
+    for (size_t phase = 0; phase < phases.size(); ++phase)
+      most.phases[phase] = std::max(most.phases[phase], other.phases[phase]);
+    most.total = std::max(most.total, other.total);
+    most.peak_bytes = std::max(most.peak_bytes, other.peak_bytes);
+    most.bytes_sent = std::max(most.bytes_sent, other.bytes_sent);
+  }
+  return most;
+}
+
+Json seconds_of(const Costs& costs) {
+  Json seconds;
+  for (size_t phase = 0; phase < phase_names.size(); ++phase)
+    seconds[phase_names[phase]] = costs.phases[phase];
+  seconds["total"] = costs.total;
+  return seconds;
+}
+
+void print_costs(const Console& console, const Costs& costs) {
+  std::string names = "       ";
+  std::string figures = "seconds";
+  const Json seconds = seconds_of(costs);
+  for (const auto& phase : seconds.items()) {
+    const size_t width = std::max<size_t>(phase.key().size(), 7) + 2;
+    names += fmt::format("{:>{}}", phase.key(), width);
+    figures += fmt::format("{:>{}.3f}", phase.value().get<double>(), width);
+  }
+  console.notice(names);
+  console.notice(figures);
+  console.notice(fmt::format("a rank held at most {} and sent {}", readable_bytes(costs.peak_bytes),
+                             readable_bytes(costs.bytes_sent)));
+}
+
+void check_report_path(const std::string& report, const std::optional<std::string>& output) {
+  std::error_code error;
+  if (report.empty() || report == "-" || (fs::exists(report, error) && !fs::is_regular_file(report))) {
+    throw wrong_usage("--report must name a plain file, not '{}'", report);
+  }
+  const auto place = [&](const std::string& path) { return fs::weakly_canonical(fs::absolute(path), error); };
+  if (output && place(report) == place(*output) && !error)
+    throw wrong_usage("--report and -o both name {}", report);
+}
+
+}  // namespace
+
+Invocation::Invocation(World& world, std::string command, const std::string& command_line,
+                       const Arguments& arguments)
+    : world_(world),
+      command_(std::move(command)),
+      arguments_(arguments),
+      machine_options_(machine_options(arguments)),
+      console_(world.is_root(), arguments.has("quiet")),
+      output_(world, arguments.text("output"), arguments.has("force"), command_line) {
+  if (const auto config = arguments.text("config")) protect(*config);
+  if (const auto report = arguments.text("report")) {
+    check_report_path(*report, arguments.text("output"));
+    report_.emplace(world, *report);
+  }
+}
+
+void Invocation::protect(const std::string& input_path) const {
+  for (const char* option : {"output", "report"}) {
+    if (const auto path = arguments_.text(option)) io::protect_input(input_path, *path);
+  }
+}
+
+io::Source Invocation::input(const std::string& text) const {
+  io::Source source = io::Source::parse(text);
+  protect(source.path);
+  return source;
+}
+
+Context Invocation::start(double core_seconds) {
+  return machine_.emplace(world_, console_, machine_options_, core_seconds).context();
+}
+
+void Invocation::finish_dry_run(const std::string& plan) {
+  world_.agree();
+  if (world_.is_root()) std::cout << plan << std::flush;
+  conclude(Json::object());
+}
+
+void Invocation::finish(const Json& result) {
+  world_.agree();
+  output_.flush();
+  conclude(result);
+}
+
+void Invocation::conclude(const Json& result) {
+  const Context context = machine_->context();
+  const Costs costs = gather_costs(context);
+  if (report_ && world_.is_root()) {
+    const Json report{{"command", command_},
+                      {"ranks", world_.size()},
+                      {"device", context.device.is_gpu() ? "gpu" : "cpu"},
+                      {"comm", context.transport.name()},
+                      {"peak_bytes", costs.peak_bytes},
+                      {"bytes_sent", costs.bytes_sent},
+                      {"seconds", seconds_of(costs)},
+                      {"result", result}};
+    report_->append(report.dump(2) + '\n');
+    report_->flush();
+  }
+  if (!is_dry_run()) output_.publish();
+  if (report_ && world_.is_root()) report_->publish();
+  world_.agree();
+  if (!is_dry_run()) print_costs(console_, costs);
+}
+
+}  // namespace rankwise::cli

@@ -1,0 +1,51 @@
+// One run of a command, from its options to its published output, table of times and report.
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+
+#include "src/cli/arguments.hpp"
+#include "src/io/output.hpp"
+#include "src/io/source.hpp"
+#include "src/run/machine.hpp"
+
+namespace rankwise::cli {
+
+using Json = nlohmann::ordered_json;
+
+class Invocation {
+ public:
+  /// Collective. Checks the options of every command, and that the output and the report can be written.
+  Invocation(World& world, std::string command, const std::string& command_line, const Arguments& arguments);
+
+  const Arguments& arguments() const { return arguments_; }
+  World& world() const { return world_; }
+  const Console& console() const { return console_; }
+  io::Output& output() { return output_; }
+  bool is_dry_run() const { return arguments_.has("dry-run"); }
+
+  /// Finds an input, and refuses to have the output or the report replace it.
+  io::Source input(const std::string& text) const;
+
+  /// Collective. Opens the devices for work that would take one CPU core about `core_seconds`.
+  Context start(double core_seconds);
+
+  /// Collective. Ends a dry run by printing its plan.
+  void finish_dry_run(const std::string& plan);
+  /// Collective. Publishes the output, and tells how the run went.
+  void finish(const Json& result);
+
+ private:
+  void protect(const std::string& input_path) const;
+  void conclude(const Json& result);
+
+  World& world_;
+  std::string command_;
+  const Arguments& arguments_;
+  MachineOptions machine_options_;
+  Console console_;
+  io::Output output_;
+  std::optional<io::PendingFile> report_;
+  std::optional<Machine> machine_;
+};
+
+}  // namespace rankwise::cli

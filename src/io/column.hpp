@@ -1,0 +1,17 @@
+// A column of values in host memory.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace rankwise::io {
+
+using Column = std::variant<std::vector<int64_t>, std::vector<double>, std::vector<std::string>>;
+
+inline int64_t length(const Column& column) {
+  return std::visit([](const auto& values) { return std::ssize(values); }, column);
+}
+
+}  // namespace rankwise::io

@@ -1,0 +1,116 @@
+#include "src/io/hdf5.hpp"
+
+#include <cstring>
+
+namespace rankwise::io::hdf5 {
+namespace {
+
+void start_library() {
+  [[maybe_unused]] static const bool started = [] {
+    // At exit the library would close abandoned files, which waits for ranks that may be gone.
+    static_cast<void>(H5dont_atexit());  // fails only if it comes too late to matter
+    return check(H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr)) == 0;
+  }();
+}
+
+std::vector<hsize_t> as_sizes(const std::vector<int64_t>& values) { return {values.begin(), values.end()}; }
+
+}  // namespace
+
+std::string last_cause() {
+  std::string cause = "unknown cause";
+  const auto keep = [](unsigned /*depth*/, const H5E_error2_t* error, void* kept) -> herr_t {
+    // A missing filter is named on the way down, above less telling complaints about the search for it.
+    auto& text = *static_cast<std::string*>(kept);
+    if (error->desc != nullptr && !text.starts_with("required filter")) text = error->desc;
+    return 0;
+  };
+  if (H5Ewalk2(H5E_DEFAULT, H5E_WALK_DOWNWARD, keep, &cause) < 0) return cause;
+
+  // A failed system call is described at length, with the part that users need in the middle.
+  constexpr std::string_view lead = "error message = '";
+  const size_t start = cause.find(lead);
+  if (start == std::string::npos) return cause;
+  cause.erase(0, start + lead.size());
+  return cause.substr(0, cause.find('\''));
+}
+
+Handle file_access() {
+  start_library();
+  Handle access(H5Pcreate(H5P_FILE_ACCESS));
+  // Locks fail on some Lustre and NFS mounts. Inputs are only read, and outputs have names of their own.
+  check(H5Pset_file_locking(access, false, true));
+  return access;
+}
+
+hid_t native_type(ElementType type) {
+  if (!type.is_integer()) return type.bytes == 8 ? H5T_NATIVE_DOUBLE : H5T_NATIVE_FLOAT;
+  const bool is_signed = type.kind == ElementType::Kind::signed_integer;
+  switch (type.bytes) {
+    case 1: return is_signed ? H5T_NATIVE_INT8 : H5T_NATIVE_UINT8;
+    case 2: return is_signed ? H5T_NATIVE_INT16 : H5T_NATIVE_UINT16;
+    case 4: return is_signed ? H5T_NATIVE_INT32 : H5T_NATIVE_UINT32;
+    default: return is_signed ? H5T_NATIVE_INT64 : H5T_NATIVE_UINT64;
+  }
+}
+
+Handle text_type() {
+  Handle type(H5Tcopy(H5T_C_S1));
+  check(H5Tset_size(type, H5T_VARIABLE));
+  check(H5Tset_cset(type, H5T_CSET_UTF8));
+  return type;
+}
+
+Handle make_space(const std::vector<int64_t>& shape) {
+  if (shape.empty()) return Handle(H5Screate(H5S_SCALAR));
+  return Handle(H5Screate_simple(static_cast<int>(shape.size()), as_sizes(shape).data(), nullptr));
+}
+
+std::vector<int64_t> shape_of(hid_t space) {
+  std::vector<hsize_t> shape(check(H5Sget_simple_extent_ndims(space)));
+  check(H5Sget_simple_extent_dims(space, shape.data(), nullptr));
+  return {shape.begin(), shape.end()};
+}
+
+Handle select_box(hid_t dataset, const std::vector<int64_t>& start, const std::vector<int64_t>& count) {
+  Handle space(H5Dget_space(dataset));
+  check(H5Sselect_hyperslab(space, H5S_SELECT_SET, as_sizes(start).data(), nullptr, as_sizes(count).data(),
+                            nullptr));
+  return space;
+}
+
+std::vector<std::string> read_texts(hid_t object) {
+  const bool is_attribute = H5Iget_type(object) == H5I_ATTR;
+  const Handle type(is_attribute ? H5Aget_type(object) : H5Dget_type(object));
+  const Handle space(is_attribute ? H5Aget_space(object) : H5Dget_space(object));
+  const auto read = [&](void* to) {
+    check(is_attribute ? H5Aread(object, type, to)
+                       : H5Dread(object, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, to));
+  };
+  std::vector<std::string> texts(check(H5Sget_simple_extent_npoints(space)));
+  if (texts.empty() || check(H5Tget_class(type)) != H5T_STRING) return {};
+
+  if (check(H5Tis_variable_str(type)) != 0) {
+    std::vector<char*> pointers(texts.size());
+    read(pointers.data());
+    for (size_t index = 0; index < texts.size(); ++index) {
+      if (pointers[index] != nullptr) texts[index] = pointers[index];
+      check(H5free_memory(pointers[index]));
+    }
+  } else {
+    const size_t width = H5Tget_size(type);
+    std::vector<char> letters(texts.size() * width);
+    read(letters.data());
+    for (size_t index = 0; index < texts.size(); ++index) {
+      texts[index].assign(&letters[index * width], strnlen(&letters[index * width], width));
+    }
+  }
+  return texts;
+}
+
+bool is_hdf5_file(const std::string& path) {
+  start_library();
+  return H5Fis_hdf5(path.c_str()) > 0;  // One that cannot be opened is left for the text reader to name.
+}
+
+}  // namespace rankwise::io::hdf5

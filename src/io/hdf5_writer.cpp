@@ -1,0 +1,186 @@
+// The root first makes the whole file alone, because the MPI driver cannot write text of variable length.
+// All ranks then open it together and fill their own rows. Those writes are independent: collective ones
+// can corrupt data in Open MPI before 4.1.7 and 5.0.6.
+#include "src/io/hdf5_writer.hpp"
+
+#include <hdf5_hl.h>
+
+#include <algorithm>
+
+namespace rankwise::io {
+namespace {
+
+using hdf5::check;
+using hdf5::Handle;
+
+constexpr int32_t format_version = 1;
+constexpr int64_t most_bytes_per_call = int64_t{1} << 29;
+constexpr hsize_t page_bytes = 4096;
+
+template <class Write>
+void writing(const std::string& path, Write write) {
+  try {
+    write();
+  } catch (const hdf5::Error& error) {
+    throw fault("cannot write {}: {}", path, error.what());
+  }
+}
+
+void set_attribute(hid_t object, const char* name, hid_t file_type, hid_t memory_type, const void* value) {
+  Handle attribute(H5Acreate2(object, name, file_type, hdf5::make_space({}), H5P_DEFAULT, H5P_DEFAULT));
+  check(H5Awrite(attribute, memory_type, value));
+  attribute.close();
+}
+
+void set_text_attribute(hid_t object, const char* name, const std::string& text) {
+  if (text.empty()) return;
+  const Handle type = hdf5::text_type();
+  const char* letters = text.c_str();
+  set_attribute(object, name, type, type, &letters);
+}
+
+/// The file with everything but the rows of its large datasets.
+class Skeleton {
+ public:
+  Skeleton(const std::string& path, const std::string& command_line) {
+    const Handle access = hdf5::file_access();
+    check(H5Pset_alignment(access, hsize_t{1} << 20, page_bytes));
+    // netCDF lists variables in the order of their creation, and will not amend a file that lacks it.
+    const Handle creation(H5Pcreate(H5P_FILE_CREATE));
+    check(H5Pset_link_creation_order(creation, H5P_CRT_ORDER_TRACKED | H5P_CRT_ORDER_INDEXED));
+    file_ = Handle(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, creation, access));
+    set_attribute(file_, "format_version", H5T_NATIVE_INT32, H5T_NATIVE_INT32, &format_version);
+    set_text_attribute(file_, "rankwise_version", RANKWISE_VERSION);
+    set_text_attribute(file_, "command_line", command_line);
+  }
+
+  void add(const SmallDataset& small) {
+    std::visit([&](const auto& values) { add_values(small, values); }, small.values);
+  }
+
+  void add(const LargeDataset& large) {
+    const hid_t type = hdf5::native_type(large.type);
+    const hid_t dataset = create(large.name, type, large.dimensions, large.units);
+    if (large.fill_value) set_attribute(dataset, "_FillValue", type, H5T_NATIVE_INT64, &*large.fill_value);
+  }
+
+  void close() {
+    for (auto& [name, dataset] : datasets_) dataset.close();
+    file_.close();
+  }
+
+ private:
+  using Dimensions = std::vector<std::pair<std::string, int64_t>>;
+
+  template <class T>
+  void add_values(const SmallDataset& small, const std::vector<T>& values) {
+    const auto write = [&](hid_t type, const void* data) {
+      const hid_t dataset = create(small.name, type, {{small.dimension, std::ssize(values)}}, small.units);
+      if (!values.empty()) check(H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, data));
+    };
+    if constexpr (std::is_same_v<T, std::string>) {
+      std::vector<const char*> texts(values.size());
+      std::ranges::transform(values, texts.begin(), &std::string::c_str);
+      write(hdf5::text_type(), texts.data());
+    } else {
+      write(hdf5::native_type(type_of<T>), values.data());
+    }
+  }
+
+  hid_t create_bare(const std::string& name, hid_t type, const std::vector<int64_t>& shape, bool holds_data) {
+    const Handle creation(H5Pcreate(H5P_DATASET_CREATE));
+    if (holds_data && check(H5Tget_class(type)) != H5T_STRING) {
+      check(H5Pset_alloc_time(creation, H5D_ALLOC_TIME_EARLY));
+      check(H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER));
+    }
+    return datasets_[name] = Handle(H5Dcreate2(file_, name.c_str(), type, hdf5::make_space(shape),
+                                               H5P_DEFAULT, creation, H5P_DEFAULT));
+  }
+
+  /// A dimension without a coordinate is an empty dataset, which netCDF knows by this name.
+  hid_t dimension(const std::string& name, int64_t size) {
+    if (const auto known = datasets_.find(name); known != datasets_.end()) return known->second;
+    const hid_t scale = create_bare(name, H5T_IEEE_F32BE, {size}, false);
+    check(H5DSset_scale(
+        scale, fmt::format("This is a netCDF dimension but not a netCDF variable.{:10}", size).c_str()));
+    return scale;
+  }
+
+  hid_t create(const std::string& name, hid_t type, const Dimensions& dimensions, const std::string& units) {
+    std::vector<int64_t> shape;
+    for (const auto& [axis_name, size] : dimensions) shape.push_back(size);
+    const hid_t dataset = create_bare(name, type, shape, true);
+    set_text_attribute(dataset, "units", units);
+    for (unsigned axis = 0; axis < dimensions.size(); ++axis) {
+      const auto& [axis_name, size] = dimensions[axis];
+      check(axis_name == name ? H5DSset_scale(dataset, name.c_str())
+                              : H5DSattach_scale(dataset, dimension(axis_name, size), axis));
+    }
+    return dataset;
+  }
+
+  Handle file_;
+  std::map<std::string, Handle> datasets_;
+};
+
+}  // namespace
+
+Hdf5Writer::Hdf5Writer(World& world, const PendingFile& file, const FileLayout& layout,
+                       const std::string& command_line)
+    : world_(world), final_path_(file.final_path()) {
+  const auto phase = world.timings().during(Phase::write);
+  writing(final_path_, [&] {
+    if (world.is_root()) {
+      Skeleton skeleton(file.path(), command_line);
+      for (const SmallDataset& small : layout.small) skeleton.add(small);
+      for (const LargeDataset& large : layout.large) skeleton.add(large);
+      skeleton.close();
+    }
+    if (layout.large.empty()) return;
+
+    world.agree();
+    const Handle access = hdf5::file_access();
+    if (world.size() > 1) check(H5Pset_fapl_mpio(access, World::communicator(), MPI_INFO_NULL));
+    world.watchdog().watch("the output to open", [&] {
+      file_ = Handle(H5Fopen(file.path().c_str(), H5F_ACC_RDWR, access));
+      for (const LargeDataset& large : layout.large)
+        datasets_[large.name] = Handle(H5Dopen2(file_, large.name.c_str(), H5P_DEFAULT));
+    });
+  });
+}
+
+Hdf5Writer::~Hdf5Writer() {
+  for (auto& [name, dataset] : datasets_) dataset.release();
+  file_.release();
+}
+
+void Hdf5Writer::write_rows(const std::string& dataset, int64_t first_row, const Block& rows) {
+  const auto phase = world_.timings().during(Phase::write);
+  const hid_t handle = datasets_.at(dataset);
+  writing(final_path_, [&] {
+    for (const Range part : Range{0, rows.rows()}.pieces(ceil_div(most_bytes_per_call, rows.row_bytes()))) {
+      const std::vector<int64_t> shape{part.size(), rows.columns()};
+      check(H5Dwrite(handle, hdf5::native_type(rows.type()), hdf5::make_space(shape),
+                     hdf5::select_box(handle, {first_row + part.begin, 0}, shape), H5P_DEFAULT,
+                     rows.slice(part).bytes().address()));
+    }
+  });
+}
+
+void Hdf5Writer::close() {
+  world_.agree();
+  if (datasets_.empty()) return;
+  const auto phase = world_.timings().during(Phase::write);
+  const auto close_all = [&] {
+    writing(final_path_, [&] {
+      // Under MPI this has every rank put its own rows on the disk, which the root could not do for it.
+      check(H5Fflush(file_, H5F_SCOPE_LOCAL));
+      for (auto& [name, dataset] : datasets_) dataset.close();
+      file_.close();
+    });
+  };
+  if (world_.size() == 1) return close_all();
+  world_.watchdog().watch("the output to close", close_all);
+}
+
+}  // namespace rankwise::io

@@ -1,0 +1,101 @@
+#include "src/io/output.hpp"
+
+#include <boost/algorithm/string/case_conv.hpp>
+#include <cstdio>
+#include <cstring>
+#include <filesystem>
+
+#include "src/io/csv.hpp"
+
+namespace rankwise::io {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int64_t most_values_unasked = 1'000'000;
+
+void refuse_existing(const std::string& path, bool force) {
+  std::error_code error;
+  if (!fs::exists(path, error)) return;
+  if (!fs::is_regular_file(path)) throw wrong_usage("{} is not a plain file, and cannot be replaced", path);
+  if (!force) throw wrong_usage("{} exists; give --force to replace it", path);
+}
+
+}  // namespace
+
+void protect_input(const std::string& input, const std::string& output) {
+  std::error_code error;
+  if (fs::equivalent(input, output, error)) {
+    throw wrong_usage("{} is an input, and is never replaced; choose another name to write to", output);
+  }
+}
+
+Output::Output(World& world, std::optional<std::string> path, bool force, std::string command_line)
+    : world_(world), path_(std::move(path)), force_(force), command_line_(std::move(command_line)) {
+  if (!path_ || path_ == "-") return;
+  const std::string extension = boost::to_lower_copy(fs::path(*path_).extension().string());
+  is_hdf5_ = extension == ".h5" || extension == ".hdf5" || extension == ".nc";
+  if (!is_hdf5_ && extension != ".csv") {
+    throw wrong_usage("-o {}: the name must end in .csv, .h5, .hdf5 or .nc, or be - for standard output",
+                      *path_);
+  }
+  if (world.is_root()) refuse_existing(*path_, force);
+  file_ = std::make_unique<PendingFile>(world, *path_);
+}
+
+void Output::expect_values(int64_t values) const {
+  if (!path_ && values > most_values_unasked) {
+    throw wrong_usage(
+        "the result has up to {} values, too many to print unasked; give -o FILE.h5, -o FILE.csv or -o -",
+        values);
+  }
+}
+
+void Output::expect_bytes(int64_t values, int64_t bytes_each) const {
+  if (is_hdf5_ && world_.is_root())
+    file_->require_space(static_cast<double>(values) * static_cast<double>(bytes_each));
+}
+
+Hdf5Writer Output::open_hdf5(const FileLayout& layout) const {
+  return {world_, *file_, layout, command_line_};
+}
+
+void Output::append_csv(std::string_view text) {
+  if (!world_.is_root()) return;
+  const auto phase = world_.timings().during(Phase::write);
+  if (file_) return file_->append(text);
+  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
+    throw fault("cannot write to standard output: {}", std::strerror(errno));
+  }
+}
+
+void Output::write_table(const std::vector<SmallDataset>& columns) {
+  if (is_hdf5_) return open_hdf5({columns}).close();
+  if (!world_.is_root()) return;
+  const auto phase = world_.timings().during(Phase::write);
+  std::string text;
+  const auto add_line = [&](auto cell_of) {
+    for (const SmallDataset& column : columns)
+      text += cell_of(column) + (&column == &columns.back() ? '\n' : ',');
+  };
+  add_line([](const SmallDataset& column) { return csv_cell(column.name); });
+  for (int64_t row = 0; row < length(columns.front().values); ++row) {
+    add_line([&](const SmallDataset& column) {
+      return std::visit([&](const auto& values) { return csv_cell(values[row]); }, column.values);
+    });
+  }
+  append_csv(text);
+}
+
+void Output::flush() {
+  const auto phase = world_.timings().during(Phase::write);
+  if (file_ && world_.is_root()) file_->flush();
+}
+
+void Output::publish() {
+  if (!file_ || !world_.is_root()) return;
+  refuse_existing(*path_, force_);  // It may have appeared during a long run.
+  file_->publish();
+}
+
+}  // namespace rankwise::io

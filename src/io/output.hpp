@@ -1,0 +1,51 @@
+// Where a command's results go: CSV on standard output, a CSV file or an HDF5 file.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "src/io/hdf5_writer.hpp"
+
+namespace rankwise::io {
+
+/// Refuses to write over `input`, under any of its names.
+void protect_input(const std::string& input, const std::string& output);
+
+class Output {
+ public:
+  /// Collective. Refuses an unknown extension, and an existing file unless `force` allows replacing it.
+  /// Without a path, or with "-", the results go to standard output.
+  Output(World& world, std::optional<std::string> path, bool force, std::string command_line);
+
+  bool is_file() const { return file_ != nullptr; }
+  bool is_hdf5() const { return is_hdf5_; }
+
+  /// Refuses more values than should reach standard output unasked.
+  void expect_values(int64_t values) const;
+  /// Refuses an HDF5 file for which the disk has no room.
+  void expect_bytes(int64_t values, int64_t bytes_each) const;
+
+  /// Collective.
+  Hdf5Writer open_hdf5(const FileLayout& layout) const;
+
+  /// Writes the root's text.
+  void append_csv(std::string_view text);
+
+  /// Collective. As datasets, or as the columns of a CSV table, for which they must be of one length.
+  void write_table(const std::vector<SmallDataset>& columns);
+
+  /// Puts the file on the disk, still under its other name.
+  void flush();
+  void publish();
+
+ private:
+  World& world_;
+  std::optional<std::string> path_;
+  bool force_;
+  std::string command_line_;
+  bool is_hdf5_ = false;
+  std::unique_ptr<PendingFile> file_;
+};
+
+}  // namespace rankwise::io

@@ -1,0 +1,94 @@
+#include "src/io/pending_file.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <array>
+#include <atomic>
+#include <cstring>
+#include <filesystem>
+#include <random>
+
+namespace rankwise::io {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Every rank knows the names, since any of them may be the one that ends the job.
+std::array<std::atomic<const char*>, 4> pending_paths;
+
+void replace_pending_path(const char* old_path, const char* new_path) {
+  for (auto& slot : pending_paths) {
+    if (slot == old_path) {
+      slot = new_path;
+      return;
+    }
+  }
+}
+
+}  // namespace
+
+PendingFile::PendingFile(World& world, const std::string& final_path) : final_path_(final_path) {
+  if (world.is_root()) {
+    std::error_code error;
+    const fs::path target = fs::weakly_canonical(fs::absolute(final_path), error);
+    if (!error && !fs::is_directory(target.parent_path(), error)) {
+      throw wrong_usage("cannot write {}: there is no folder {}", final_path,
+                        fs::path(final_path).parent_path().string());
+    }
+    target_ = target;
+    path_ = target.parent_path() / fmt::format(".rankwise-{:08x}.partial", std::random_device()());
+    if (!error) descriptor_ = open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (descriptor_ < 0) {
+      throw out_of_resources("cannot write {}: {}", final_path,
+                             error ? error.message() : std::strerror(errno));
+    }
+  }
+  try {
+    path_ = world.broadcast(path_);
+  } catch (const Refusal&) {
+    if (descriptor_ >= 0) unlink(path_.c_str());
+    throw;
+  }
+  replace_pending_path(nullptr, path_.c_str());
+}
+
+PendingFile::~PendingFile() {
+  if (descriptor_ >= 0) close(descriptor_);
+  if (!target_.empty()) unlink(path_.c_str());
+  replace_pending_path(path_.c_str(), nullptr);
+}
+
+void PendingFile::fail() const { throw fault("cannot write {}: {}", final_path_, std::strerror(errno)); }
+
+void PendingFile::require_space(double bytes) const {
+  std::error_code error;
+  const fs::space_info space = fs::space(path_, error);
+  if (error || space.capacity == 0 || bytes <= static_cast<double>(space.available)) return;
+  throw out_of_resources("{} would take {}, but its disk has {} free", final_path_, readable_bytes(bytes),
+                         readable_bytes(static_cast<double>(space.available)));
+}
+
+void PendingFile::append(std::string_view text) {
+  while (!text.empty()) {
+    const ssize_t written = write(descriptor_, text.data(), text.size());
+    if (written < 0 && errno != EINTR) fail();
+    text.remove_prefix(std::max<ssize_t>(written, 0));
+  }
+}
+
+void PendingFile::flush() {
+  if (fsync(descriptor_) != 0 || close(std::exchange(descriptor_, -1)) != 0) fail();
+}
+
+void PendingFile::publish() {
+  if (rename(path_.c_str(), target_.c_str()) != 0) fail();
+}
+
+void remove_pending_files() {
+  for (const auto& slot : pending_paths) {
+    if (const char* path = slot) unlink(path);
+  }
+}
+
+}  // namespace rankwise::io

@@ -1,0 +1,43 @@
+// A file that appears under its name only once it is whole.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "comm/world.hpp"
+
+namespace rankwise::io {
+
+/// It is written beside its final place under another name, which is removed unless `publish` is reached.
+class PendingFile {
+ public:
+  /// Collective. Creates the file at once, so that a place that cannot be written is found before any work.
+  PendingFile(World& world, const std::string& final_path);
+  PendingFile(const PendingFile&) = delete;
+  PendingFile& operator=(const PendingFile&) = delete;
+  ~PendingFile();
+
+  const std::string& final_path() const { return final_path_; }
+  const std::string& path() const { return path_; }
+
+  // These are for the root.
+  void require_space(double bytes) const;
+  void append(std::string_view text);
+  /// Waits until the contents are on the disk.
+  void flush();
+  void publish();
+
+ private:
+  [[noreturn]] void fail() const;
+
+  std::string final_path_;
+  std::string target_;  ///< `final_path_` with its links followed. Only the root has it.
+  std::string path_;
+  int descriptor_ = -1;
+};
+
+/// Removes every pending file of this process. Safe in a signal handler.
+void remove_pending_files();
+
+}  // namespace rankwise::io

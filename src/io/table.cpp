@@ -1,0 +1,160 @@
+#include "src/io/table.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <boost/algorithm/string/predicate.hpp>
+
+#include "src/io/numbers.hpp"
+
+namespace rankwise::io {
+namespace {
+
+std::string describe(char delimiter) {
+  switch (delimiter) {
+    case ',': return "commas";
+    case ';': return "semicolons";
+    case '\t': return "tabs";
+    case ' ': return "spaces";
+    default: return fmt::format("'{}'", delimiter);
+  }
+}
+
+}  // namespace
+
+Table::Table(const TextFile& file, const Source& source, const ReadOptions& options, const Console& console,
+             const Conventions& conventions)
+    : file_(file),
+      selection_(source.selection),
+      layout_(find_layout(file, options)),
+      reader_(options, layout_.delimiter),
+      body_(table_records(file, options, layout_)) {
+  const Records from_first = body_;
+  if (!body_.next()) throw bad_input("{} holds no data", file.path);
+  if (!body_.problem().empty()) throw file.error_at(body_.line(), "{}", body_.problem());
+  first_ = {{body_.cells().begin(), body_.cells().end()}, body_.line()};
+  if (layout_.title_records > 0) {
+    console.notice(fmt::format("{}: skipped a title; the table starts at line {}", file.path, first_.line));
+  }
+
+  profile_body();
+  if (conventions.check) conventions.check(*this);
+  if (ragged_) {
+    throw file.error_at(
+        ragged_.line,
+        "{}, but line {} has {}, separated by {}; mend the line, or see --delimiter and --skip-rows",
+        ragged_.text, first_.line, first_.cells.size(), describe(layout_.delimiter));
+  }
+
+  has_header_ = options.header ? *options.header : first_record_is_header(conventions);
+  if (!has_header_) {
+    body_ = from_first;
+    ++rows_;
+    for (int64_t column = 0; column < columns(); ++column) {
+      profiles_[column].add(read(first_.cells[column]), first_.line, first_.cells[column]);
+    }
+  }
+  // A delimiter at the end of every line makes no column.
+  while (columns() > 1 && profiles_.back().filled == 0 && first_.cells[columns() - 1].empty())
+    profiles_.pop_back();
+
+  if (rows_ == 0) throw bad_input("{} holds a header and no data", file.path);
+  console.notice(fmt::format("{}: {} of {}, separated by {}, {}", file.path, counted(rows_, "row"),
+                             counted(columns(), "column"), describe(layout_.delimiter),
+                             has_header_ ? "under a header" : "without a header"));
+}
+
+void Table::profile_body() {
+  profiles_.resize(first_.cells.size());
+  for (Records records = body_; records.next(); ++rows_) {
+    if (!records.problem().empty()) throw file_.error_at(records.line(), "{}", records.problem());
+    if (records.width() != columns()) ragged_.add(records.line(), counted(records.width(), "cell"));
+    for (int64_t column = 0; column < std::min(columns(), records.width()); ++column) {
+      const std::string_view text = records.cells()[column];
+      profiles_[column].add(read(text), records.line(), text);
+    }
+  }
+}
+
+bool Table::first_record_is_header(const Conventions& conventions) const {
+  const auto names_a_cell = [&](const std::string& item) { return !parse_integer(item) && find_name(item); };
+  return has_word_above_numbers(first_.cells, profiles_, reader_) ||
+         std::ranges::any_of(selection_, names_a_cell) ||
+         (conventions.is_header && conventions.is_header(*this));
+}
+
+std::string Table::name(int64_t column) const {
+  return has_header_ && !first_.cells[column].empty() ? first_.cells[column] : std::to_string(column);
+}
+
+std::optional<int64_t> Table::find_name(const std::string& name) const {
+  const auto& cells = first_.cells;
+  auto found = std::ranges::find(cells, name);
+  if (found == cells.end())
+    found = std::ranges::find_if(cells, [&](const auto& cell) { return boost::iequals(cell, name); });
+  if (found == cells.end() || name.empty()) return std::nullopt;
+  if (std::ranges::count(cells, *found) > 1) {
+    throw file_.error_at(first_.line, "several columns are named {}; select by position", excerpt(name));
+  }
+  return found - cells.begin();
+}
+
+std::vector<int64_t> Table::selected() const {
+  std::vector<int64_t> chosen;
+  const auto choose = [&](int64_t first, int64_t last, const std::string& item) {
+    if (first < 0 || last < first || last >= columns()) {
+      throw bad_input("{} has no column {}; its columns are 0-{}", file_.path, item, columns() - 1);
+    }
+    for (int64_t column = first; column <= last; ++column) chosen.push_back(column);
+  };
+  if (selection_.empty()) choose(0, columns() - 1, "");
+
+  for (const std::string& item : selection_) {
+    if (const auto named = has_header_ ? find_name(item) : std::nullopt) {
+      choose(*named, *named, item);
+    } else if (const auto position = item == "first"  ? 0
+                                     : item == "last" ? columns() - 1
+                                                      : parse_integer(item)) {
+      choose(*position, *position, item);
+    } else if (const auto interval = parse_interval(item)) {
+      choose(interval->first, interval->second, item);
+    } else {
+      const auto shown = std::span(first_.cells).first(std::min<int64_t>(columns(), 30));
+      throw bad_input("{} has no column {}; its first line is {}", file_.path, excerpt(item),
+                      fmt::join(shown, ", "));
+    }
+  }
+  return chosen;
+}
+
+void Table::require_numbers(const std::vector<int64_t>& columns) const {
+  Sighting commas;
+  Sighting points;
+  int64_t could_be_thousands = 0;
+  for (const int64_t column : columns) {
+    const ColumnProfile& found = profiles_[column];
+    if (found.words) {
+      const bool has_comma = found.words.text.find(',') != std::string::npos;
+      throw file_.error_at(found.words.line, "{} in column {} is not a number; {}", excerpt(found.words.text),
+                           name(column),
+                           has_comma ? "say with --decimal whether the decimal mark is ',' or '.'"
+                                     : "correct it, or name it with --missing");
+    }
+    commas.merge(found.decimal_commas);
+    points.merge(found.decimal_points);
+    could_be_thousands += found.could_be_thousands;
+  }
+  if (commas && points) {
+    throw file_.error_at(
+        commas.line,
+        "{} has a comma, but {} on line {} a point; say with --decimal which is the decimal mark",
+        excerpt(commas.text), excerpt(points.text), points.line);
+  }
+  if (commas && commas.count == could_be_thousands) {
+    throw file_.error_at(commas.line,
+                         "{} could hold a decimal comma or thousands; say --decimal , or --decimal .",
+                         excerpt(commas.text));
+  }
+}
+
+}  // namespace rankwise::io

@@ -1,0 +1,74 @@
+// A table in a text file, as people and spreadsheets save it.
+#pragma once
+
+#include <functional>
+#include <span>
+
+#include "src/io/table_layout.hpp"
+#include "src/run/console.hpp"
+
+namespace rankwise::io {
+
+/// Opening checks every record and learns what each column holds. Values are read in a second pass.
+class Table {
+ public:
+  struct FirstRecord {
+    std::vector<std::string> cells;
+    int64_t line = 0;
+  };
+
+  /// What a kind of table knows about its own first line.
+  struct Conventions {
+    /// Whether it is a header even without a word above numbers.
+    std::function<bool(const Table&)> is_header;
+    /// May refuse it with a better message than that its width is wrong.
+    std::function<void(const Table&)> check;
+  };
+
+  /// `file` must outlive the table. Reports what was skipped and whether a header was found.
+  Table(const TextFile& file, const Source& source, const ReadOptions& options, const Console& console,
+        const Conventions& conventions = {});
+
+  const TextFile& file() const { return file_; }
+  const FirstRecord& first_record() const { return first_; }
+  bool has_header() const { return has_header_; }
+  /// Without the header. While conventions are asked, without the first record.
+  int64_t rows() const { return rows_; }
+  int64_t columns() const { return std::ssize(profiles_); }
+  const ColumnProfile& profile(int64_t column) const { return profiles_[column]; }
+  /// From the header, or else the position.
+  std::string name(int64_t column) const;
+
+  /// The columns that the source selects, or all of them.
+  std::vector<int64_t> selected() const;
+
+  /// Refuses columns that have a word, or whose common decimal mark is in doubt.
+  void require_numbers(const std::vector<int64_t>& columns) const;
+
+  Cell read(std::string_view text) const { return reader_.read(text); }
+
+  /// Calls `visit(line, cells)` for each of `rows()`.
+  template <class Visit>
+  void for_each_row(Visit visit) const {
+    for (Records records = body_; records.next();) visit(records.line(), std::span(records.cells()));
+  }
+
+ private:
+  /// The width of the first row that differs from the first record's is left in `ragged_`.
+  void profile_body();
+  bool first_record_is_header(const Conventions& conventions) const;
+  std::optional<int64_t> find_name(const std::string& name) const;
+
+  const TextFile& file_;
+  std::vector<std::string> selection_;
+  TableLayout layout_;
+  CellReader reader_;
+  Records body_;
+  FirstRecord first_;
+  bool has_header_ = false;
+  int64_t rows_ = 0;
+  std::vector<ColumnProfile> profiles_;
+  Sighting ragged_;
+};
+
+}  // namespace rankwise::io

@@ -1,0 +1,109 @@
+#include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
+#include <cctype>
+#include <cstdlib>
+#include <iostream>
+
+#include "src/cli/command.hpp"
+#include "src/cli/common_options.hpp"
+#include "src/io/numbers.hpp"
+#include "src/run/fatal.hpp"
+
+namespace rankwise::cli {
+namespace {
+
+using Words = std::vector<std::string>;
+
+std::vector<Command> all_commands() {
+  std::vector commands{apsp_command(), generate_command(), bench_command()};
+  for (Command& command : commands) command.options.push_back(options_of_every_command());
+  return commands;
+}
+
+std::optional<Command> find_command(const Words& words) {
+  for (const Command& command : all_commands()) {
+    if (!words.empty() && words.front() == command.name) return command;
+  }
+  return std::nullopt;
+}
+
+std::string help_text(const std::optional<Command>& command) {
+  if (command) {
+    return fmt::format("Usage: rankwise {} {} [options]\n  {}\n\n{}{}\nExample:\n  {}\n", command->name,
+                       command->operands, command->purpose, command->details,
+                       describe_options(command->options), command->example);
+  }
+  std::string text =
+      "Usage: rankwise COMMAND [options]\n  exact answers on any number of CPUs or GPUs\n\nCommands:\n";
+  for (const Command& each : all_commands()) text += fmt::format("  {:<10}{}\n", each.name, each.purpose);
+  return text + fmt::format("\n'rankwise COMMAND --help' lists a command's options.\n\nExample:\n  {}\n",
+                            all_commands().front().example);
+}
+
+/// As a shell would need it.
+std::string command_line(const Words& words) {
+  const auto is_plain = [](unsigned char letter) {
+    return std::isalnum(letter) != 0 ||
+           std::string_view("-_./:,=+@%").find(static_cast<char>(letter)) != std::string_view::npos;
+  };
+  std::string line = "rankwise";
+  for (const std::string& word : words) {
+    line += !word.empty() && std::ranges::all_of(word, is_plain)
+                ? ' ' + word
+                : " '" + boost::replace_all_copy(word, "'", "'\\''") + "'";
+  }
+  return line;
+}
+
+/// srun without an MPI plugin starts tasks that each take themselves for the whole job.
+void refuse_unconnected_tasks(const World& world) {
+  const char* tasks = std::getenv("SLURM_STEP_NUM_TASKS");
+  if (world.size() > 1 || tasks == nullptr || std::getenv("OMPI_COMM_WORLD_SIZE") != nullptr) return;
+  if (io::parse_integer(tasks) > 1)
+    throw wrong_usage("srun started {} tasks that MPI has not joined; give srun --mpi=pmix", tasks);
+}
+
+void run_command(World& world, const Words& words) {
+  refuse_unconnected_tasks(world);
+  const std::optional<Command> command = find_command(words);
+  if (!command) {
+    throw wrong_usage("{}; see rankwise --help",
+                      words.empty() ? "no command is given" : "there is no command '" + words.front() + "'");
+  }
+  const Arguments arguments({words.begin() + 1, words.end()}, command->options);
+  if (const auto seconds = arguments.positive_number("comm-timeout")) world.watchdog().set_timeout(*seconds);
+  Invocation invocation(world, command->name, command_line(words), arguments);
+  command->run(invocation);
+}
+
+ExitStatus run(const Words& words) {
+  const auto given = [&](const char* word) { return std::ranges::find(words, word) != words.end(); };
+  if (given("--help") || given("-h")) {
+    std::cout << help_text(find_command(words));
+    return ExitStatus::done;
+  }
+  if (given("--version")) {
+    std::cout << "rankwise " RANKWISE_VERSION << (built_with_cuda ? " (CUDA)\n" : " (CPU only)\n");
+    return ExitStatus::done;
+  }
+
+  handle_faults_and_signals();
+  static World world(exit_after_timeout);
+  abort_on_fault(world);
+  std::optional<AgreedRefusal> refusal;
+  try {
+    run_command(world, words);
+  } catch (const AgreedRefusal& agreed) {
+    refusal = agreed;
+  } catch (const Refusal& own) {
+    refusal = world.agree_to_refuse(own);
+  }
+  if (refusal && world.is_root()) print_message("error", refusal->what());
+  world.finish();
+  return refusal ? refusal->status() : ExitStatus::done;
+}
+
+}  // namespace
+}  // namespace rankwise::cli
+
+int main(int argc, char** argv) { return static_cast<int>(rankwise::cli::run({argv + 1, argv + argc})); }

@@ -1,0 +1,42 @@
+// A seeded piece of work that `generate` writes out and `bench` times. Each job lists its own.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "src/io/output.hpp"
+#include "src/run/context.hpp"
+
+namespace rankwise {
+
+/// A case whose input lies in device memory as a file has it.
+class Trial {
+ public:
+  Trial() = default;
+  Trial(const Trial&) = delete;
+  Trial& operator=(const Trial&) = delete;
+  virtual ~Trial() = default;
+
+  /// Collective. All the work from there to the answer, by the code that the command runs.
+  virtual void run() = 0;
+  /// Whether this rank's part of the last answer passes a check that shares no code with `run`.
+  virtual bool is_right() const = 0;
+};
+
+struct CaseSettings {
+  int64_t size = 0;
+  uint64_t seed = 0;
+};
+
+struct Case {
+  std::string name;
+  std::string description;
+  int64_t default_size = 0;
+  int64_t largest_size = 0;
+  std::function<double(int64_t size)> core_seconds;
+  std::function<std::unique_ptr<Trial>(const Context&, CaseSettings)> prepare;
+  std::function<void(const Context&, CaseSettings, io::Output&)> generate;
+};
+
+}  // namespace rankwise

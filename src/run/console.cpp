@@ -1,0 +1,55 @@
+#include "src/run/console.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cmath>
+#include <iostream>
+
+namespace rankwise {
+
+void print_message(std::string_view kind, std::string_view text) {
+  std::string line = kind.empty() ? "rankwise: " : fmt::format("rankwise: {}: ", kind);
+  for (const unsigned char byte : text) {
+    line +=
+        byte < ' ' || byte == 0x7f ? fmt::format("\\x{:02x}", byte) : std::string(1, static_cast<char>(byte));
+  }
+  std::cerr << line + '\n';
+}
+
+std::string readable_seconds(double seconds) {
+  const auto whole = static_cast<int64_t>(std::ceil(seconds));
+  if (whole < 60) return fmt::format("{} s", whole);
+  if (whole < 3600) return fmt::format("{} min {:02} s", whole / 60, whole % 60);
+  return fmt::format("{} h {:02} min", whole / 3600, whole / 60 % 60);
+}
+
+Progress::Progress(const Console& console, std::string task)
+    : task_(std::move(task)),
+      enabled_(console.chatty()),
+      on_terminal_(enabled_ && isatty(STDERR_FILENO) != 0) {}
+
+Progress::~Progress() {
+  if (bar_drawn_) std::cerr << "\r\033[K";
+}
+
+void Progress::update(int64_t done, int64_t total) {
+  const double elapsed = watch_.seconds();
+  if (!enabled_ || elapsed < next_update_ || done == 0 || done == total) return;
+  const double fraction = static_cast<double>(done) / static_cast<double>(total);
+  const std::string state =
+      fmt::format("{}%, about {} left", 100 * done / total, readable_seconds(elapsed / fraction - elapsed));
+  if (on_terminal_) {
+    constexpr int64_t width = 30;
+    std::cerr << fmt::format("\r{} [{:<{}}] {}\033[K", task_, std::string(width * done / total, '#'), width,
+                             state);
+    bar_drawn_ = true;
+    next_update_ = elapsed + 0.1;
+  } else {
+    print_message("", fmt::format("{}: {}", task_, state));
+    next_update_ = elapsed + std::clamp(elapsed, 2.0, 300.0);  // ever rarer, so that a log stays short
+  }
+}
+
+}  // namespace rankwise

@@ -1,0 +1,66 @@
+#include "src/run/fatal.hpp"
+
+#include <csignal>
+#include <cstdlib>
+#include <exception>
+#include <new>
+
+#include "src/io/pending_file.hpp"
+#include "src/run/console.hpp"
+#include "src/run/host.hpp"
+
+namespace rankwise {
+namespace {
+
+const World* running_world = nullptr;
+
+void report(const std::string& cause) {
+  io::remove_pending_files();
+  const bool one_of_many = running_world != nullptr && running_world->size() > 1;
+  print_message("error", one_of_many
+                             ? fmt::format("rank {} on {}: {}", running_world->rank(), host_name(), cause)
+                             : cause);
+}
+
+std::string describe(const std::exception_ptr& exception) {
+  try {
+    if (exception) std::rethrow_exception(exception);
+  } catch (const std::bad_alloc&) {
+    return "the host is out of memory";
+  } catch (const std::exception& error) {
+    return error.what();
+  }
+  return "internal error";
+}
+
+[[noreturn]] void on_uncaught_exception() {
+  report(describe(std::current_exception()));
+  if (running_world != nullptr) running_world->abort(ExitStatus::out_of_resources);
+  std::_Exit(static_cast<int>(ExitStatus::out_of_resources));
+}
+
+void on_signal(int number) {
+  io::remove_pending_files();
+  static_cast<void>(std::signal(number, SIG_DFL));
+  static_cast<void>(std::raise(number));
+}
+
+}  // namespace
+
+void handle_faults_and_signals() {
+  std::set_terminate(on_uncaught_exception);
+  for (const int number : {SIGHUP, SIGINT, SIGPIPE, SIGTERM}) {
+    if (std::signal(number, on_signal) == SIG_IGN)
+      static_cast<void>(std::signal(number, SIG_IGN));  // as under nohup
+  }
+  static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));  // The write then fails, with a message.
+}
+
+void abort_on_fault(const World& world) { running_world = &world; }
+
+void exit_after_timeout(const std::string& cause) {
+  report(cause);
+  std::_Exit(static_cast<int>(ExitStatus::out_of_resources));
+}
+
+}  // namespace rankwise

@@ -1,0 +1,133 @@
+#include "src/run/machine.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+#include <set>
+
+#include "comm/binding.hpp"
+#include "kernels/runtime/gpu.hpp"
+#include "src/run/host.hpp"
+
+namespace rankwise {
+namespace {
+
+// About what starting CUDA costs, and NCCL after it.
+constexpr double gpu_start_seconds = 0.5;
+// Left for the libraries' own buffers and for what the budget does not count.
+constexpr double usable_share_of_free_memory = 0.93;
+constexpr size_t most_banner_lines = 8;
+
+std::vector<std::string> all_gather_text(World& world, const std::string& text) {
+  std::vector<std::string> texts;
+  for (const auto& letters : world.all_gather_lists(std::vector<char>(text.begin(), text.end()))) {
+    texts.emplace_back(letters.begin(), letters.end());
+  }
+  return texts;
+}
+
+struct HostShare {
+  int hosts = 1;
+  int threads = 1;
+  int64_t memory = 0;
+  bool pinned_to_one_core = false;  ///< While the host has cores that no rank uses.
+};
+
+HostShare share_host(World& world) {
+  const std::vector<std::string> names = all_gather_text(world, host_name());
+  const std::vector<std::vector<int>> cores = world.all_gather_lists(allowed_cores());
+  std::vector<std::vector<int>> cores_here;
+  for (int rank = 0; rank < world.size(); ++rank) {
+    if (names[rank] == names[world.rank()]) cores_here.push_back(cores[rank]);
+  }
+
+  const auto neighbours = static_cast<int>(cores_here.size());
+  const HostLimits limits = host_limits();
+  const std::vector<int>& own_cores = cores[world.rank()];
+  int threads = share_of_cores(own_cores, cores_here);
+  if (limits.cores) threads = std::clamp(static_cast<int>(*limits.cores / neighbours), 1, threads);
+  return {static_cast<int>(std::set(names.begin(), names.end()).size()), threads,
+          limits.free_bytes / neighbours,
+          own_cores.size() == 1 && static_cast<int>(std::thread::hardware_concurrency()) >= 2 * neighbours};
+}
+
+/// A binding for every rank, or none if the CPUs are to be used.
+std::vector<GpuBinding> find_gpus(World& world, const Console& console, DeviceChoice choice) {
+  const VisibleGpus visible = visible_gpus();
+  if (visible.uuids.empty() && choice == DeviceChoice::gpu) {
+    throw out_of_resources("--device gpu: rank {} on {} has no GPU, because {}; use --device cpu or auto",
+                           world.rank(), host_name(), visible.why_none);
+  }
+  std::vector<GpuBinding> bindings = bind_gpus(world.all_gather_lists(visible.uuids));
+  const auto without = std::ranges::count(bindings, -1, &GpuBinding::ordinal);
+  if (without == 0) return bindings;
+  if (without < world.size()) {
+    console.warning(
+        fmt::format("{} of {} ranks see no GPU, so all ranks use their CPUs", without, world.size()));
+  }
+  return {};
+}
+
+void print_banner(const Context& context, const HostShare& host, const std::string& device_name) {
+  World& world = context.world;
+  const int threads = context.stream().threads();
+  const std::vector<std::string> lines =
+      all_gather_text(world, fmt::format("  rank {} on {}: {}, {}", world.rank(), host_name(), device_name,
+                                         counted(threads, "thread")));
+  context.console.notice(
+      fmt::format("{} on {}{}, up to {} a rank", counted(world.size(), "rank"), counted(host.hosts, "host"),
+                  world.size() > 1 ? fmt::format(" over {}", context.transport.name()) : "",
+                  readable_bytes(context.device.memory_limit())));
+  for (size_t rank = 0; rank < std::min(lines.size(), most_banner_lines); ++rank)
+    context.console.notice(lines[rank]);
+  if (lines.size() > most_banner_lines)
+    context.console.notice(fmt::format("  and {} more", lines.size() - most_banner_lines));
+  if (host.pinned_to_one_core && threads == 1) {
+    context.console.notice(
+        "each rank is bound to one core; for more, give mpirun --bind-to none or srun --cpus-per-task");
+  }
+}
+
+}  // namespace
+
+Machine::Machine(World& world, const Console& console, const MachineOptions& options, double core_seconds)
+    : world_(world), console_(console) {
+  const auto phase = world.timings().during(Phase::startup);
+  const HostShare host = share_host(world);
+  const int threads = options.threads.value_or(host.threads);
+  const std::vector<int> all_threads = world.all_gather(threads);
+  const double cpu_seconds = core_seconds / std::accumulate(all_threads.begin(), all_threads.end(), 0);
+  const bool wants_gpu = options.device == DeviceChoice::gpu ||
+                         (options.device == DeviceChoice::automatic && cpu_seconds > gpu_start_seconds);
+  const std::vector<GpuBinding> gpus =
+      wants_gpu ? find_gpus(world, console, options.device) : std::vector<GpuBinding>();
+
+  std::unique_ptr<Stream> stream = make_cpu_stream(threads);
+  std::string device_name = "CPU";
+  int64_t free_bytes = host.memory;
+  if (!gpus.empty()) {
+    const GpuBinding own = gpus[world.rank()];
+    OpenGpu gpu = open_gpu(own.ordinal, threads);
+    stream = std::move(gpu.stream);
+    free_bytes = gpu.free_bytes / own.sharers;
+    device_name = fmt::format("GPU {} ({}{})", own.ordinal, gpu.name,
+                              own.sharers > 1 ? fmt::format(", shared by {} ranks", own.sharers) : "");
+  }
+
+  const auto usable = static_cast<int64_t>(usable_share_of_free_memory * static_cast<double>(free_bytes));
+  const int64_t limit = options.memory ? std::min(*options.memory, free_bytes) : usable;
+  device_ = std::make_unique<Device>(std::move(stream), std::ranges::min(world.all_gather(limit)));
+
+  if constexpr (built_with_cuda) {
+    const bool each_has_its_own = std::ranges::all_of(gpus, [](GpuBinding gpu) { return gpu.sharers == 1; });
+    const bool wants_nccl =
+        options.comm == CommChoice::nccl || (options.comm == CommChoice::automatic && each_has_its_own);
+    if (device_->is_gpu() && wants_nccl) transport_ = make_nccl_transport(world);
+  }
+  if (!transport_) transport_ = make_mpi_transport(world, world.data_channel());
+  print_banner(context(), host, device_name);
+}
+
+}  // namespace rankwise

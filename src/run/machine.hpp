@@ -1,0 +1,36 @@
+// The one plan on which the ranks agree before any work: device, transport, threads and memory.
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "src/run/context.hpp"
+
+namespace rankwise {
+
+enum class DeviceChoice { automatic, gpu, cpu };
+enum class CommChoice { automatic, nccl, mpi };
+
+struct MachineOptions {
+  DeviceChoice device = DeviceChoice::automatic;
+  CommChoice comm = CommChoice::automatic;
+  std::optional<int64_t> memory;
+  std::optional<int> threads;
+};
+
+class Machine {
+ public:
+  /// Collective. `core_seconds` is about how long one CPU core would need for the work, from which
+  /// `DeviceChoice::automatic` judges whether starting the GPUs pays. Prints the banner.
+  Machine(World& world, const Console& console, const MachineOptions& options, double core_seconds);
+
+  Context context() const { return {world_, *device_, *transport_, console_}; }
+
+ private:
+  World& world_;
+  const Console& console_;
+  std::unique_ptr<Device> device_;
+  std::unique_ptr<Transport> transport_;
+};
+
+}  // namespace rankwise

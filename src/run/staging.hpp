@@ -1,0 +1,44 @@
+// The way of a batch of rows between a file and the device.
+#pragma once
+
+#include "kernels/runtime/buffer.hpp"
+#include "src/run/context.hpp"
+
+namespace rankwise {
+
+/// Rows on the device with a twin in host memory. On the CPU the two are the same, and nothing is copied.
+class Staging {
+ public:
+  Staging(const Context& context, ElementType type, int64_t rows, int64_t columns)
+      : context_(context), buffer_(context.device, type, rows, columns), host_(buffer_.block()) {
+    if (!context.device.is_gpu()) return;
+    const auto phase = context.during(Phase::transfer);
+    const int64_t bytes = buffer_.block().bytes().size();
+    pinned_ = context.stream().allocate_host(bytes);
+    host_ = Block({pinned_.get(), bytes}, type, rows, columns);
+  }
+
+  /// The first `rows` rows.
+  Block on_device(int64_t rows) const { return buffer_.block().slice({0, rows}); }
+  Block on_host(int64_t rows) const { return host_.slice({0, rows}); }
+
+  Block to_device(int64_t rows) const { return copy(on_device(rows), on_host(rows)); }
+  Block to_host(int64_t rows) const { return copy(on_host(rows), on_device(rows)); }
+
+ private:
+  Block copy(const Block& to, const Block& from) const {
+    if (!context_.device.is_gpu()) return to;
+    context_.stream().synchronize();  // so that kernels are not counted as transfer
+    const auto phase = context_.during(Phase::transfer);
+    context_.stream().copy(to.bytes().address(), from.bytes().address(), to.bytes().size());
+    context_.stream().synchronize();
+    return to;
+  }
+
+  Context context_;
+  BlockBuffer buffer_;
+  Allocation pinned_;
+  Block host_;
+};
+
+}  // namespace rankwise
