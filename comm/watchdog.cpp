@@ -13,17 +13,17 @@ void Watchdog::watch(const char* waiting_for, const std::function<void()>& wait)
   const auto note = [this](const char* what) {
     const std::lock_guard lock(mutex_);
     if (!thread_.joinable()) thread_ = std::jthread([this](const std::stop_token& stop) { patrol(stop); });
-    waiting_for_ = what;
     waited_ = {};
+    return std::exchange(waiting_for_, what);
   };
-  note(waiting_for);
+  const char* enclosing = note(waiting_for);
   try {
     wait();
   } catch (...) {
-    note(nullptr);
+    note(enclosing);
     throw;
   }
-  note(nullptr);
+  note(enclosing);
 }
 
 void Watchdog::patrol(const std::stop_token& stop) {

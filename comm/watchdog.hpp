@@ -21,7 +21,7 @@ class Watchdog {
 
   void set_timeout(double seconds);
 
-  /// Runs `wait`, and raises the alarm if it has not returned in time. One wait is watched at a time.
+  /// Runs `wait`, and raises the alarm if it has not returned in time. Of nested waits, the innermost counts.
   void watch(const char* waiting_for, const std::function<void()>& wait);
 
  private:

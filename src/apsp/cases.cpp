@@ -72,7 +72,6 @@ class DenseTrial final : public Trial {
 };
 
 void write_weights(const Context& context, int64_t size, UniformIntegers weights, io::Output& output) {
-  output.expect_bytes(size * size, sizeof(int32_t));
   const int64_t row_bytes = size * int64_t{sizeof(int32_t)};
   const int64_t batch_rows =
       std::min(std::min(generated_batch_bytes, context.device.memory_limit()) / row_bytes, size);
@@ -100,6 +99,10 @@ Case dense_case(std::string name, int64_t vertices, int32_t heaviest) {
           vertices,
           io::Vertices::most,
           dense_core_seconds,
+          [](int64_t size) { return std::pow(static_cast<double>(size), 2) * sizeof(int32_t); },
+          [](const Context& context, int64_t size) {
+            return describe(context, plan_dense(context, size, DistanceTypes::members.front()));
+          },
           [=](const Context& context, CaseSettings settings) {
             return std::make_unique<DenseTrial>(context, settings.size,
                                                 UniformIntegers{settings.seed, 1, heaviest});

@@ -68,10 +68,16 @@ void floyd_warshall(const Context& context, const DensePlan& plan, const Block& 
       close_and_send(*next);
       done = joined(done, next->own_rows);
     }
-    relax(stream, rows, done, round->panel, scratch.span());
-
-    if (!wait_for_rounds) continue;
-    stream.synchronize();
+    const auto relax_the_rest = [&] {
+      relax(stream, rows, done, round->panel, scratch.span());
+      if (wait_for_rounds) stream.synchronize();
+    };
+    // CUDA loads a kernel on first use, and for that may wait for the broadcast, and so for other ranks.
+    if (stream.on_gpu() && plan.ranks > 1) {
+      context.world.watchdog().watch("a round beside a broadcast", relax_the_rest);
+    } else {
+      relax_the_rest();
+    }
     progress.update(round + 1 - rounds.begin(), std::ssize(rounds));
   }
 }

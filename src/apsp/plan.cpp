@@ -18,8 +18,8 @@ constexpr int64_t largest_batch = int64_t{128} << 20;
 int64_t fastest_panel_rows(int64_t vertices, int ranks, bool on_gpu) {
   if (!on_gpu) return 128;
   // A small matrix waits on launches, and as a single panel it needs the fewest.
-  if (ranks == 1 && vertices <= 2048) return round_up(vertices, tile_size);
-  return vertices / ranks < 16384 ? 256 : 512;
+  if (ranks == 1 && vertices <= 1280) return round_up(vertices, tile_size);
+  return vertices < 6000 ? 128 : vertices / ranks < 8192 ? 256 : 512;
 }
 
 int64_t most_rows(const DensePlan& plan) { return plan.padded_rows_of(0).size(); }
@@ -66,13 +66,13 @@ DensePlan plan_dense(const Context& context, int64_t vertices, ElementType type,
   const double matrix_bytes = size * size * static_cast<double>(type.bytes);
   const bool countable = matrix_bytes < 0x1p62;
   if (!countable || plan.total_bytes() > limit) {
+    const double need = countable ? static_cast<double>(plan.total_bytes()) : matrix_bytes / plan.ranks;
     throw out_of_resources(
-        "the matrix of {} vertices takes {} in {}-bit distances; on {} that needs {} a rank, but the limit "
-        "is {}. "
-        "Use more ranks or more memory",
+        "the matrix of {} vertices takes {} even in {}-bit distances; on {} that needs at least {} a rank "
+        "({:.0f} bytes), "
+        "but the limit is {}; use more ranks or more memory",
         vertices, readable_bytes(matrix_bytes), 8 * type.bytes, counted(plan.ranks, "rank"),
-        countable ? readable_bytes(plan.total_bytes()) : readable_bytes(matrix_bytes / plan.ranks),
-        readable_bytes(limit));
+        readable_bytes(need), need, readable_bytes(limit));
   }
 
   plan.panel_rows =
@@ -83,6 +83,19 @@ DensePlan plan_dense(const Context& context, int64_t vertices, ElementType type,
   plan.batch_bytes =
       std::max(smallest_batch, std::min({plan.block_bytes() / blocks_per_batch, largest_batch, room}));
   return plan;
+}
+
+std::string describe(const Context& context, const DensePlan& plan) {
+  std::string text = fmt::format("method: dense, on the {}, in {}-bit integers{}, panels of {} rows\n",
+                                 context.device.is_gpu() ? "GPU" : "CPU", 8 * plan.type.bytes,
+                                 plan.type.bytes < 8 ? " (wider if distances need it)" : "", plan.panel_rows);
+  for (int rank = 0; rank < plan.ranks; ++rank) {
+    const Range rows = plan.rows_of(rank);
+    text += fmt::format("rank {}: {}\n", rank,
+                        rows.empty() ? "no rows" : fmt::format("rows {}:{}", rows.begin, rows.end));
+  }
+  return text + fmt::format("memory per rank: {} of {}\n", readable_bytes(plan.total_bytes()),
+                            readable_bytes(context.device.memory_limit()));
 }
 
 }  // namespace rankwise::apsp

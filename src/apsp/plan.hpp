@@ -38,6 +38,9 @@ struct DensePlan {
 DensePlan plan_dense(const Context& context, int64_t vertices, ElementType type,
                      std::optional<int64_t> panel_rows = {});
 
+/// The method, the rows of each rank and their memory, for a dry run.
+std::string describe(const Context& context, const DensePlan& plan);
+
 /// About how long one CPU core needs.
 inline double dense_core_seconds(int64_t vertices) {
   constexpr double steps_per_second = 3e10;

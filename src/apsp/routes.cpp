@@ -44,7 +44,7 @@ ShortestEdges::ShortestEdges(const Context& context, const Problem& problem, con
   if (need > context.device.memory_left()) {
     throw out_of_resources(
         "paths need the {} that lie on them on every rank; that takes {} beside the distances, but {} is "
-        "left",
+        "left; use more ranks or more memory",
         counted(edges, "edge"), readable_bytes(need), readable_bytes(context.device.memory_left()));
   }
   starts_ = Buffer<int64_t>(context.device, starts);

@@ -23,8 +23,8 @@ Request read_request(const Arguments& arguments) {
   using io::GraphFormat;
   if (arguments.operands().size() != 1)
     throw wrong_usage("apsp takes one graph, not {}; see --help", arguments.operands().size());
-  arguments.allow_one_of({"summary", "predecessors", "path"});
-  arguments.allow_one_of({"sources", "path"});
+  const std::string wanted = arguments.one_of({"summary", "predecessors", "path"});
+  const bool wants_path = wanted == "path" && arguments.one_of({"sources", "path"}) == "path";
   arguments.choice<bool>("method", {{"auto", true}, {"dense", true}});
 
   Request request;
@@ -41,12 +41,12 @@ Request read_request(const Arguments& arguments) {
       throw arguments.unsuitable("grid", "a power of two, or a decimal of at most 15 digits and 18 places");
   }
   request.sources = arguments.text("sources");
-  if (const auto ends = arguments.text("path")) {
-    request.path = io::split_list(*ends);
+  if (wants_path) {
+    request.path = io::split_list(*arguments.text("path"));
     if (request.path.size() != 2) throw arguments.unsuitable("path", "two vertices, as in FROM,TO");
   }
-  request.summary = arguments.has("summary");
-  request.predecessors = arguments.has("predecessors");
+  request.summary = wanted == "summary";
+  request.predecessors = wanted == "predecessors";
   request.type = arguments
                      .choice<ElementType>("dtype", {{"float64", type_of<double>},
                                                     {"float32", type_of<float>},
@@ -66,22 +66,12 @@ std::optional<std::vector<int64_t>> choose_sources(const Invocation& invocation,
   return vertices.select(*request.sources, invocation.console());
 }
 
-std::string describe_plan(const Context& context, const apsp::Problem& problem, const apsp::Survey& survey,
-                          int64_t sources) {
-  const apsp::DensePlan plan =
-      apsp::plan_dense(context, problem.vertices.size(), apsp::first_distance_type(survey));
-  std::string text = fmt::format("graph: {}, {} vertices, weights in steps of {}\ndistances: {} x {}\n",
-                                 problem.name, plan.vertices, survey.step.length(1), sources, plan.vertices);
-  text += fmt::format("method: dense, on the {}, in {}-bit integers{}, panels of {} rows\n",
-                      context.device.is_gpu() ? "GPU" : "CPU", 8 * plan.type.bytes,
-                      plan.type.bytes < 8 ? " (wider if distances need it)" : "", plan.panel_rows);
-  for (int rank = 0; rank < plan.ranks; ++rank) {
-    const Range rows = plan.rows_of(rank);
-    text += fmt::format("rank {}: {}\n", rank,
-                        rows.empty() ? "no rows" : fmt::format("rows {}:{}", rows.begin, rows.end));
-  }
-  return text + fmt::format("memory per rank: {} of {}\n", readable_bytes(plan.total_bytes()),
-                            readable_bytes(context.device.memory_limit()));
+std::string describe_run(const Context& context, const apsp::Problem& problem, const apsp::Survey& survey,
+                         int64_t sources) {
+  const int64_t vertices = problem.vertices.size();
+  return fmt::format("graph: {}, {} vertices, weights in steps of {}\ndistances: {} x {}\n", problem.name,
+                     vertices, survey.step.length(1), sources, vertices) +
+         apsp::describe(context, apsp::plan_dense(context, vertices, apsp::first_distance_type(survey)));
 }
 
 void run(Invocation& invocation) {
@@ -106,10 +96,10 @@ void run(Invocation& invocation) {
   const auto weights = apsp::weights_of(graph);
   const apsp::Problem problem{graph.name, graph.vertices, *weights};
   const apsp::Survey survey = apsp::survey_graph(context, problem, request.grid);
-  if (writes_matrix)
-    invocation.output().expect_bytes(values, request.type.bytes + (request.predecessors ? 4 : 0));
+  const int64_t bytes_each = request.type.bytes + (request.predecessors ? int64_t{sizeof(int32_t)} : 0);
+  invocation.output().expect_bytes(static_cast<double>(values * bytes_each));
   if (invocation.is_dry_run())
-    return invocation.finish_dry_run(describe_plan(context, problem, survey, source_count));
+    return invocation.finish_dry_run(describe_run(context, problem, survey, source_count));
 
   const apsp::Distances distances = apsp::solve_dense(context, problem, survey);
   const std::vector<int64_t> sources = chosen ? *chosen : graph.vertices.all_positions();

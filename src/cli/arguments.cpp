@@ -1,5 +1,6 @@
 #include "src/cli/arguments.hpp"
 
+#include <algorithm>
 #include <boost/algorithm/string/case_conv.hpp>
 #include <boost/program_options.hpp>
 #include <sstream>
@@ -69,6 +70,12 @@ Arguments::Arguments(const std::vector<std::string>& words, const std::vector<Op
   } catch (const po::error& error) {
     throw wrong_usage("{}; see --help", error.what());
   }
+  for (const auto& [name, value] : values) {
+    if (!value.defaulted()) on_command_line_.insert(name);
+    const auto* text = boost::any_cast<std::string>(&value.value());
+    if (text != nullptr && text->starts_with("--"))
+      throw wrong_usage("--{} needs a value before {}", name, *text);
+  }
   if (values.count("config") != 0) store_option_file(values["config"].as<std::string>(), options, values);
 
   for (const auto& [name, value] : values) {
@@ -113,13 +120,16 @@ std::optional<int64_t> Arguments::size(const std::string& name) const {
   return static_cast<int64_t>(bytes);
 }
 
-void Arguments::allow_one_of(const std::vector<std::string>& names) const {
-  const std::string* given = nullptr;
+std::string Arguments::one_of(const std::vector<std::string>& names) const {
+  const auto is_typed = [&](const std::string& name) { return on_command_line_.contains(name); };
+  const bool any_typed = std::ranges::any_of(names, is_typed);
+  std::string given;
   for (const std::string& name : names) {
-    if (!has(name)) continue;
-    if (given != nullptr) throw wrong_usage("--{} and --{} cannot be used together", *given, name);
-    given = &name;
+    if (!has(name) || is_typed(name) != any_typed) continue;
+    if (!given.empty()) throw wrong_usage("--{} and --{} cannot be used together", given, name);
+    given = name;
   }
+  return given;
 }
 
 }  // namespace rankwise::cli

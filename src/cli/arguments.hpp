@@ -4,6 +4,7 @@
 #include <initializer_list>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -51,8 +52,8 @@ class Arguments {
     throw unsuitable(name, "one of " + known);
   }
 
-  /// Refuses more than one of `names` together.
-  void allow_one_of(const std::vector<std::string>& names) const;
+  /// Which of these rival options is given, or "". The command line overrules the option file here too.
+  std::string one_of(const std::vector<std::string>& names) const;
 
   Refusal unsuitable(const std::string& name, const std::string& expected) const {
     return wrong_usage("--{} must be {}, not '{}'", name, expected, values_.at(name));
@@ -60,6 +61,7 @@ class Arguments {
 
  private:
   std::vector<std::string> operands_;
+  std::set<std::string> on_command_line_;
   std::map<std::string, std::string> values_;  ///< A switch is there if it is on.
 };
 

@@ -48,18 +48,35 @@ double median_milliseconds(const Context& context, const Case& chosen, CaseSetti
   return 1000 * (seconds[(runs - 1) / 2] + seconds[runs / 2]) / 2;
 }
 
+std::string describe_plans(const Context& context, const Arguments& arguments,
+                           const std::vector<Case>& cases) {
+  std::string text;
+  for (const Case& each : cases) {
+    const int64_t size = case_settings(arguments, each).size;
+    text += fmt::format("{}: size {}; the ranks also hold {} of input\n{}", each.name, size,
+                        readable_bytes(each.input_bytes(size)), each.describe_plan(context, size));
+  }
+  return text;
+}
+
 void run(Invocation& invocation) {
   const Arguments& arguments = invocation.arguments();
   const auto repeat = arguments.integer("repeat", 1, 1'000'000);
   std::vector<Case> cases = arguments.operands().empty() ? all_cases() : std::vector<Case>();
   for (const std::string& name : arguments.operands()) cases.push_back(find_case(name));
-  std::string plan;
-  for (const Case& each : cases)
-    plan += fmt::format("{}: size {}\n", each.name, case_settings(arguments, each).size);
 
   const Context context = invocation.start(std::numeric_limits<double>::infinity());
-  if (invocation.is_dry_run()) return invocation.finish_dry_run(plan);
   const int threads = context.world.size() * context.world.all_gather(context.stream().threads()).front();
+  if (arguments.operands().empty() && !context.device.is_gpu()) {
+    std::erase_if(cases, [&](const Case& each) {
+      const bool is_long = each.core_seconds(case_settings(arguments, each).size) > longest_cpu_run * threads;
+      if (is_long)
+        context.console.notice(
+            fmt::format("{} is left out, as it is long on CPUs; name it to run it", each.name));
+      return is_long;
+    });
+  }
+  if (invocation.is_dry_run()) return invocation.finish_dry_run(describe_plans(context, arguments, cases));
 
   Json result = Json::object();
   std::vector<std::string> names;
@@ -67,12 +84,6 @@ void run(Invocation& invocation) {
   std::vector<double> milliseconds;
   for (const Case& each : cases) {
     const CaseSettings settings = case_settings(arguments, each);
-    if (arguments.operands().empty() && !context.device.is_gpu() &&
-        each.core_seconds(settings.size) > longest_cpu_run * threads) {
-      context.console.notice(
-          fmt::format("{} is left out, as it is long on CPUs; name it to run it", each.name));
-      continue;
-    }
     names.push_back(each.name);
     sizes.push_back(settings.size);
     milliseconds.push_back(median_milliseconds(context, each, settings, repeat));

@@ -15,8 +15,11 @@ void run(Invocation& invocation) {
   if (!invocation.output().is_hdf5()) throw wrong_usage("generate writes HDF5; give -o FILE.h5");
 
   const Context context = invocation.start(0);  // A disk is slower than any device.
+  const double bytes = chosen.input_bytes(settings.size);
+  invocation.output().expect_bytes(bytes);
   if (invocation.is_dry_run())
-    return invocation.finish_dry_run(fmt::format("{}: size {}\n", chosen.name, settings.size));
+    return invocation.finish_dry_run(
+        fmt::format("{}: size {}, {}\n", chosen.name, settings.size, readable_bytes(bytes)));
   chosen.generate(context, settings, invocation.output());
   invocation.finish({{"size", settings.size}, {"seed", settings.seed}});
 }

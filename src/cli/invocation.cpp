@@ -1,7 +1,7 @@
 #include "src/cli/invocation.hpp"
 
 #include <filesystem>
-#include <iostream>
+
 #include <nlohmann/json.hpp>
 #include <numeric>
 
@@ -57,6 +57,19 @@ void print_costs(const Console& console, const Costs& costs) {
                              readable_bytes(costs.bytes_sent)));
 }
 
+void protect(const Arguments& arguments, const std::string& input_path) {
+  for (const char* option : {"output", "report"}) {
+    if (const auto path = arguments.text(option)) io::protect_input(input_path, *path);
+  }
+}
+
+/// Inputs are looked at first, lest --force be offered for replacing one.
+io::Output open_output(World& world, const std::string& command_line, const Arguments& arguments) {
+  if (const auto config = arguments.text("config")) protect(arguments, *config);
+  for (const std::string& operand : arguments.operands()) protect(arguments, operand);
+  return {world, arguments.text("output"), arguments.has("force"), command_line};
+}
+
 void check_report_path(const std::string& report, const std::optional<std::string>& output) {
   std::error_code error;
   if (report.empty() || report == "-" || (fs::exists(report, error) && !fs::is_regular_file(report))) {
@@ -76,23 +89,16 @@ Invocation::Invocation(World& world, std::string command, const std::string& com
       arguments_(arguments),
       machine_options_(machine_options(arguments)),
       console_(world.is_root(), arguments.has("quiet")),
-      output_(world, arguments.text("output"), arguments.has("force"), command_line) {
-  if (const auto config = arguments.text("config")) protect(*config);
+      output_(open_output(world, command_line, arguments)) {
   if (const auto report = arguments.text("report")) {
     check_report_path(*report, arguments.text("output"));
     report_.emplace(world, *report);
   }
 }
 
-void Invocation::protect(const std::string& input_path) const {
-  for (const char* option : {"output", "report"}) {
-    if (const auto path = arguments_.text(option)) io::protect_input(input_path, *path);
-  }
-}
-
 io::Source Invocation::input(const std::string& text) const {
   io::Source source = io::Source::parse(text);
-  protect(source.path);
+  protect(arguments_, source.path);
   return source;
 }
 
@@ -102,7 +108,7 @@ Context Invocation::start(double core_seconds) {
 
 void Invocation::finish_dry_run(const std::string& plan) {
   world_.agree();
-  if (world_.is_root()) std::cout << plan << std::flush;
+  if (world_.is_root()) io::print(plan);
   conclude(Json::object());
 }
 

@@ -35,7 +35,6 @@ class Invocation {
   void finish(const Json& result);
 
  private:
-  void protect(const std::string& input_path) const;
   void conclude(const Json& result);
 
   World& world_;

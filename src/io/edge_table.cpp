@@ -37,9 +37,14 @@ Graph collect_edges(const Table& table, const std::vector<int64_t>& columns, con
   constexpr bool are_names = std::is_same_v<Key, std::string>;
   EdgeCollector edges(table.file(), options);
   VertexIndex<Key> index;
+  ReadOptions for_ids;
+  for_ids.decimal = options.reading.decimal;
+  const CellReader ids(for_ids, ' ');
   table.for_each_row([&](int64_t line, auto cells) {
     const auto vertex = [&](int64_t column) {
-      const Cell cell = table.read(cells[column]);
+      // A number that --missing names is about weights, and may still be an id.
+      const Cell plain = ids.read(cells[column]);
+      const Cell cell = plain.is_number() ? plain : table.read(cells[column]);
       if (cell.kind == Cell::Kind::blank || cell.kind == Cell::Kind::named_missing ||
           (!are_names && !cell.is_number())) {
         throw table.file().error_at(line, "the vertex in column {} is missing", table.name(column));
@@ -77,6 +82,12 @@ void report_doubtful_names(const Table& table, int64_t column, const Console& co
 Graph read_edge_table(const Table& table, const std::vector<int64_t>& columns, const GraphOptions& options,
                       const Console& console) {
   const bool weighted = columns.size() == 3 && !options.unweighted;
+  if (weighted && table.profile(columns[2]).numbers == 0 &&
+      table.profile(columns[2]).words.text.find_first_of("0123456789") != 0) {
+    throw bad_input(
+        "{0}: column {1} holds no numbers to be weights; give --unweighted, or select columns as in {0}:0,1",
+        table.file().path, table.name(columns[2]));
+  }
   if (weighted) table.require_numbers({columns[2]});
   console.notice(fmt::format("{}: edges from column {} to column {}{}", table.file().path,
                              table.name(columns[0]), table.name(columns[1]),

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <array>
 #include <boost/algorithm/string/case_conv.hpp>
+#include <boost/algorithm/string/predicate.hpp>
 
 #include "src/io/graph_formats.hpp"
 #include "src/io/numbers.hpp"
@@ -39,15 +40,19 @@ std::optional<std::pair<int64_t, int64_t>> find_usual_names(const Table& table) 
   return std::nullopt;
 }
 
-/// Whether the first record is an empty corner and then the labels that also start the rows, or their
-/// positions: how data frames save a matrix.
+/// The first cell of each row, if there is one for each cell of the first record after its corner.
+std::vector<std::string> row_labels(const Table& table) {
+  std::vector<std::string> labels;
+  if (std::ssize(table.first_record().cells) != table.rows() + 1) return labels;
+  table.for_each_row([&](int64_t /*line*/, auto cells) { labels.emplace_back(cells.front()); });
+  return labels;
+}
+
+/// Whether the first record is an empty corner and then the labels of the rows, in any order: how data
+/// frames save a matrix.
 bool has_labelled_axes(const Table& table) {
-  const std::vector<std::string>& labels = table.first_record().cells;
-  if (!labels.front().empty() || std::ssize(labels) != table.rows() + 1) return false;
-  bool same = true;
-  size_t row = 0;
-  table.for_each_row([&](int64_t /*line*/, auto cells) { same = same && cells.front() == labels[++row]; });
-  return same;
+  const std::vector<std::string>& cells = table.first_record().cells;
+  return cells.front().empty() && std::ranges::is_permutation(row_labels(table), std::span(cells).subspan(1));
 }
 
 /// Some programs start an edge list with its numbers of vertices and edges. Read as an edge, that adds one.
@@ -73,15 +78,12 @@ void refuse_size_line(const Table& table) {
       line);
 }
 
-/// Without a selection, text and the labels of rows are left out.
+/// Without a selection, a first column of labels is left out.
 std::vector<int64_t> matrix_columns(const Table& table, bool is_selected) {
   std::vector<int64_t> columns = table.selected();
-  if (is_selected || std::ssize(columns) == table.rows()) return columns;
-  const bool has_row_labels = table.has_header() && table.first_record().cells.front().empty();
-  std::erase_if(columns, [&](int64_t column) {
-    const ColumnProfile& found = table.profile(column);
-    return (column == 0 && has_row_labels) || found.words.count > found.numbers;
-  });
+  if (is_selected || std::ssize(columns) != table.rows() + 1) return columns;
+  const bool has_corner = table.has_header() && table.first_record().cells.front().empty();
+  if (has_corner || table.profile(0).numbers == 0) columns.erase(columns.begin());
   return columns;
 }
 
@@ -97,17 +99,60 @@ bool has_zero_diagonal(const Table& table, const std::vector<int64_t>& columns) 
 
 bool looks_like_matrix(const Table& table, const std::vector<int64_t>& columns) {
   if (std::ssize(columns) != table.rows() || (table.has_header() && find_usual_names(table))) return false;
+  if (table.rows() > 3) return true;
   const bool has_labels = table.has_header() && has_labelled_axes(table);
-  if (table.rows() > 3 || has_labels) return true;
-  if (table.rows() == 3 && has_zero_diagonal(table, columns)) {
+  const bool zero_diagonal = has_zero_diagonal(table, columns);
+  if (has_labels && zero_diagonal) return true;
+  if (has_labels || (table.rows() == 3 && zero_diagonal)) {
     throw bad_input(
-        "{} could be three edges or a 3 x 3 matrix; say which with --format edges or --format matrix",
-        table.file().path);
+        "{0} could be {1} edges or a {1} x {1} matrix; say which with --format edges or --format matrix",
+        table.file().path, table.rows());
   }
   return false;
 }
 
-/// Without a selection, usual names count for more than positions, and a column of row numbers is left out.
+/// A row without any edge may be written as delimiters alone, which elsewhere make no row.
+void refuse_doubtful_empty_rows(const Table& table, bool is_matrix) {
+  const int64_t width = std::ssize(table.first_record().cells);
+  if (table.empty_rows() == 0 || table.rows() + table.empty_rows() != width || (width <= 3 && !is_matrix))
+    return;
+  throw bad_input(
+      "{0} is a {1} x {1} matrix if its empty rows count; put 0 on their diagonal, or delete them",
+      table.file().path, width);
+}
+
+Graph read_matrix_table(const Table& table, const std::vector<int64_t>& columns, const GraphOptions& options,
+                        const Console& console) {
+  const std::string& path = table.file().path;
+  const bool has_row_labels = columns.front() == 1 && std::ssize(columns) + 1 == table.columns();
+  if (has_row_labels && table.has_header()) {
+    const std::vector<std::string> labels = row_labels(table);
+    const auto headings = std::span(table.first_record().cells).subspan(1);
+    if (!std::ranges::equal(labels, headings) && std::ranges::is_permutation(labels, headings)) {
+      throw bad_input("{}: the rows are labelled in another order than the columns; sort both alike", path);
+    }
+  }
+  Graph graph = matrix_graph(table_array(table, columns), options);
+  console.notice(fmt::format("{}: a matrix, in columns {} to {}", path, columns.front(), columns.back()));
+  if (has_row_labels || table.has_header()) {
+    console.warning(fmt::format("{}: the labels of a matrix are not used; its vertices are 0 to {}, in order",
+                                path, table.rows() - 1));
+  }
+  return graph;
+}
+
+/// One mistyped number makes a header of the first line.
+void warn_of_doubtful_header(const Table& table, const Console& console) {
+  const Table::FirstRecord& first = table.first_record();
+  const auto is_number = [&](const std::string& cell) { return table.read(cell).is_number(); };
+  if (!table.has_header() || first.cells.front().empty() || std::ranges::none_of(first.cells, is_number))
+    return;
+  console.warning(
+      fmt::format("{}, line {}: taken for a header although it has numbers; if it is data, give --header no",
+                  table.file().path, first.line));
+}
+
+/// Without a selection, usual names count for more than positions, and numbers of rows or edges are left out.
 std::vector<int64_t> edge_columns(const Table& table, bool is_selected) {
   std::vector<int64_t> columns = table.selected();
   if (is_selected || !table.has_header()) return columns;
@@ -115,6 +160,7 @@ std::vector<int64_t> edge_columns(const Table& table, bool is_selected) {
   if (const auto ends = find_usual_names(table)) {
     std::erase(columns, ends->first);
     std::erase(columns, ends->second);
+    if (columns.size() == 1 && boost::iequals(table.name(columns.front()), "id")) columns.clear();
     columns.insert(columns.begin(), {ends->first, ends->second});
   }
   return columns;
@@ -127,14 +173,17 @@ Graph read_graph_table(const TextFile& file, const Source& source, const GraphOp
   const bool is_selected = !source.selection.empty();
   Table::Conventions conventions;
   conventions.is_header = [](const Table& table) {
-    return find_usual_names(table) || has_labelled_axes(table);
+    return find_usual_names(table) || has_labelled_axes(table) ? std::optional(true) : std::nullopt;
   };
   if (!options.reading.header && options.format != GraphFormat::matrix) conventions.check = refuse_size_line;
   const Table table(file, source, options.reading, console, conventions);
+  if (!options.reading.header) warn_of_doubtful_header(table, console);
+  if (!is_selected && options.format != GraphFormat::edges)
+    refuse_doubtful_empty_rows(table, options.format.has_value());
 
   const std::vector<int64_t> numbers = matrix_columns(table, is_selected);
   if (options.format ? options.format == GraphFormat::matrix : looks_like_matrix(table, numbers)) {
-    return matrix_graph(table_array(table, numbers), options);
+    return read_matrix_table(table, numbers, options, console);
   }
 
   const std::vector<int64_t> columns = edge_columns(table, is_selected);

@@ -55,6 +55,11 @@ class Hdf5Array final : public ArrayReader {
  public:
   Hdf5Array(hdf5::Dataset dataset, const ReadOptions& options)
       : dataset_(std::move(dataset)), in_file_(stored_type(dataset_)), stored_(in_file_) {
+    if (!dataset_.text_attribute("MATLAB_class").empty()) {
+      throw bad_input(
+          "{} is MATLAB's, which stores arrays transposed; write it with h5create and h5write, transposed",
+          dataset_.label);
+    }
     if (stored_.is_integer() && boost::iequals(dataset_.text_attribute("_Unsigned"), "true")) {
       stored_.kind = ElementType::Kind::unsigned_integer;
     }

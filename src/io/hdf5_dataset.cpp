@@ -12,6 +12,12 @@ namespace {
 constexpr size_t chunk_cache_bytes = size_t{256} << 20;
 constexpr size_t chunk_cache_slots = 100'003;
 
+std::string text_attribute_of(hid_t object, const char* name) {
+  if (check(H5Aexists(object, name)) == 0) return {};
+  const std::vector<std::string> texts = read_texts(Handle(H5Aopen(object, name, H5P_DEFAULT)));
+  return texts.empty() ? "" : texts.front();
+}
+
 struct Contents {
   std::vector<std::string> data;
   std::vector<std::string> coordinates;
@@ -26,11 +32,17 @@ Contents list_datasets(hid_t file) {
   check(H5Lvisit(file, H5_INDEX_NAME, H5_ITER_INC, keep, &links));
 
   Contents contents;
+  std::string auxiliary = " ";  // Further coordinates are named by the variables that they describe.
   for (const std::string& name : links) {
     const Handle object(H5Oopen(file, name.c_str(), H5P_DEFAULT));
     if (H5Iget_type(object) != H5I_DATASET) continue;
     (check(H5DSis_scale(object)) != 0 ? contents.coordinates : contents.data).push_back(name);
+    for (const char* attribute : {"coordinates", "bounds", "grid_mapping"})
+      auxiliary += text_attribute_of(object, attribute) + ' ';
   }
+  std::erase_if(contents.data, [&](const std::string& name) {
+    return auxiliary.find(' ' + name + ' ') != std::string::npos;
+  });
   if (contents.data.empty()) std::swap(contents.data, contents.coordinates);
   return contents;
 }
@@ -81,10 +93,6 @@ std::vector<long double> Dataset::number_attribute(const char* name) const {
   return numbers;
 }
 
-std::string Dataset::text_attribute(const char* name) const {
-  if (check(H5Aexists(handle, name)) == 0) return {};
-  const std::vector<std::string> texts = read_texts(Handle(H5Aopen(handle, name, H5P_DEFAULT)));
-  return texts.empty() ? "" : texts.front();
-}
+std::string Dataset::text_attribute(const char* name) const { return text_attribute_of(handle, name); }
 
 }  // namespace rankwise::io::hdf5

@@ -23,6 +23,12 @@ void refuse_existing(const std::string& path, bool force) {
 
 }  // namespace
 
+void print(std::string_view text) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
+    throw fault("cannot write to standard output: {}", std::strerror(errno));
+  }
+}
+
 void protect_input(const std::string& input, const std::string& output) {
   std::error_code error;
   if (fs::equivalent(input, output, error)) {
@@ -51,9 +57,8 @@ void Output::expect_values(int64_t values) const {
   }
 }
 
-void Output::expect_bytes(int64_t values, int64_t bytes_each) const {
-  if (is_hdf5_ && world_.is_root())
-    file_->require_space(static_cast<double>(values) * static_cast<double>(bytes_each));
+void Output::expect_bytes(double bytes) const {
+  if (is_hdf5_ && world_.is_root()) file_->require_space(bytes);
 }
 
 Hdf5Writer Output::open_hdf5(const FileLayout& layout) const {
@@ -64,9 +69,7 @@ void Output::append_csv(std::string_view text) {
   if (!world_.is_root()) return;
   const auto phase = world_.timings().during(Phase::write);
   if (file_) return file_->append(text);
-  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
-    throw fault("cannot write to standard output: {}", std::strerror(errno));
-  }
+  print(text);
 }
 
 void Output::write_table(const std::vector<SmallDataset>& columns) {

@@ -9,6 +9,9 @@
 
 namespace rankwise::io {
 
+/// Writes to standard output, checked.
+void print(std::string_view text);
+
 /// Refuses to write over `input`, under any of its names.
 void protect_input(const std::string& input, const std::string& output);
 
@@ -24,7 +27,7 @@ class Output {
   /// Refuses more values than should reach standard output unasked.
   void expect_values(int64_t values) const;
   /// Refuses an HDF5 file for which the disk has no room.
-  void expect_bytes(int64_t values, int64_t bytes_each) const;
+  void expect_bytes(double bytes) const;
 
   /// Collective.
   Hdf5Writer open_hdf5(const FileLayout& layout) const;

@@ -1,6 +1,7 @@
 #include "src/io/pending_file.hpp"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
@@ -78,6 +79,9 @@ void PendingFile::append(std::string_view text) {
 }
 
 void PendingFile::flush() {
+  // A file that is replaced keeps its permissions, where the file system has any.
+  if (struct stat old{}; stat(target_.c_str(), &old) == 0)
+    static_cast<void>(fchmod(descriptor_, old.st_mode & 0777));
   if (fsync(descriptor_) != 0 || close(std::exchange(descriptor_, -1)) != 0) fail();
 }
 

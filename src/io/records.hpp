@@ -29,6 +29,8 @@ class Records {
   int64_t width() const { return std::ssize(cells_); }
   /// Where the record starts, counted from 1.
   int64_t line() const { return line_; }
+  /// How many records of delimiters alone `next` has passed over.
+  int64_t empty_rows() const { return empty_rows_; }
   /// What is wrong with the record's quotes, if anything.
   std::string_view problem() const { return problem_; }
 
@@ -47,6 +49,7 @@ class Records {
   std::string_view comment_marks_;
   int64_t line_ = 0;
   int64_t next_line_ = 1;
+  int64_t empty_rows_ = 0;
   std::vector<std::string_view> cells_;
   std::deque<std::string> unescaped_;
   std::string_view problem_;

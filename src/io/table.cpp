@@ -66,7 +66,8 @@ Table::Table(const TextFile& file, const Source& source, const ReadOptions& opti
 
 void Table::profile_body() {
   profiles_.resize(first_.cells.size());
-  for (Records records = body_; records.next(); ++rows_) {
+  Records records = body_;
+  for (; records.next(); ++rows_) {
     if (!records.problem().empty()) throw file_.error_at(records.line(), "{}", records.problem());
     if (records.width() != columns()) ragged_.add(records.line(), counted(records.width(), "cell"));
     for (int64_t column = 0; column < std::min(columns(), records.width()); ++column) {
@@ -74,13 +75,14 @@ void Table::profile_body() {
       profiles_[column].add(read(text), records.line(), text);
     }
   }
+  empty_rows_ = records.empty_rows();
 }
 
 bool Table::first_record_is_header(const Conventions& conventions) const {
   const auto names_a_cell = [&](const std::string& item) { return !parse_integer(item) && find_name(item); };
-  return has_word_above_numbers(first_.cells, profiles_, reader_) ||
-         std::ranges::any_of(selection_, names_a_cell) ||
-         (conventions.is_header && conventions.is_header(*this));
+  if (std::ranges::any_of(selection_, names_a_cell)) return true;
+  const std::optional<bool> known = conventions.is_header ? conventions.is_header(*this) : std::nullopt;
+  return known.value_or(has_word_above_numbers(first_.cells, profiles_, reader_));
 }
 
 std::string Table::name(int64_t column) const {

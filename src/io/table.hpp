@@ -19,8 +19,8 @@ class Table {
 
   /// What a kind of table knows about its own first line.
   struct Conventions {
-    /// Whether it is a header even without a word above numbers.
-    std::function<bool(const Table&)> is_header;
+    /// Whether it is a header. Without an answer, the rules of all tables decide.
+    std::function<std::optional<bool>(const Table&)> is_header;
     /// May refuse it with a better message than that its width is wrong.
     std::function<void(const Table&)> check;
   };
@@ -34,6 +34,8 @@ class Table {
   bool has_header() const { return has_header_; }
   /// Without the header. While conventions are asked, without the first record.
   int64_t rows() const { return rows_; }
+  /// Rows of empty cells, which do not count among `rows()`.
+  int64_t empty_rows() const { return empty_rows_; }
   int64_t columns() const { return std::ssize(profiles_); }
   const ColumnProfile& profile(int64_t column) const { return profiles_[column]; }
   /// From the header, or else the position.
@@ -67,6 +69,7 @@ class Table {
   FirstRecord first_;
   bool has_header_ = false;
   int64_t rows_ = 0;
+  int64_t empty_rows_ = 0;
   std::vector<ColumnProfile> profiles_;
   Sighting ragged_;
 };

@@ -30,19 +30,30 @@ struct Sample {
   }
 };
 
-/// Whether a cell is several numbers side by side, and so was not cut where it should be.
+/// Whether a cell starts with two numbers side by side, and so was not cut where it should be.
 bool holds_several_numbers(const std::string& cell) {
   const CellReader reader({}, ';');
   Records parts(cell, ' ', "");
-  return parts.next() && parts.width() > 1 && std::ranges::all_of(parts.cells(), [&](std::string_view part) {
-           return reader.read(part).is_number();
-         });
+  return parts.next() && parts.width() > 1 && reader.read(parts.cells()[0]).is_number() &&
+         reader.read(parts.cells()[1]).is_number();
+}
+
+/// Whether commas stand only inside numbers, as in "ash birch 0,5".
+bool commas_are_decimal(const Sample& between_spaces) {
+  const CellReader reader({}, ';');
+  const auto is_plain = [&](const std::string& cell) {
+    const size_t comma = cell.find(',');
+    return comma == std::string::npos ||
+           (comma > 0 && comma + 1 < cell.size() && reader.read(cell).is_number());
+  };
+  const auto fits = [&](const Row& row) { return row.size() > 2 && std::ranges::all_of(row, is_plain); };
+  return std::ranges::all_of(between_spaces.rows, fits);
 }
 
 /// Commas come after tabs and semicolons, between which they may be decimal marks; spaces occur in names.
 char find_delimiter(const TextFile& file, const ReadOptions& options) {
   for (const char delimiter : {'\t', ';', ','}) {
-    if (delimiter == options.decimal) continue;
+    if (delimiter == ',' && (options.decimal == ',' || commas_are_decimal(Sample(file, options, ' ')))) break;
     const Sample sample(file, options, delimiter);
     const auto is_cut = [](const Row& row) {
       return row.size() > 1 && std::ranges::none_of(row, holds_several_numbers);
@@ -53,7 +64,17 @@ char find_delimiter(const TextFile& file, const ReadOptions& options) {
   return ' ';
 }
 
+/// R writes a header that is one cell short, above rows that start with their number.
+bool heads_numbered_rows(const Sample& sample) {
+  for (size_t index = 1; index < sample.rows.size(); ++index) {
+    if (sample.rows[index].front() != std::to_string(index)) return false;
+  }
+  return sample.usual_width > 2 && sample.rows.front().size() + 1 == sample.usual_width;
+}
+
 int64_t count_titles(const Sample& sample, const CellReader& reader) {
+  if (heads_numbered_rows(sample)) return 0;  // Taken for a title, it would shift every column.
+
   // Columns are judged by the later half of the rows, which is past any title and header.
   std::vector<ColumnProfile> columns(sample.usual_width);
   for (size_t index = std::max<size_t>(1, std::min(sample.rows.size() - 1, (sample.rows.size() + 1) / 2));

@@ -37,13 +37,16 @@ std::vector<int64_t> select_from_table(const Vertices& vertices, const Source& s
   ReadOptions options;
   if (source.selection.empty()) options.delimiter = '\t';
   const auto starts_with_no_vertex = [&](const Table& table) {
-    const auto& cells = table.first_record().cells;
     const auto is_heading = [&](const std::string& cell) {
       return !vertices.find(cell) && table.read(cell).is_word();
     };
-    return table.rows() > 0 && std::ranges::all_of(cells, is_heading);
+    return table.rows() > 0 && std::ranges::all_of(table.first_record().cells, is_heading);
   };
   const Table table(file, source, options, console, {starts_with_no_vertex, {}});
+  if (table.has_header() && source.selection.empty() && vertices.has_names()) {
+    console.warning(
+        fmt::format("{}: {} is no vertex, and is taken for a header", source.path, excerpt(table.name(0))));
+  }
   const std::vector<int64_t> columns = table.selected();
   if (columns.size() != 1) throw bad_input("--sources: select one column of {0}, as in {0}:0", source.path);
 

@@ -34,7 +34,11 @@ struct Case {
   std::string description;
   int64_t default_size = 0;
   int64_t largest_size = 0;
+
   std::function<double(int64_t size)> core_seconds;
+  std::function<double(int64_t size)> input_bytes;
+  /// Collective. For a dry run; refuses work that cannot fit.
+  std::function<std::string(const Context&, int64_t size)> describe_plan;
   std::function<std::unique_ptr<Trial>(const Context&, CaseSettings)> prepare;
   std::function<void(const Context&, CaseSettings, io::Output&)> generate;
 };

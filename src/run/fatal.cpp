@@ -1,5 +1,8 @@
 #include "src/run/fatal.hpp"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <csignal>
 #include <cstdlib>
 #include <exception>
@@ -48,8 +51,13 @@ void on_signal(int number) {
 }  // namespace
 
 void handle_faults_and_signals() {
+  // An output would take the place of a closed standard stream, and get its text. Writing to these still
+  // fails.
+  for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; ++stream) {
+    if (fcntl(stream, F_GETFD) < 0) static_cast<void>(open("/dev/null", O_RDONLY));
+  }
   std::set_terminate(on_uncaught_exception);
-  for (const int number : {SIGHUP, SIGINT, SIGPIPE, SIGTERM}) {
+  for (const int number : {SIGHUP, SIGINT, SIGPIPE, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGXCPU}) {
     if (std::signal(number, on_signal) == SIG_IGN)
       static_cast<void>(std::signal(number, SIG_IGN));  // as under nohup
   }

@@ -1,0 +1,8 @@
+#!/usr/bin/env bash
+# Builds build/rankwise, for GPUs too if nvcc is found. Arguments go to CMake.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+if command -v ninja >/dev/null; then export CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja}; fi
+cmake -S . -B build --log-level=NOTICE "$@"
+cmake --build build --parallel "$(nproc)"

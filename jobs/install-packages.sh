@@ -1,0 +1,38 @@
+#!/usr/bin/env bash
+# Installs the missing packages of the named sets (build, test, lint) on Debian or Ubuntu.
+# Elsewhere it says what is needed, and leaves it to the build to find it.
+set -euo pipefail
+
+declare -A packages=(
+  [build]="g++ cmake ninja-build libopenmpi-dev openmpi-bin libhdf5-openmpi-dev libboost-program-options-dev
+           libboost-iostreams-dev libfmt-dev libhwy-dev nlohmann-json3-dev"
+  [test]="libgtest-dev python3-pytest python3-pytest-xdist python3-numpy python3-scipy python3-h5py
+          python3-netcdf4 python3-xarray"
+  [lint]="git clang-format clang-tidy libomp-dev shellcheck python3-venv"
+)
+declare -A in_words=(
+  [build]="a C++20 compiler, CMake, Open MPI, parallel HDF5, Boost (Program_options, Iostreams), fmt, Highway
+    and nlohmann-json; for GPUs also the CUDA Toolkit and NCCL"
+  [test]="GoogleTest, and Python with pytest, pytest-xdist, NumPy, SciPy, h5py, netCDF4 and xarray"
+  [lint]="git, clang-format, clang-tidy, ShellCheck and Python's venv"
+)
+
+if ! command -v apt-get >/dev/null; then
+  for set in "$@"; do echo "This is not Debian or Ubuntu. To $set, install ${in_words[$set]}." >&2; done
+  exit 0
+fi
+
+missing=()
+for set in "$@"; do
+  for package in ${packages[$set]}; do
+    [[ $(dpkg-query -W -f='${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
+  done
+done
+((${#missing[@]})) || exit 0
+
+as_root=(env DEBIAN_FRONTEND=noninteractive)
+((EUID == 0)) || as_root=(sudo "${as_root[@]}")
+echo "Installing ${missing[*]}" >&2
+if ! { "${as_root[@]}" apt-get update -qq && "${as_root[@]}" apt-get install -qq -y --no-install-recommends "${missing[@]}"; }; then
+  echo "These could not be installed: ${missing[*]}. Going on, in case they are here by other means." >&2
+fi

@@ -1,0 +1,23 @@
+#!/usr/bin/env bash
+# Installs what is missing, builds, and runs each job on the samples in input/.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+jobs/install-packages.sh build
+jobs/build.sh
+
+results=build/quickstart
+mkdir -p "$results"
+export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 # for containers
+
+show() {
+  printf '\n$ %s\n' "$*"
+  "$@"
+}
+
+show build/rankwise apsp input/ferries.csv --undirected --path Alder,Juniper --quiet
+show build/rankwise apsp --config input/apsp.conf --quiet
+show build/rankwise generate apsp-1k -o "$results/graph.h5" --force --quiet
+show mpirun --oversubscribe --bind-to none -n 4 build/rankwise apsp "$results/graph.h5" -o "$results/distances.h5" --force
+
+printf '\nThe results are in %s/.\n' "$results"

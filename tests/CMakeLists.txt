@@ -1,0 +1,13 @@
+find_package(GTest REQUIRED)
+
+add_executable(rankwise_tests
+  comm/binding_test.cpp
+  comm/collectives_test.cpp
+  kernels/closure_test.cpp
+  kernels/step_test.cpp
+  src/dense_test.cpp
+  src/run_test.cpp
+  support/machines.cpp)
+target_link_libraries(rankwise_tests PRIVATE rankwise_core GTest::gtest)
+# Optimising the tests would take longer than running them.
+target_compile_options(rankwise_tests PRIVATE -O1)

@@ -1,0 +1,172 @@
+"""Runs the built programs as a user would."""
+
+import itertools
+import json
+import os
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+ENVIRONMENT = dict(os.environ, OMPI_ALLOW_RUN_AS_ROOT="1", OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1")
+# Open MPI otherwise waits a second before it ends a job that has failed.
+ENVIRONMENT["OMPI_MCA_odls_base_sigkill_timeout"] = "0"
+# NCCL refuses two ranks on one GPU, unless each claims a host of its own and they talk over loopback.
+OWN_HOST = (
+    "NCCL_SOCKET_IFNAME=lo NCCL_IB_DISABLE=1 NCCL_P2P_DISABLE=1 NCCL_SHM_DISABLE=1 "
+    'NCCL_HOSTID=rank$OMPI_COMM_WORLD_RANK exec "$@"'
+)
+
+
+def pytest_addoption(parser):
+    parser.addoption("--programs", default=ROOT / "build", help="the folder of rankwise and rankwise_tests")
+    parser.addoption("--require-gpu", action="store_true", help="fail, and not skip, if there is no GPU")
+
+
+def launcher(ranks):
+    if ranks == 1:
+        return []
+    return ["mpirun", "--oversubscribe", "--bind-to", "none", "-n", str(ranks), "sh", "-c", OWN_HOST, "sh"]
+
+
+@dataclass
+class Outcome:
+    path: Path
+    datasets: dict
+    report: dict
+    stderr: str
+
+    def __getitem__(self, name):
+        return self.datasets[name]
+
+    @property
+    def result(self):
+        return self.report["result"]
+
+    def bits(self):
+        return self.result, {name: (a.dtype, a.shape, a.tobytes()) for name, a in self.datasets.items()}
+
+
+def read_datasets(path):
+    with h5py.File(path) as file:
+        return {
+            name: np.array(item.asstr()[()], dtype=str) if item.dtype.kind == "O" else item[()]
+            for name, item in file.items()
+            if b"not a netCDF variable" not in item.attrs.get("NAME", b"")
+        }
+
+
+class Rankwise:
+    def __init__(self, programs, folder, has_gpu):
+        self.programs, self.folder, self.has_gpu = programs, folder, has_gpu
+        self.serial = itertools.count()
+
+    def command(self, *words, ranks=1, program="rankwise"):
+        return [*launcher(ranks), str(self.programs / program), *map(str, words)]
+
+    def start(self, *words, ranks=1, program="rankwise", environment=None, **how):
+        how = {
+            "cwd": self.folder,
+            "stdout": subprocess.PIPE,
+            "stderr": subprocess.PIPE,
+            "stdin": subprocess.DEVNULL,
+            **how,
+        }
+        command = self.command(*words, ranks=ranks, program=program)
+        return subprocess.Popen(command, env=ENVIRONMENT | (environment or {}), text=True, **how)
+
+    def raw(self, *words, **how):
+        with self.start(*words, **how) as process:
+            try:
+                stdout, stderr = process.communicate(timeout=300)
+            finally:
+                process.terminate()
+        return subprocess.CompletedProcess(words, process.returncode, stdout, stderr)
+
+    def lines(self, *words, **how):
+        done = self.raw(*words, **how)
+        assert done.returncode == 0, done.stderr
+        return done.stdout.splitlines()
+
+    def once(self, *words, ranks=1):
+        path = self.folder / f"out{next(self.serial)}.h5"
+        done = self.raw(*words, "-o", path, "--report", path.with_suffix(".json"), ranks=ranks)
+        assert done.returncode == 0, done.stderr
+        return Outcome(
+            path, read_datasets(path), json.loads(path.with_suffix(".json").read_text()), done.stderr
+        )
+
+    def everywhere(self, *words, ranks=3, also=()):
+        """The outcome on one CPU rank, after checking that other ranks and devices give the same bits."""
+        reference = self.once(*words, "--device", "cpu")
+        others = [(ranks, "cpu", "mpi")] + [(1, "gpu", "nccl"), (ranks, "gpu", "nccl")] * self.has_gpu
+        for count, device, comm in others:
+            other = self.once(*words, *also, "--device", device, "--comm", comm, ranks=count)
+            assert [other.report[key] for key in ("ranks", "device", "comm")] == [count, device, comm]
+            assert other.bits() == reference.bits(), f"{count} ranks on the {device} differ"
+        return reference
+
+    def refuses(self, status, *words, naming=(), ranks=(1,)):
+        """Checks for one message that is the same on all `ranks`, and that no file is left. Returns it."""
+        before, messages = set(self.folder.iterdir()), set()
+        output = () if "-o" in words else ("-o", "refused.h5")
+        for count in ranks:
+            done = self.raw(*words, *output, ranks=count)
+            errors = [line for line in done.stderr.splitlines() if line.startswith("rankwise: error:")]
+            assert (done.returncode, len(errors)) == (status, 1), done.stderr
+            assert all(str(word) in errors[0] for word in naming), errors[0]
+            assert set(self.folder.iterdir()) == before
+            messages.add(errors[0])
+        assert status == 4 or len(messages) == 1, messages
+        return messages.pop()
+
+    def text(self, content, suffix=".txt"):
+        path = self.folder / f"in{next(self.serial)}{suffix}"
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    def array(self, values, attributes=None, **layout):
+        path = self.folder / f"in{next(self.serial)}.h5"
+        with h5py.File(path, "w") as file:
+            file.create_dataset("x", data=values, **layout).attrs.update(attributes or {})
+        return path
+
+
+@pytest.fixture(scope="session")
+def programs(request):
+    return Path(request.config.getoption("--programs")).resolve()
+
+
+@pytest.fixture(scope="session")
+def why_no_gpu(request, programs):
+    probe = [programs / "rankwise", "bench", "apsp-1k", "--dry-run", "--device", "gpu", "--quiet"]
+    done = subprocess.run(probe, capture_output=True, text=True, check=False)
+    assert done.returncode == 0 or (
+        "has no GPU" in done.stderr and not request.config.getoption("--require-gpu")
+    ), done.stderr
+    return done.stderr.strip() if done.returncode else None
+
+
+@pytest.fixture
+def gpu(why_no_gpu):
+    if why_no_gpu:
+        pytest.skip(why_no_gpu)
+
+
+@pytest.fixture
+def rw(programs, tmp_path, why_no_gpu):
+    return Rankwise(programs, tmp_path, not why_no_gpu)
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+@pytest.fixture
+def samples():
+    return ROOT / "input"

@@ -1,0 +1,16 @@
+#!/usr/bin/env bash
+# Installs what is missing, builds, and runs every test. Where there is a GPU, the tests also run on it and
+# compare its bits with the CPU's. Arguments go to pytest, such as --require-gpu or -k PATTERN.
+#
+# With --programs=DIR, tests the rankwise and rankwise_tests in DIR, and installs and builds nothing.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+python=python3
+if [[ " $* " != *" --programs="* ]]; then
+  jobs/install-packages.sh build test
+  jobs/build.sh -DRANKWISE_TESTS=ON
+  # Debian's Python packages are for Debian's Python, which may not be the first on the PATH.
+  if /usr/bin/python3 -c 'import h5py, scipy, xdist' 2>/dev/null; then python=/usr/bin/python3; fi
+fi
+exec "$python" -m pytest tests --numprocesses=auto --maxprocesses=6 "$@"
