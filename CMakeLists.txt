@@ -35,10 +35,15 @@ list(TRANSFORM host_flags REPLACE "-[Wf][-a-z=]+" "-Xcompiler=\\0" OUTPUT_VARIAB
 list(APPEND cuda_flags --fmad=false --expt-relaxed-constexpr -lineinfo -Xcompiler=${OpenMP_CXX_FLAGS}
      $<$<BOOL:${RANKWISE_WERROR}>:--Werror=all-warnings>)
 
+if(with_cuda)
+  set(cuda_literal true)
+else()
+  set(cuda_literal false)
+endif()
+configure_file(cmake/build_info.hpp.in generated/build_info.hpp @ONLY)
+
 add_library(rankwise_settings INTERFACE)
-target_include_directories(rankwise_settings INTERFACE ${PROJECT_SOURCE_DIR})
-target_compile_definitions(rankwise_settings INTERFACE
-  RANKWISE_CUDA=$<BOOL:${with_cuda}> RANKWISE_VERSION="${PROJECT_VERSION}")
+target_include_directories(rankwise_settings INTERFACE ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR}/generated)
 target_compile_options(rankwise_settings INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:${host_flags}>" "$<$<COMPILE_LANGUAGE:CUDA>:${cuda_flags}>")
 target_link_libraries(rankwise_settings INTERFACE fmt::fmt OpenMP::OpenMP_CXX)

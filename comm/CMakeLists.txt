@@ -9,5 +9,5 @@ target_link_libraries(rankwise_comm PUBLIC rankwise_kernels MPI::MPI_CXX)
 
 if(with_cuda)
   target_sources(rankwise_comm PRIVATE nccl_transport.cpp)
-  target_link_libraries(rankwise_comm PRIVATE NCCL::nccl)
+  target_link_libraries(rankwise_comm PRIVATE NCCL::nccl CUDA::cudart_static)
 endif()

@@ -22,7 +22,7 @@ if(with_cuda)
     apsp/closure.cu
     apsp/predecessors.cu
     runtime/gpu.cpp)
-  target_link_libraries(rankwise_kernels PUBLIC CUDA::cudart_static)
+  target_link_libraries(rankwise_kernels PRIVATE CUDA::cudart_static)
 else()
   target_sources(rankwise_kernels PRIVATE runtime/no_gpu.cpp)
 endif()

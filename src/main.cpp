@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <iostream>
 
+#include "build_info.hpp"
 #include "src/cli/command.hpp"
 #include "src/cli/common_options.hpp"
 #include "src/io/numbers.hpp"
@@ -83,7 +84,7 @@ ExitStatus run(const Words& words) {
     return ExitStatus::done;
   }
   if (given("--version")) {
-    std::cout << "rankwise " RANKWISE_VERSION << (built_with_cuda ? " (CUDA)\n" : " (CPU only)\n");
+    std::cout << "rankwise " << version << (built_with_cuda ? " (CUDA)\n" : " (CPU only)\n");
     return ExitStatus::done;
   }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "build_info.hpp"
 #include "kernels/apsp/min_plus.hpp"
 #include "kernels/runtime/indexing.hpp"
 

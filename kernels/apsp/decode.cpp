@@ -13,7 +13,7 @@ RANKWISE_PORTABLE Output length_as(int64_t steps, const Step& step) {
     const auto length = static_cast<Output>(step.length(steps));
     return length == -no_path<Output> ? no_path<Output> : length;
   } else {
-    int128 length = steps * step.numerator;
+    int128 length = int128{steps} * step.numerator;
     if (steps != 0 && !step.is_one()) {
       if (step.exponent <= -63 || step.exponent >= 63) return no_path<Output>;
       const int64_t divisor = step.exponent < 0 ? int64_t{1} << -step.exponent : step.denominator;

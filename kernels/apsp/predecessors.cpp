@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "build_info.hpp"
 #include "kernels/runtime/indexing.hpp"
 
 namespace rankwise::apsp {

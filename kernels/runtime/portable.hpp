@@ -15,6 +15,4 @@ namespace rankwise {
 using int128 = __int128_t;
 using uint128 = __uint128_t;
 
-inline constexpr bool built_with_cuda = RANKWISE_CUDA;
-
 }  // namespace rankwise

@@ -19,7 +19,7 @@ std::vector<int64_t> find_cycle(const std::vector<int64_t>& next) {
     if (vertex == nowhere || walk_of[vertex] != start) continue;
     std::vector<int64_t> cycle{vertex};
     while (next[cycle.back()] != vertex) cycle.push_back(next[cycle.back()]);
-    std::ranges::rotate(cycle, std::ranges::min_element(cycle));
+    std::rotate(cycle.begin(), std::ranges::min_element(cycle), cycle.end());
     return cycle;
   }
   return {};

@@ -75,11 +75,13 @@ Dataset Dataset::open(const Source& source) {
   return reading(source.path, [&] {
     const Handle access = file_access();
     check(H5Pset_cache(access, 0, chunk_cache_slots, chunk_cache_bytes, 1.0));
-    Handle file(H5Fopen(source.path.c_str(), H5F_ACC_RDONLY, access));
-    const std::string name = choose_dataset(file, source);
-    Handle handle(H5Dopen2(file, name.c_str(), H5P_DEFAULT));
-    std::vector<int64_t> shape = shape_of(Handle(H5Dget_space(handle)));
-    return Dataset{source.path + ':' + name, std::move(file), std::move(handle), std::move(shape)};
+    Dataset dataset;
+    dataset.file = Handle(H5Fopen(source.path.c_str(), H5F_ACC_RDONLY, access));
+    const std::string name = choose_dataset(dataset.file, source);
+    dataset.label = source.path + ':' + name;
+    dataset.handle = Handle(H5Dopen2(dataset.file, name.c_str(), H5P_DEFAULT));
+    dataset.shape = shape_of(Handle(H5Dget_space(dataset.handle)));
+    return dataset;
   });
 }
 

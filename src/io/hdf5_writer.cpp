@@ -7,6 +7,8 @@
 
 #include <algorithm>
 
+#include "build_info.hpp"
+
 namespace rankwise::io {
 namespace {
 
@@ -50,7 +52,7 @@ class Skeleton {
     check(H5Pset_link_creation_order(creation, H5P_CRT_ORDER_TRACKED | H5P_CRT_ORDER_INDEXED));
     file_ = Handle(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, creation, access));
     set_attribute(file_, "format_version", H5T_NATIVE_INT32, H5T_NATIVE_INT32, &format_version);
-    set_text_attribute(file_, "rankwise_version", RANKWISE_VERSION);
+    set_text_attribute(file_, "rankwise_version", version);
     set_text_attribute(file_, "command_line", command_line);
   }
 

@@ -7,6 +7,7 @@
 #include <numeric>
 #include <set>
 
+#include "build_info.hpp"
 #include "comm/binding.hpp"
 #include "kernels/runtime/gpu.hpp"
 #include "src/run/host.hpp"
