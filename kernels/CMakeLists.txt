@@ -5,6 +5,7 @@ set(portable_sources
   apsp/summary.cpp
   apsp/tight_edges.cpp
   apsp/weights.cpp
+  percentile/passes.cpp
   primitives/random.cpp)
 
 add_library(rankwise_kernels STATIC
@@ -12,6 +13,10 @@ add_library(rankwise_kernels STATIC
   apsp/closure.cpp
   apsp/min_plus.cpp
   apsp/predecessors.cpp
+  percentile/classify.cpp
+  percentile/select.cpp
+  primitives/sort.cpp
+  primitives/transpose.cpp
   runtime/cpu_stream.cpp)
 target_compile_definitions(rankwise_kernels PRIVATE RANKWISE_INSIDE_KERNELS)
 target_link_libraries(rankwise_kernels PUBLIC rankwise_settings PRIVATE hwy::hwy)
@@ -21,6 +26,10 @@ if(with_cuda)
   target_sources(rankwise_kernels PRIVATE
     apsp/closure.cu
     apsp/predecessors.cu
+    percentile/classify.cu
+    percentile/select.cu
+    primitives/sort.cu
+    primitives/transpose.cu
     runtime/gpu.cpp)
   target_link_libraries(rankwise_kernels PRIVATE CUDA::cudart_static)
 else()

@@ -1,6 +1,9 @@
 // Seeded numbers that depend only on their position, so any rank on any device makes the same ones.
 #pragma once
 
+#include <cmath>
+#include <limits>
+
 #include "kernels/runtime/stream.hpp"
 
 namespace rankwise {
@@ -12,6 +15,10 @@ constexpr uint64_t mix_bits(uint64_t bits) {
   return bits ^ (bits >> 31);
 }
 
+constexpr uint64_t random_bits(uint64_t seed, int64_t position) {
+  return mix_bits(mix_bits(seed) + 0x9e3779b97f4a7c15 * static_cast<uint64_t>(position + 1));
+}
+
 /// An endless sequence of integers, uniform in [lowest, highest].
 struct UniformIntegers {
   uint64_t seed = 0;
@@ -19,7 +26,7 @@ struct UniformIntegers {
   int32_t highest = 0;
 
   constexpr int32_t operator()(int64_t position) const {
-    const uint64_t bits = mix_bits(mix_bits(seed) + 0x9e3779b97f4a7c15 * static_cast<uint64_t>(position + 1));
+    const uint64_t bits = random_bits(seed, position);
     const auto choices = static_cast<uint64_t>(int64_t{highest} - lowest + 1);
     return static_cast<int32_t>(lowest + static_cast<int64_t>((uint128{bits} * choices) >> 64));
   }
@@ -27,5 +34,52 @@ struct UniformIntegers {
 
 /// Fills `rows`, in C order, with the numbers from `first_position` on.
 void fill_uniform(Stream& stream, Matrix<int32_t> rows, UniformIntegers numbers, int64_t first_position);
+
+/// The standard normal quantile of `p`, within 5e-4, by formula 26.2.23 of Abramowitz and Stegun. It takes
+/// its logarithm from a series, since the libraries of the two devices round theirs differently.
+RANKWISE_PORTABLE inline double normal_quantile(double p) {
+  int exponent = 0;
+  const double mantissa = frexp(p < 0.5 ? p : 1 - p, &exponent);
+  const double z = (mantissa - 1) / (mantissa + 1);
+  const double y = z * z;
+  const double log =
+      0.6931471805599453 * exponent + 2 * z * (1 + y * (1.0 / 3 + y * (0.2 + y * (1.0 / 7 + y / 9))));
+  const double t = sqrt(-2 * log);
+  const double size =
+      t - (2.515517 + t * (0.802853 + t * 0.010328)) / (1 + t * (1.432788 + t * (0.189269 + t * 0.001308)));
+  return p < 0.5 ? -size : size;
+}
+
+/// Standard normal values, or ways in which real data is less kind.
+enum class Flavour { normal, sorted, trending, zeros, kelvin, missing };
+
+/// A matrix of seeded floats.
+struct RandomFloats {
+  uint64_t seed = 0;
+  Flavour flavour = Flavour::normal;
+  int64_t rows = 0;
+  int64_t columns = 0;
+
+  RANKWISE_PORTABLE float operator()(int64_t row, int64_t column) const {
+    const uint64_t bits = random_bits(seed, row * columns + column);
+    const double uniform = (static_cast<double>(bits >> 16) + 0.5) * 0x1p-48;
+    const uint64_t tenth = (bits & 0xffff) * 10 >> 16;
+    const double progress = (static_cast<double>(row) + uniform) / static_cast<double>(rows);
+    const double normal =
+        normal_quantile(flavour == Flavour::sorted ? std::min(progress, 1 - 0x1p-53) : uniform);
+    switch (flavour) {
+      case Flavour::trending: return static_cast<float>(normal + 20 * progress);
+      case Flavour::zeros: return tenth < 6 ? 0 : static_cast<float>(normal * normal);
+      case Flavour::kelvin: return static_cast<float>(288 + 8 * normal);
+      case Flavour::missing:
+        return tenth == 0 ? std::numeric_limits<float>::quiet_NaN() : static_cast<float>(normal);
+      default: return static_cast<float>(normal);
+    }
+  }
+};
+
+/// Fills `part` with the values from (`first_row`, `first_column`) on.
+void fill_floats(Stream& stream, Matrix<float> part, RandomFloats values, int64_t first_row,
+                 int64_t first_column);
 
 }  // namespace rankwise

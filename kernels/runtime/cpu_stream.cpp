@@ -32,6 +32,8 @@ class CpuStream final : public Stream {
     if (bytes > 0) std::memcpy(to, from, bytes);
   }
 
+  void zero(Bytes bytes) override { std::fill_n(bytes.address(), bytes.size(), std::byte{0}); }
+
   void wait_for(Stream& /*other*/) override {}
   void synchronize() override {}
   bool idle() override { return true; }

@@ -62,6 +62,11 @@ class CudaStream final : public Stream {
     check_cuda(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, handle_), "copying");
   }
 
+  void zero(Bytes bytes) override {
+    if (bytes.size() > 0)
+      check_cuda(cudaMemsetAsync(bytes.address(), 0, bytes.size(), handle_), "clearing memory");
+  }
+
   void wait_for(Stream& other) override {
     check_cuda(cudaEventRecord(mark_, cuda_stream(other)), "recording an event");
     check_cuda(cudaStreamWaitEvent(handle_, mark_), "ordering two streams");

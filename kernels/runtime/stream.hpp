@@ -32,6 +32,7 @@ class Stream {
 
   /// Either side may be on the host or on the device.
   virtual void copy(void* to, const void* from, int64_t bytes) = 0;
+  virtual void zero(Bytes bytes) = 0;
   /// Work queued here from now on starts after all that `other` has queued so far.
   virtual void wait_for(Stream& other) = 0;
   virtual void synchronize() = 0;

@@ -1,0 +1,129 @@
+#include "kernels/percentile/select.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <span>
+#include <utility>
+
+#include "build_info.hpp"
+#include "kernels/runtime/indexing.hpp"
+
+namespace rankwise::percentile {
+namespace {
+
+constexpr int most_bin_bits = 12;
+constexpr size_t longest_to_sort = 32;
+
+struct Wanted {
+  int64_t place;
+  uint64_t* key;
+};
+
+/// Radix selection. One for each thread, which reuses its memory from column to column.
+template <class Key>
+class Selector {
+ public:
+  template <class Storage>
+  void select(const Columns& columns, int64_t column, const Targets& targets, int64_t first_column,
+              const Selection& found) {
+    const int64_t length = columns.length_of(column);
+    const Storage* const elements = columns.top_of<Storage>(column);
+    const KeyFormat format = columns.format;
+    const int64_t stride = columns.inner;
+    keys_.resize(length);
+    for (int64_t row = 0; row < length; ++row) keys_[row] = format.key(elements[row * stride]);
+    if (format.can_be_missing()) std::erase(keys_, last_key<Key>);
+    const int64_t valid = found.valid[column] = std::ssize(keys_);
+
+    wanted_.clear();
+    for (int64_t target = 0; target < targets.count; ++target) {
+      const int64_t place = targets.place(first_column + column, target, valid);
+      found.keys(column, target) = place < 0 ? 0 : last_key<Key>;
+      if (place >= 0 && place < valid) wanted_.push_back({place, &found.keys(column, target)});
+    }
+    std::ranges::sort(wanted_, {}, &Wanted::place);
+    spare_.resize(keys_.size());
+    if (!wanted_.empty()) narrow(keys_, spare_, wanted_);
+  }
+
+ private:
+  struct Bin {
+    Range keys;
+    std::span<Wanted> wanted;
+  };
+
+  /// Counts `keys` in equal bins between their extremes, moves the bins that hold a wanted place to `spare`,
+  /// and goes on in each of those. Every level takes several bits off the range, so there are few.
+  void narrow(std::span<Key> keys, std::span<Key> spare, std::span<Wanted> wanted) {
+    Key lowest = last_key<Key>;
+    Key highest = 0;
+    for (const Key key : keys) {
+      lowest = std::min(lowest, key);
+      highest = std::max(highest, key);
+    }
+    if (keys.size() <= longest_to_sort || lowest == highest) {
+      if (lowest != highest) std::ranges::sort(keys);
+      for (const Wanted& each : wanted) *each.key = keys[each.place];
+      return;
+    }
+
+    const int bits = std::min<int>(most_bin_bits, static_cast<int>(std::bit_width(keys.size())));
+    const int shift =
+        std::max(0, static_cast<int>(std::bit_width(static_cast<Key>(highest - lowest))) - bits);
+    cursors_.assign(((highest - lowest) >> shift) + 1, 0);
+    int32_t* const cursors = cursors_.data();
+    for (const Key key : keys) ++cursors[(key - lowest) >> shift];
+
+    std::vector<Bin> bins;
+    auto next = wanted.begin();
+    for (int64_t bin = 0, before = 0, kept = 0; bin < std::ssize(cursors_); ++bin) {
+      const int32_t count = std::exchange(cursors[bin], -1);
+      const auto first = next;
+      for (; next != wanted.end() && next->place < before + count; ++next) next->place -= before;
+      before += count;
+      if (first == next) continue;
+      bins.push_back({{kept, kept + count}, {first, next}});
+      cursors[bin] = static_cast<int32_t>(std::exchange(kept, kept + count));
+    }
+    for (const Key key : keys) {
+      if (int32_t& cursor = cursors[(key - lowest) >> shift]; cursor >= 0) spare[cursor++] = key;
+    }
+    for (const Bin& bin : bins) {
+      narrow(spare.subspan(bin.keys.begin, bin.keys.size()), keys.subspan(bin.keys.begin, bin.keys.size()),
+             bin.wanted);
+    }
+  }
+
+  std::vector<Key> keys_;
+  std::vector<Key> spare_;
+  std::vector<Wanted> wanted_;
+  std::vector<int32_t> cursors_;
+};
+
+template <class Storage>
+void select_each(int threads, const Columns& columns, const Targets& targets, int64_t first_column,
+                 const Selection& found) {
+#pragma omp parallel num_threads(threads) if (columns.count() > 1)
+  {
+    Selector<KeyOf<Storage>> selector;
+#pragma omp for schedule(guided)
+    for (int64_t column = 0; column < columns.count(); ++column) {
+      selector.template select<Storage>(columns, column, targets, first_column, found);
+    }
+  }
+}
+
+}  // namespace
+
+void select(Stream& stream, const Columns& columns, const Targets& targets, int64_t first_column,
+            const Selection& found) {
+  if (columns.count() == 0) return;
+  if constexpr (built_with_cuda) {
+    if (stream.on_gpu()) return gpu::select(stream, columns, targets, first_column, found);
+  }
+  StorageTypes::visit(columns.format.storage_type(), [&]<class Storage>(Storage) {
+    select_each<Storage>(stream.threads(), columns, targets, first_column, found);
+  });
+}
+
+}  // namespace rankwise::percentile

@@ -1,0 +1,77 @@
+#include <thrust/iterator/counting_iterator.h>
+#include <thrust/iterator/transform_iterator.h>
+
+#include <cub/device/device_radix_sort.cuh>
+#include <cub/device/device_segmented_radix_sort.cuh>
+
+#include "kernels/primitives/sort.hpp"
+#include "kernels/runtime/cuda.hpp"
+
+namespace rankwise::gpu {
+namespace {
+
+// A row is sorted by one block, unless there are too few rows to fill the GPU and each is long enough to.
+constexpr int64_t length_per_row_for_whole_gpu = 8192;
+constexpr int64_t longest_for_a_block = 1 << 22;
+// The segmented sort counts in int.
+constexpr int64_t most_keys_at_once = std::numeric_limits<int>::max();
+
+struct RowStart {
+  int length;
+  __host__ __device__ int operator()(int row) const { return row * length; }
+};
+
+/// Returns which of the two blocks then holds those rows.
+template <class Key, class Index>
+int sort_some(Stream& stream, const BlockPair& key_blocks, const BlockPair& index_blocks, Range rows,
+              bool whole_gpu, int bits, Bytes scratch) {
+  constexpr bool has_indices = std::is_same_v<Index, int64_t>;
+  const int64_t length = key_blocks[0].columns();
+  const auto buffers = [&]<class T>(const BlockPair& blocks, T) {
+    return cub::DoubleBuffer<T>(blocks[0].slice(rows).as<T>().address(),
+                                blocks[1].slice(rows).as<T>().address());
+  };
+  cub::DoubleBuffer<Key> keys = buffers(key_blocks, Key{});
+  cub::DoubleBuffer<int64_t> indices =
+      has_indices ? buffers(index_blocks, int64_t{}) : cub::DoubleBuffer<int64_t>();
+  const auto starts =
+      thrust::make_transform_iterator(thrust::counting_iterator<int>(0), RowStart{static_cast<int>(length)});
+  const auto count = static_cast<int>(rows.size());
+  const auto total = static_cast<int>(rows.size() * length);
+  size_t room = scratch.size();
+  void* const memory = scratch.address();
+  const cudaStream_t queue = cuda_stream(stream);
+
+  cudaError_t status = cudaSuccess;
+  if constexpr (has_indices) {
+    status = whole_gpu ? cub::DeviceRadixSort::SortPairs(memory, room, keys, indices, length, 0, bits, queue)
+                       : cub::DeviceSegmentedRadixSort::SortPairs(memory, room, keys, indices, total, count,
+                                                                  starts, starts + 1, 0, bits, queue);
+  } else {
+    status = whole_gpu ? cub::DeviceRadixSort::SortKeys(memory, room, keys, length, 0, bits, queue)
+                       : cub::DeviceSegmentedRadixSort::SortKeys(memory, room, keys, total, count, starts,
+                                                                 starts + 1, 0, bits, queue);
+  }
+  check_cuda(status, "sorting");
+  return keys.selector;
+}
+
+}  // namespace
+
+void sort_rows(Stream& stream, BlockPair& keys, BlockPair& indices, int bits, Bytes scratch) {
+  const int64_t rows = keys[0].rows();
+  const int64_t length = keys[0].columns();
+  const bool whole_gpu = length > std::min(rows * length_per_row_for_whole_gpu, longest_for_a_block);
+  int side = 0;  // It depends only on the shape, and so is the same for every call.
+  KeyTypes::visit(keys[0].type(), [&]<class Key>(Key) {
+    const auto sort = indices[0].rows() > 0 ? sort_some<Key, int64_t> : sort_some<Key, void>;
+    for (const Range some : Range{0, rows}.pieces(whole_gpu ? 1 : most_keys_at_once / length)) {
+      side = sort(stream, keys, indices, some, whole_gpu, bits, scratch);
+    }
+  });
+  if (side == 0) return;
+  std::swap(keys[0], keys[1]);
+  std::swap(indices[0], indices[1]);
+}
+
+}  // namespace rankwise::gpu
