@@ -5,7 +5,7 @@ set -euo pipefail
 
 declare -A packages=(
   [build]="g++ cmake ninja-build libopenmpi-dev openmpi-bin libhdf5-openmpi-dev libboost-program-options-dev
-           libboost-iostreams-dev libfmt-dev libhwy-dev nlohmann-json3-dev"
+           libboost-iostreams-dev libfmt-dev libhwy-dev nlohmann-json3-dev zlib1g-dev"
   [test]="libgtest-dev python3-pytest python3-pytest-xdist python3-numpy python3-scipy python3-h5py
           python3-netcdf4 python3-xarray"
   [lint]="git clang-format clang-tidy libomp-dev shellcheck python3-venv"

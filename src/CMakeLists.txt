@@ -9,33 +9,50 @@ add_library(rankwise_core STATIC
   apsp/step_choice.cpp
   apsp/survey.cpp
   apsp/weight_source.cpp
+  io/array_views.cpp
+  io/box.cpp
   io/cells.cpp
+  io/dense_file.cpp
   io/dimacs.cpp
   io/edge_collector.cpp
   io/edge_table.cpp
+  io/ferry.cpp
   io/graph.cpp
   io/graph_matrix.cpp
   io/graph_table.cpp
   io/hdf5.cpp
   io/hdf5_array.cpp
+  io/hdf5_chunks.cpp
   io/hdf5_dataset.cpp
   io/hdf5_writer.cpp
+  io/inventory.cpp
+  io/markers.cpp
   io/matrix_market.cpp
   io/metis.cpp
+  io/missing_cells.cpp
+  io/npy.cpp
+  io/open_array.cpp
   io/output.cpp
   io/pending_file.cpp
   io/records.cpp
+  io/results.cpp
   io/source.cpp
   io/table.cpp
   io/table_array.cpp
   io/table_layout.cpp
   io/text_file.cpp
   io/vertices.cpp
+  percentile/cases.cpp
+  percentile/deal.cpp
+  percentile/percentiles.cpp
+  percentile/places.cpp
+  percentile/sorting.cpp
+  percentile/splitting.cpp
   run/console.cpp
   run/fatal.cpp
   run/host.cpp
   run/machine.cpp)
-target_link_libraries(rankwise_core PUBLIC rankwise_comm hdf5::hdf5 hdf5::hdf5_hl Boost::iostreams)
+target_link_libraries(rankwise_core PUBLIC rankwise_comm hdf5::hdf5 hdf5::hdf5_hl Boost::iostreams ZLIB::ZLIB)
 
 add_executable(rankwise
   cli/apsp.cpp
@@ -43,8 +60,12 @@ add_executable(rankwise
   cli/arguments.cpp
   cli/bench.cpp
   cli/cases.cpp
+  cli/columns_input.cpp
   cli/common_options.cpp
   cli/generate.cpp
+  cli/inspect.cpp
   cli/invocation.cpp
+  cli/percentile.cpp
+  cli/sort.cpp
   main.cpp)
 target_link_libraries(rankwise PRIVATE rankwise_core Boost::program_options nlohmann_json::nlohmann_json)

@@ -23,7 +23,8 @@ class MatrixSource final : public WeightSource {
     for (const Range batch : rows.pieces(batch_rows)) {
       {
         const auto phase = context.during(Phase::read);
-        matrix_.reader->read(batch.begin, 0, staging.on_host(batch.size()), context.stream().threads());
+        matrix_.reader->read({batch, {0, columns}}, staging.on_host(batch.size()).bytes().address(),
+                             context.stream().threads());
       }
       visit({staging.to_device(batch.size()), batch.begin, matrix_.zero_is_edge});
     }

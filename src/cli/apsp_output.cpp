@@ -145,8 +145,8 @@ void ApspOutput::write_summary() const {
           ? coordinates(*this)
           : std::vector<io::SmallDataset>{{"vertex", "sources", problem.vertices.column(sources)}};
   columns.push_back({"reachable", "sources", reachable});
-  columns.push_back({"eccentricity", "sources", eccentricity, units});
-  columns.push_back({"distance_sum", "sources", distance_sum, units});
+  columns.push_back({"eccentricity", "sources", eccentricity, {{"units", units}}});
+  columns.push_back({"distance_sum", "sources", distance_sum, {{"units", units}}});
   output.write_table(columns);
 }
 
@@ -157,7 +157,7 @@ void ApspOutput::write_path(int64_t end) const {
                                        problem.vertices.name(sources.front()), problem.vertices.name(end)));
   }
   output.write_table({{"vertex", "hop", problem.vertices.column(route.vertices)},
-                      {"distance", "hop", route.distances, units}});
+                      {"distance", "hop", route.distances, {{"units", units}}}});
 }
 
 }  // namespace rankwise::cli

@@ -3,10 +3,15 @@
 #include <limits>
 
 #include "src/apsp/cases.hpp"
+#include "src/percentile/cases.hpp"
 
 namespace rankwise::cli {
 
-std::vector<Case> all_cases() { return apsp::cases(); }
+std::vector<Case> all_cases() {
+  std::vector<Case> cases = apsp::cases();
+  std::ranges::move(percentile::cases(), std::back_inserter(cases));
+  return cases;
+}
 
 Case find_case(const std::string& name) {
   std::string known;
@@ -19,20 +24,29 @@ Case find_case(const std::string& name) {
 
 std::string describe_cases() {
   std::string text = "Cases:\n";
-  for (const Case& each : all_cases()) text += fmt::format("  {:<16}{}\n", each.name, each.description);
+  for (const Case& each : all_cases()) text += fmt::format("  {:<26}{}\n", each.name, each.description);
   return text;
 }
 
 OptionGroup options_for_cases() {
   return {"Cases",
-          {{"size", "N", "another size than the case's own: for apsp, the vertices"},
+          {{"size", "N", "another size than the case's own: the vertices, or the longer side of an array"},
+           {"data", "KIND", "of floats: normal (default), sorted, trending, zeros, kelvin or missing"},
            {"seed", "N", "of the random numbers (default 0)"}}};
 }
 
 CaseSettings case_settings(const Arguments& arguments, const Case& chosen) {
   return {
       arguments.integer("size", 1, chosen.largest_size).value_or(chosen.default_size),
-      static_cast<uint64_t>(arguments.integer("seed", 0, std::numeric_limits<int64_t>::max()).value_or(0))};
+      static_cast<uint64_t>(arguments.integer("seed", 0, std::numeric_limits<int64_t>::max()).value_or(0)),
+      arguments
+          .choice<Flavour>("data", {{"normal", Flavour::normal},
+                                    {"sorted", Flavour::sorted},
+                                    {"trending", Flavour::trending},
+                                    {"zeros", Flavour::zeros},
+                                    {"kelvin", Flavour::kelvin},
+                                    {"missing", Flavour::missing}})
+          .value_or(Flavour::normal)};
 }
 
 }  // namespace rankwise::cli

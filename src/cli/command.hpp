@@ -20,5 +20,8 @@ struct Command {
 Command apsp_command();
 Command bench_command();
 Command generate_command();
+Command inspect_command();
+Command percentile_command();
+Command sort_command();
 
 }  // namespace rankwise::cli

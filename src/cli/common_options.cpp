@@ -61,6 +61,7 @@ io::ReadOptions read_options(const Arguments& arguments) {
     options.missing = io::split_list(*list);
     if (options.missing.empty()) options.missing.emplace_back();  // the empty cell itself
   }
+  options.ignore = io::split_list(arguments.text("ignore").value_or(""));
   return options;
 }
 

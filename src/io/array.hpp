@@ -1,31 +1,72 @@
-// A two-dimensional array of numbers, whatever file it comes from.
+// An array of numbers, whatever file it comes from.
 #pragma once
 
+#include <map>
+#include <memory>
+#include <optional>
 #include <string>
 
-#include "kernels/runtime/view.hpp"
+#include "kernels/primitives/columns.hpp"
+#include "src/io/box.hpp"
+#include "src/io/column.hpp"
 
 namespace rankwise::io {
 
-class ArrayReader {
+/// The values along an axis, with the text attributes that say what they mean.
+struct Coordinate {
+  Column values;
+  std::map<std::string, std::string> attributes;
+};
+
+struct Axis {
+  std::string name;   ///< Empty if the file gives none.
+  int64_t first = 0;  ///< The file's index of what is index 0 here.
+  std::optional<Coordinate> coordinate = {};
+};
+
+class Array {
  public:
   struct Description {
-    std::string name;  ///< For messages.
-    std::vector<int64_t> shape;
-    ElementType type;  ///< As it is delivered: int32, int64 or float64, marked as missing.hpp says.
-    std::string units;
+    std::string label;  ///< For messages.
+    std::string name;   ///< For results.
+    Shape shape;
+    ElementType type;
+    /// The bits of the integer that stands for a missing one. A missing float is NaN.
+    std::optional<uint64_t> marker = {};
+    std::optional<Packing> packing = {};
+    std::string units = {};
+    std::vector<Axis> axes = std::vector<Axis>(shape.size());
+    int64_t row_axis = 0;
+    /// Of a table, which has one axis if it has one column.
+    std::vector<std::string> column_names = {};
+    /// The shape of the chunks that are inflated as a whole, if there are such.
+    Shape grain = {};
+
+    KeyFormat key_format(bool descending = false) const { return KeyFormat::of(type, marker, descending); }
   };
 
-  ArrayReader() = default;
-  ArrayReader(const ArrayReader&) = delete;
-  ArrayReader& operator=(const ArrayReader&) = delete;
-  virtual ~ArrayReader() = default;
+  explicit Array(Description description) : description_(std::move(description)) {}
+  Array(const Array&) = delete;
+  Array& operator=(const Array&) = delete;
+  virtual ~Array() = default;
 
-  virtual const Description& description() const = 0;
+  const Description& description() const { return description_; }
 
-  /// Fills `to`, in host memory, with the part of that size whose first cell is (`row`, `column`).
-  /// The array must have two axes.
-  virtual void read(int64_t row, int64_t column, const Block& to, int threads) = 0;
+  /// Fills `to`, in host memory, with the elements of `box`, which is not empty.
+  virtual void read(const Box& box, std::byte* to, int threads) = 0;
+
+ private:
+  Description description_;
 };
+
+using ArrayPointer = std::unique_ptr<Array>;
+
+/// T is as wide as the elements.
+template <class T>
+std::vector<T> read_values(Array& array, const Box& box, int threads) {
+  std::vector<T> values(volume(box));
+  if (!values.empty()) array.read(box, reinterpret_cast<std::byte*>(values.data()), threads);
+  return values;
+}
 
 }  // namespace rankwise::io

@@ -3,8 +3,7 @@
 #include <boost/algorithm/string/predicate.hpp>
 
 #include "src/io/graph_formats.hpp"
-#include "src/io/hdf5.hpp"
-#include "src/io/hdf5_array.hpp"
+#include "src/io/open_array.hpp"
 
 namespace rankwise::io {
 namespace {
@@ -23,19 +22,16 @@ std::optional<GraphFormat> recognise(const TextFile& file, const std::string& ex
 }  // namespace
 
 Graph read_graph(const Source& source, const GraphOptions& options, const Console& console) {
-  if (hdf5::is_hdf5_file(source.path)) {
+  if (holds_arrays(source)) {
     if (options.format.value_or(GraphFormat::matrix) != GraphFormat::matrix) {
-      throw bad_input("{} is an HDF5 file, from which only --format matrix is read", source.path);
+      throw bad_input("{} is not text, so only --format matrix is read from it", source.path);
     }
-    return matrix_graph(open_hdf5_array(source, options.reading), options);
-  }
-  const std::string extension = source.extension();
-  if (extension == ".h5" || extension == ".hdf5" || extension == ".nc") {
-    throw bad_input("{} is not a readable HDF5 or netCDF-4 file", source.path);
+    return matrix_graph(open_array(source, options.reading, console), options);
   }
 
   const TextFile file = TextFile::load(source.path);
-  const std::optional<GraphFormat> format = options.format ? options.format : recognise(file, extension);
+  const std::optional<GraphFormat> format =
+      options.format ? options.format : recognise(file, source.extension());
   if (!format || format == GraphFormat::edges || format == GraphFormat::matrix) {
     return read_graph_table(file, source, options, console);
   }

@@ -19,7 +19,7 @@ struct EdgeList {
 
 /// A rank reads the rows that it needs.
 struct WeightMatrix {
-  std::unique_ptr<ArrayReader> reader;
+  ArrayPointer reader;
   bool zero_is_edge = false;
 };
 

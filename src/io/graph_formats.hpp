@@ -19,6 +19,6 @@ Graph read_edge_table(const Table& table, const std::vector<int64_t>& columns, c
                       const Console& console);
 
 /// Refuses an array that is not square, and applies `undirected` and `unweighted` as rows are read.
-Graph matrix_graph(std::unique_ptr<ArrayReader> matrix, const GraphOptions& options);
+Graph matrix_graph(ArrayPointer matrix, const GraphOptions& options);
 
 }  // namespace rankwise::io

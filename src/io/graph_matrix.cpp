@@ -1,35 +1,36 @@
 // A square array as a graph.
 #include <fmt/format.h>
 
+#include "src/io/array_views.hpp"
 #include "src/io/graph_formats.hpp"
 
 namespace rankwise::io {
 namespace {
 
+Array::Description adjusted(Array::Description description, const GraphOptions& options) {
+  if (description.type.is_integer() || options.unweighted) description.type = type_of<int64_t>;
+  if (options.unweighted) description.units.clear();
+  return description;
+}
+
 /// A matrix with `--undirected` or `--unweighted` applied. Cells without an edge are missing.
-class AdjustedMatrix final : public ArrayReader {
+class AdjustedMatrix final : public Array {
  public:
-  AdjustedMatrix(std::unique_ptr<ArrayReader> original, GraphOptions options)
-      : original_(std::move(original)), options_(std::move(options)), description_(original_->description()) {
-    if (description_.type.is_integer() || options_.unweighted) description_.type = type_of<int64_t>;
-    if (options_.unweighted) description_.units.clear();
-  }
+  AdjustedMatrix(ArrayPointer original, GraphOptions options)
+      : Array(adjusted(original->description(), options)),
+        original_(std::move(original)),
+        options_(std::move(options)) {}
 
-  const Description& description() const override { return description_; }
-
-  void read(int64_t row, int64_t column, const Block& to, int threads) override {
+  void read(const Box& box, std::byte* to, int threads) override {
     apsp::WeightTypes::visit(original_->description().type, [&]<class Weight>(Weight) {
-      const auto fetch = [&](int64_t top, int64_t left, int64_t height, int64_t width) {
-        std::vector<Weight> values(height * width);
-        const Bytes bytes = Span<Weight>(values.data(), std::ssize(values)).template as<std::byte>();
-        original_->read(top, left, Block(bytes, type_of<Weight>, height, width), threads);
-        return values;
-      };
-      const std::vector<Weight> forward = fetch(row, column, to.rows(), to.columns());
-      const std::vector<Weight> backward =
-          options_.undirected ? fetch(column, row, to.columns(), to.rows()) : std::vector<Weight>();
-      TypeSet<int64_t, double>::visit(to.type(),
-                                      [&]<class T>(T) { combine(forward, backward, to.as<T>(), threads); });
+      const std::vector<Weight> forward = read_values<Weight>(*original_, box, threads);
+      const std::vector<Weight> backward = options_.undirected
+                                               ? read_values<Weight>(*original_, {box[1], box[0]}, threads)
+                                               : std::vector<Weight>();
+      TypeSet<int64_t, double>::visit(description().type, [&]<class T>(T) {
+        combine(forward, backward, Matrix<T>(reinterpret_cast<T*>(to), box[0].size(), box[1].size()),
+                threads);
+      });
     });
   }
 
@@ -53,15 +54,14 @@ class AdjustedMatrix final : public ArrayReader {
     }
   }
 
-  std::unique_ptr<ArrayReader> original_;
+  ArrayPointer original_;
   GraphOptions options_;
-  Description description_;
 };
 
 }  // namespace
 
-Graph matrix_graph(std::unique_ptr<ArrayReader> matrix, const GraphOptions& options) {
-  const std::string name = matrix->description().name;
+Graph matrix_graph(ArrayPointer matrix, const GraphOptions& options) {
+  const std::string name = matrix->description().label;
   const std::vector<int64_t> shape = matrix->description().shape;
   if (shape.size() != 2 || shape[0] != shape[1]) {
     throw bad_input("{} has the shape {}, but the matrix of a graph is square", name,
@@ -70,6 +70,7 @@ Graph matrix_graph(std::unique_ptr<ArrayReader> matrix, const GraphOptions& opti
   if (shape[0] < 1 || shape[0] > Vertices::most) {
     throw bad_input("{}: a graph has from 1 to {} vertices, not {}", name, Vertices::most, shape[0]);
   }
+  matrix = widened(std::move(matrix));
   if (options.undirected || options.unweighted)
     matrix = std::make_unique<AdjustedMatrix>(std::move(matrix), options);
   std::string units = matrix->description().units;

@@ -15,6 +15,17 @@ void start_library() {
 
 std::vector<hsize_t> as_sizes(const std::vector<int64_t>& values) { return {values.begin(), values.end()}; }
 
+hid_t half_type() {
+  static const hid_t half = [] {
+    Handle type(H5Tcopy(H5T_NATIVE_FLOAT));
+    check(H5Tset_fields(type, 15, 10, 5, 0, 10));
+    check(H5Tset_size(type, 2));
+    check(H5Tset_ebias(type, 15));
+    return type.release();
+  }();
+  return half;
+}
+
 }  // namespace
 
 std::string last_cause() {
@@ -44,7 +55,8 @@ Handle file_access() {
 }
 
 hid_t native_type(ElementType type) {
-  if (!type.is_integer()) return type.bytes == 8 ? H5T_NATIVE_DOUBLE : H5T_NATIVE_FLOAT;
+  if (!type.is_integer())
+    return type.bytes == 8 ? H5T_NATIVE_DOUBLE : type.bytes == 4 ? H5T_NATIVE_FLOAT : half_type();
   const bool is_signed = type.kind == ElementType::Kind::signed_integer;
   switch (type.bytes) {
     case 1: return is_signed ? H5T_NATIVE_INT8 : H5T_NATIVE_UINT8;
@@ -61,20 +73,23 @@ Handle text_type() {
   return type;
 }
 
-Handle make_space(const std::vector<int64_t>& shape) {
+Handle make_space(const Shape& shape) {
   if (shape.empty()) return Handle(H5Screate(H5S_SCALAR));
   return Handle(H5Screate_simple(static_cast<int>(shape.size()), as_sizes(shape).data(), nullptr));
 }
 
-std::vector<int64_t> shape_of(hid_t space) {
+Shape shape_of(hid_t space) {
   std::vector<hsize_t> shape(check(H5Sget_simple_extent_ndims(space)));
   check(H5Sget_simple_extent_dims(space, shape.data(), nullptr));
   return {shape.begin(), shape.end()};
 }
 
-Handle select_box(hid_t dataset, const std::vector<int64_t>& start, const std::vector<int64_t>& count) {
-  Handle space(H5Dget_space(dataset));
-  check(H5Sselect_hyperslab(space, H5S_SELECT_SET, as_sizes(start).data(), nullptr, as_sizes(count).data(),
+Handle select_box(const Shape& shape, const Box& box) {
+  Handle space = make_space(shape);
+  if (shape.empty()) return space;
+  std::vector<hsize_t> start(box.size());
+  std::ranges::transform(box, start.begin(), &Range::begin);
+  check(H5Sselect_hyperslab(space, H5S_SELECT_SET, start.data(), nullptr, as_sizes(io::shape_of(box)).data(),
                             nullptr));
   return space;
 }

@@ -9,6 +9,7 @@
 
 #include "kernels/runtime/element_type.hpp"
 #include "kernels/runtime/error.hpp"
+#include "src/io/box.hpp"
 
 namespace rankwise::io::hdf5 {
 
@@ -56,10 +57,13 @@ hid_t native_type(ElementType type);
 /// Variable-length UTF-8.
 Handle text_type();
 
-Handle make_space(const std::vector<int64_t>& shape);
-std::vector<int64_t> shape_of(hid_t space);
-/// The space of `dataset`, with the box of size `count` at `start` selected.
-Handle select_box(hid_t dataset, const std::vector<int64_t>& start, const std::vector<int64_t>& count);
+Handle make_space(const Shape& shape);
+Shape shape_of(hid_t space);
+/// A space of `shape` with `box` selected.
+Handle select_box(const Shape& shape, const Box& box);
+
+/// How the name of a dimension scale starts if netCDF is to show no variable for it.
+inline constexpr const char* bare_dimension_name = "This is a netCDF dimension but not a netCDF variable.";
 
 /// The strings of a dataset or an attribute, of fixed or variable length.
 std::vector<std::string> read_texts(hid_t object);

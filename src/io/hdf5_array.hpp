@@ -1,13 +1,11 @@
-// Numbers in an HDF5 dataset, with netCDF's conventions for missing and packed values applied.
+// Numbers in an HDF5 dataset, described by netCDF's conventions for missing and packed values and for axes.
 #pragma once
 
-#include <memory>
-
 #include "src/io/array.hpp"
-#include "src/io/source.hpp"
+#include "src/io/hdf5_dataset.hpp"
 
 namespace rankwise::io {
 
-std::unique_ptr<ArrayReader> open_hdf5_array(const Source& source, const ReadOptions& options);
+ArrayPointer hdf5_array(hdf5::Dataset dataset, const ReadOptions& options);
 
 }  // namespace rankwise::io

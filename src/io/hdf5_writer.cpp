@@ -1,11 +1,12 @@
 // The root first makes the whole file alone, because the MPI driver cannot write text of variable length.
-// All ranks then open it together and fill their own rows. Those writes are independent: collective ones
+// All ranks then open it together and fill their own parts. Those writes are independent: collective ones
 // can corrupt data in Open MPI before 4.1.7 and 5.0.6.
 #include "src/io/hdf5_writer.hpp"
 
 #include <hdf5_hl.h>
 
 #include <algorithm>
+#include <bit>
 
 #include "build_info.hpp"
 
@@ -28,9 +29,9 @@ void writing(const std::string& path, Write write) {
   }
 }
 
-void set_attribute(hid_t object, const char* name, hid_t file_type, hid_t memory_type, const void* value) {
-  Handle attribute(H5Acreate2(object, name, file_type, hdf5::make_space({}), H5P_DEFAULT, H5P_DEFAULT));
-  check(H5Awrite(attribute, memory_type, value));
+void set_attribute(hid_t object, const char* name, hid_t type, const void* value) {
+  Handle attribute(H5Acreate2(object, name, type, hdf5::make_space({}), H5P_DEFAULT, H5P_DEFAULT));
+  check(H5Awrite(attribute, type, value));
   attribute.close();
 }
 
@@ -38,10 +39,10 @@ void set_text_attribute(hid_t object, const char* name, const std::string& text)
   if (text.empty()) return;
   const Handle type = hdf5::text_type();
   const char* letters = text.c_str();
-  set_attribute(object, name, type, type, &letters);
+  set_attribute(object, name, type, &letters);
 }
 
-/// The file with everything but the rows of its large datasets.
+/// The file with everything but the values of its large datasets.
 class Skeleton {
  public:
   Skeleton(const std::string& path, const std::string& command_line) {
@@ -51,7 +52,7 @@ class Skeleton {
     const Handle creation(H5Pcreate(H5P_FILE_CREATE));
     check(H5Pset_link_creation_order(creation, H5P_CRT_ORDER_TRACKED | H5P_CRT_ORDER_INDEXED));
     file_ = Handle(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, creation, access));
-    set_attribute(file_, "format_version", H5T_NATIVE_INT32, H5T_NATIVE_INT32, &format_version);
+    set_attribute(file_, "format_version", H5T_NATIVE_INT32, &format_version);
     set_text_attribute(file_, "rankwise_version", version);
     set_text_attribute(file_, "command_line", command_line);
   }
@@ -62,8 +63,10 @@ class Skeleton {
 
   void add(const LargeDataset& large) {
     const hid_t type = hdf5::native_type(large.type);
-    const hid_t dataset = create(large.name, type, large.dimensions, large.units);
-    if (large.fill_value) set_attribute(dataset, "_FillValue", type, H5T_NATIVE_INT64, &*large.fill_value);
+    const hid_t dataset = create(large, type);
+    set_text_attribute(dataset, "units", large.units);
+    static_assert(std::endian::native == std::endian::little, "a narrow integer is the start of a wide one");
+    if (large.fill_value) set_attribute(dataset, "_FillValue", type, &*large.fill_value);
   }
 
   void close() {
@@ -72,12 +75,11 @@ class Skeleton {
   }
 
  private:
-  using Dimensions = std::vector<std::pair<std::string, int64_t>>;
-
   template <class T>
   void add_values(const SmallDataset& small, const std::vector<T>& values) {
     const auto write = [&](hid_t type, const void* data) {
-      const hid_t dataset = create(small.name, type, {{small.dimension, std::ssize(values)}}, small.units);
+      const hid_t dataset = create({small.name, {{small.dimension, std::ssize(values)}}, {}}, type);
+      for (const auto& [name, text] : small.attributes) set_text_attribute(dataset, name.c_str(), text);
       if (!values.empty()) check(H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, data));
     };
     if constexpr (std::is_same_v<T, std::string>) {
@@ -89,7 +91,7 @@ class Skeleton {
     }
   }
 
-  hid_t create_bare(const std::string& name, hid_t type, const std::vector<int64_t>& shape, bool holds_data) {
+  hid_t create_bare(const std::string& name, hid_t type, const Shape& shape, bool holds_data) {
     const Handle creation(H5Pcreate(H5P_DATASET_CREATE));
     if (holds_data && check(H5Tget_class(type)) != H5T_STRING) {
       check(H5Pset_alloc_time(creation, H5D_ALLOC_TIME_EARLY));
@@ -103,18 +105,15 @@ class Skeleton {
   hid_t dimension(const std::string& name, int64_t size) {
     if (const auto known = datasets_.find(name); known != datasets_.end()) return known->second;
     const hid_t scale = create_bare(name, H5T_IEEE_F32BE, {size}, false);
-    check(H5DSset_scale(
-        scale, fmt::format("This is a netCDF dimension but not a netCDF variable.{:10}", size).c_str()));
+    check(H5DSset_scale(scale, fmt::format("{}{:10}", hdf5::bare_dimension_name, size).c_str()));
     return scale;
   }
 
-  hid_t create(const std::string& name, hid_t type, const Dimensions& dimensions, const std::string& units) {
-    std::vector<int64_t> shape;
-    for (const auto& [axis_name, size] : dimensions) shape.push_back(size);
-    const hid_t dataset = create_bare(name, type, shape, true);
-    set_text_attribute(dataset, "units", units);
-    for (unsigned axis = 0; axis < dimensions.size(); ++axis) {
-      const auto& [axis_name, size] = dimensions[axis];
+  hid_t create(const LargeDataset& layout, hid_t type) {
+    const std::string& name = layout.name;
+    const hid_t dataset = create_bare(name, type, layout.shape(), true);
+    for (unsigned axis = 0; axis < layout.dimensions.size(); ++axis) {
+      const auto& [axis_name, size] = layout.dimensions[axis];
       check(axis_name == name ? H5DSset_scale(dataset, name.c_str())
                               : H5DSattach_scale(dataset, dimension(axis_name, size), axis));
     }
@@ -126,6 +125,12 @@ class Skeleton {
 };
 
 }  // namespace
+
+Shape LargeDataset::shape() const {
+  Shape sizes;
+  for (const auto& dimension : dimensions) sizes.push_back(dimension.second);
+  return sizes;
+}
 
 Hdf5Writer::Hdf5Writer(World& world, const PendingFile& file, const FileLayout& layout,
                        const std::string& command_line)
@@ -156,15 +161,15 @@ Hdf5Writer::~Hdf5Writer() {
   file_.release();
 }
 
-void Hdf5Writer::write_rows(const std::string& dataset, int64_t first_row, const Block& rows) {
+void Hdf5Writer::write(const std::string& dataset, const Box& box, ElementType type,
+                       const std::byte* values) {
   const auto phase = world_.timings().during(Phase::write);
   const hid_t handle = datasets_.at(dataset);
   writing(final_path_, [&] {
-    for (const Range part : Range{0, rows.rows()}.pieces(ceil_div(most_bytes_per_call, rows.row_bytes()))) {
-      const std::vector<int64_t> shape{part.size(), rows.columns()};
-      check(H5Dwrite(handle, hdf5::native_type(rows.type()), hdf5::make_space(shape),
-                     hdf5::select_box(handle, {first_row + part.begin, 0}, shape), H5P_DEFAULT,
-                     rows.slice(part).bytes().address()));
+    const Shape shape = hdf5::shape_of(Handle(H5Dget_space(handle)));
+    for (const Box& part : split(box, most_bytes_per_call / type.bytes)) {
+      check(H5Dwrite(handle, hdf5::native_type(type), hdf5::make_space(shape_of(part)),
+                     hdf5::select_box(shape, part), H5P_DEFAULT, values + offset_in(box, part) * type.bytes));
     }
   });
 }

@@ -17,16 +17,18 @@ struct SmallDataset {
   std::string name;
   std::string dimension;
   Column values;
-  std::string units = {};
+  std::map<std::string, std::string> attributes = {};
 };
 
-/// Each rank writes its own rows.
+/// Each rank writes its own parts.
 struct LargeDataset {
   std::string name;
   std::vector<std::pair<std::string, int64_t>> dimensions;
   ElementType type;
   std::string units = {};
-  std::optional<int64_t> fill_value = {};
+  std::optional<uint64_t> fill_value = {};  ///< The bits of an integer.
+
+  Shape shape() const;
 };
 
 struct FileLayout {
@@ -39,13 +41,17 @@ class Hdf5Writer {
   /// Collective. Only the root's small datasets count.
   Hdf5Writer(World& world, const PendingFile& file, const FileLayout& layout,
              const std::string& command_line);
-  Hdf5Writer(const Hdf5Writer&) = delete;
+  Hdf5Writer(Hdf5Writer&&) = default;
   Hdf5Writer& operator=(const Hdf5Writer&) = delete;
   /// Abandons a file that was not closed, since closing would wait for the other ranks.
   ~Hdf5Writer();
 
-  /// `rows` is in host memory.
-  void write_rows(const std::string& dataset, int64_t first_row, const Block& rows);
+  /// These take host memory.
+  void write(const std::string& dataset, const Box& box, ElementType type, const std::byte* values);
+  void write_rows(const std::string& dataset, int64_t first_row, const Block& rows) {
+    write(dataset, {{first_row, first_row + rows.rows()}, {0, rows.columns()}}, rows.type(),
+          rows.bytes().address());
+  }
 
   /// Collective.
   void close();

@@ -28,6 +28,7 @@ struct ReadOptions {
   std::optional<char> decimal;
   int64_t skip_rows = 0;
   std::vector<std::string> missing;
+  std::vector<std::string> ignore;  ///< A selection.
 };
 
 /// The items of a comma list, which may be quoted as in CSV.

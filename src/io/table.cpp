@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <boost/algorithm/string/predicate.hpp>
+#include <numeric>
 
 #include "src/io/numbers.hpp"
 
@@ -46,7 +47,7 @@ Table::Table(const TextFile& file, const Source& source, const ReadOptions& opti
         ragged_.text, first_.line, first_.cells.size(), describe(layout_.delimiter));
   }
 
-  has_header_ = options.header ? *options.header : first_record_is_header(conventions);
+  has_header_ = options.header ? *options.header : first_record_is_header(options, conventions);
   if (!has_header_) {
     body_ = from_first;
     ++rows_;
@@ -78,9 +79,10 @@ void Table::profile_body() {
   empty_rows_ = records.empty_rows();
 }
 
-bool Table::first_record_is_header(const Conventions& conventions) const {
+bool Table::first_record_is_header(const ReadOptions& options, const Conventions& conventions) const {
   const auto names_a_cell = [&](const std::string& item) { return !parse_integer(item) && find_name(item); };
-  if (std::ranges::any_of(selection_, names_a_cell)) return true;
+  if (std::ranges::any_of(selection_, names_a_cell) || std::ranges::any_of(options.ignore, names_a_cell))
+    return true;
   const std::optional<bool> known = conventions.is_header ? conventions.is_header(*this) : std::nullopt;
   return known.value_or(has_word_above_numbers(first_.cells, profiles_, reader_));
 }
@@ -102,6 +104,13 @@ std::optional<int64_t> Table::find_name(const std::string& name) const {
 }
 
 std::vector<int64_t> Table::selected() const {
+  if (!selection_.empty()) return find_columns(selection_);
+  std::vector<int64_t> all(columns());
+  std::iota(all.begin(), all.end(), 0);
+  return all;
+}
+
+std::vector<int64_t> Table::find_columns(const std::vector<std::string>& selection) const {
   std::vector<int64_t> chosen;
   const auto choose = [&](int64_t first, int64_t last, const std::string& item) {
     if (first < 0 || last < first || last >= columns()) {
@@ -109,9 +118,7 @@ std::vector<int64_t> Table::selected() const {
     }
     for (int64_t column = first; column <= last; ++column) chosen.push_back(column);
   };
-  if (selection_.empty()) choose(0, columns() - 1, "");
-
-  for (const std::string& item : selection_) {
+  for (const std::string& item : selection) {
     if (const auto named = has_header_ ? find_name(item) : std::nullopt) {
       choose(*named, *named, item);
     } else if (const auto position = item == "first"  ? 0

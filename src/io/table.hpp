@@ -43,6 +43,7 @@ class Table {
 
   /// The columns that the source selects, or all of them.
   std::vector<int64_t> selected() const;
+  std::vector<int64_t> find_columns(const std::vector<std::string>& selection) const;
 
   /// Refuses columns that have a word, or whose common decimal mark is in doubt.
   void require_numbers(const std::vector<int64_t>& columns) const;
@@ -58,7 +59,7 @@ class Table {
  private:
   /// The width of the first row that differs from the first record's is left in `ragged_`.
   void profile_body();
-  bool first_record_is_header(const Conventions& conventions) const;
+  bool first_record_is_header(const ReadOptions& options, const Conventions& conventions) const;
   std::optional<int64_t> find_name(const std::string& name) const;
 
   const TextFile& file_;

@@ -8,10 +8,10 @@ namespace rankwise::io {
 namespace {
 
 template <class T>
-class TableArray final : public ArrayReader {
+class TableArray final : public Array {
  public:
-  TableArray(const Table& table, const std::vector<int64_t>& columns)
-      : description_{table.file().path, {table.rows(), std::ssize(columns)}, type_of<T>, ""} {
+  TableArray(Description description, const Table& table, const std::vector<int64_t>& columns)
+      : Array(std::move(description)) {
     values_.reserve(table.rows() * columns.size());
     table.for_each_row([&](int64_t /*line*/, auto cells) {
       for (const int64_t column : columns) {
@@ -22,28 +22,35 @@ class TableArray final : public ArrayReader {
     });
   }
 
-  const Description& description() const override { return description_; }
-
-  void read(int64_t row, int64_t column, const Block& to, int /*threads*/) override {
-    for (int64_t index = 0; index < to.rows(); ++index) {
-      std::copy_n(&values_[(row + index) * description_.shape[1] + column], to.columns(),
-                  to.as<T>().address() + index * to.columns());
-    }
+  void read(const Box& box, std::byte* to, int /*threads*/) override {
+    copy_overlap(to, box, reinterpret_cast<const std::byte*>(values_.data()), whole(description().shape),
+                 sizeof(T));
   }
 
  private:
-  Description description_;
   std::vector<T> values_;
 };
 
 }  // namespace
 
-std::unique_ptr<ArrayReader> table_array(const Table& table, const std::vector<int64_t>& columns) {
+ArrayPointer table_array(const Table& table, const std::vector<int64_t>& columns, bool squeeze) {
   table.require_numbers(columns);
-  if (std::ranges::all_of(columns, [&](int64_t column) { return table.profile(column).all_integers; })) {
-    return std::make_unique<TableArray<int64_t>>(table, columns);
+  Array::Description description{
+      table.file().path, table.name(columns.front()), {table.rows(), std::ssize(columns)}, type_of<int64_t>};
+  description.axes = {{"row"}, {"column"}};
+  if (squeeze && columns.size() == 1) {
+    description.shape.pop_back();
+    description.axes.pop_back();
   }
-  return std::make_unique<TableArray<double>>(table, columns);
+  for (const int64_t column : columns) {
+    description.column_names.push_back(table.name(column));
+    if (!table.profile(column).all_integers) description.type = type_of<double>;
+    if (table.profile(column).numbers < table.rows()) description.marker = missing_value<int64_t>();
+  }
+  if (description.type.is_integer())
+    return std::make_unique<TableArray<int64_t>>(description, table, columns);
+  description.marker.reset();
+  return std::make_unique<TableArray<double>>(description, table, columns);
 }
 
 }  // namespace rankwise::io

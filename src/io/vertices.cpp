@@ -18,7 +18,7 @@ std::optional<int64_t> parse_id(std::string_view text) {
 }
 
 std::vector<std::string> read_dataset_of_names(const Source& source) {
-  const hdf5::Dataset dataset = hdf5::Dataset::open(source);
+  const hdf5::Dataset dataset = hdf5::open_dataset(source, {});
   if (dataset.shape.size() != 1) throw bad_input("--sources: {} is not one-dimensional", dataset.label);
   return hdf5::reading(dataset.label, [&] {
     std::vector<std::string> names = hdf5::read_texts(dataset.handle);

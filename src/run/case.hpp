@@ -5,6 +5,7 @@
 #include <memory>
 #include <string>
 
+#include "kernels/primitives/random.hpp"
 #include "src/io/output.hpp"
 #include "src/run/context.hpp"
 
@@ -27,6 +28,7 @@ class Trial {
 struct CaseSettings {
   int64_t size = 0;
   uint64_t seed = 0;
+  Flavour flavour = Flavour::normal;  ///< Of a case whose input is floats.
 };
 
 struct Case {

@@ -1,0 +1,36 @@
+// The input of a command that works on each column of an array.
+#pragma once
+
+#include "src/cli/invocation.hpp"
+#include "src/percentile/deal.hpp"
+
+namespace rankwise::cli {
+
+struct ColumnsInput {
+  io::ArrayPointer array;
+  percentile::Along along;
+
+  /// Applies the options for reading, `--rows` and `--axis` to the only operand.
+  static ColumnsInput open(const Invocation& invocation, const std::string& command);
+
+  const io::Array::Description& description() const { return array->description(); }
+  /// Whether the columns are those of a table, which have names.
+  bool has_names() const { return !description().column_names.empty() && along.axis == 0; }
+  /// For a dry run.
+  std::string describe() const;
+};
+
+/// The name of the cell at `offset` among all axes of `array` but `axis`: a table's column, an index, or
+/// several in brackets.
+std::string name_column(const io::Array::Description& array, int64_t axis, int64_t offset);
+
+inline constexpr Option axis_option{"axis", "N|NAME|all",
+                                    "along which the columns run (default: time, or else axis 0)"};
+inline constexpr const char* source_help =
+    "SOURCE is an HDF5, netCDF-4 or .npy file, or a table in text. FILE:SELECTION picks a dataset, several\n"
+    "of one axis to stand side by side, or columns by name, position or range.\n";
+
+/// Those of `options_for_reading`, and those that choose rows and columns.
+OptionGroup options_for_arrays();
+
+}  // namespace rankwise::cli

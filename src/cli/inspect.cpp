@@ -1,0 +1,61 @@
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+#include "src/cli/columns_input.hpp"
+#include "src/cli/command.hpp"
+#include "src/cli/common_options.hpp"
+#include "src/io/inventory.hpp"
+
+namespace rankwise::cli {
+namespace {
+
+void run(Invocation& invocation) {
+  const Arguments& arguments = invocation.arguments();
+  if (arguments.operands().size() != 1)
+    throw wrong_usage("inspect takes one source, not {}; see --help", arguments.operands().size());
+  const io::ReadOptions options = read_options(arguments);
+  const io::Source source = invocation.input(arguments.operands().front());
+  const Context context = invocation.start(0);  // It only reads.
+  const auto phase = context.during(Phase::read);
+  const std::vector<io::Item> items = io::take_inventory(
+      context.world, source, options, context.console, context.stream().threads(), !invocation.is_dry_run());
+  if (invocation.is_dry_run())
+    return invocation.finish_dry_run(
+        fmt::format("{}: {} to look through\n", source.path, counted(std::ssize(items), "item")));
+
+  std::vector<std::string> names;
+  std::vector<std::string> types;
+  std::vector<std::string> shapes;
+  std::vector<double> missing;
+  std::vector<std::string> notes;
+  for (const io::Item& item : items) {
+    names.push_back(item.name);
+    types.push_back(item.type);
+    shapes.push_back(item.shape);
+    missing.push_back(item.missing ? static_cast<double>(*item.missing) : std::nan(""));
+    notes.push_back(fmt::format("{}", fmt::join(item.notes, "; ")));
+  }
+  invocation.output().write_table({{"name", "name", names},
+                                   {"type", "name", types},
+                                   {"shape", "name", shapes},
+                                   {"missing", "name", missing},
+                                   {"notes", "name", notes}});
+  invocation.finish({{"items", items.size()}});
+}
+
+}  // namespace
+
+Command inspect_command() {
+  OptionGroup reading = options_for_reading();
+  reading.options.insert(reading.options.begin(), ignore_option);
+  return {"inspect",
+          "list the datasets or columns of a file, as the reader sees them",
+          "SOURCE",
+          source_help,
+          "rankwise inspect tas.nc",
+          {reading},
+          run};
+}
+
+}  // namespace rankwise::cli

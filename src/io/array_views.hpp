@@ -1,0 +1,25 @@
+// Arrays that show other arrays in another shape or type.
+#pragma once
+
+#include "src/io/array.hpp"
+
+namespace rankwise::io {
+
+/// int64 if that holds every value of all their types, and otherwise float64.
+ElementType common_type(const std::vector<Array::Description>& arrays);
+
+/// Unpacked, as int32, int64 or float64, with missing values as missing.hpp has them.
+ArrayPointer widened(ArrayPointer array, ElementType type);
+/// As the first of those types that suits its elements. Refuses a uint64 that is too large when it is read.
+ArrayPointer widened(ArrayPointer array);
+
+/// Only `rows` of the row axis.
+ArrayPointer with_rows(ArrayPointer array, Range rows);
+
+/// One axis, in C order.
+ArrayPointer flattened(ArrayPointer array);
+
+/// A table of several arrays, which must have one axis and one length.
+ArrayPointer side_by_side(const std::string& label, std::vector<ArrayPointer> columns);
+
+}  // namespace rankwise::io

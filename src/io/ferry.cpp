@@ -1,0 +1,70 @@
+#include "src/io/ferry.hpp"
+
+namespace rankwise::io {
+namespace {
+
+constexpr int64_t piece_bytes = int64_t{32} << 20;
+
+/// A piece that cut through chunks would have them inflated once for each cut.
+int64_t cells_in_a_layer_of_chunks(const Box& box, const Shape& grain) {
+  for (size_t axis = 0; axis < grain.size(); ++axis) {
+    if (box[axis].size() > 1 && grain[axis] > 1)
+      return std::min(grain[axis], box[axis].size()) * strides_of(shape_of(box))[axis];
+  }
+  return 1;
+}
+
+}  // namespace
+
+std::byte* Ferry::next_buffer(int64_t bytes) {
+  Pinned& buffer = buffers_[turn_++ % buffers_.size()];
+  if (buffer.bytes < bytes) {
+    const auto phase = context_.during(Phase::transfer);
+    buffer = {context_.stream().allocate_host(bytes), bytes};
+  }
+  return buffer.memory.get();
+}
+
+void Ferry::start_copy(std::byte* to, const std::byte* from, int64_t bytes) {
+  const auto phase = context_.during(Phase::transfer);
+  context_.stream().synchronize();
+  context_.stream().copy(to, from, bytes);
+}
+
+void Ferry::load(Array& array, const Box& box, std::byte* to) {
+  const auto phase = context_.during(Phase::read);
+  const int threads = context_.stream().threads();
+  if (volume(box) == 0) return;
+  if (!context_.device.is_gpu()) return array.read(box, to, threads);
+
+  const int64_t element_bytes = array.description().type.bytes;
+  const Shape& grain = array.description().grain;
+  const int64_t most = std::max(piece_bytes / element_bytes, cells_in_a_layer_of_chunks(box, grain));
+  for (const Box& piece : split(box, most, grain)) {
+    std::byte* const buffer = next_buffer(volume(piece) * element_bytes);
+    array.read(piece, buffer, threads);
+    start_copy(to + offset_in(box, piece) * element_bytes, buffer, volume(piece) * element_bytes);
+  }
+}
+
+void Ferry::store(const std::byte* from, const Box& box, int64_t element_bytes,
+                  const std::function<void(const Box&, const std::byte*)>& write) {
+  if (volume(box) == 0) return;
+  if (!context_.device.is_gpu()) return write(box, from);
+
+  context_.stream().synchronize();  // so that kernels are not counted as transfer
+  const std::vector<Box> pieces = split(box, piece_bytes / element_bytes);
+  const std::byte* arrived = nullptr;
+  for (size_t index = 0; index < pieces.size(); ++index) {
+    const int64_t bytes = volume(pieces[index]) * element_bytes;
+    std::byte* const buffer = next_buffer(bytes);
+    start_copy(buffer, from + offset_in(box, pieces[index]) * element_bytes, bytes);
+    if (index > 0) write(pieces[index - 1], arrived);
+    arrived = buffer;
+  }
+  const auto phase = context_.during(Phase::transfer);
+  context_.stream().synchronize();
+  write(pieces.back(), arrived);
+}
+
+}  // namespace rankwise::io

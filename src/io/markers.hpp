@@ -1,0 +1,28 @@
+// The stored values that stand for a missing one. Readers reduce them to NaN, or to a single integer.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "kernels/runtime/element_type.hpp"
+#include "src/io/source.hpp"
+
+namespace rankwise::io {
+
+class Markers {
+ public:
+  /// Takes those of `numbers` and of `--missing` that an element can equal; floats are rounded to `type`.
+  /// With `wrap`, negative numbers stand for their bits, as the values of `_Unsigned` data do.
+  Markers(ElementType type, std::vector<long double> numbers, const ReadOptions& options, bool wrap = false);
+
+  /// The bits of the one that remains among integers.
+  std::optional<uint64_t> remaining() const;
+
+  void apply(std::byte* elements, int64_t count, int threads) const;
+
+ private:
+  ElementType type_;
+  std::vector<uint64_t> bits_;
+};
+
+}  // namespace rankwise::io

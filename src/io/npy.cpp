@@ -1,0 +1,131 @@
+#include "src/io/npy.hpp"
+
+#include <boost/iostreams/device/file_descriptor.hpp>
+#include <filesystem>
+#include <fstream>
+#include <regex>
+
+#include "kernels/runtime/error.hpp"
+#include "src/io/dense_file.hpp"
+#include "src/io/markers.hpp"
+#include "src/io/numbers.hpp"
+
+namespace rankwise::io {
+namespace {
+
+// NumPy's own limit.
+constexpr uint32_t longest_header = 10'000;
+
+struct Header {
+  ElementType type;
+  Shape shape;
+  bool is_big_endian = false;
+  bool is_fortran = false;
+  int64_t bytes = 0;
+};
+
+/// The text of the Python dictionary, and the position of the data.
+std::pair<std::string, int64_t> read_dictionary(const std::string& path) {
+  std::ifstream file(path, std::ios::binary);
+  if (!file) throw bad_input("{} cannot be opened: {}", path, std::strerror(errno));
+  std::string start(8, '\0');
+  uint32_t length = 0;
+  file.read(start.data(), std::ssize(start));
+  file.read(reinterpret_cast<char*>(&length), start[6] == 1 ? 2 : 4);
+  if (!start.starts_with("\x93NUMPY") || length > longest_header)
+    throw bad_input("{} is not a .npy file of numbers", path);
+  std::string text(length, '\0');
+  if (!file.read(text.data(), length)) throw bad_input("{} is cut off within its header", path);
+  return {text, file.tellg()};
+}
+
+Header read_header(const std::string& path) {
+  const auto [text, bytes] = read_dictionary(path);
+  std::smatch type;
+  std::smatch shape;
+  if (!std::regex_search(text, type, std::regex(R"('descr': *'([<>|=])(b1|[iu][1248]|f[248])')")))
+    throw bad_input("{} does not hold integers or floats of up to 64 bits", path);
+  if (!std::regex_search(text, shape, std::regex(R"('shape': *\(([\dL, ]*)\))")))
+    throw bad_input("{} has no shape in its header", path);
+
+  using Kind = ElementType::Kind;
+  const std::string code = type[2];
+  const Kind kind = code[0] == 'f'   ? Kind::real
+                    : code[0] == 'i' ? Kind::signed_integer
+                                     : Kind::unsigned_integer;
+  const bool is_fortran = std::regex_search(text, std::regex("'fortran_order': *True"));
+  Header header{{kind, code[1] - '0'}, {}, type[1] == ">", is_fortran, bytes};
+
+  const std::regex digits(R"(\d+)");
+  auto needed = static_cast<long double>(header.type.bytes);
+  for (std::sregex_iterator size(shape[1].first, shape[1].second, digits), end; size != end; ++size) {
+    header.shape.push_back(parse_integer(size->str()).value_or(std::numeric_limits<int64_t>::max()));
+    needed *= header.shape.back();
+  }
+  const int64_t present = static_cast<int64_t>(std::filesystem::file_size(path)) - bytes;
+  if (present < needed)
+    throw bad_input("{} is cut off: it has {} of its {:.0f} bytes of data", path, present, needed);
+  return header;
+}
+
+template <class T>
+std::vector<T> reversed(const std::vector<T>& axes) {
+  return {axes.rbegin(), axes.rend()};
+}
+
+class NpyArray final : public Array {
+ public:
+  NpyArray(const std::string& path, const Header& header, const Markers& markers)
+      : Array({path, std::filesystem::path(path).stem(), header.shape, header.type, markers.remaining()}),
+        header_(header),
+        markers_(markers),
+        open_file_(path),
+        file_{path, open_file_.handle(), header.bytes,
+              header.is_fortran ? reversed(header.shape) : header.shape, header.type.bytes} {}
+
+  void read(const Box& box, std::byte* to, int threads) override {
+    const int64_t size = header_.type.bytes;
+    const int64_t count = volume(box);
+    if (header_.is_fortran) {
+      read_transposed(box, to, threads);
+    } else {
+      file_.read(box, to, threads);
+    }
+    if (header_.is_big_endian) {
+#pragma omp parallel for num_threads(threads)
+      for (int64_t index = 0; index < count; ++index)
+        std::reverse(to + index * size, to + (index + 1) * size);
+    }
+    markers_.apply(to, count, threads);
+  }
+
+ private:
+  void read_transposed(const Box& box, std::byte* to, int threads) const {
+    constexpr int64_t cells_at_once = 1 << 20;
+    std::vector<std::byte> stored;
+    for (const Box& backward : split(reversed(box), cells_at_once)) {
+      stored.resize(volume(backward) * file_.element_bytes);
+      file_.read(backward, stored.data(), threads);
+      const Box part = reversed(backward);
+      copy_cells({to + offset_in(box, part) * file_.element_bytes, strides_of(shape_of(box))},
+                 {stored.data(), reversed(strides_of(shape_of(backward)))}, shape_of(part),
+                 file_.element_bytes);
+    }
+  }
+
+  Header header_;
+  Markers markers_;
+  boost::iostreams::file_descriptor_source open_file_;
+  DenseFile file_;
+};
+
+}  // namespace
+
+ArrayPointer open_npy(const Source& source, const ReadOptions& options) {
+  if (!source.selection.empty() || !options.ignore.empty())
+    throw bad_input("{} holds one array, without datasets or named columns to choose from", source.path);
+  const Header header = read_header(source.path);
+  return std::make_unique<NpyArray>(source.path, header, Markers(header.type, {}, options));
+}
+
+}  // namespace rankwise::io

@@ -1,0 +1,104 @@
+#include "src/io/open_array.hpp"
+
+#include <fmt/format.h>
+
+#include "src/io/array_views.hpp"
+#include "src/io/hdf5_array.hpp"
+#include "src/io/npy.hpp"
+#include "src/io/table_array.hpp"
+
+namespace rankwise::io {
+namespace {
+
+/// Where no column holds numbers, names are what does not come again.
+std::optional<bool> header_among_words(const Table& table) {
+  for (int64_t column = 0; column < table.columns(); ++column) {
+    if (table.profile(column).holds_numbers() || !table.profile(column).words) return std::nullopt;
+  }
+  bool comes_again = false;
+  table.for_each_row([&](int64_t /*line*/, auto cells) {
+    for (int64_t column = 0; column < table.columns(); ++column)
+      comes_again = comes_again || cells[column] == table.first_record().cells[column];
+  });
+  return table.rows() >= 2 && !comes_again;
+}
+
+std::string list_names(const Table& table, const std::vector<int64_t>& columns) {
+  constexpr size_t most_shown = 20;
+  std::vector<std::string> names(std::min(columns.size(), most_shown));
+  for (size_t index = 0; index < names.size(); ++index) names[index] = table.name(columns[index]);
+  if (columns.size() > most_shown) names.push_back(fmt::format("and {} more", columns.size() - most_shown));
+  return fmt::format("{}", fmt::join(names, ", "));
+}
+
+ArrayPointer open_text(const Source& source, const ReadOptions& options, const Console& console) {
+  const TextFile file = TextFile::load(source.path);
+  const Table table = open_table(file, source, options, console);
+  std::vector<int64_t> used;
+  std::vector<int64_t> text;
+  for (const int64_t column : chosen_columns(table, options))
+    (source.selection.empty() && is_text(table.profile(column)) ? text : used).push_back(column);
+  if (used.empty()) {
+    const bool has_words = static_cast<bool>(table.profile(text.front()).words);
+    if (has_words) table.require_numbers(text);
+    throw bad_input(
+        "{} has only text, such as codes with leading zeros; select a column to take it as numbers",
+        file.path);
+  }
+
+  ArrayPointer array = table_array(table, used, true);
+  console.notice(fmt::format("{}: using {}: {}", file.path, counted(std::ssize(used), "column"),
+                             list_names(table, used)));
+  if (!text.empty())
+    console.notice(fmt::format("{}: left out as text: {}", file.path, list_names(table, text)));
+  for (const int64_t column : text) {
+    const ColumnProfile& profile = table.profile(column);
+    if (!profile.words || profile.words.count >= profile.numbers) continue;
+    console.warning(fmt::format("{}, line {}: column {} is left out for {} such as {}; see --missing",
+                                file.path, profile.words.line, table.name(column),
+                                counted(profile.words.count, "word"), excerpt(profile.words.text)));
+  }
+  return array;
+}
+
+ArrayPointer open_hdf5(const Source& source, const ReadOptions& options) {
+  if (source.selection.empty()) return hdf5_array(hdf5::open_dataset(source, options.ignore), options);
+  std::vector<hdf5::Dataset> datasets = hdf5::open_datasets(source, options.ignore, false);
+  std::vector<ArrayPointer> arrays;
+  arrays.reserve(datasets.size());
+  for (hdf5::Dataset& dataset : datasets) arrays.push_back(hdf5_array(std::move(dataset), options));
+  return arrays.size() == 1 ? std::move(arrays.front()) : side_by_side(source.path, std::move(arrays));
+}
+
+}  // namespace
+
+bool holds_arrays(const Source& source) {
+  const std::string extension = source.extension();
+  if (extension == ".npy" || hdf5::is_hdf5_file(source.path)) return true;
+  if (extension == ".h5" || extension == ".hdf5" || extension == ".nc")
+    throw bad_input("{} is not a readable HDF5 or netCDF-4 file", source.path);
+  return false;
+}
+
+Table open_table(const TextFile& file, const Source& source, const ReadOptions& options,
+                 const Console& console) {
+  return {file, source, options, console, {header_among_words, {}}};
+}
+
+std::vector<int64_t> chosen_columns(const Table& table, const ReadOptions& options) {
+  std::vector<int64_t> columns = table.selected();
+  for (const int64_t ignored : table.find_columns(options.ignore)) std::erase(columns, ignored);
+  if (columns.empty()) throw bad_input("{}: --ignore leaves no column", table.file().path);
+  return columns;
+}
+
+bool is_text(const ColumnProfile& column) {
+  return (column.words && !column.holds_numbers()) || column.leading_zeros;
+}
+
+ArrayPointer open_array(const Source& source, const ReadOptions& options, const Console& console) {
+  if (!holds_arrays(source)) return open_text(source, options, console);
+  return source.extension() == ".npy" ? open_npy(source, options) : open_hdf5(source, options);
+}
+
+}  // namespace rankwise::io

@@ -1,0 +1,23 @@
+// From a SOURCE to its array of numbers, for every command that takes one.
+#pragma once
+
+#include "src/io/array.hpp"
+#include "src/io/table.hpp"
+
+namespace rankwise::io {
+
+/// Whether it is HDF5 or .npy, and not text. Refuses a file that is not what its extension says.
+bool holds_arrays(const Source& source);
+
+/// A table whose first line is judged by the rules for tables of values.
+Table open_table(const TextFile& file, const Source& source, const ReadOptions& options,
+                 const Console& console);
+/// Those that the source selects, or all, less those that `--ignore` names.
+std::vector<int64_t> chosen_columns(const Table& table, const ReadOptions& options);
+/// Whether a column counts as text unless it is selected as values.
+bool is_text(const ColumnProfile& column);
+
+/// Reports the columns of a table that it uses.
+ArrayPointer open_array(const Source& source, const ReadOptions& options, const Console& console);
+
+}  // namespace rankwise::io

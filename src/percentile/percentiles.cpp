@@ -1,0 +1,97 @@
+#include "src/percentile/percentiles.hpp"
+
+#include "kernels/percentile/passes.hpp"
+#include "src/io/ferry.hpp"
+
+namespace rankwise::percentile {
+namespace {
+
+constexpr int64_t most_spread_columns = 4096;
+constexpr int64_t most_batch_bytes = int64_t{256} << 20;
+
+std::vector<double> quantiles_of(std::vector<double> percents) {
+  for (double& percent : percents) percent /= 100;
+  return percents;
+}
+
+int64_t keys_per_column(int64_t percents) { return 2 * std::min(percents, most_pairs); }
+
+}  // namespace
+
+Percentiles::Percentiles(const Context& context, Question question, int64_t most_columns)
+    : context_(context),
+      question_(std::move(question)),
+      quantiles_(quantiles_of(question_.percents)),
+      device_quantiles_(context.device, quantiles_),
+      keys_(context.device, most_columns * keys_per_column(std::ssize(quantiles_))),
+      counts_(context.device, most_columns),
+      values_(context.device, most_columns * std::ssize(quantiles_)) {}
+
+Percentiles::Answer Percentiles::of(const Share& share) const {
+  const Answer answer{{values_.span().address(), std::ssize(quantiles_), share.columns},
+                      counts_.slice({0, share.columns})};
+  for (const Range group : Range{0, std::ssize(quantiles_)}.pieces(most_pairs)) {
+    const Wanted wanted{Targets::Kind::percentiles, 2 * group.size(),
+                        std::vector(quantiles_.begin() + group.begin, quantiles_.begin() + group.end), 0,
+                        question_.method};
+    const Targets targets = wanted.with_numbers_at(device_quantiles_.slice(group).address());
+    const Selection found{{keys_.span().address(), share.columns, wanted.count}, answer.counts};
+    find_places(context_, share, wanted, targets, found);
+    interpolate_percentiles(context_.stream(), found, targets, share.format, question_.packing,
+                            question_.least_valid, answer.values.slice(group));
+  }
+  return answer;
+}
+
+Deal plan_percentiles(const Context& context, const Along& array, int64_t element_bytes, int64_t percents) {
+  const auto with_work = [&](int64_t rows) { return ceil_div(5 * rows * element_bytes, 4); };
+  const int64_t quantiles = percents * int64_t{sizeof(double)};
+  const int64_t answers = quantiles + (keys_per_column(percents) + 1) * int64_t{sizeof(int64_t)};
+  const int64_t tables = answers + search_bytes_per_column;
+  const Needs whole{quantiles, with_work(array.rows()) + (array.rows() > longest_column ? tables : answers)};
+  if (!is_better_spread(context, array, element_bytes, whole, longest_column))
+    return *deal_columns(context, array, element_bytes, whole);
+
+  // A quarter each for the tables and for a batch, and the rest for what is kept between passes.
+  const int64_t quarter = (context.device.memory_limit() - quantiles) / 4;
+  const int64_t columns = std::min({array.columns(), quarter / tables, most_spread_columns});
+  if (columns < 1) {
+    throw out_of_resources("percentiles of {} need at least {} on each rank, which has {}; raise --memory",
+                           counted(array.rows(), "row"),
+                           readable_bytes(quantiles + std::min(4 * tables, whole.per_column)),
+                           readable_bytes(context.device.memory_limit()));
+  }
+  const int64_t own_rows = ceil_div(array.rows(), context.world.size());
+  const bool stays = columns * (with_work(own_rows) + tables) <= 4 * quarter;
+  return deal_rows(context, array, columns,
+                   stays ? own_rows : std::min(quarter, most_batch_bytes) / (columns * element_bytes));
+}
+
+void percentiles_of_array(const Context& context, io::Array& array, const Along& along, const Deal& deal,
+                          const Question& question,
+                          const std::function<void(const io::Box&, const Percentiles::Answer&)>& take) {
+  const KeyFormat format = array.description().key_format(question.packing.scale < 0);
+  const Percentiles percentiles(context, question, deal.widest);
+  const int64_t batch_rows = std::ranges::max(deal.batches, {}, &Range::size).size();
+  const Buffer<std::byte> memory(context.device, deal.widest * batch_rows * format.type.bytes);
+  io::Ferry ferry(context);
+  Progress progress(context.console, "percentiles");
+  // Streamed columns are read at least twice, and seldom more often.
+  const int64_t loads_per_slab = deal.batches.size() > 1 ? 2 * std::ssize(deal.batches) : 1;
+  for (int64_t index = 0; index < std::ssize(deal.slabs); ++index) {
+    const io::Box& slab = deal.slabs[index];
+    int64_t loads = 0;
+    const auto load = [&](Range rows) {
+      progress.update(index * loads_per_slab + std::min(loads++, loads_per_slab - 1),
+                      std::ssize(deal.slabs) * loads_per_slab);
+      ferry.load(array, along.box(slab, rows), memory.span().address());
+      return along.in_memory(memory.span().address(), format, slab, rows.size());
+    };
+    const Percentiles::Answer answer =
+        percentiles.of(deal.batches.size() > 1 ? Share{format, io::volume(slab), deal.batches, load, true}
+                                               : Share::in_memory(load(deal.rows), deal.is_spread));
+    if (!deal.is_spread || context.world.is_root()) take(slab, answer);
+  }
+}
+
+}  // namespace rankwise::percentile

@@ -1,0 +1,53 @@
+// Percentiles of the columns of an array.
+#pragma once
+
+#include "kernels/runtime/buffer.hpp"
+#include "src/percentile/deal.hpp"
+#include "src/percentile/places.hpp"
+
+namespace rankwise::percentile {
+
+struct Question {
+  std::vector<double> percents;
+  Method method = Method::linear;
+  /// A column with fewer values than this gives NaN.
+  int64_t least_valid = 0;
+  Packing packing = {};
+};
+
+/// Answers one question for slab after slab.
+class Percentiles {
+ public:
+  /// In device memory, until the next slab.
+  struct Answer {
+    Matrix<double> values;  ///< [percent][column].
+    Span<int64_t> counts;
+  };
+
+  Percentiles(const Context& context, Question question, int64_t most_columns);
+
+  /// Collective if the share is spread, and then every rank gets the answer. Its keys must ascend with the
+  /// unpacked values.
+  Answer of(const Share& share) const;
+
+ private:
+  Context context_;
+  Question question_;
+  std::vector<double> quantiles_;
+  Buffer<double> device_quantiles_;
+  Buffer<uint64_t> keys_;
+  Buffer<int64_t> counts_;
+  Buffer<double> values_;
+};
+
+/// Collective. Refuses only a memory too small for the tables of one column.
+Deal plan_percentiles(const Context& context, const Along& array, int64_t element_bytes, int64_t percents);
+
+/// Collective. Reads the slabs of `deal` and hands on their answers. A spread slab's goes to the root alone.
+void percentiles_of_array(const Context& context, io::Array& array, const Along& along, const Deal& deal,
+                          const Question& question,
+                          const std::function<void(const io::Box&, const Percentiles::Answer&)>& take);
+
+constexpr double percentile_core_seconds(double values) { return 6e-9 * values; }
+
+}  // namespace rankwise::percentile

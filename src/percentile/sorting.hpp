@@ -1,0 +1,52 @@
+// Sorts each column of an array on its own.
+#pragma once
+
+#include <functional>
+
+#include "kernels/primitives/sort.hpp"
+#include "kernels/runtime/buffer.hpp"
+#include "src/percentile/deal.hpp"
+
+namespace rankwise::percentile {
+
+/// Holds the memory in which slab after slab is sorted.
+class Sorter {
+ public:
+  /// Indices count from `first_index` at the array's first row. Without one, there are none.
+  Sorter(const Context& context, const Deal& deal, int64_t all_rows, ElementType key,
+         std::optional<int64_t> first_index);
+
+  /// Collective if the deal is spread; each rank then ends with the same rows as it brought.
+  /// `to` is shaped as `from`, and may be it. So are `indices`, of int64.
+  void sort(const Columns& from, std::byte* to, std::byte* indices) const;
+
+ private:
+  /// Trades the sorted keys of one column, with their indices, for those that belong in this rank's rows.
+  void exchange(BlockPair& keys, BlockPair& indices, const KeyFormat& format) const;
+
+  Context context_;
+  bool is_spread_;
+  Range rows_;
+  int64_t all_rows_;
+  std::optional<int64_t> first_index_;
+  std::array<BlockBuffer, 2> keys_;
+  std::array<BlockBuffer, 2> indices_;
+  Buffer<std::byte> scratch_;
+};
+
+/// Collective. Refuses a column that does not fit the ranks together.
+Deal plan_sort(const Context& context, const Along& array, ElementType type, bool with_indices);
+
+struct SortOptions {
+  bool descending = false;
+  bool with_indices = false;
+};
+
+/// Collective. `write` gets host memory: the values as dataset 0, and the indices as dataset 1.
+void sort_array(const Context& context, io::Array& array, const Along& along, const Deal& deal,
+                SortOptions options,
+                const std::function<void(size_t dataset, const io::Box&, const std::byte*)>& write);
+
+constexpr double sort_core_seconds(double values) { return 2e-8 * values; }
+
+}  // namespace rankwise::percentile
