@@ -5,6 +5,7 @@ add_executable(rankwise_tests
   comm/collectives_test.cpp
   kernels/closure_test.cpp
   kernels/step_test.cpp
+  src/columns_test.cpp
   src/dense_test.cpp
   src/run_test.cpp
   support/machines.cpp)
