@@ -29,22 +29,49 @@ struct Shared {
   typename Scan::TempStorage scan;
 };
 
-/// Calls `visit(key)` for each key of a column that is not missing.
+/// Keys that a thread works on together, so that their lookups in shared memory overlap.
+template <class Key>
+struct Batch {
+  Key keys[loads_at_once];
+  bool is_valid[loads_at_once];
+};
+
+/// Calls `visit(batch)` for all keys of `elements`, while the next batch is on its way.
 template <class Storage, class Visit>
-__device__ void read_column(const Columns& columns, int64_t column, Visit visit) {
-  const auto length = static_cast<int>(columns.length_of(column));
-  const Storage* element = columns.top_of<Storage>(column) + threadIdx.x * columns.inner;
-  for (int row = threadIdx.x; row < length; row += loads_at_once * threads) {
-    Storage held[loads_at_once];
+__device__ void read_keys(const Storage* elements, int length, int64_t stride, const KeyFormat& format,
+                          Visit visit) {
+  elements += threadIdx.x * stride;
+  int remaining = length - static_cast<int>(threadIdx.x);
+  Storage arriving[loads_at_once] = {};
+  const auto load = [&](int count) {
 #pragma unroll
-    for (int i = 0; i < loads_at_once; ++i, element += threads * columns.inner) {
-      if (row + i * threads < length) held[i] = *element;
+    for (int i = 0; i < loads_at_once; ++i, elements += threads * stride) {
+      if (i * threads < count) arriving[i] = *elements;
     }
+  };
+  for (load(remaining); remaining > 0; remaining -= loads_at_once * threads) {
+    Batch<KeyOf<Storage>> batch;
 #pragma unroll
     for (int i = 0; i < loads_at_once; ++i) {
-      const KeyOf<Storage> key = columns.format.key(held[i]);
-      if (row + i * threads < length && !columns.format.is_missing(key)) visit(key);
+      batch.keys[i] = format.key(arriving[i]);
+      batch.is_valid[i] = i * threads < remaining && !format.is_missing(batch.keys[i]);
     }
+    load(remaining - loads_at_once * threads);
+    visit(batch);
+  }
+}
+
+/// Appends the valid keys of `batch` to those that are kept.
+template <class Key>
+__device__ void keep(const Batch<Key>& batch, Shared<Key>& shared) {
+  uint32_t count = 0;
+#pragma unroll
+  for (int i = 0; i < loads_at_once; ++i) count += batch.is_valid[i] ? 1 : 0;
+  if (count == 0) return;
+  uint32_t next = atomicAdd(&shared.kept_count, count);
+#pragma unroll
+  for (int i = 0; i < loads_at_once; ++i) {
+    if (batch.is_valid[i]) shared.kept[next++] = batch.keys[i];
   }
 }
 
@@ -61,7 +88,8 @@ __device__ void accumulate(Shared<Key>& shared) {
   stored[1] = reinterpret_cast<uint4*>(own)[1];
 }
 
-template <class Storage>
+/// With `are_keys`, the columns are contiguous and need no conversion.
+template <class Storage, bool are_keys>
 __global__ void __launch_bounds__(threads, 2)
     select_long(Columns columns, Targets targets, int64_t first_column, int64_t first_target,
                 Selection found) {
@@ -70,6 +98,20 @@ __global__ void __launch_bounds__(threads, 2)
   const int64_t column = blockIdx.x;
   const int64_t target = first_target + threadIdx.x;
   const auto keys_before = [&](int bin) { return bin == 0 ? 0 : shared.counts[bin - 1]; };
+  const auto read_column = [&](auto visit) {
+    const Storage* const top = columns.top_of<Storage>(column);
+    const auto length = static_cast<int>(columns.length_of(column));
+    if constexpr (are_keys) {
+      read_keys(top, length, 1, KeyFormat{}, [&](Batch<Key>& batch) {
+#pragma unroll
+        for (int i = 0; i < loads_at_once; ++i)
+          batch.is_valid[i] &= !columns.format.is_missing(batch.keys[i]);
+        visit(batch);
+      });
+    } else {
+      read_keys(top, length, columns.inner, columns.format, visit);
+    }
+  };
 
   // This thread's place: its prefix, the number of that among the prefixes, and its place among their keys.
   Key prefix = 0;
@@ -90,22 +132,34 @@ __global__ void __launch_bounds__(threads, 2)
     if (threadIdx.x < bins / 32) shared.chosen[threadIdx.x] = 0;
     if (threadIdx.x == 0) shared.chosen_keys = 0;
 
-    const auto count_if_open = [&](Key key) {
-      const Key own = key >> open_bits;
-      int at = 0;
-      for (int step = 1 << group_bits >> 1; step > 0; step /= 2)
-        at += shared.prefixes[at + step] <= own ? step : 0;
-      if (shared.prefixes[at] != own) return;
-      atomicAdd(&shared.counts[at << bits | static_cast<int>(key >> shift & ((1 << bits) - 1))], 1);
-      if (keep_now) shared.kept[atomicAdd(&shared.kept_count, 1)] = key;
+    const auto count_open = [&](Batch<Key>& batch) {
+      int at[loads_at_once] = {};
+      for (int step = 1 << group_bits >> 1; step > 0; step /= 2) {
+#pragma unroll
+        for (int i = 0; i < loads_at_once; ++i)
+          at[i] += shared.prefixes[at[i] + step] <= batch.keys[i] >> open_bits ? step : 0;
+      }
+#pragma unroll
+      for (int i = 0; i < loads_at_once; ++i)
+        batch.is_valid[i] &= shared.prefixes[at[i]] == batch.keys[i] >> open_bits;
+#pragma unroll
+      for (int i = 0; i < loads_at_once; ++i) {
+        const int bin = at[i] << bits | static_cast<int>(batch.keys[i] >> shift & ((1 << bits) - 1));
+        if (batch.is_valid[i]) atomicAdd(&shared.counts[bin], 1);
+      }
+      if (keep_now) keep(batch, shared);
     };
     if (is_first) {
-      read_column<Storage>(columns, column, [&](Key key) { atomicAdd(&shared.counts[key >> shift], 1); });
+      read_column([&](const Batch<Key>& batch) {
+#pragma unroll
+        for (int i = 0; i < loads_at_once; ++i) {
+          if (batch.is_valid[i]) atomicAdd(&shared.counts[batch.keys[i] >> shift], 1);
+        }
+      });
     } else if (are_kept) {
-      for (uint32_t index = threadIdx.x; index < shared.kept_count; index += threads)
-        count_if_open(shared.kept[index]);
+      read_keys(shared.kept, static_cast<int>(shared.kept_count), 1, KeyFormat{}, count_open);
     } else {
-      read_column<Storage>(columns, column, count_if_open);
+      read_column(count_open);
     }
     __syncthreads();
     accumulate(shared);
@@ -155,6 +209,20 @@ __global__ void __launch_bounds__(threads, 2)
                 prefix);
     are_kept = are_kept || keep_now;
     keep_now = !are_kept && shared.chosen_keys <= kept_bytes / sizeof(Key);
+
+    // After the first pass a key's top bits are its bin, so one lookup tells whether to keep it.
+    if (is_first && keep_now) {
+      read_column([&](Batch<Key>& batch) {
+#pragma unroll
+        for (int i = 0; i < loads_at_once; ++i) {
+          const uint32_t top = static_cast<uint32_t>(batch.keys[i] >> shift) % bins;
+          batch.is_valid[i] &= (shared.chosen[top / 32] >> top % 32 & 1) != 0;
+        }
+        keep(batch, shared);
+      });
+      are_kept = true;
+      keep_now = false;
+    }
   }
   if (target < targets.count) found.keys(column, target) = prefix;
 }
@@ -169,9 +237,12 @@ void select(Stream& stream, const Columns& columns, const Targets& targets, int6
     });
   }
   StorageTypes::visit(columns.format.storage_type(), [&]<class Storage>(Storage) {
+    constexpr bool can_be_keys = std::is_same_v<Storage, KeyOf<Storage>>;
+    const bool are_keys = columns.inner == 1 && columns.format.is_of_keys();
+    const auto kernel = are_keys ? select_long<Storage, can_be_keys> : select_long<Storage, false>;
     for (int64_t first_target = 0; first_target < targets.count; first_target += threads) {
-      select_long<Storage><<<columns.count(), threads, 0, cuda_stream(stream)>>>(
-          columns, targets, first_column, first_target, found);
+      kernel<<<columns.count(), threads, 0, cuda_stream(stream)>>>(columns, targets, first_column,
+                                                                   first_target, found);
       check_launch();
     }
   });

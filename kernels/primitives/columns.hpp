@@ -63,6 +63,10 @@ struct KeyFormat {
     return of(key_type(), with_missing ? std::optional(highest_key()) : std::nullopt);
   }
 
+  bool is_of_keys() const {
+    return type == key_type() && flip == 0 && (!can_be_missing() || hole_begin == highest_key());
+  }
+
   template <class Storage>
   constexpr KeyOf<Storage> key(Storage bits) const {
     const auto negative =

@@ -11,14 +11,17 @@ namespace rankwise::gpu {
 inline constexpr int warp_size = 32;
 inline constexpr int loop_threads = 128;
 inline constexpr int cells_per_thread = 8;
+// Fewer cells do not fill the GPU, and get a thread each.
+inline constexpr int64_t many_cells = 1 << 18;
 inline constexpr int64_t most_blocks_in_y = 65535;
 
 template <class Body>
-__global__ void __launch_bounds__(loop_threads) visit_cells(int64_t rows, int64_t columns, Body body) {
-  const int64_t first = int64_t{blockIdx.x} * loop_threads * cells_per_thread + threadIdx.x;
+__global__ void __launch_bounds__(loop_threads)
+    visit_cells(int64_t rows, int64_t columns, int turns, Body body) {
+  const int64_t first = int64_t{blockIdx.x} * loop_threads * turns + threadIdx.x;
   for (int64_t row = blockIdx.y; row < rows; row += gridDim.y) {
 #pragma unroll 4
-    for (int turn = 0; turn < cells_per_thread; ++turn) {
+    for (int turn = 0; turn < turns; ++turn) {
       if (const int64_t column = first + turn * loop_threads; column < columns) body(row, column);
     }
   }
@@ -26,8 +29,9 @@ __global__ void __launch_bounds__(loop_threads) visit_cells(int64_t rows, int64_
 
 template <class Body>
 void for_each_cell(Stream& stream, int64_t rows, int64_t columns, const Body& body) {
-  const dim3 grid(ceil_div(columns, loop_threads * cells_per_thread), std::min(rows, most_blocks_in_y));
-  visit_cells<<<grid, loop_threads, 0, cuda_stream(stream)>>>(rows, columns, body);
+  const int turns = rows * columns < many_cells ? 1 : cells_per_thread;
+  const dim3 grid(ceil_div(columns, loop_threads * turns), std::min(rows, most_blocks_in_y));
+  visit_cells<<<grid, loop_threads, 0, cuda_stream(stream)>>>(rows, columns, turns, body);
   check_launch();
 }
 

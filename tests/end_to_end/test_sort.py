@@ -46,7 +46,14 @@ def test_packed_values_are_unpacked(rw):
 @pytest.mark.parametrize("shape", [(120_000,), (70_000, 3), (200, 2000)])
 def test_columns_that_fit_only_the_ranks_together_or_in_turn(rw, rng, shape):
     values = rng.integers(0, 50, shape).astype("f4")
-    check(rw.everywhere("sort", rw.array(values), "--indices", also=("--memory", "2M")), values)
+    for device in ["cpu"] + ["gpu"] * rw.has_gpu:
+        check(rw.once("sort", rw.array(values), "--indices", "--memory", "2M", "--device", device, ranks=3), values)
+
+
+@pytest.mark.parametrize("layout", [{}, {"chunks": (700, 900), "compression": 1}])
+def test_a_slab_that_reaches_the_gpu_in_pieces(rw, rng, gpu, layout):
+    values = rng.integers(0, 50, (3000, 4000))
+    check(rw.once("sort", rw.array(values, **layout), "--indices", "--device", "gpu"), values)
 
 
 def test_a_column_that_does_not_fit(rw):
