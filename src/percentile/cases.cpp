@@ -241,7 +241,7 @@ Case float_case(std::string name, int64_t rows, int64_t columns) {
 
 std::vector<Case> cases() {
   return {float_case<PercentileTrial>("percentile-columns", 25'600, 1024),
-          float_case<PercentileTrial>("percentile-columns-large", 1 << 20, 1024),
+          float_case<PercentileTrial>("percentile-large", 1 << 20, 1024),
           float_case<PercentileTrial>("percentile-tall", 1 << 30, 1),
           float_case<PercentileTrial>("percentile-wide", 365, 1 << 20),
           float_case<SortTrial>("sort-columns", 25'600, 1024)};
