@@ -5,6 +5,9 @@ set(portable_sources
   apsp/summary.cpp
   apsp/tight_edges.cpp
   apsp/weights.cpp
+  group/keys.cpp
+  group/members.cpp
+  group/passes.cpp
   percentile/passes.cpp
   primitives/random.cpp)
 
@@ -13,6 +16,8 @@ add_library(rankwise_kernels STATIC
   apsp/closure.cpp
   apsp/min_plus.cpp
   apsp/predecessors.cpp
+  group/accumulate.cpp
+  group/survey.cpp
   percentile/classify.cpp
   percentile/select.cpp
   primitives/sort.cpp
@@ -26,6 +31,8 @@ if(with_cuda)
   target_sources(rankwise_kernels PRIVATE
     apsp/closure.cu
     apsp/predecessors.cu
+    group/accumulate.cu
+    group/survey.cu
     percentile/classify.cu
     percentile/select.cu
     primitives/sort.cu

@@ -1,6 +1,7 @@
 #include "kernels/apsp/tight_edges.hpp"
 
 #include "kernels/apsp/cells.hpp"
+#include "kernels/primitives/atomics.hpp"
 #include "kernels/runtime/loops.hpp"
 
 namespace rankwise::apsp {
@@ -41,7 +42,7 @@ struct CollectCell {
 
   RANKWISE_PORTABLE void operator()(int64_t row, int64_t column) const {
     if (!is_tight(row, column)) return;
-    const int64_t slot = take_next(cursors[row]);
+    const int64_t slot = atomic_add(cursors[row], 1);
     targets[slot] = static_cast<int32_t>(column);
     weights[slot] = is_tight.distances(row, column);
   }

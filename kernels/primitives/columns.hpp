@@ -146,6 +146,7 @@ struct Columns {
   int64_t inner = 1;
   int64_t pitch = rows;
   Span<const int64_t> lengths = {};  ///< Empty if all columns have `rows`.
+  Span<const int64_t> tops = {};     ///< If not empty, where each column starts; `inner` is then 1.
 
   constexpr int64_t count() const { return outer * inner; }
   constexpr int64_t bytes() const { return count() * rows * format.type.bytes; }
@@ -153,9 +154,10 @@ struct Columns {
   /// Its next row is `inner` elements on.
   template <class Storage>
   constexpr Storage* top_of(int64_t column) const {
-    const int64_t offset = outer == 1   ? column
-                           : inner == 1 ? column * pitch
-                                        : column / inner * pitch * inner + column % inner;
+    const int64_t offset = tops.size() > 0 ? tops.address()[column]
+                           : outer == 1    ? column
+                           : inner == 1    ? column * pitch
+                                           : column / inner * pitch * inner + column % inner;
     return reinterpret_cast<Storage*>(address) + offset;
   }
 

@@ -23,8 +23,15 @@ class Device {
   int64_t memory_left() const { return limit_ - used_; }
   int64_t peak_bytes() const { return peak_; }
 
+  /// For work whose size shows only as it goes: from now on, passing the limit is a refusal that names
+  /// `what`. The ranks must then agree between an allocation and the next collective of a transport.
+  void expect_unplanned(std::string what) { unplanned_ = std::move(what); }
+
   /// Counts against the limit for as long as it lives. Work is planned to fit, so passing it is a fault.
   Allocation allocate(int64_t bytes) {
+    if (bytes > memory_left() && !unplanned_.empty())
+      throw out_of_resources("{} does not fit the {} of a rank; raise --memory or use more ranks", unplanned_,
+                             readable_bytes(limit_));
     if (bytes > memory_left()) {
       throw fault("{} more are needed with {} in use, which passes the limit of {}; raise --memory",
                   readable_bytes(bytes), readable_bytes(used_), readable_bytes(limit_));
@@ -41,6 +48,7 @@ class Device {
   int64_t limit_;
   int64_t used_ = 0;
   int64_t peak_ = 0;
+  std::string unplanned_;
 };
 
 }  // namespace rankwise

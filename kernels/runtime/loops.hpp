@@ -2,8 +2,6 @@
 // A source file that uses them is listed as portable in CMakeLists.txt, so that nvcc compiles it.
 #pragma once
 
-#include <atomic>
-
 #include "kernels/runtime/indexing.hpp"
 #include "kernels/runtime/stream.hpp"
 
@@ -30,6 +28,28 @@ void for_each_cell(Stream& stream, int64_t rows, int64_t columns, const Body& bo
   }
 }
 
+namespace detail {
+
+template <class Body>
+struct AlongOneRow {
+  Body body;
+  RANKWISE_PORTABLE void operator()(int64_t /*row*/, int64_t index) const { body(index); }
+};
+
+}  // namespace detail
+
+/// Calls `body(index)` for every index below `count`, in any order.
+template <class Body>
+void for_each_index(Stream& stream, int64_t count, const Body& body) {
+  if (stream.on_gpu()) return for_each_cell(stream, 1, count, detail::AlongOneRow<Body>{body});
+#pragma omp parallel num_threads(stream.threads()) if (count >= cells_for_threads)
+  {
+    const Body local = body;
+#pragma omp for
+    for (int64_t index = 0; index < count; ++index) local(index);
+  }
+}
+
 /// Folds each row into a `State` that starts as `State{}`: `body(state, row, column)` takes in a cell, and
 /// `state.merge(other)` another part of the row. The order of both is free and must not matter.
 template <class State, class Body>
@@ -46,15 +66,6 @@ void reduce_rows(Stream& stream, Span<State> results, int64_t columns, const Bod
     for (int64_t column = 0; column < columns; ++column) local(state, row, column);
     results[row] = state;
   }
-}
-
-/// Adds one to `counter` atomically and returns what it held.
-RANKWISE_PORTABLE inline int64_t take_next(int64_t& counter) {
-#ifdef __CUDA_ARCH__
-  return static_cast<int64_t>(atomicAdd(reinterpret_cast<unsigned long long*>(&counter), 1ULL));
-#else
-  return std::atomic_ref(counter).fetch_add(1, std::memory_order_relaxed);
-#endif
 }
 
 }  // namespace rankwise

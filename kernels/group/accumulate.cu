@@ -1,0 +1,227 @@
+// The method follows the size of the table:
+// - One that fits shared memory is copied there for each block, and for several lanes if it is small.
+// - Extremes alone are kept in place while they fit L2. Each is read first, and few rows improve it.
+// - Otherwise rows are sorted by the top bits of their slots, and a block's copy moves along with them.
+#include <thrust/iterator/counting_iterator.h>
+
+#include <bit>
+#include <cub/device/device_radix_sort.cuh>
+#include <cub/device/device_select.cuh>
+
+#include "kernels/group/accumulate.hpp"
+#include "kernels/group/window.cuh"
+#include "kernels/runtime/cuda.hpp"
+
+namespace rankwise::group::gpu {
+namespace {
+
+constexpr int threads = 1024;
+constexpr int most_copies = 32;
+template <class Storage>
+constexpr int loads_at_once = sizeof(Storage) == 8 ? 4 : 8;
+
+// Rows are sorted in parts that give each slot this many, so that the memory for it follows the groups.
+constexpr int64_t sorted_rows_per_slot = 64;
+constexpr int64_t fewest_sorted_rows = 1 << 20;
+constexpr int64_t usual_sorted_rows = 1 << 25;
+
+struct Layout {
+  uint32_t window_slots = 0;
+  int copy_bits = 0;
+  /// If not 0, rows come in runs whose ids differ only below this power of two.
+  uint32_t run_slots = 0;
+  int64_t blocks_per_layer = 1;
+  int64_t block_elements = 0;
+};
+
+/// With `is_single`, the table has one column. Without `tallies`, it has neither counts nor sums.
+template <class Storage, bool is_single, bool tallies>
+__global__ void __launch_bounds__(threads)
+    take_rows(const __grid_constant__ Rows rows, const __grid_constant__ States table, Layout layout) {
+  using Key = KeyOf<Storage>;
+  constexpr int at_once = is_single ? loads_at_once<Storage> : 2;
+  constexpr int tile = threads * at_once;
+  extern __shared__ uint4 memory[];
+  const int64_t inner = is_single ? 1 : rows.values.inner;
+  const int64_t outer = is_single ? 0 : blockIdx.x / layout.blocks_per_layer;
+  const int64_t begin = (blockIdx.x - outer * layout.blocks_per_layer) * layout.block_elements;
+  const int64_t end = std::min(begin + layout.block_elements, rows.layer_size());
+  const int64_t left = rows.first_column + outer * inner;
+  const auto slots = static_cast<uint32_t>(table.slots);
+  const Storage* const values = rows.layer<Storage>(outer);
+  const int copy = threadIdx.x & ((1 << layout.copy_bits) - 1);
+
+  const Window<Key> window(memory, static_cast<int>(layout.window_slots * inner) << layout.copy_bits, table);
+  uint32_t base = 0;
+  const auto cell_of = [&](uint32_t slot, int64_t column) {
+    return is_single ? slot : slot * table.columns + left + column;
+  };
+  const auto flush = [&] {
+    __syncthreads();
+    window.flush([&](int index) {
+      const int own = index >> layout.copy_bits;
+      return cell_of(base + own / static_cast<int>(inner), own % static_cast<int>(inner));
+    });
+    __syncthreads();
+  };
+  __syncthreads();
+
+  for (int64_t first = begin; first < end; first += tile) {
+    const auto remaining = static_cast<int>(std::min<int64_t>(end - first, +tile) - threadIdx.x);
+    Storage bits[at_once] = {};
+    uint32_t slot[at_once];
+    int64_t column[at_once];
+#pragma unroll
+    for (int i = 0; i < at_once; ++i) {
+      const int64_t index = first + threadIdx.x + i * threads;
+      const int64_t row = inner == 1 ? index : index / inner;
+      column[i] = index - row * inner;
+      slot[i] = no_slot;
+      if (i * threads < remaining) {
+        bits[i] = values[index];
+        slot[i] = rows.slots.of(row);
+      }
+    }
+    if (is_single && layout.run_slots != 0) {
+      const uint32_t middle = rows.slots.of((first + std::min(first + tile, end)) / 2);
+      if (middle < slots && middle - base >= layout.window_slots) {
+        flush();
+        base = ((middle + rows.slots.offset) & ~(layout.run_slots - 1)) - rows.slots.offset;
+      }
+    }
+
+    const auto is_near = [&](int i) { return slot[i] - base < layout.window_slots; };
+    const auto index_of = [&](int i) {
+      return static_cast<int>((slot[i] - base) * inner + column[i]) << layout.copy_bits | copy;
+    };
+    Ends<Key> held[at_once];
+#pragma unroll
+    for (int i = 0; i < at_once; ++i) {
+      if (slot[i] < slots)
+        held[i] = is_near(i) ? window.ends(index_of(i)) : table.ends<Key>(cell_of(slot[i], column[i]));
+    }
+#pragma unroll
+    for (int i = 0; i < at_once; ++i) {
+      if (slot[i] >= slots) continue;
+      const Key key = table.format.key(bits[i]);
+      if (table.format.is_missing(key)) {
+        if (held[i].is_empty()) table.note_missing(slot[i]);
+      } else if (!tallies && ~key <= held[i].low && key <= held[i].high) {
+        continue;
+      } else if (is_near(i)) {
+        window.raise(index_of(i), held[i], key);
+        if (tallies && table.counts != nullptr) window.count(index_of(i));
+        if (tallies && table.limbs != nullptr) window.add(index_of(i), bits[i]);
+      } else {
+        const int64_t cell = cell_of(slot[i], column[i]);
+        table.raise<Key>(cell, held[i], {~key, key});
+        if (tallies)
+          table.tally(cell, bits[i], [](int64_t& word, int64_t amount) { atomic_add(word, amount); });
+      }
+    }
+  }
+  flush();
+}
+
+bool has_tallies(const States& table) { return table.counts != nullptr || table.limbs != nullptr; }
+
+int64_t cell_bytes(const States& table) {
+  return table.format.type.bytes == 8 ? Window<uint64_t>::cell_bytes(table)
+                                      : Window<uint32_t>::cell_bytes(table);
+}
+
+int64_t most_window_cells(const States& table) {
+  return gpu_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin) / cell_bytes(table);
+}
+
+template <class Storage>
+void launch(Stream& stream, const Rows& rows, const States& table, uint32_t run_slots) {
+  constexpr int64_t tile = threads * loads_at_once<Storage>;
+  // Copies beyond this size only cost time to clear and to add up.
+  constexpr int64_t most_copied_cells = 4096;
+  const int64_t cells = table.slots * rows.values.inner;
+  const int64_t wanted = ceil_div(gpu_attribute(cudaDevAttrMultiProcessorCount), rows.values.outer);
+  Layout layout{run_slots, 0, run_slots};
+  layout.block_elements = round_up(ceil_div(rows.layer_size(), wanted), tile);
+  layout.blocks_per_layer = ceil_div(rows.layer_size(), layout.block_elements);
+  if (run_slots == 0 && cells <= most_window_cells(table)) {
+    layout.window_slots = static_cast<uint32_t>(table.slots);
+    const int64_t copies =
+        has_tallies(table) ? std::min(most_copied_cells, most_window_cells(table)) / cells : 1;
+    layout.copy_bits = std::bit_width(static_cast<uint64_t>(std::clamp<int64_t>(copies, 1, most_copies))) - 1;
+  }
+
+  const auto kernel = table.columns > 1    ? take_rows<Storage, false, true>
+                      : has_tallies(table) ? take_rows<Storage, true, true>
+                                           : take_rows<Storage, true, false>;
+  const auto bytes =
+      static_cast<int>((layout.window_slots * rows.values.inner << layout.copy_bits) * cell_bytes(table));
+  check_cuda(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes),
+             "reserving shared memory");
+  kernel<<<layout.blocks_per_layer * rows.values.outer, threads, bytes, cuda_stream(stream)>>>(rows, table,
+                                                                                               layout);
+  check_launch();
+}
+
+/// The sorted rows, a second copy of them, and the sort's counters.
+int64_t sorting_bytes_per_row(const States& table) {
+  return 2 * (sizeof(uint32_t) + table.format.type.bytes) + 1;
+}
+constexpr int64_t sorting_fixed_bytes = 1 << 20;
+
+template <class Storage>
+void sort_and_launch(Stream& stream, const Rows& rows, const States& table, int64_t at_once, Bytes scratch) {
+  const auto run_slots = std::bit_floor(static_cast<uint32_t>(most_window_cells(table)));
+  const int low_bit = std::countr_zero(run_slots);
+  const int high_bit = std::bit_width(static_cast<uint32_t>(table.slots - 1));
+  const int64_t room = round_up(at_once, 256);
+  auto* const ids = reinterpret_cast<uint32_t*>(scratch.address());
+  auto* const values = reinterpret_cast<Storage*>(ids + room);
+  for (const Range part : Range{0, rows.values.rows}.pieces(at_once)) {
+    size_t spare = scratch.size() - room * (sizeof(uint32_t) + sizeof(Storage));
+    check_cuda(cub::DeviceRadixSort::SortPairs(values + room, spare, rows.slots.ids + part.begin, ids,
+                                               rows.layer<Storage>(0) + part.begin, values,
+                                               static_cast<int>(part.size()), low_bit, high_bit,
+                                               cuda_stream(stream)),
+               "sorting rows by group");
+    const Columns sorted{reinterpret_cast<std::byte*>(values), table.format, 1, part.size()};
+    launch<Storage>(stream, {sorted, {ids, rows.slots.offset}}, table, run_slots);
+  }
+}
+
+struct HasRows {
+  States table;
+  __device__ bool operator()(int64_t slot) const { return table.has_rows(slot); }
+};
+
+}  // namespace
+
+int64_t useful_scratch_bytes(const Stream& /*stream*/, const Rows& rows, const States& table) {
+  if (table.columns > 1 || rows.values.rows < fewest_sorted_rows || table.slots <= most_window_cells(table))
+    return 0;
+  // Each half of L2 keeps its own copy of what it reads.
+  if (!has_tallies(table) && table.slots * cell_bytes(table) <= gpu_attribute(cudaDevAttrL2CacheSize) / 2)
+    return 0;
+  const int64_t at_once =
+      std::min(rows.values.rows, std::max(usual_sorted_rows, sorted_rows_per_slot * table.slots));
+  return sorting_fixed_bytes + at_once * sorting_bytes_per_row(table);
+}
+
+void accumulate(Stream& stream, const Rows& rows, const States& table, Bytes scratch) {
+  const int64_t at_once = (scratch.size() - sorting_fixed_bytes) / sorting_bytes_per_row(table);
+  StorageTypes::visit(table.format.storage_type(), [&]<class Storage>(Storage) {
+    if (at_once < fewest_sorted_rows) return launch<Storage>(stream, rows, table, 0);
+    sort_and_launch<Storage>(stream, rows, table, at_once, scratch);
+  });
+}
+
+void list_slots(Stream& stream, const States& table, Span<int64_t> slots, Span<int64_t> count,
+                Bytes scratch) {
+  size_t room = scratch.size();
+  check_cuda(cub::DeviceSelect::If(scratch.address(), room, thrust::counting_iterator<int64_t>(0),
+                                   slots.address(), count.address(), static_cast<int>(table.slots),
+                                   HasRows{table}, cuda_stream(stream)),
+             "listing groups");
+}
+
+}  // namespace rankwise::group::gpu

@@ -1,0 +1,24 @@
+// Brings the values of each group together, for work that needs them all.
+#pragma once
+
+#include "kernels/group/keys.hpp"
+
+namespace rankwise::group {
+
+/// Some groups, and the room for the keys of their values: [group][column][member].
+struct Members {
+  Span<const uint64_t> group_keys;  ///< Sorted.
+  Span<const int64_t> starts;       ///< The members before each group, and after the last.
+  Span<int64_t> filled;             ///< Of each group. Starts at zero.
+  std::byte* value_keys;
+};
+
+/// Adds the rows that belong to the groups, in any order. `places` is scratch, with an element for each row.
+void collect_members(Stream& stream, const KeyColumn& keys, const Columns& values, const Members& members,
+                     Span<Range> places);
+
+/// Where each column of each group lies among the value keys.
+void describe_members(Stream& stream, const Members& members, int64_t columns, Span<int64_t> tops,
+                      Span<int64_t> lengths);
+
+}  // namespace rankwise::group

@@ -1,0 +1,56 @@
+#include "kernels/group/survey.hpp"
+#include "kernels/runtime/cuda.hpp"
+#include "kernels/runtime/loops.hpp"
+
+namespace rankwise::group::gpu {
+namespace {
+
+using rankwise::gpu::warp_size;
+
+constexpr int threads = 1024;
+constexpr int loads_at_once = 8;
+constexpr int64_t tile = threads * loads_at_once;
+// So that a block's count of missing keys stays in 32 bits.
+constexpr int64_t most_per_block = int64_t{1} << 31;
+
+template <class Storage, bool of_exponents>
+__global__ void __launch_bounds__(threads, 2) survey_tiles(KeyColumn elements, Survey* survey) {
+  using Part = Surveyor<Storage, of_exponents>;
+  __shared__ uint64_t memory[warp_size * ceil_div(sizeof(Part), sizeof(uint64_t))];
+  const auto* const all = reinterpret_cast<const Storage*>(elements.address);
+  Part part;
+  int64_t first = blockIdx.x * tile;
+  for (; first + tile <= elements.rows; first += gridDim.x * tile) {
+    Storage held[loads_at_once];
+#pragma unroll
+    for (int i = 0; i < loads_at_once; ++i) held[i] = all[first + i * threads + threadIdx.x];
+#pragma unroll
+    for (int i = 0; i < loads_at_once; ++i) part.take(held[i], elements.format);
+  }
+  for (int64_t index = first + threadIdx.x; index < elements.rows; index += threads)
+    part.take(all[index], elements.format);
+
+  auto* const of_warp = reinterpret_cast<Part*>(memory);
+  rankwise::gpu::merge_across_warp(part);
+  if (threadIdx.x % warp_size == 0) of_warp[threadIdx.x / warp_size] = part;
+  __syncthreads();
+  if (threadIdx.x >= warp_size) return;
+  part = of_warp[threadIdx.x];
+  rankwise::gpu::merge_across_warp(part);
+  if (threadIdx.x == 0) part.report(*survey);
+}
+
+}  // namespace
+
+void survey(Stream& stream, const KeyColumn& elements, bool of_exponents, Survey* survey) {
+  const int64_t resident = 2 * gpu_attribute(cudaDevAttrMultiProcessorCount);
+  const int64_t blocks =
+      std::max(std::min(ceil_div(elements.rows, tile), resident), ceil_div(elements.rows, most_per_block));
+  StorageTypes::visit(elements.format.storage_type(), [&]<class Storage>(Storage) {
+    const auto kernel = of_exponents ? survey_tiles<Storage, true> : survey_tiles<Storage, false>;
+    kernel<<<blocks, threads, 0, cuda_stream(stream)>>>(elements, survey);
+  });
+  check_launch();
+}
+
+}  // namespace rankwise::group::gpu
