@@ -56,7 +56,7 @@ void write_hdf5_matrix(const ApspOutput& job, const MatrixRows& matrix, ElementT
                        bool with_predecessors) {
   const std::vector<std::pair<std::string, int64_t>> axes{{"sources", job.sources.size()},
                                                           {"vertices", job.problem.vertices.size()}};
-  io::FileLayout layout{coordinates(job), {{"distances", axes, type, job.units}}};
+  io::FileLayout layout{coordinates(job), {{"distances", axes, type, {{"units", job.units}}}}};
   apsp::OutputTypes::visit(type, [&]<class T>(T) {
     if constexpr (std::is_integral_v<T>) layout.large.front().fill_value = apsp::no_path<T>;
   });

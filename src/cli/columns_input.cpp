@@ -90,7 +90,7 @@ ColumnsInput ColumnsInput::open(const Invocation& invocation, const std::string&
   }
   const Description& found = array->description();
   const int64_t axis = chosen && chosen != "all" ? find_axis(found, *chosen) : found.row_axis;
-  if (!chosen && axis != 0)
+  if (!chosen && found.shape.size() > 1 && found.column_names.empty() && !found.axes[axis].name.empty())
     invocation.console().notice(
         fmt::format("{}: going along axis {}, {}", found.label, axis, found.axes[axis].name));
   return {std::move(array), {found.shape, axis, found.grain}};
@@ -108,7 +108,10 @@ std::string name_column(const Description& array, int64_t axis, int64_t offset) 
   for (size_t index = 0; index < box.size(); ++index)
     box[index] = box[index].shifted(array.axes[index].first);
   const io::Shape cell = io::cell_at(io::without_axis(box, axis), offset);
-  return cell.size() == 1 ? std::to_string(cell.front()) : fmt::format("[{}]", fmt::join(cell, " "));
+  if (cell.size() > 1) return fmt::format("[{}]", fmt::join(cell, " "));
+  const std::optional<io::Coordinate>& coordinate = array.axes[1 - axis].coordinate;
+  const auto* const names = coordinate ? std::get_if<std::vector<std::string>>(&coordinate->values) : nullptr;
+  return names != nullptr ? (*names)[offset] : std::to_string(cell.front());
 }
 
 OptionGroup options_for_arrays() {

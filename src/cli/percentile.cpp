@@ -62,7 +62,7 @@ io::FileLayout layout_of(const ColumnsInput& input, const std::vector<double>& p
   const auto others =
       io::without_axis(io::carry_axes(rest, layout, {"percent", "percentiles", "count"}), input.along.axis);
   layout.large = {{"percentiles", io::with_axis(others, 0, {"percent", std::ssize(percents)}),
-                   type_of<double>, rest.units},
+                   type_of<double>, rest.meaning()},
                   {"count", others, type_of<int64_t>}};
   return layout;
 }

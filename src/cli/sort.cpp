@@ -19,7 +19,7 @@ io::FileLayout layout_of(const ColumnsInput& input, bool with_indices) {
     if (array.axes.front().name == "column") array.axes.front().name.clear();
   }
   const auto axes = io::carry_axes(array, layout, {"sorted", "indices"});
-  layout.large = {{"sorted", axes, array.type, array.units, array.marker}};
+  layout.large = {{"sorted", axes, array.type, array.meaning(), array.marker}};
   if (with_indices) layout.large.push_back({"indices", axes, type_of<int64_t>});
   return layout;
 }

@@ -1,7 +1,6 @@
 // An array of numbers, whatever file it comes from.
 #pragma once
 
-#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -15,7 +14,7 @@ namespace rankwise::io {
 /// The values along an axis, with the text attributes that say what they mean.
 struct Coordinate {
   Column values;
-  std::map<std::string, std::string> attributes;
+  Attributes attributes;
 };
 
 struct Axis {
@@ -35,6 +34,7 @@ class Array {
     std::optional<uint64_t> marker = {};
     std::optional<Packing> packing = {};
     std::string units = {};
+    std::string calendar = {};
     std::vector<Axis> axes = std::vector<Axis>(shape.size());
     int64_t row_axis = 0;
     /// Of a table, which has one axis if it has one column.
@@ -42,6 +42,8 @@ class Array {
     /// The shape of the chunks that are inflated as a whole, if there are such.
     Shape grain = {};
 
+    /// The attributes of a result that has values of this kind.
+    Attributes meaning() const { return {{"units", units}, {"calendar", calendar}}; }
     KeyFormat key_format(bool descending = false) const { return KeyFormat::of(type, marker, descending); }
   };
 

@@ -103,6 +103,7 @@ Description flatten(Description description) {
   description.axes = {{"", description.axes.empty() ? 0 : description.axes.front().first * per_index}};
   description.shape = {volume(description.shape)};
   description.row_axis = 0;
+  if (!description.column_names.empty()) description.name = "all";
   description.column_names.clear();
   if (!description.grain.empty()) description.grain = {description.grain.front() * per_index};
   return description;

@@ -77,6 +77,18 @@ std::vector<Box> boxes_of(Range cells, const Shape& shape) {
   return boxes;
 }
 
+Box tiles_touching(Box box, const Shape& tile) {
+  for (size_t axis = 0; axis < box.size(); ++axis)
+    box[axis] = {box[axis].begin / tile[axis], ceil_div(box[axis].end, tile[axis])};
+  return box;
+}
+
+Box cells_of_tiles(Box tiles, const Shape& tile) {
+  for (size_t axis = 0; axis < tiles.size(); ++axis)
+    tiles[axis] = {tiles[axis].begin * tile[axis], tiles[axis].end * tile[axis]};
+  return tiles;
+}
+
 void copy_cells(const Strided<std::byte>& to, const Strided<const std::byte>& from, const Shape& shape,
                 int64_t element_bytes) {
   size_t loops = shape.size();

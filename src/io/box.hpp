@@ -29,6 +29,10 @@ std::vector<Box> split(const Box& box, int64_t most, const Shape& grain = {});
 /// The boxes that make up a range of an array's memory, in order.
 std::vector<Box> boxes_of(Range cells, const Shape& shape);
 
+/// The tiles of shape `tile` that have cells of `box`, and the cells of some tiles.
+Box tiles_touching(Box box, const Shape& tile);
+Box cells_of_tiles(Box tiles, const Shape& tile);
+
 /// Cells in memory that need not be dense.
 template <class Byte>
 struct Strided {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <variant>
 #include <vector>
@@ -9,6 +10,9 @@
 namespace rankwise::io {
 
 using Column = std::variant<std::vector<int64_t>, std::vector<double>, std::vector<std::string>>;
+
+/// Of a dataset. Empty ones are not written.
+using Attributes = std::map<std::string, std::string>;
 
 inline int64_t length(const Column& column) {
   return std::visit([](const auto& values) { return std::ssize(values); }, column);

@@ -6,6 +6,7 @@
 #include "src/io/dense_file.hpp"
 #include "src/io/hdf5_chunks.hpp"
 #include "src/io/markers.hpp"
+#include "src/io/numbers.hpp"
 
 namespace rankwise::io {
 namespace {
@@ -17,10 +18,12 @@ using hdf5::Handle;
 // Every rank holds the coordinates whole, so longer ones are not carried into results.
 constexpr int64_t longest_coordinate = int64_t{1} << 24;
 
-/// Empty unless the dataset has filters.
-Shape filtered_chunk_shape(const Dataset& dataset) {
+/// Empty unless the dataset has chunks, and filters too if `only_filtered`.
+Shape chunk_shape(const Dataset& dataset, bool only_filtered) {
   const Handle creation(H5Dget_create_plist(dataset.handle));
-  if (check(H5Pget_layout(creation)) != H5D_CHUNKED || check(H5Pget_nfilters(creation)) == 0) return {};
+  if (check(H5Pget_layout(creation)) != H5D_CHUNKED ||
+      (only_filtered && check(H5Pget_nfilters(creation)) == 0))
+    return {};
   std::vector<hsize_t> shape(dataset.shape.size());
   check(H5Pget_chunk(creation, static_cast<int>(shape.size()), shape.data()));
   return {shape.begin(), shape.end()};
@@ -59,7 +62,7 @@ class Hdf5Array final : public Array {
       dense_->read(box, to, threads);
     } else {
       hdf5::reading(dataset_.label, [&] {
-        for (const Box& part : chunks_ ? chunks_->read(box, to, threads) : std::vector<Box>{box})
+        for (const Box& part : chunks_ ? chunks_->read(box, to, threads) : parts_for_library(box))
           read_by_library(part, box, to);
       });
     }
@@ -67,6 +70,16 @@ class Hdf5Array final : public Array {
   }
 
  private:
+  /// The library keeps kilobytes for each chunk that one call touches.
+  std::vector<Box> parts_for_library(const Box& box) const {
+    constexpr int64_t most_chunks = 1024;
+    const Shape chunk = chunk_shape(dataset_, false);
+    if (chunk.empty()) return {box};
+    std::vector<Box> parts = split(tiles_touching(box, chunk), most_chunks);
+    for (Box& part : parts) part = overlap(cells_of_tiles(part, chunk), box);
+    return parts;
+  }
+
   void read_by_library(const Box& part, const Box& box, std::byte* to) const {
     Box in_memory = part;
     for (size_t axis = 0; axis < box.size(); ++axis) in_memory[axis] = part[axis].shifted(-box[axis].begin);
@@ -103,6 +116,8 @@ ArrayPointer open_numbers(Dataset dataset, const ReadOptions& options, std::vect
 
   std::vector<long double> numbers = dataset.number_attribute("_FillValue");
   std::ranges::copy(dataset.number_attribute("missing_value"), std::back_inserter(numbers));
+  if (const auto number = parse_number<long double>(dataset.text_attribute("missing_value")))
+    numbers.push_back(*number);
   const Markers markers(*type, numbers, options, is_reinterpreted);
   const Array::Description description{.label = dataset.label,
                                        .name = dataset.name,
@@ -111,9 +126,10 @@ ArrayPointer open_numbers(Dataset dataset, const ReadOptions& options, std::vect
                                        .marker = markers.remaining(),
                                        .packing = packing_of(dataset),
                                        .units = dataset.text_attribute("units"),
+                                       .calendar = dataset.text_attribute("calendar"),
                                        .axes = std::move(axes),
                                        .row_axis = row_axis,
-                                       .grain = filtered_chunk_shape(dataset)};
+                                       .grain = chunk_shape(dataset, true)};
   return std::make_unique<Hdf5Array>(std::move(dataset), description, markers);
 }
 

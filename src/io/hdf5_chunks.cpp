@@ -42,19 +42,13 @@ std::optional<DeflatedChunks> DeflatedChunks::of(hid_t dataset, const Shape& chu
 }
 
 std::vector<Box> DeflatedChunks::read(const Box& box, std::byte* to, int threads) const {
-  Box grid;
-  for (size_t axis = 0; axis < box.size(); ++axis)
-    grid.push_back({box[axis].begin / chunk_shape_[axis], ceil_div(box[axis].end, chunk_shape_[axis])});
-
-  std::vector<Box> left;
+  constexpr int64_t most_chunks = 1 << 14;
   const int64_t at_once = threads * ceil_div(bytes_per_thread, volume(chunk_shape_) * element_bytes_);
-  for (const Range batch : Range{0, volume(grid)}.pieces(at_once)) {
+  std::vector<Box> left;
+  for (const Box& batch : split(tiles_touching(box, chunk_shape_), std::min(at_once, most_chunks))) {
     std::vector<Chunk> chunks;
-    for (int64_t index = batch.begin; index < batch.end; ++index) {
-      const Shape place = cell_at(grid, index);
-      Chunk chunk{whole(chunk_shape_), {}};
-      for (size_t axis = 0; axis < box.size(); ++axis)
-        chunk.box[axis] = chunk.box[axis].shifted(place[axis] * chunk_shape_[axis]);
+    for (const Box& tile : split(batch, 1)) {
+      Chunk chunk{cells_of_tiles(tile, chunk_shape_), {}};
       if (fetch(chunk)) {
         chunks.push_back(std::move(chunk));
       } else {

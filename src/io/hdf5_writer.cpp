@@ -64,7 +64,7 @@ class Skeleton {
   void add(const LargeDataset& large) {
     const hid_t type = hdf5::native_type(large.type);
     const hid_t dataset = create(large, type);
-    set_text_attribute(dataset, "units", large.units);
+
     static_assert(std::endian::native == std::endian::little, "a narrow integer is the start of a wide one");
     if (large.fill_value) set_attribute(dataset, "_FillValue", type, &*large.fill_value);
   }
@@ -78,8 +78,9 @@ class Skeleton {
   template <class T>
   void add_values(const SmallDataset& small, const std::vector<T>& values) {
     const auto write = [&](hid_t type, const void* data) {
-      const hid_t dataset = create({small.name, {{small.dimension, std::ssize(values)}}, {}}, type);
-      for (const auto& [name, text] : small.attributes) set_text_attribute(dataset, name.c_str(), text);
+      const hid_t dataset =
+          create({small.name, {{small.dimension, std::ssize(values)}}, {}, small.attributes}, type);
+
       if (!values.empty()) check(H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, data));
     };
     if constexpr (std::is_same_v<T, std::string>) {
@@ -112,6 +113,8 @@ class Skeleton {
   hid_t create(const LargeDataset& layout, hid_t type) {
     const std::string& name = layout.name;
     const hid_t dataset = create_bare(name, type, layout.shape(), true);
+    for (const auto& [attribute, text] : layout.attributes)
+      set_text_attribute(dataset, attribute.c_str(), text);
     for (unsigned axis = 0; axis < layout.dimensions.size(); ++axis) {
       const auto& [axis_name, size] = layout.dimensions[axis];
       check(axis_name == name ? H5DSset_scale(dataset, name.c_str())

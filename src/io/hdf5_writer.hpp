@@ -17,7 +17,7 @@ struct SmallDataset {
   std::string name;
   std::string dimension;
   Column values;
-  std::map<std::string, std::string> attributes = {};
+  Attributes attributes = {};
 };
 
 /// Each rank writes its own parts.
@@ -25,7 +25,7 @@ struct LargeDataset {
   std::string name;
   std::vector<std::pair<std::string, int64_t>> dimensions;
   ElementType type;
-  std::string units = {};
+  Attributes attributes = {};
   std::optional<uint64_t> fill_value = {};  ///< The bits of an integer.
 
   Shape shape() const;

@@ -5,6 +5,7 @@
 #include "src/io/array_views.hpp"
 #include "src/io/hdf5_array.hpp"
 #include "src/io/npy.hpp"
+#include "src/io/numbers.hpp"
 #include "src/io/table_array.hpp"
 
 namespace rankwise::io {
@@ -23,6 +24,27 @@ std::optional<bool> header_among_words(const Table& table) {
   return table.rows() >= 2 && !comes_again;
 }
 
+bool is_digits(const std::string& text) {
+  return !text.empty() && text.find_first_not_of("0123456789") == std::string::npos;
+}
+
+/// As years do, or the names that pandas gives to columns.
+bool counts_up_above_reals(const Table& table) {
+  const int64_t last = table.columns() - 1;
+  if (last < 1 || table.profile(last).all_integers) return false;
+  const auto before = parse_integer(table.first_record().cells[last - 1]);
+  const auto after = parse_integer(table.first_record().cells[last]);
+  return before && after && *after > *before && *after - 1 == *before;
+}
+
+/// Such as "1.234,5", or any word in a column that has more numbers.
+bool may_be_meant_as_numbers(const ColumnProfile& column) {
+  const std::string& word = column.words.text;
+  return column.words && (column.words.count < column.numbers ||
+                          (word.find(',') != std::string::npos &&
+                           word.find_first_not_of("0123456789.,+- ") == std::string::npos));
+}
+
 std::string list_names(const Table& table, const std::vector<int64_t>& columns) {
   constexpr size_t most_shown = 20;
   std::vector<std::string> names(std::min(columns.size(), most_shown));
@@ -39,8 +61,9 @@ ArrayPointer open_text(const Source& source, const ReadOptions& options, const C
   for (const int64_t column : chosen_columns(table, options))
     (source.selection.empty() && is_text(table.profile(column)) ? text : used).push_back(column);
   if (used.empty()) {
-    const bool has_words = static_cast<bool>(table.profile(text.front()).words);
-    if (has_words) table.require_numbers(text);
+    std::ranges::stable_sort(text, std::greater(),
+                             [&](int64_t column) { return may_be_meant_as_numbers(table.profile(column)); });
+    table.require_numbers(text);
     throw bad_input(
         "{} has only text, such as codes with leading zeros; select a column to take it as numbers",
         file.path);
@@ -53,10 +76,11 @@ ArrayPointer open_text(const Source& source, const ReadOptions& options, const C
     console.notice(fmt::format("{}: left out as text: {}", file.path, list_names(table, text)));
   for (const int64_t column : text) {
     const ColumnProfile& profile = table.profile(column);
-    if (!profile.words || profile.words.count >= profile.numbers) continue;
-    console.warning(fmt::format("{}, line {}: column {} is left out for {} such as {}; see --missing",
-                                file.path, profile.words.line, table.name(column),
-                                counted(profile.words.count, "word"), excerpt(profile.words.text)));
+    if (!may_be_meant_as_numbers(profile)) continue;
+    console.warning(
+        fmt::format("{}, line {}: column {} is left out for {} such as {}; see --missing and --decimal",
+                    file.path, profile.words.line, table.name(column), counted(profile.words.count, "word"),
+                    excerpt(profile.words.text)));
   }
   return array;
 }
@@ -77,12 +101,27 @@ bool holds_arrays(const Source& source) {
   if (extension == ".npy" || hdf5::is_hdf5_file(source.path)) return true;
   if (extension == ".h5" || extension == ".hdf5" || extension == ".nc")
     throw bad_input("{} is not a readable HDF5 or netCDF-4 file", source.path);
+  if (extension == ".npz")
+    throw bad_input("{} is a zip archive; unzip it, and name a .npy file from it", source.path);
   return false;
 }
 
 Table open_table(const TextFile& file, const Source& source, const ReadOptions& options,
                  const Console& console) {
-  return {file, source, options, console, {header_among_words, {}}};
+  Table table(file, source, options, console, {header_among_words, {}});
+  if (table.has_title() && table.delimiter() == ',' && !options.delimiter && table.columns() == 2 &&
+      std::ranges::all_of(table.first_record().cells, is_digits) && table.profile(0).all_integers &&
+      table.profile(1).all_integers) {
+    throw file.error_at(
+        table.first_record().line,
+        "this could be one column with decimal commas, or two columns; say --decimal , or --delimiter ,");
+  }
+  if (!options.header && !table.has_header() && counts_up_above_reals(table)) {
+    console.warning(
+        fmt::format("{}, line {} is taken as data; give --header yes if it names the columns, or --header no",
+                    file.path, table.first_record().line));
+  }
+  return table;
 }
 
 std::vector<int64_t> chosen_columns(const Table& table, const ReadOptions& options) {

@@ -1,6 +1,7 @@
 #include "src/io/records.hpp"
 
 #include <algorithm>
+#include <array>
 #include <boost/algorithm/string/replace.hpp>
 
 namespace rankwise::io {
@@ -14,8 +15,9 @@ bool Records::next() {
 }
 
 bool Records::next_or_blank() {
-  for (skip_spaces(); !rest_.empty() && comment_marks_.find(rest_.front()) != std::string_view::npos;
-       skip_spaces()) {
+  comments_.clear();
+  for (skip_spaces(); at_comment(); skip_spaces()) {
+    comments_.emplace_back(next_line_, rest_.substr(0, rest_.find('\n')));
     skip_lines(1);
   }
   if (rest_.empty()) return false;
@@ -41,6 +43,15 @@ void Records::skip_lines(int64_t count) {
   for (; count > 0 && !rest_.empty(); --count, ++next_line_) {
     rest_.remove_prefix(std::min(rest_.find('\n'), rest_.size() - 1) + 1);
   }
+}
+
+bool Records::at_comment() const {
+  constexpr std::array spreadsheet_errors{"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"};
+  if (rest_.empty() || comment_marks_.find(rest_.front()) == std::string_view::npos) return false;
+  const bool is_cell = rest_.size() > 2 && (delimiter_ == ',' || delimiter_ == ';') &&
+                       rest_[1] == delimiter_ && !ends_cell(rest_[2]);
+  return !is_cell && std::ranges::none_of(spreadsheet_errors,
+                                          [&](const char* error) { return rest_.starts_with(error); });
 }
 
 void Records::skip_spaces() {

@@ -13,7 +13,7 @@ namespace rankwise::io {
 class Records {
  public:
   /// A `delimiter` of ' ' stands for any run of spaces and tabs. Lines that start with one of
-  /// `comment_marks` are passed over.
+  /// `comment_marks` are passed over, unless that is a cell of its own or starts an error such as #N/A.
   Records(std::string_view text, char delimiter, std::string_view comment_marks)
       : rest_(text), delimiter_(delimiter), comment_marks_(comment_marks) {}
 
@@ -31,6 +31,8 @@ class Records {
   int64_t line() const { return line_; }
   /// How many records of delimiters alone `next` has passed over.
   int64_t empty_rows() const { return empty_rows_; }
+  /// The comments that the last move passed over, with their lines.
+  const std::vector<std::pair<int64_t, std::string_view>>& comments() const { return comments_; }
   /// What is wrong with the record's quotes, if anything.
   std::string_view problem() const { return problem_; }
 
@@ -40,6 +42,7 @@ class Records {
     return letter == '\n' || letter == delimiter_ || (letter == '\t' && delimiter_ == ' ');
   }
   bool at_line_end() const { return rest_.empty() || rest_.front() == '\n'; }
+  bool at_comment() const;
   void skip_spaces();
   std::string_view take_plain();
   std::string_view take_quoted();
@@ -52,6 +55,7 @@ class Records {
   int64_t empty_rows_ = 0;
   std::vector<std::string_view> cells_;
   std::deque<std::string> unescaped_;
+  std::vector<std::pair<int64_t, std::string_view>> comments_;
   std::string_view problem_;
 };
 

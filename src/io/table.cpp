@@ -47,6 +47,12 @@ Table::Table(const TextFile& file, const Source& source, const ReadOptions& opti
         ragged_.text, first_.line, first_.cells.size(), describe(layout_.delimiter));
   }
 
+  if (commented_rows_) {
+    console.warning(fmt::format(
+        "{}, line {}: skipped {} that could be data, such as {}; quote the first cell to keep a row",
+        file.path, commented_rows_.line, counted(commented_rows_.count, "comment"),
+        excerpt(commented_rows_.text)));
+  }
   has_header_ = options.header ? *options.header : first_record_is_header(options, conventions);
   if (!has_header_) {
     body_ = from_first;
@@ -60,15 +66,18 @@ Table::Table(const TextFile& file, const Source& source, const ReadOptions& opti
     profiles_.pop_back();
 
   if (rows_ == 0) throw bad_input("{} holds a header and no data", file.path);
-  console.notice(fmt::format("{}: {} of {}, separated by {}, {}", file.path, counted(rows_, "row"),
-                             counted(columns(), "column"), describe(layout_.delimiter),
+  console.notice(fmt::format("{}: {} of {}, {}{}", file.path, counted(rows_, "row"),
+                             counted(columns(), "column"),
+                             columns() > 1 ? "separated by " + describe(layout_.delimiter) + ", " : "",
                              has_header_ ? "under a header" : "without a header"));
 }
 
 void Table::profile_body() {
   profiles_.resize(first_.cells.size());
   Records records = body_;
+  note_rows_among_comments(records);
   for (; records.next(); ++rows_) {
+    note_rows_among_comments(records);
     if (!records.problem().empty()) throw file_.error_at(records.line(), "{}", records.problem());
     if (records.width() != columns()) ragged_.add(records.line(), counted(records.width(), "cell"));
     for (int64_t column = 0; column < std::min(columns(), records.width()); ++column) {
@@ -76,7 +85,20 @@ void Table::profile_body() {
       profiles_[column].add(read(text), records.line(), text);
     }
   }
+  note_rows_among_comments(records);
   empty_rows_ = records.empty_rows();
+}
+
+/// Such as a row whose first cell is an id like #1001.
+void Table::note_rows_among_comments(const Records& records) {
+  for (const auto& [line, text] : records.comments()) {
+    Records row(text, layout_.delimiter, "");
+    const auto is_number = [&](std::string_view cell) { return read(cell).is_number(); };
+    const bool stands_apart = text.size() < 2 || text[1] == ' ' || text[1] == '\t';
+    if (!stands_apart && row.next() && row.width() == columns() &&
+        std::ranges::any_of(row.cells(), is_number))
+      commented_rows_.add(line, text);
+  }
 }
 
 bool Table::first_record_is_header(const ReadOptions& options, const Conventions& conventions) const {
@@ -114,7 +136,10 @@ std::vector<int64_t> Table::find_columns(const std::vector<std::string>& selecti
   std::vector<int64_t> chosen;
   const auto choose = [&](int64_t first, int64_t last, const std::string& item) {
     if (first < 0 || last < first || last >= columns()) {
-      throw bad_input("{} has no column {}; its columns are 0-{}", file_.path, item, columns() - 1);
+      throw bad_input("{} has no column {}; its columns are 0-{}{}", file_.path, item, columns() - 1,
+                      std::ranges::count(first_.cells, item) > 0
+                          ? ", unless --header yes makes its first line their names"
+                          : "");
     }
     for (int64_t column = first; column <= last; ++column) chosen.push_back(column);
   };

@@ -31,6 +31,8 @@ class Table {
 
   const TextFile& file() const { return file_; }
   const FirstRecord& first_record() const { return first_; }
+  bool has_title() const { return layout_.title_records > 0; }
+  char delimiter() const { return layout_.delimiter; }
   bool has_header() const { return has_header_; }
   /// Without the header. While conventions are asked, without the first record.
   int64_t rows() const { return rows_; }
@@ -59,6 +61,7 @@ class Table {
  private:
   /// The width of the first row that differs from the first record's is left in `ragged_`.
   void profile_body();
+  void note_rows_among_comments(const Records& records);
   bool first_record_is_header(const ReadOptions& options, const Conventions& conventions) const;
   std::optional<int64_t> find_name(const std::string& name) const;
 
@@ -73,6 +76,7 @@ class Table {
   int64_t empty_rows_ = 0;
   std::vector<ColumnProfile> profiles_;
   Sighting ragged_;
+  Sighting commented_rows_;
 };
 
 }  // namespace rankwise::io

@@ -61,7 +61,8 @@ char find_delimiter(const TextFile& file, const ReadOptions& options) {
     const auto cut_rows = std::ranges::count_if(sample.rows, is_cut);
     if (cut_rows > 0 && sample.usual_width > 1 && 2 * cut_rows >= std::ssize(sample.rows)) return delimiter;
   }
-  return ' ';
+  // One column has nothing to separate, and its name may have spaces.
+  return Sample(file, options, ' ').usual_width == 1 ? '\t' : ' ';
 }
 
 /// R writes a header that is one cell short, above rows that start with their number.
@@ -90,7 +91,9 @@ int64_t count_titles(const Sample& sample, const CellReader& reader) {
     if (!reader.read(row.front()).is_word()) return false;
     const bool one_cell =
         std::all_of(row.begin() + 1, row.end(), [](const std::string& cell) { return cell.empty(); });
-    if (one_cell) return sample.usual_width > 1;
+    if (one_cell)
+      return sample.usual_width > 1 ||
+             (row.front().find(' ') != std::string::npos && looks_like_header(next));
     return row.size() != sample.usual_width && (looks_like_header(row) || looks_like_header(next));
   };
   size_t titles = 0;

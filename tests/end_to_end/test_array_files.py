@@ -147,3 +147,42 @@ def test_inspect_datasets(rw):
         "names,text,2,,",
         "one,float64,scalar,1,",
     ]
+
+
+def test_a_spreadsheet_error_starts_a_row_and_no_comment(rw):
+    path = rw.text("#,b\n1,10\n#N/A,2000\n# a remark, 7\n")
+    assert rw.lines("percentile", path, "-p", 100, "--missing", "#N/A")[1:] == ["#,1,1", "b,2,2000"]
+    assert "line 3: skipped 1 comment" in rw.once("sort", rw.text("id,b\n7,1\n#8,2\n"), "--quiet").stderr
+
+
+@pytest.mark.parametrize("text", ["Body mass\n10\n20\n30\n", "Some birds\nBody mass\n10\n20\n30\n"])
+def test_one_column_whose_name_has_a_space(rw, text):
+    assert rw.lines("percentile", rw.text(text), "-p", 50)[1:] == ["Body mass,3,20"]
+
+
+def test_one_column_of_decimal_commas_or_two(rw):
+    words = ("percentile", rw.text("Wert\n1,5\n2,5\n3,7\n"), "-p", 50)
+    rw.refuses(3, *words, naming=["line 2", "--decimal"])
+    assert rw.lines(*words, "--decimal", ",")[1:] == ["Wert,3,2.5"]
+    assert rw.lines(*words, "--delimiter", ",")[1:] == ["0,3,2", "1,3,5"]
+
+
+def test_doubtful_tables_get_a_warning(rw):
+    years = rw.text("country,2019,2020\nA,1.5,2.5\n")
+    assert "--header yes" in rw.once("sort", years, "--quiet").stderr
+    rw.refuses(3, "sort", f"{years}:2020", naming=["--header yes"])
+    assert "--decimal" in rw.once("sort", rw.text("v;w\n1.234,5;1\n2.000,5;2\n"), "--quiet").stderr
+
+
+def test_many_small_chunks(rw, rng):
+    values = rng.integers(0, 99, (3000, 5))
+    np.testing.assert_array_equal(as_read(rw, rw.array(values, chunks=(1, 2)), "--rows", "1:"), values[1:])
+
+
+def test_what_values_mean_is_carried(rw):
+    attributes = {"units": "days since 2000-01-01", "calendar": "360_day", "missing_value": "-9"}
+    outcome = rw.once("sort", rw.array([-9.0, 4], attributes))
+    np.testing.assert_array_equal(outcome["sorted"], [4, np.nan])
+    with h5py.File(outcome.path) as file:
+        assert file["sorted"].attrs["calendar"] == "360_day"
+    assert rw.lines("percentile", rw.text("a,b\n1,2\n"), "-p", 50, "--axis", "all")[1] == "all,2,1.5"
