@@ -9,6 +9,13 @@ add_library(rankwise_core STATIC
   apsp/step_choice.cpp
   apsp/survey.cpp
   apsp/weight_source.cpp
+  group/accumulator.cpp
+  group/cases.cpp
+  group/composite.cpp
+  group/groups.cpp
+  group/percentiles.cpp
+  group/state_table.cpp
+  group/statistics.cpp
   io/array_views.cpp
   io/box.cpp
   io/cells.cpp
@@ -26,6 +33,7 @@ add_library(rankwise_core STATIC
   io/hdf5_dataset.cpp
   io/hdf5_writer.cpp
   io/inventory.cpp
+  io/key_arrays.cpp
   io/markers.cpp
   io/matrix_market.cpp
   io/metis.cpp
@@ -63,9 +71,12 @@ add_executable(rankwise
   cli/columns_input.cpp
   cli/common_options.cpp
   cli/generate.cpp
+  cli/group.cpp
   cli/inspect.cpp
   cli/invocation.cpp
+  cli/key_output.cpp
   cli/percentile.cpp
+  cli/percentile_output.cpp
   cli/sort.cpp
   main.cpp)
 target_link_libraries(rankwise PRIVATE rankwise_core Boost::program_options nlohmann_json::nlohmann_json)

@@ -16,7 +16,7 @@ namespace {
 using Words = std::vector<std::string>;
 
 std::vector<Command> all_commands() {
-  std::vector commands{apsp_command(),    percentile_command(), sort_command(),
+  std::vector commands{apsp_command(),    percentile_command(), sort_command(), group_command(),
                        inspect_command(), generate_command(),   bench_command()};
   for (Command& command : commands) command.options.push_back(options_of_every_command());
   return commands;

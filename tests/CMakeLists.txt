@@ -7,6 +7,7 @@ add_executable(rankwise_tests
   kernels/step_test.cpp
   src/columns_test.cpp
   src/dense_test.cpp
+  src/group_test.cpp
   src/run_test.cpp
   support/machines.cpp)
 target_link_libraries(rankwise_tests PRIVATE rankwise_core GTest::gtest)

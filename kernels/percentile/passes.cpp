@@ -32,12 +32,12 @@ struct InterpolateCell {
   Targets targets;
   KeyFormat format;
   Packing packing;
-  int64_t least_valid;
+
   Matrix<double> percentiles;
 
   RANKWISE_PORTABLE void operator()(int64_t index, int64_t column) const {
     double result = std::numeric_limits<double>::quiet_NaN();
-    if (const int64_t valid = found.valid[column]; valid > 0 && valid >= least_valid) {
+    if (const int64_t valid = found.valid[column]; valid > 0) {
       const double low = packing.unpack(format.value(found.keys(column, 2 * index)));
       const double high = packing.unpack(format.value(found.keys(column, 2 * index + 1)));
       const double value =
@@ -90,10 +90,9 @@ void take_sample(Stream& stream, const Columns& columns, int64_t stride, const B
 }
 
 void interpolate_percentiles(Stream& stream, const Selection& found, const Targets& targets,
-                             const KeyFormat& format, Packing packing, int64_t least_valid,
-                             Matrix<double> percentiles) {
+                             const KeyFormat& format, Packing packing, Matrix<double> percentiles) {
   for_each_cell(stream, percentiles.rows(), percentiles.columns(),
-                InterpolateCell{found, targets, format, packing, least_valid, percentiles});
+                InterpolateCell{found, targets, format, packing, percentiles});
 }
 
 void number_rows(Stream& stream, Matrix<int64_t> indices, int64_t first) {

@@ -10,10 +10,9 @@ namespace rankwise::percentile {
 void take_sample(Stream& stream, const Columns& columns, int64_t stride, const Block& sample);
 
 /// `found` is for `targets`, of the kind `percentiles`, and `percentiles` is [quantile][column].
-/// A column with fewer than `least_valid` values gives NaN.
+/// A column without values gives NaN.
 void interpolate_percentiles(Stream& stream, const Selection& found, const Targets& targets,
-                             const KeyFormat& format, Packing packing, int64_t least_valid,
-                             Matrix<double> percentiles);
+                             const KeyFormat& format, Packing packing, Matrix<double> percentiles);
 
 /// Each row of `indices` counts up from `first`.
 void number_rows(Stream& stream, Matrix<int64_t> indices, int64_t first);

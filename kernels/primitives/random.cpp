@@ -21,22 +21,28 @@ struct DrawFloat {
   int64_t first_row;
   int64_t first_column;
 
-  RANKWISE_PORTABLE void operator()(int64_t piece, int64_t offset) const {
-    const int64_t cell = piece * cells_per_piece + offset;
-    if (cell >= part.rows() * part.columns()) return;
+  RANKWISE_PORTABLE void operator()(int64_t cell) const {
     part.address()[cell] = values(first_row + cell / part.columns(), first_column + cell % part.columns());
   }
+};
 
-  // Pieces keep all threads busy, whatever the shape.
-  static constexpr int64_t cells_per_piece = 4096;
+struct DrawKey {
+  Span<int32_t> part;
+  RandomKeys keys;
+  int64_t first_row;
+
+  RANKWISE_PORTABLE void operator()(int64_t index) const { part[index] = keys(first_row + index); }
 };
 
 }  // namespace
 
+void fill_keys(Stream& stream, Span<int32_t> part, RandomKeys keys, int64_t first_row) {
+  for_each_index(stream, part.size(), DrawKey{part, keys, first_row});
+}
+
 void fill_floats(Stream& stream, Matrix<float> part, RandomFloats values, int64_t first_row,
                  int64_t first_column) {
-  for_each_cell(stream, ceil_div(part.rows() * part.columns(), DrawFloat::cells_per_piece),
-                DrawFloat::cells_per_piece, DrawFloat{part, values, first_row, first_column});
+  for_each_index(stream, part.rows() * part.columns(), DrawFloat{part, values, first_row, first_column});
 }
 
 void fill_uniform(Stream& stream, Matrix<int32_t> rows, UniformIntegers numbers, int64_t first_position) {

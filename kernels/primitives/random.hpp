@@ -78,6 +78,29 @@ struct RandomFloats {
   }
 };
 
+enum class KeyPattern { random, zipf, sorted };
+
+/// Seeded keys from 0 up to `groups`.
+struct RandomKeys {
+  uint64_t seed = 0;
+  KeyPattern pattern = KeyPattern::random;
+  int64_t rows = 0;
+  int32_t groups = 1;
+
+  constexpr int32_t operator()(int64_t row) const {
+    if (pattern == KeyPattern::sorted) return static_cast<int32_t>(row / ceil_div(rows, groups));
+    if (pattern == KeyPattern::random) return UniformIntegers{~seed, 0, groups - 1}(row);
+    // Every octave of ranks is equally likely, and a large prime scatters the ranks over the keys.
+    uint64_t octaves = 1;
+    while (groups >> octaves != 0) ++octaves;
+    const uint64_t bits = random_bits(~seed, row);
+    const uint64_t first = uint64_t{1} << ((bits >> 32) * octaves >> 32);
+    return static_cast<int32_t>((first + (bits & (first - 1))) * 2'147'483'647 % groups);
+  }
+};
+
+void fill_keys(Stream& stream, Span<int32_t> part, RandomKeys keys, int64_t first_row);
+
 /// Fills `part` with the values from (`first_row`, `first_column`) on.
 void fill_floats(Stream& stream, Matrix<float> part, RandomFloats values, int64_t first_row,
                  int64_t first_column);

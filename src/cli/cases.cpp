@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "src/apsp/cases.hpp"
+#include "src/group/cases.hpp"
 #include "src/percentile/cases.hpp"
 
 namespace rankwise::cli {
@@ -10,6 +11,7 @@ namespace rankwise::cli {
 std::vector<Case> all_cases() {
   std::vector<Case> cases = apsp::cases();
   std::ranges::move(percentile::cases(), std::back_inserter(cases));
+  std::ranges::move(group::cases(), std::back_inserter(cases));
   return cases;
 }
 
@@ -32,6 +34,8 @@ OptionGroup options_for_cases() {
   return {"Cases",
           {{"size", "N", "another size than the case's own: the vertices, or the longer side of an array"},
            {"data", "KIND", "of floats: normal (default), sorted, trending, zeros, kelvin or missing"},
+           {"keys", "KIND", "of groups: random (default), zipf or sorted"},
+           {"all-stats", nullptr, "groups get all seven statistics"},
            {"seed", "N", "of the random numbers (default 0)"}}};
 }
 
@@ -46,7 +50,13 @@ CaseSettings case_settings(const Arguments& arguments, const Case& chosen) {
                                     {"zeros", Flavour::zeros},
                                     {"kelvin", Flavour::kelvin},
                                     {"missing", Flavour::missing}})
-          .value_or(Flavour::normal)};
+          .value_or(Flavour::normal),
+      arguments
+          .choice<KeyPattern>(
+              "keys",
+              {{"random", KeyPattern::random}, {"zipf", KeyPattern::zipf}, {"sorted", KeyPattern::sorted}})
+          .value_or(KeyPattern::random),
+      arguments.has("all-stats")};
 }
 
 }  // namespace rankwise::cli

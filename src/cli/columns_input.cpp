@@ -2,10 +2,13 @@
 
 #include <fmt/format.h>
 
+#include <numeric>
+
 #include "src/cli/common_options.hpp"
 #include "src/io/array_views.hpp"
 #include "src/io/numbers.hpp"
 #include "src/io/open_array.hpp"
+#include "src/io/results.hpp"
 
 namespace rankwise::cli {
 namespace {
@@ -35,13 +38,18 @@ std::optional<RowChoice> read_rows(const Arguments& arguments) {
   return choice;
 }
 
-io::ArrayPointer take_rows(io::ArrayPointer array, RowChoice choice) {
-  const Description& all = array->description();
-  const int64_t present = all.shape[all.row_axis];
+Range find_rows(const Description& array, RowChoice choice) {
+  const int64_t present = array.shape[array.row_axis];
   const Range rows{choice.begin, choice.end.value_or(present)};
   if (rows.begin >= present || rows.end > present)
-    throw bad_input("{} has {}, and --rows reaches past them", all.label, counted(present, "row"));
-  return io::with_rows(std::move(array), rows);
+    throw bad_input("{} has {}, and --rows reaches past them", array.label, counted(present, "row"));
+  return rows;
+}
+
+std::vector<int64_t> positions_up_to(size_t count) {
+  std::vector<int64_t> positions(count);
+  std::iota(positions.begin(), positions.end(), 0);
+  return positions;
 }
 
 std::string list_axes(const Description& array) {
@@ -64,36 +72,100 @@ int64_t find_axis(const Description& array, const std::string& text) {
   return named - array.axes.begin();
 }
 
+/// Keys in the input's own file are claimed in `options`.
+std::vector<io::KeyArray> open_keys(const Invocation& invocation, const io::Source& input,
+                                    io::ReadOptions& options) {
+  const std::string by = *invocation.arguments().text("by");
+  io::ReadOptions for_keys = options;
+  for_keys.ignore.clear();
+  try {
+    const io::Source own{input.path, io::split_list(by)};
+    if (own.selection.empty())
+      throw invocation.arguments().unsuitable("by", "a list of columns or datasets, or a file");
+    io::ReadOptions in_own_file = for_keys;
+    in_own_file.claimed = input.selection;
+    std::vector<io::KeyArray> keys = io::open_keys(own, in_own_file, invocation.console());
+    options.claimed = own.selection;
+    return keys;
+  } catch (const Refusal&) {
+    if (!io::Source::exists(by)) throw;
+  }
+  return io::open_keys(invocation.input(by), for_keys, invocation.console());
+}
+
+/// The axes of the values that the columns run along. With keys, there is one for each of theirs.
+std::vector<int64_t> choose_axes(const Invocation& invocation, const Description& array,
+                                 const std::vector<io::KeyArray>& keys) {
+  const auto chosen = invocation.arguments().text("axis");
+  if (!keys.empty()) {
+    if (chosen == "all") throw wrong_usage("--axis all cannot go with --by, whose keys decide the axes");
+    return io::match_axes(array, keys, chosen ? std::optional(find_axis(array, *chosen)) : std::nullopt);
+  }
+  if (chosen == "all") return positions_up_to(array.shape.size());
+  const int64_t axis = chosen ? find_axis(array, *chosen) : array.row_axis;
+  if (!chosen && array.shape.size() > 1 && array.column_names.empty() && !array.axes[axis].name.empty())
+    invocation.console().notice(
+        fmt::format("{}: going along axis {}, {}", array.label, axis, array.axes[axis].name));
+  return {axis};
+}
+
+/// Makes one axis of `axes`, where the first of them is, and one of the keys' that go with them.
+ColumnsInput line_up(io::ArrayPointer array, std::vector<io::KeyArray> keys,
+                     const std::vector<int64_t>& axes) {
+  std::vector<int64_t> key_order = positions_up_to(axes.size());
+  std::ranges::sort(key_order, {}, [&](int64_t axis) { return axes[axis]; });
+  for (io::KeyArray& key : keys) key.array = io::flattened(io::permuted(std::move(key.array), key_order));
+
+  const int64_t first = std::ranges::min(axes);
+  std::vector<int64_t> order = positions_up_to(array->description().shape.size());
+  std::stable_partition(order.begin() + first, order.end(),
+                        [&](int64_t axis) { return std::ranges::count(axes, axis) > 0; });
+  array = io::merged(io::permuted(std::move(array), order), {first, first + std::ssize(axes)});
+  const percentile::Along along{array->description().shape, first, array->description().grain};
+  return {std::move(array), along, std::move(keys)};
+}
+
 }  // namespace
 
-ColumnsInput ColumnsInput::open(const Invocation& invocation, const std::string& command) {
+ColumnsInput ColumnsInput::open(const Invocation& invocation, const std::string& command,
+                                bool tells_positions) {
   const Arguments& arguments = invocation.arguments();
   if (arguments.operands().size() != 1)
     throw wrong_usage("{} takes one source, not {}; see --help", command, arguments.operands().size());
-  const auto rows = read_rows(arguments);
-  const io::ReadOptions options = read_options(arguments);
+  const auto row_choice = read_rows(arguments);
+  io::ReadOptions options = read_options(arguments);
   const auto phase = invocation.world().timings().during(Phase::read);
-  io::ArrayPointer array =
-      io::open_array(invocation.input(arguments.operands().front()), options, invocation.console());
+  const io::Source source = invocation.input(arguments.operands().front());
+  std::vector<io::KeyArray> keys =
+      arguments.has("by") ? open_keys(invocation, source, options) : std::vector<io::KeyArray>();
+  io::ArrayPointer array = io::open_array(source, options, invocation.console());
   if (io::volume(array->description().shape) == 0)
     throw bad_input("{} holds no values", array->description().label);
   if (array->description().shape.empty()) array = io::flattened(std::move(array));
-  if (rows) array = take_rows(std::move(array), *rows);
+  const std::vector<int64_t> axes = choose_axes(invocation, array->description(), keys);
+  if (!row_choice) return line_up(std::move(array), std::move(keys), axes);
 
-  const auto chosen = arguments.text("axis");
-  if (chosen == "all" && array->description().shape.size() > 1) {
-    if (rows && array->description().row_axis != 0 && arguments.has("indices"))
-      throw bad_input(
-          "{}: its rows are not its first axis, so --indices cannot go with both --rows and --axis all",
-          array->description().label);
-    array = io::flattened(std::move(array));
+  const int64_t row_axis = array->description().row_axis;
+  const Range rows = find_rows(array->description(), *row_choice);
+  array = io::sliced(std::move(array), row_axis, rows);
+  if (const auto among = std::ranges::find(axes, row_axis); among != axes.end()) {
+    if (tells_positions && row_axis != std::ranges::min(axes))
+      throw bad_input("{}: with --rows, positions over several axes need the rows to be the first of them",
+                      array->description().label);
+    for (io::KeyArray& key : keys) key.array = io::sliced(std::move(key.array), among - axes.begin(), rows);
   }
-  const Description& found = array->description();
-  const int64_t axis = chosen && chosen != "all" ? find_axis(found, *chosen) : found.row_axis;
-  if (!chosen && found.shape.size() > 1 && found.column_names.empty() && !found.axes[axis].name.empty())
-    invocation.console().notice(
-        fmt::format("{}: going along axis {}, {}", found.label, axis, found.axes[axis].name));
-  return {std::move(array), {found.shape, axis, found.grain}};
+  return line_up(std::move(array), std::move(keys), axes);
+}
+
+std::vector<std::pair<std::string, int64_t>> ColumnsInput::carry_axes(
+    io::FileLayout& layout, const std::vector<std::string>& taken) const {
+  Description input = description();
+  input.axes[along.axis].coordinate.reset();
+  if (has_names()) {
+    layout.small.push_back({"column", "column", input.column_names});
+    if (input.axes.front().name == "column") input.axes.front().name.clear();
+  }
+  return io::carry_axes(input, layout, taken);
 }
 
 std::string ColumnsInput::describe() const {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "src/cli/invocation.hpp"
+#include "src/io/key_arrays.hpp"
 #include "src/percentile/deal.hpp"
 
 namespace rankwise::cli {
@@ -9,13 +10,19 @@ namespace rankwise::cli {
 struct ColumnsInput {
   io::ArrayPointer array;
   percentile::Along along;
+  std::vector<io::KeyArray> keys = {};  ///< With `--by`: each has one axis, which is that of `along`.
 
-  /// Applies the options for reading, `--rows` and `--axis` to the only operand.
-  static ColumnsInput open(const Invocation& invocation, const std::string& command);
+  /// Applies the options for reading, `--rows`, `--axis` and `--by` to the only operand. `tells_positions`
+  /// says that the result holds positions along the columns.
+  static ColumnsInput open(const Invocation& invocation, const std::string& command,
+                           bool tells_positions = false);
 
   const io::Array::Description& description() const { return array->description(); }
   /// Whether the columns are those of a table, which have names.
   bool has_names() const { return !description().column_names.empty() && along.axis == 0; }
+  /// Its axes as those of a result, with the names of its columns and the coordinates of the other axes.
+  std::vector<std::pair<std::string, int64_t>> carry_axes(io::FileLayout& layout,
+                                                          const std::vector<std::string>& taken) const;
   /// For a dry run.
   std::string describe() const;
 };
@@ -26,6 +33,7 @@ std::string name_column(const io::Array::Description& array, int64_t axis, int64
 
 inline constexpr Option axis_option{"axis", "N|NAME|all",
                                     "along which the columns run (default: time, or else axis 0)"};
+inline constexpr Option by_option{"by", "KEYS", "columns or datasets of the same file, or another SOURCE"};
 inline constexpr const char* source_help =
     "SOURCE is an HDF5, netCDF-4 or .npy file, or a table in text. FILE:SELECTION picks a dataset, several\n"
     "of one axis to stand side by side, or columns by name, position or range.\n";

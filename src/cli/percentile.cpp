@@ -1,24 +1,15 @@
 #include <nlohmann/json.hpp>
-#include <numeric>
 
-#include "src/cli/columns_input.hpp"
+#include "comm/partition.hpp"
 #include "src/cli/command.hpp"
-#include "src/io/csv.hpp"
-#include "src/io/ferry.hpp"
-#include "src/io/missing_cells.hpp"
+#include "src/cli/percentile_output.hpp"
+#include "src/group/percentiles.hpp"
 #include "src/io/numbers.hpp"
-#include "src/io/results.hpp"
-#include "src/percentile/percentiles.hpp"
 
 namespace rankwise::cli {
 namespace {
 
 using percentile::Method;
-
-enum class Nan { skip, propagate, error };
-
-constexpr size_t percentiles_dataset = 0;
-constexpr size_t count_dataset = 1;
 
 std::vector<double> read_percents(const Arguments& arguments) {
   const std::vector<std::string> items = io::split_list(arguments.text("percent").value_or(""));
@@ -51,97 +42,76 @@ Method read_method(const Arguments& arguments) {
       .value_or(Method::linear);
 }
 
-io::FileLayout layout_of(const ColumnsInput& input, const std::vector<double>& percents) {
-  io::FileLayout layout{{{"percent", "percent", percents}}};
-  io::Array::Description rest = input.description();
-  rest.axes[input.along.axis].coordinate.reset();
-  if (input.has_names()) {
-    layout.small.push_back({"column", "column", rest.column_names});
-    if (rest.axes.front().name == "column") rest.axes.front().name.clear();
-  }
-  const auto others =
-      io::without_axis(io::carry_axes(rest, layout, {"percent", "percentiles", "count"}), input.along.axis);
-  layout.large = {{"percentiles", io::with_axis(others, 0, {"percent", std::ssize(percents)}),
-                   type_of<double>, rest.meaning()},
-                  {"count", others, type_of<int64_t>}};
-  return layout;
+/// What the user asks, and of what.
+struct Job {
+  Invocation& invocation;
+  const ColumnsInput& input;
+  Context context;
+  percentile::Question question;
+  Nan nan;
+
+  int64_t percents() const { return std::ssize(question.percents); }
+};
+
+void run_on_columns(const Job& job) {
+  const percentile::Along& along = job.input.along;
+  const percentile::Deal deal =
+      percentile::plan_percentiles(job.context, along, job.input.description().type.bytes, job.percents());
+  if (job.invocation.is_dry_run())
+    return job.invocation.finish_dry_run(job.input.describe() + deal.describe(along));
+
+  PercentileOutput output(job.context, job.invocation.output(), job.input, job.question.percents, job.nan);
+  percentile::percentiles_of_array(
+      job.context, *job.input.array, along, deal, job.question,
+      [&](const io::Box& slab, const auto& answer) { output.take(slab, {}, {along.rows()}, answer); });
+  const int64_t missing = output.close();
+  job.context.console.notice(fmt::format("{} of {}, {} missing", counted(along.columns(), "column"),
+                                         counted(along.rows(), "row"), counted(missing, "value")));
+  job.invocation.finish({{"columns", along.columns()}, {"rows", along.rows()}, {"missing", missing}});
 }
 
-/// `offset` counts the columns of `slab`.
-Refusal name_missing_value(const ColumnsInput& input, const io::Box& slab, int64_t offset, int threads) {
-  const percentile::Along& along = input.along;
-  io::Box column;
-  for (const int64_t index : io::cell_at(slab, offset)) column.push_back({index, index + 1});
-  const io::MissingCells missing =
-      io::find_missing(*input.array, along.box(column, {0, along.rows()}), threads);
-  const io::Array::Description& array = input.description();
-  return bad_input("{}: column {} lacks {}, first in row {} counting from 0, and --nan is 'error'",
-                   array.label,
-                   name_column(array, along.axis, io::offset_in(io::whole(along.other_axes()), column)),
-                   counted(missing.count, "value"), array.axes[along.axis].first + missing.first[along.axis]);
-}
+void run_on_groups(const Job& job) {
+  const percentile::Along& along = job.input.along;
+  if (job.invocation.is_dry_run())
+    return job.invocation.finish_dry_run(job.input.describe() +
+                                         "ranks take whole groups, once the keys have been counted\n");
+  Keys keys(job.context, job.input.keys);
+  const group::Census census = group::take_census(job.context, keys.array());
+  const int64_t groups = std::ssize(census.keys);
+  const Range own = Partition(groups, job.context.world.size()).share(job.context.world.rank());
+  keys.set_groups({census.keys.begin() + own.begin, census.keys.begin() + own.end}, own, groups,
+                  census.rows_without_key);
+  const auto tiles =
+      group::plan_tiles(job.context, along, job.input.description().type, census, job.percents());
 
-void print_table(const ColumnsInput& input, const std::vector<double>& percents, io::Results& results) {
-  std::vector<std::string> cells{"column", "count"};
-  for (const double percent : percents) cells.push_back('p' + io::csv_cell(percent));
-  results.print_line(cells);
-  const int64_t columns = input.along.columns();
-  for (int64_t column = 0; column < columns; ++column) {
-    cells[0] = io::csv_cell(name_column(input.description(), input.along.axis, column));
-    cells[1] = results.csv_cell(count_dataset, column);
-    for (int64_t index = 0; index < std::ssize(percents); ++index)
-      cells[2 + index] = results.csv_cell(percentiles_dataset, index * columns + column);
-    results.print_line(cells);
-  }
-  results.flush();
+  PercentileOutput output(job.context, job.invocation.output(), job.input, job.question.percents, job.nan,
+                          &keys);
+  group::percentiles_of_groups(
+      job.context, *job.input.array, along, keys.array(), census, tiles, job.question,
+      [&](const group::Tile& tile, const auto& answer) {
+        const auto first = census.rows.begin();
+        output.take(tile.slab, tile.groups, {first + tile.groups.begin, first + tile.groups.end}, answer);
+      });
+  const int64_t missing = output.close();
+  job.context.console.notice(fmt::format("{} of {}, {} missing", counted(groups, "group"),
+                                         counted(along.columns(), "column"), counted(missing, "value")));
+  job.invocation.finish(
+      {{"columns", along.columns()}, {"rows", along.rows()}, {"missing", missing}, {"groups", groups}});
 }
 
 void run(Invocation& invocation) {
   const Arguments& arguments = invocation.arguments();
   percentile::Question question{read_percents(arguments), read_method(arguments)};
-  const Nan nan =
-      arguments
-          .choice<Nan>("nan", {{"skip", Nan::skip}, {"propagate", Nan::propagate}, {"error", Nan::error}})
-          .value_or(Nan::skip);
+  const auto nan = arguments.choice<Nan>(
+      "nan", {{"skip", Nan::skip}, {"propagate", Nan::propagate}, {"error", Nan::error}});
   const ColumnsInput input = ColumnsInput::open(invocation, "percentile");
-  const percentile::Along& along = input.along;
-  question.least_valid = nan == Nan::propagate ? along.rows() : 0;
   question.packing = input.description().packing.value_or(Packing{});
-  const int64_t percents = std::ssize(question.percents);
-  const int64_t cells = io::volume(along.shape);
-  if (!invocation.is_dry_run()) invocation.output().expect_values((percents + 1) * along.columns());
-  invocation.output().expect_bytes(static_cast<double>((percents + 1) * along.columns()) * sizeof(double));
 
   const auto computing = invocation.world().timings().during(Phase::compute);
-  const Context context = invocation.start(percentile::percentile_core_seconds(static_cast<double>(cells)));
-  const percentile::Deal deal =
-      percentile::plan_percentiles(context, along, input.description().type.bytes, percents);
-  if (invocation.is_dry_run()) return invocation.finish_dry_run(input.describe() + deal.describe(along));
-
-  io::Results results(context.world, invocation.output(), layout_of(input, question.percents));
-  io::Ferry ferry(context);
-  int64_t valid = 0;
-  const auto take = [&](const io::Box& slab, const percentile::Percentiles::Answer& answer) {
-    const std::vector<int64_t> counts = context.stream().download(answer.counts);
-    const auto lacking = std::ranges::find_if(counts, [&](int64_t count) { return count < along.rows(); });
-    if (nan == Nan::error && lacking != counts.end())
-      throw name_missing_value(input, slab, lacking - counts.begin(), context.stream().threads());
-    valid = std::accumulate(counts.begin(), counts.end(), valid);
-    results.write(count_dataset, slab, reinterpret_cast<const std::byte*>(counts.data()));
-    ferry.store(reinterpret_cast<const std::byte*>(answer.values.address()),
-                io::with_axis(slab, 0, {0, percents}), sizeof(double),
-                [&](const io::Box& part, const std::byte* values) {
-                  results.write(percentiles_dataset, part, values);
-                });
-  };
-  percentile::percentiles_of_array(context, *input.array, along, deal, question, take);
-  if (results.close()) print_table(input, question.percents, results);
-
-  const std::vector<int64_t> of_rank = context.world.all_gather(valid);
-  const int64_t missing = cells - std::accumulate(of_rank.begin(), of_rank.end(), int64_t{0});
-  context.console.notice(fmt::format("{} of {}, {} missing", counted(along.columns(), "column"),
-                                     counted(along.rows(), "row"), counted(missing, "value")));
-  invocation.finish({{"columns", along.columns()}, {"rows", along.rows()}, {"missing", missing}});
+  const auto cells = static_cast<double>(io::volume(input.along.shape));
+  const Job job{invocation, input, invocation.start(percentile::percentile_core_seconds(cells)), question,
+                nan.value_or(Nan::skip)};
+  return input.keys.empty() ? run_on_columns(job) : run_on_groups(job);
 }
 
 }  // namespace
@@ -150,6 +120,7 @@ Command percentile_command() {
   const OptionGroup own{"Percentiles",
                         {{"percent,p", "LIST", "from 0 to 100, such as 5,50,95"},
                          axis_option,
+                         by_option,
                          {"method", "NAME", "one of the 13 of numpy.percentile (default linear)"},
                          {"nan", "WHAT", "skip missing values (default), propagate them, or error"}}};
   return {"percentile",

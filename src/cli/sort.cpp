@@ -12,13 +12,8 @@ namespace {
 
 io::FileLayout layout_of(const ColumnsInput& input, bool with_indices) {
   io::FileLayout layout;
-  io::Array::Description array = input.description();
-  array.axes[input.along.axis].coordinate.reset();
-  if (input.has_names()) {
-    layout.small.push_back({"column", "column", array.column_names});
-    if (array.axes.front().name == "column") array.axes.front().name.clear();
-  }
-  const auto axes = io::carry_axes(array, layout, {"sorted", "indices"});
+  const io::Array::Description& array = input.description();
+  const auto axes = input.carry_axes(layout, {"sorted", "indices"});
   layout.large = {{"sorted", axes, array.type, array.meaning(), array.marker}};
   if (with_indices) layout.large.push_back({"indices", axes, type_of<int64_t>});
   return layout;
@@ -46,7 +41,7 @@ void print_table(const ColumnsInput& input, size_t datasets, io::Results& result
 void run(Invocation& invocation) {
   const percentile::SortOptions options{invocation.arguments().has("descending"),
                                         invocation.arguments().has("indices")};
-  ColumnsInput input = ColumnsInput::open(invocation, "sort");
+  ColumnsInput input = ColumnsInput::open(invocation, "sort", options.with_indices);
   // Stored numbers that differ may unpack to the same value, and must then keep their order.
   if (input.description().packing) input.array = io::widened(std::move(input.array), type_of<double>);
   const percentile::Along& along = input.along;

@@ -21,7 +21,11 @@ struct Axis {
   std::string name;   ///< Empty if the file gives none.
   int64_t first = 0;  ///< The file's index of what is index 0 here.
   std::optional<Coordinate> coordinate = {};
+  bool is_time = false;
 };
+
+/// Such as "days since 1850-01-01".
+inline bool are_time_units(const std::string& units) { return units.find(" since ") != std::string::npos; }
 
 class Array {
  public:

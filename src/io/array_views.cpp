@@ -70,59 +70,133 @@ class Widened final : public Array {
   ArrayPointer original_;
 };
 
-Description cut(Description description, Range rows) {
-  Axis& axis = description.axes[description.row_axis];
-  description.shape[description.row_axis] = rows.size();
-  axis.first += rows.begin;
+Description cut(Description description, int64_t index, Range part) {
+  Axis& axis = description.axes[index];
+  description.shape[index] = part.size();
+  axis.first += part.begin;
   if (axis.coordinate) {
     std::visit(
-        [&](auto& values) { values = std::vector(values.begin() + rows.begin, values.begin() + rows.end); },
+        [&](auto& values) { values = std::vector(values.begin() + part.begin, values.begin() + part.end); },
         axis.coordinate->values);
   }
   return description;
 }
 
-class SomeRows final : public Array {
+class Sliced final : public Array {
  public:
-  SomeRows(ArrayPointer original, Range rows)
-      : Array(cut(original->description(), rows)), original_(std::move(original)), first_(rows.begin) {}
+  Sliced(ArrayPointer original, int64_t axis, Range part)
+      : Array(cut(original->description(), axis, part)),
+        original_(std::move(original)),
+        axis_(axis),
+        first_(part.begin) {}
 
   void read(const Box& box, std::byte* to, int threads) override {
     Box shifted = box;
-    shifted[description().row_axis] = box[description().row_axis].shifted(first_);
+    shifted[axis_] = box[axis_].shifted(first_);
     original_->read(shifted, to, threads);
   }
 
  private:
   ArrayPointer original_;
+  int64_t axis_;
   int64_t first_;
 };
 
-Description flatten(Description description) {
-  const int64_t per_index = description.shape.empty() ? 1 : strides_of(description.shape).front();
-  description.axes = {{"", description.axes.empty() ? 0 : description.axes.front().first * per_index}};
-  description.shape = {volume(description.shape)};
-  description.row_axis = 0;
-  if (!description.column_names.empty()) description.name = "all";
-  description.column_names.clear();
-  if (!description.grain.empty()) description.grain = {description.grain.front() * per_index};
+template <class T>
+std::vector<T> in_order(const std::vector<T>& axes, const std::vector<int64_t>& order) {
+  std::vector<T> ordered(axes.size());
+  for (size_t axis = 0; axis < axes.size(); ++axis) ordered[axis] = axes[order[axis]];
+  return ordered;
+}
+
+Description permute(Description description, const std::vector<int64_t>& order) {
+  description.shape = in_order(description.shape, order);
+  description.axes = in_order(description.axes, order);
+  description.grain = in_order(description.grain, order);
   return description;
 }
 
-class Flattened final : public Array {
+class Permuted final : public Array {
  public:
-  explicit Flattened(ArrayPointer original)
-      : Array(flatten(original->description())), original_(std::move(original)) {}
+  Permuted(ArrayPointer original, const std::vector<int64_t>& order)
+      : Array(permute(original->description(), order)),
+        original_(std::move(original)),
+        order_(order),
+        inverse_(order.size()) {
+    for (int64_t axis = 0; axis < std::ssize(order); ++axis) inverse_[order[axis]] = axis;
+  }
 
   void read(const Box& box, std::byte* to, int threads) override {
-    for (const Box& part : boxes_of(box.front(), original_->description().shape)) {
-      original_->read(part, to, threads);
-      to += volume(part) * description().type.bytes;
+    const int64_t element_bytes = description().type.bytes;
+    std::vector<std::byte> stored;
+    for (const Box& source : split(in_order(box, inverse_), cells_at_once, original_->description().grain)) {
+      stored.resize(volume(source) * element_bytes);
+      original_->read(source, stored.data(), threads);
+      const Box part = in_order(source, order_);
+      copy_cells({to + offset_in(box, part) * element_bytes, strides_of(shape_of(box))},
+                 {stored.data(), in_order(strides_of(shape_of(source)), order_)}, shape_of(part),
+                 element_bytes);
     }
   }
 
  private:
   ArrayPointer original_;
+  std::vector<int64_t> order_;
+  std::vector<int64_t> inverse_;
+};
+
+template <class T>
+std::vector<T> replacing(std::vector<T> all, Range axes, const std::vector<T>& others) {
+  all.insert(all.erase(all.begin() + axes.begin, all.begin() + axes.end), others.begin(), others.end());
+  return all;
+}
+
+Shape sizes_of(const Description& description, Range axes) {
+  return {description.shape.begin() + axes.begin, description.shape.begin() + axes.end};
+}
+
+Description merge(Description description, Range axes) {
+  const Shape sizes = sizes_of(description, axes);
+  const int64_t stride = axes.empty() ? 0 : strides_of(sizes).front();
+  description.axes = replacing(description.axes, axes,
+                               {Axis{"", axes.empty() ? 0 : description.axes[axes.begin].first * stride}});
+  description.shape = replacing(description.shape, axes, {volume(sizes)});
+  if (!description.grain.empty())
+    description.grain = replacing(description.grain, axes, {description.grain[axes.begin] * stride});
+  description.row_axis = axes.begin;
+  if (!description.column_names.empty()) description.name = "all";
+  description.column_names.clear();
+  return description;
+}
+
+class Merged final : public Array {
+ public:
+  Merged(ArrayPointer original, Range axes)
+      : Array(merge(original->description(), axes)), original_(std::move(original)), axes_(axes) {}
+
+  void read(const Box& box, std::byte* to, int threads) override {
+    const int64_t element_bytes = description().type.bytes;
+    const int64_t axis = axes_.begin;
+    const bool parts_are_dense = volume(Box(box.begin(), box.begin() + axis)) == 1;
+    std::vector<std::byte> stored;
+    Box part = box;
+    part[axis].end = box[axis].begin;
+    for (const Box& cells : boxes_of(box[axis], sizes_of(original_->description(), axes_))) {
+      part[axis] = {part[axis].end, part[axis].end + volume(cells)};
+      const Box source = replacing(box, {axis, axis + 1}, cells);
+      if (parts_are_dense || part == box) {
+        original_->read(source, to + offset_in(box, part) * element_bytes, threads);
+        continue;
+      }
+      stored.resize(volume(part) * element_bytes);
+      original_->read(source, stored.data(), threads);
+      copy_overlap(to, box, stored.data(), part, element_bytes);
+    }
+  }
+
+ private:
+  ArrayPointer original_;
+  Range axes_;
 };
 
 class SideBySide final : public Array {
@@ -170,11 +244,23 @@ ArrayPointer widened(ArrayPointer array) {
   return widened(std::move(array), type);
 }
 
-ArrayPointer with_rows(ArrayPointer array, Range rows) {
-  return std::make_unique<SomeRows>(std::move(array), rows);
+ArrayPointer sliced(ArrayPointer array, int64_t axis, Range part) {
+  return std::make_unique<Sliced>(std::move(array), axis, part);
 }
 
-ArrayPointer flattened(ArrayPointer array) { return std::make_unique<Flattened>(std::move(array)); }
+ArrayPointer permuted(ArrayPointer array, const std::vector<int64_t>& order) {
+  return std::ranges::is_sorted(order) ? std::move(array)
+                                       : std::make_unique<Permuted>(std::move(array), order);
+}
+
+ArrayPointer merged(ArrayPointer array, Range axes) {
+  return axes.size() == 1 ? std::move(array) : std::make_unique<Merged>(std::move(array), axes);
+}
+
+ArrayPointer flattened(ArrayPointer array) {
+  const Range axes{0, std::ssize(array->description().shape)};
+  return merged(std::move(array), axes);
+}
 
 ArrayPointer side_by_side(const std::string& label, std::vector<ArrayPointer> columns) {
   const Description first = columns.front()->description();

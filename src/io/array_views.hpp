@@ -13,10 +13,15 @@ ArrayPointer widened(ArrayPointer array, ElementType type);
 /// As the first of those types that suits its elements. Refuses a uint64 that is too large when it is read.
 ArrayPointer widened(ArrayPointer array);
 
-/// Only `rows` of the row axis.
-ArrayPointer with_rows(ArrayPointer array, Range rows);
+/// Only `part` of one axis.
+ArrayPointer sliced(ArrayPointer array, int64_t axis, Range part);
 
-/// One axis, in C order.
+/// Axis i is the array's axis `order[i]`.
+ArrayPointer permuted(ArrayPointer array, const std::vector<int64_t>& order);
+
+/// With neighbouring `axes` as one, in C order.
+ArrayPointer merged(ArrayPointer array, Range axes);
+/// With all of them as one.
 ArrayPointer flattened(ArrayPointer array);
 
 /// A table of several arrays, which must have one axis and one length.

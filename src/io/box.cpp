@@ -89,6 +89,14 @@ Box cells_of_tiles(Box tiles, const Shape& tile) {
   return tiles;
 }
 
+int64_t cells_in_a_layer_of_chunks(const Box& box, const Shape& grain) {
+  for (size_t axis = 0; axis < grain.size(); ++axis) {
+    if (box[axis].size() > 1 && grain[axis] > 1)
+      return std::min(grain[axis], box[axis].size()) * strides_of(shape_of(box))[axis];
+  }
+  return 1;
+}
+
 void copy_cells(const Strided<std::byte>& to, const Strided<const std::byte>& from, const Shape& shape,
                 int64_t element_bytes) {
   size_t loops = shape.size();

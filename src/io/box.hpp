@@ -33,6 +33,9 @@ std::vector<Box> boxes_of(Range cells, const Shape& shape);
 Box tiles_touching(Box box, const Shape& tile);
 Box cells_of_tiles(Box tiles, const Shape& tile);
 
+/// Parts of `box` that are smaller than this cut through chunks, which are then inflated once for each.
+int64_t cells_in_a_layer_of_chunks(const Box& box, const Shape& grain);
+
 /// Cells in memory that need not be dense.
 template <class Byte>
 struct Strided {

@@ -5,15 +5,6 @@ namespace {
 
 constexpr int64_t piece_bytes = int64_t{32} << 20;
 
-/// A piece that cut through chunks would have them inflated once for each cut.
-int64_t cells_in_a_layer_of_chunks(const Box& box, const Shape& grain) {
-  for (size_t axis = 0; axis < grain.size(); ++axis) {
-    if (box[axis].size() > 1 && grain[axis] > 1)
-      return std::min(grain[axis], box[axis].size()) * strides_of(shape_of(box))[axis];
-  }
-  return 1;
-}
-
 }  // namespace
 
 std::byte* Ferry::next_buffer(int64_t bytes) {

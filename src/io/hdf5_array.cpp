@@ -161,18 +161,24 @@ ArrayPointer hdf5_array(Dataset dataset, const ReadOptions& options) {
           "{} is MATLAB's, which stores arrays transposed; write it with h5create and h5write, transposed",
           dataset.label);
     }
-    std::vector<Axis> axes;
-    std::optional<int64_t> time_axis;
-    for (unsigned axis = 0; axis < dataset.shape.size(); ++axis) {
-      axes.push_back({dataset.axis_label(axis)});
-      std::optional<Dataset> scale = dataset.scale(axis);
-      if (!scale) continue;
-      if (!time_axis && boost::icontains(scale->text_attribute("units"), " since ")) time_axis = axis;
-      axes.back().name = scale->name.substr(scale->name.rfind('/') + 1);
-      axes.back().coordinate = read_coordinate(std::move(*scale), dataset.shape[axis]);
-    }
-    return open_numbers(std::move(dataset), options, std::move(axes), time_axis.value_or(0));
+    std::vector<Axis> axes = hdf5_axes(dataset);
+    const auto time = std::ranges::find(axes, true, &Axis::is_time);
+    const int64_t row_axis = time == axes.end() ? 0 : time - axes.begin();
+    return open_numbers(std::move(dataset), options, std::move(axes), row_axis);
   });
+}
+
+std::vector<Axis> hdf5_axes(const Dataset& dataset) {
+  std::vector<Axis> axes;
+  for (unsigned axis = 0; axis < dataset.shape.size(); ++axis) {
+    axes.push_back({dataset.axis_label(axis)});
+    std::optional<Dataset> scale = dataset.scale(axis);
+    if (!scale) continue;
+    axes.back().is_time = are_time_units(scale->text_attribute("units"));
+    axes.back().name = scale->name.substr(scale->name.rfind('/') + 1);
+    axes.back().coordinate = read_coordinate(std::move(*scale), dataset.shape[axis]);
+  }
+  return axes;
 }
 
 }  // namespace rankwise::io

@@ -8,4 +8,7 @@ namespace rankwise::io {
 
 ArrayPointer hdf5_array(hdf5::Dataset dataset, const ReadOptions& options);
 
+/// Of any dataset, of text too.
+std::vector<Axis> hdf5_axes(const hdf5::Dataset& dataset);
+
 }  // namespace rankwise::io

@@ -89,7 +89,7 @@ std::vector<Dataset> open_datasets(const Source& source, const std::vector<std::
       const std::string ignored = path_within_file(open_named(file, source.path, name).handle);
       std::erase_if(datasets, [&](const Dataset& each) { return path_within_file(each.handle) == ignored; });
     }
-    if (datasets.empty()) throw bad_input("{}: --ignore leaves no dataset", source.path);
+    if (datasets.empty()) throw bad_input("{}: the options leave no dataset for values", source.path);
     return datasets;
   });
 }

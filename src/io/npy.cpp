@@ -3,9 +3,11 @@
 #include <boost/iostreams/device/file_descriptor.hpp>
 #include <filesystem>
 #include <fstream>
+#include <numeric>
 #include <regex>
 
 #include "kernels/runtime/error.hpp"
+#include "src/io/array_views.hpp"
 #include "src/io/dense_file.hpp"
 #include "src/io/markers.hpp"
 #include "src/io/numbers.hpp"
@@ -68,11 +70,6 @@ Header read_header(const std::string& path) {
   return header;
 }
 
-template <class T>
-std::vector<T> reversed(const std::vector<T>& axes) {
-  return {axes.rbegin(), axes.rend()};
-}
-
 class NpyArray final : public Array {
  public:
   NpyArray(const std::string& path, const Header& header, const Markers& markers)
@@ -80,17 +77,12 @@ class NpyArray final : public Array {
         header_(header),
         markers_(markers),
         open_file_(path),
-        file_{path, open_file_.handle(), header.bytes,
-              header.is_fortran ? reversed(header.shape) : header.shape, header.type.bytes} {}
+        file_{path, open_file_.handle(), header.bytes, header.shape, header.type.bytes} {}
 
   void read(const Box& box, std::byte* to, int threads) override {
     const int64_t size = header_.type.bytes;
     const int64_t count = volume(box);
-    if (header_.is_fortran) {
-      read_transposed(box, to, threads);
-    } else {
-      file_.read(box, to, threads);
-    }
+    file_.read(box, to, threads);
     if (header_.is_big_endian) {
 #pragma omp parallel for num_threads(threads)
       for (int64_t index = 0; index < count; ++index)
@@ -100,19 +92,6 @@ class NpyArray final : public Array {
   }
 
  private:
-  void read_transposed(const Box& box, std::byte* to, int threads) const {
-    constexpr int64_t cells_at_once = 1 << 20;
-    std::vector<std::byte> stored;
-    for (const Box& backward : split(reversed(box), cells_at_once)) {
-      stored.resize(volume(backward) * file_.element_bytes);
-      file_.read(backward, stored.data(), threads);
-      const Box part = reversed(backward);
-      copy_cells({to + offset_in(box, part) * file_.element_bytes, strides_of(shape_of(box))},
-                 {stored.data(), reversed(strides_of(shape_of(backward)))}, shape_of(part),
-                 file_.element_bytes);
-    }
-  }
-
   Header header_;
   Markers markers_;
   boost::iostreams::file_descriptor_source open_file_;
@@ -124,8 +103,14 @@ class NpyArray final : public Array {
 ArrayPointer open_npy(const Source& source, const ReadOptions& options) {
   if (!source.selection.empty() || !options.ignore.empty())
     throw bad_input("{} holds one array, without datasets or named columns to choose from", source.path);
-  const Header header = read_header(source.path);
-  return std::make_unique<NpyArray>(source.path, header, Markers(header.type, {}, options));
+  Header header = read_header(source.path);
+  std::vector<int64_t> order(header.shape.size());
+  std::iota(order.begin(), order.end(), 0);
+  if (header.is_fortran) {
+    std::ranges::reverse(header.shape);
+    std::ranges::reverse(order);
+  }
+  return permuted(std::make_unique<NpyArray>(source.path, header, Markers(header.type, {}, options)), order);
 }
 
 }  // namespace rankwise::io

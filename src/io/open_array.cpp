@@ -58,8 +58,12 @@ ArrayPointer open_text(const Source& source, const ReadOptions& options, const C
   const Table table = open_table(file, source, options, console);
   std::vector<int64_t> used;
   std::vector<int64_t> text;
-  for (const int64_t column : chosen_columns(table, options))
+  const std::vector<int64_t> claimed = table.find_columns(options.claimed);
+  for (const int64_t column : chosen_columns(table, options)) {
+    if (source.selection.empty() && std::ranges::count(claimed, column) > 0) continue;
     (source.selection.empty() && is_text(table.profile(column)) ? text : used).push_back(column);
+  }
+  if (used.empty() && text.empty()) throw bad_input("{} has no column of values besides the keys", file.path);
   if (used.empty()) {
     std::ranges::stable_sort(text, std::greater(),
                              [&](int64_t column) { return may_be_meant_as_numbers(table.profile(column)); });
@@ -86,7 +90,11 @@ ArrayPointer open_text(const Source& source, const ReadOptions& options, const C
 }
 
 ArrayPointer open_hdf5(const Source& source, const ReadOptions& options) {
-  if (source.selection.empty()) return hdf5_array(hdf5::open_dataset(source, options.ignore), options);
+  if (source.selection.empty()) {
+    std::vector<std::string> others = options.ignore;
+    others.insert(others.end(), options.claimed.begin(), options.claimed.end());
+    return hdf5_array(hdf5::open_dataset(source, others), options);
+  }
   std::vector<hdf5::Dataset> datasets = hdf5::open_datasets(source, options.ignore, false);
   std::vector<ArrayPointer> arrays;
   arrays.reserve(datasets.size());

@@ -62,10 +62,13 @@ void Results::gather_from(int rank, int64_t parts) {
 
 std::string Results::csv_cell(size_t dataset, int64_t offset) const {
   const LargeDataset& large = layout_.large[dataset];
-  const KeyFormat format = KeyFormat::of(large.type, large.fill_value);
+  return number_cell(gathered_[dataset].data(), offset, KeyFormat::of(large.type, large.fill_value));
+}
+
+std::string number_cell(const std::byte* elements, int64_t index, const KeyFormat& format) {
   std::string cell;
   StorageTypes::visit(format.storage_type(), [&]<class Storage>(Storage) {
-    cell = cell_of(reinterpret_cast<const Storage*>(gathered_[dataset].data())[offset], format);
+    cell = cell_of(reinterpret_cast<const Storage*>(elements)[index], format);
   });
   return cell;
 }

@@ -42,6 +42,9 @@ class Results {
   std::string text_;
 };
 
+/// An element as a cell of CSV.
+std::string number_cell(const std::byte* elements, int64_t index, const KeyFormat& format);
+
 /// The dimensions of a result that has the axes of an input. Adds their coordinates to `layout`, and renames
 /// those that meet a name in `taken`.
 std::vector<std::pair<std::string, int64_t>> carry_axes(const Array::Description& input, FileLayout& layout,

@@ -28,7 +28,8 @@ struct ReadOptions {
   std::optional<char> decimal;
   int64_t skip_rows = 0;
   std::vector<std::string> missing;
-  std::vector<std::string> ignore;  ///< A selection.
+  std::vector<std::string> ignore;   ///< A selection.
+  std::vector<std::string> claimed;  ///< By other options, and so not among the values unless selected.
 };
 
 /// The items of a comma list, which may be quoted as in CSV.

@@ -103,7 +103,8 @@ void Table::note_rows_among_comments(const Records& records) {
 
 bool Table::first_record_is_header(const ReadOptions& options, const Conventions& conventions) const {
   const auto names_a_cell = [&](const std::string& item) { return !parse_integer(item) && find_name(item); };
-  if (std::ranges::any_of(selection_, names_a_cell) || std::ranges::any_of(options.ignore, names_a_cell))
+  if (std::ranges::any_of(selection_, names_a_cell) || std::ranges::any_of(options.ignore, names_a_cell) ||
+      std::ranges::any_of(options.claimed, names_a_cell))
     return true;
   const std::optional<bool> known = conventions.is_header ? conventions.is_header(*this) : std::nullopt;
   return known.value_or(has_word_above_numbers(first_.cells, profiles_, reader_));

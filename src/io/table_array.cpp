@@ -3,33 +3,25 @@
 #include <algorithm>
 
 #include "kernels/primitives/missing.hpp"
+#include "src/io/memory_array.hpp"
 
 namespace rankwise::io {
 namespace {
 
 template <class T>
-class TableArray final : public Array {
- public:
-  TableArray(Description description, const Table& table, const std::vector<int64_t>& columns)
-      : Array(std::move(description)) {
-    values_.reserve(table.rows() * columns.size());
-    table.for_each_row([&](int64_t /*line*/, auto cells) {
-      for (const int64_t column : columns) {
-        const Cell cell = table.read(cells[column]);
-        const T value = std::get<T>(std::pair(cell.integer, cell.real));
-        values_.push_back(cell.is_number() ? value : missing_value<T>());
-      }
-    });
-  }
-
-  void read(const Box& box, std::byte* to, int /*threads*/) override {
-    copy_overlap(to, box, reinterpret_cast<const std::byte*>(values_.data()), whole(description().shape),
-                 sizeof(T));
-  }
-
- private:
-  std::vector<T> values_;
-};
+ArrayPointer read_columns(const Array::Description& description, const Table& table,
+                          const std::vector<int64_t>& columns) {
+  std::vector<T> values;
+  values.reserve(table.rows() * columns.size());
+  table.for_each_row([&](int64_t /*line*/, auto cells) {
+    for (const int64_t column : columns) {
+      const Cell cell = table.read(cells[column]);
+      const T value = std::get<T>(std::pair(cell.integer, cell.real));
+      values.push_back(cell.is_number() ? value : missing_value<T>());
+    }
+  });
+  return std::make_unique<MemoryArray<T>>(description, std::move(values));
+}
 
 }  // namespace
 
@@ -47,10 +39,9 @@ ArrayPointer table_array(const Table& table, const std::vector<int64_t>& columns
     if (!table.profile(column).all_integers) description.type = type_of<double>;
     if (table.profile(column).numbers < table.rows()) description.marker = missing_value<int64_t>();
   }
-  if (description.type.is_integer())
-    return std::make_unique<TableArray<int64_t>>(description, table, columns);
+  if (description.type.is_integer()) return read_columns<int64_t>(description, table, columns);
   description.marker.reset();
-  return std::make_unique<TableArray<double>>(description, table, columns);
+  return read_columns<double>(description, table, columns);
 }
 
 }  // namespace rankwise::io

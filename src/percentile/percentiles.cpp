@@ -38,7 +38,7 @@ Percentiles::Answer Percentiles::of(const Share& share) const {
     const Selection found{{keys_.span().address(), share.columns, wanted.count}, answer.counts};
     find_places(context_, share, wanted, targets, found);
     interpolate_percentiles(context_.stream(), found, targets, share.format, question_.packing,
-                            question_.least_valid, answer.values.slice(group));
+                            answer.values.slice(group));
   }
   return answer;
 }

@@ -10,8 +10,7 @@ namespace rankwise::percentile {
 struct Question {
   std::vector<double> percents;
   Method method = Method::linear;
-  /// A column with fewer values than this gives NaN.
-  int64_t least_valid = 0;
+
   Packing packing = {};
 };
 

@@ -316,4 +316,29 @@ void find_places(const Context& context, const Share& share, const Wanted& wante
   context.stream().upload(found.valid, result.valid.data());
 }
 
+std::vector<uint64_t> keys_at_places(const Context& context, const Block& keys,
+                                     const std::vector<int64_t>& places) {
+  const Share share = Share::in_memory(Columns::along_rows(keys, KeyFormat::of(keys.type())), true);
+  std::vector<uint64_t> result;
+  for (const Range some : Range{0, std::ssize(places)}.pieces(most_pairs)) {
+    Wanted wanted{Targets::Kind::places, 2 * some.size(), {}};
+    for (int64_t index = some.begin; index < some.end; ++index)
+      wanted.numbers.insert(wanted.numbers.end(), 2, static_cast<double>(places[index]));
+    const Buffer<double> numbers(context.device, wanted.numbers);
+    const Buffer<uint64_t> found(context.device, wanted.count);
+    const Buffer<int64_t> valid(context.device, 1);
+    find_places(context, share, wanted, wanted.with_numbers_at(numbers.span().address()),
+                {{found.span().address(), 1, wanted.count}, valid.span()});
+    const std::vector<uint64_t> pairs = context.stream().download(found.span());
+    for (int64_t index = 0; index < some.size(); ++index) result.push_back(pairs[2 * index]);
+  }
+  return result;
+}
+
+std::vector<Range> equals_in(const Context& context, const Block& sorted, const std::vector<uint64_t>& keys) {
+  const Buffer<Range> equals(context.device, std::ssize(keys));
+  find_equals(context.stream(), sorted, Buffer<uint64_t>(context.device, keys).span(), equals.span());
+  return context.stream().download(equals.span());
+}
+
 }  // namespace rankwise::percentile

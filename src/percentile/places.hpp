@@ -48,4 +48,10 @@ inline constexpr int64_t search_bytes_per_column = 48 << 10;
 void find_places(const Context& context, const Share& share, const Wanted& wanted, const Targets& targets,
                  const Selection& found);
 
+/// Collective. The keys at `places` in the order of all ranks' `keys`, each of which is one row.
+std::vector<uint64_t> keys_at_places(const Context& context, const Block& keys,
+                                     const std::vector<int64_t>& places);
+/// For each of `keys`, the range of its equals in the only row of `sorted`.
+std::vector<Range> equals_in(const Context& context, const Block& sorted, const std::vector<uint64_t>& keys);
+
 }  // namespace rankwise::percentile

@@ -18,29 +18,18 @@ constexpr int64_t fewest_spread_rows = 1 << 16;
 constexpr int64_t spread_rows_per_column = 256;
 
 /// Collective. For each of `places` in the order of all ranks' keys, how many of this rank's come before it.
-std::vector<int64_t> find_cuts(const Context& context, const Block& sorted, const KeyFormat& format,
+std::vector<int64_t> find_cuts(const Context& context, const Block& sorted,
                                const std::vector<int64_t>& places) {
-  Wanted wanted{Targets::Kind::places, 2 * std::ssize(places), {}};
-  for (const int64_t place : places)
-    wanted.numbers.insert(wanted.numbers.end(), 2, static_cast<double>(place));
-  const Buffer<double> numbers(context.device, wanted.numbers);
-  const Buffer<uint64_t> keys(context.device, wanted.count);
-  const Buffer<int64_t> valid(context.device, 1);
-  const Buffer<Range> equals(context.device, wanted.count);
-  find_places(context, Share::in_memory(Columns::along_rows(sorted, format.of_keys(false)), true), wanted,
-              wanted.with_numbers_at(numbers.span().address()),
-              {{keys.span().address(), 1, wanted.count}, valid.span()});
-  find_equals(context.stream(), sorted, keys.span(), equals.span());
-
-  const auto of_rank = context.world.all_gather_lists(context.stream().download(equals.span()));
+  const auto of_rank =
+      context.world.all_gather_lists(equals_in(context, sorted, keys_at_places(context, sorted, places)));
   std::vector<int64_t> cuts;
   for (size_t index = 0; index < places.size(); ++index) {
     int64_t ties_before = places[index];
     for (int rank = 0; rank < context.world.size(); ++rank) {
-      const Range ties = of_rank[rank][2 * index];
+      const Range ties = of_rank[rank][index];
       ties_before -= rank < context.world.rank() ? ties.end : ties.begin;
     }
-    const Range own = of_rank[context.world.rank()][2 * index];
+    const Range own = of_rank[context.world.rank()][index];
     cuts.push_back(std::clamp(own.begin + ties_before, own.begin, own.end));
   }
   return cuts;
@@ -93,7 +82,7 @@ void Sorter::sort(const Columns& from, std::byte* to, std::byte* indices) const 
     if (first_index_) number_rows(stream, numbers[0].as<int64_t>(), *first_index_ + rows_.begin);
     sort_rows(stream, keys, numbers, bits, scratch_.span());
     if (is_spread_) {
-      exchange(keys, numbers, from.format);
+      exchange(keys, numbers);
       sort_rows(stream, keys, numbers, bits, scratch_.span());
     }
     scatter_keys(stream, keys[0], sorted, piece.begin);
@@ -101,16 +90,13 @@ void Sorter::sort(const Columns& from, std::byte* to, std::byte* indices) const 
   }
 }
 
-void Sorter::exchange(BlockPair& keys, BlockPair& indices, const KeyFormat& format) const {
+void Sorter::exchange(BlockPair& keys, BlockPair& indices) const {
   World& world = context_.world;
   const Partition rows(all_rows_, world.size());
-  std::vector<int64_t> cuts{0};
-  for (const Range ranks : Range{1, world.size()}.pieces(most_pairs)) {
-    std::vector<int64_t> places;
-    for (int64_t rank = ranks.begin; rank < ranks.end; ++rank)
-      places.push_back(rows.share(static_cast<int>(rank)).begin);
-    std::ranges::copy(find_cuts(context_, keys[0], format, places), std::back_inserter(cuts));
-  }
+  std::vector<int64_t> places;
+  for (int rank = 1; rank < world.size(); ++rank) places.push_back(rows.share(rank).begin);
+  std::vector<int64_t> cuts = find_cuts(context_, keys[0], places);
+  cuts.insert(cuts.begin(), 0);
   cuts.push_back(rows_.size());
 
   std::vector<int64_t> sent(world.size());

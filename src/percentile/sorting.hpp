@@ -22,7 +22,7 @@ class Sorter {
 
  private:
   /// Trades the sorted keys of one column, with their indices, for those that belong in this rank's rows.
-  void exchange(BlockPair& keys, BlockPair& indices, const KeyFormat& format) const;
+  void exchange(BlockPair& keys, BlockPair& indices) const;
 
   Context context_;
   bool is_spread_;

@@ -29,6 +29,8 @@ struct CaseSettings {
   int64_t size = 0;
   uint64_t seed = 0;
   Flavour flavour = Flavour::normal;  ///< Of a case whose input is floats.
+  KeyPattern key_pattern = KeyPattern::random;
+  bool all_statistics = false;
 };
 
 struct Case {

@@ -1,0 +1,153 @@
+// A pass brings the values of a tile's groups together. They are then columns like any others, of unequal
+// lengths.
+#include "src/group/percentiles.hpp"
+
+#include <numeric>
+
+#include "comm/partition.hpp"
+#include "kernels/group/members.hpp"
+#include "src/io/ferry.hpp"
+
+namespace rankwise::group {
+namespace {
+
+using percentile::longest_column;
+
+constexpr int64_t batch_bytes = int64_t{64} << 20;
+
+class TileMembers {
+ public:
+  TileMembers(const Context& context, const Census& census, const Tile& tile, const KeyFormat& format)
+      : context_(context),
+        columns_(io::volume(tile.slab)),
+        format_(format),
+        group_keys_(context.device, std::vector(census.keys.begin() + tile.groups.begin,
+                                                census.keys.begin() + tile.groups.end)),
+        filled_(context.device, std::vector<int64_t>(tile.groups.size())) {
+    std::vector<int64_t> starts{0};
+    std::partial_sum(census.rows.begin() + tile.groups.begin, census.rows.begin() + tile.groups.end,
+                     std::back_inserter(starts));
+    starts_ = {context.device, starts};
+    value_keys_ = {context.device, starts.back() * columns_ * format.key_type().bytes};
+    tops_ = {context.device, tile.groups.size() * columns_};
+    lengths_ = {context.device, tile.groups.size() * columns_};
+    describe_members(context.stream(), members(), columns_, tops_.span(), lengths_.span());
+  }
+
+  void collect(io::Ferry& ferry, io::Array& values, const Along& along, const io::Box& slab,
+               io::Array& keys) const {
+    const KeyFormat key_format = keys.description().key_format();
+    const int64_t row_bytes = columns_ * format_.type.bytes + key_format.type.bytes + int64_t{sizeof(Range)};
+    const int64_t most = std::clamp<int64_t>(
+        std::min(batch_bytes, context_.device.memory_limit() / 8) / row_bytes, 1, along.rows());
+    const Buffer<std::byte> value_memory(context_.device, most * columns_ * format_.type.bytes);
+    const Buffer<std::byte> key_memory(context_.device, most * key_format.type.bytes);
+    const Buffer<Range> places(context_.device, most);
+    for (const Range rows : Range{0, along.rows()}.pieces(most)) {
+      ferry.load(keys, {rows}, key_memory.span().address());
+      ferry.load(values, along.box(slab, rows), value_memory.span().address());
+      collect_members(context_.stream(), {key_memory.span().address(), key_format, rows.size()},
+                      along.in_memory(value_memory.span().address(), format_, slab, rows.size()), members(),
+                      places.span());
+    }
+  }
+
+  /// `groups` counts the tile's.
+  percentile::Share share(Range groups, int64_t longest) const {
+    const Range own{groups.begin * columns_, groups.end * columns_};
+    const Columns columns{value_keys_.span().address(),
+                          format_.of_keys(format_.can_be_missing()),
+                          own.size(),
+                          longest,
+                          1,
+                          longest,
+                          lengths_.slice(own),
+                          tops_.slice(own)};
+    percentile::Share share = percentile::Share::in_memory(columns, false);
+    share.format = format_;
+    return share;
+  }
+
+ private:
+  Members members() const {
+    return {group_keys_.span(), starts_.span(), filled_.span(), value_keys_.span().address()};
+  }
+
+  Context context_;
+  int64_t columns_;
+  KeyFormat format_;
+  Buffer<uint64_t> group_keys_;
+  Buffer<int64_t> filled_;
+  Buffer<int64_t> starts_;
+  Buffer<std::byte> value_keys_;
+  Buffer<int64_t> tops_;
+  Buffer<int64_t> lengths_;
+};
+
+}  // namespace
+
+std::vector<Tile> plan_tiles(const Context& context, const Along& along, ElementType type,
+                             const Census& census, int64_t percents) {
+  if (census.rows.empty()) return {};
+  const auto bytes_of = [&](int64_t rows) {
+    return rows * KeyFormat::of(type).key_type().bytes + (3 * percents + 6) * int64_t{sizeof(int64_t)} +
+           (rows > longest_column ? percentile::search_bytes_per_column : 0);
+  };
+  const int64_t room = context.device.memory_limit() / 4 * 3;
+  if (const int64_t largest = std::ranges::max(census.rows); bytes_of(largest) > room) {
+    throw out_of_resources("percentiles of a group of {} need {} on a rank, which has {}; raise --memory",
+                           counted(largest, "row"), readable_bytes(bytes_of(largest) / 3 * 4),
+                           readable_bytes(context.device.memory_limit()));
+  }
+  int64_t all_groups = 0;
+  for (const int64_t rows : census.rows) all_groups += bytes_of(rows);
+
+  const int ranks = context.world.size();
+  const int64_t width = std::clamp<int64_t>(room / all_groups, 1, ceil_div(along.columns(), ranks));
+  const std::vector<io::Box> slabs = io::split(io::whole(along.other_axes()), width);
+  const int64_t enough = ceil_div(all_groups, ceil_div(ranks, std::ssize(slabs)));
+  std::vector<Range> runs{{}};
+  int64_t held = 0;
+  for (const int64_t rows : census.rows) {
+    if (held >= enough || held + bytes_of(rows) > room) {
+      runs.push_back({runs.back().end, runs.back().end});
+      held = 0;
+    }
+    held += bytes_of(rows);
+    ++runs.back().end;
+  }
+
+  std::vector<Tile> tiles;
+  const Range own = Partition(std::ssize(slabs) * std::ssize(runs), ranks).share(context.world.rank());
+  for (int64_t index = own.begin; index < own.end; ++index)
+    tiles.push_back({slabs[index / runs.size()], runs[index % runs.size()]});
+  return tiles;
+}
+
+void percentiles_of_groups(
+    const Context& context, io::Array& values, const Along& along, io::Array& keys, const Census& census,
+    const std::vector<Tile>& tiles, const percentile::Question& question,
+    const std::function<void(const Tile&, const percentile::Percentiles::Answer&)>& take) {
+  context.device.expect_unplanned("a group's values");
+  io::Ferry ferry(context);
+  Progress progress(context.console, "percentiles");
+  for (const Tile& tile : tiles) {
+    progress.update(&tile - tiles.data(), std::ssize(tiles));
+    const TileMembers members(context, census, tile,
+                              values.description().key_format(question.packing.scale < 0));
+    members.collect(ferry, values, along, tile.slab, keys);
+    const percentile::Percentiles percentiles(context, question, tile.groups.size() * io::volume(tile.slab));
+
+    // A long group is searched alone, since that takes memory for every column that goes with it.
+    for (Range run{tile.groups.begin, tile.groups.begin}; run.end < tile.groups.end;) {
+      run = {run.end, run.end + 1};
+      int64_t longest = census.rows[run.begin];
+      for (; run.end < tile.groups.end && std::max(longest, census.rows[run.end]) <= longest_column;
+           ++run.end)
+        longest = std::max(longest, census.rows[run.end]);
+      take({tile.slab, run}, percentiles.of(members.share(run.shifted(-tile.groups.begin), longest)));
+    }
+  }
+}
+
+}  // namespace rankwise::group

@@ -1,0 +1,42 @@
+#include "src/group/statistics.hpp"
+
+namespace rankwise::group {
+
+ElementType result_type(Statistic statistic, ElementType values) {
+  if (statistic == Statistic::min || statistic == Statistic::max) return values;
+  const bool is_real = statistic == Statistic::mean || (statistic == Statistic::sum && !values.is_integer());
+  return is_real ? type_of<double> : type_of<int64_t>;
+}
+
+Tracking tracking_for(const std::vector<Statistic>& statistics) {
+  const auto has = [&](Statistic statistic) { return std::ranges::count(statistics, statistic) > 0; };
+  return {.counts = has(Statistic::count) || has(Statistic::mean),
+          .positions = has(Statistic::argmin) || has(Statistic::argmax),
+          .sums = has(Statistic::sum) || has(Statistic::mean)};
+}
+
+Finished finish_groups(const Context& context, const Groups& groups, Range part,
+                       const std::vector<Statistic>& statistics) {
+  const States states = groups.table.states();
+  Finished finished;
+  std::array<std::byte*, statistic_names.size()> addresses{};
+  for (const Statistic statistic : statistics) {
+    finished.arrays.emplace_back(context.device, result_type(statistic, states.format.type), part.size(),
+                                 states.columns);
+    addresses[static_cast<size_t>(statistic)] = finished.arrays.back().block().bytes().address();
+  }
+  const auto [count, min, max, argmin, argmax, sum, mean] = addresses;
+  const bool can_overflow = sum != nullptr && states.format.type.is_integer();
+  const Buffer<uint64_t> overflow(context.device, std::vector<uint64_t>(can_overflow ? 1 : 0));
+  finish(
+      context.stream(), states, groups.listing.from(part.begin), part.size(),
+      {reinterpret_cast<int64_t*>(count), min, max, reinterpret_cast<int64_t*>(argmin),
+       reinterpret_cast<int64_t*>(argmax), sum, reinterpret_cast<double*>(mean), overflow.span().address()});
+  if (can_overflow) {
+    if (const uint64_t found = context.stream().download(overflow.span()).front(); found != 0)
+      finished.overflow = ~found;
+  }
+  return finished;
+}
+
+}  // namespace rankwise::group
