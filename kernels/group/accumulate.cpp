@@ -3,6 +3,7 @@
 #include "kernels/group/accumulate.hpp"
 
 #include "build_info.hpp"
+#include "kernels/group/passes.hpp"
 #include "kernels/runtime/indexing.hpp"
 
 namespace rankwise::group {
@@ -85,10 +86,11 @@ int64_t useful_scratch_bytes(const Stream& stream, const Rows& rows, const State
   return 0;
 }
 
-void accumulate(Stream& stream, const Rows& rows, const States& table, Bytes scratch) {
+void accumulate(Stream& stream, const Rows& rows, const States& table, Bytes scratch,
+                Span<Ends<uint64_t>> bounds) {
   if (rows.values.bytes() == 0 || table.slots == 0) return;
   if constexpr (built_with_cuda) {
-    if (stream.on_gpu()) return gpu::accumulate(stream, rows, table, scratch);
+    if (stream.on_gpu()) return gpu::accumulate(stream, rows, table, scratch, bounds);
   }
   const int64_t cells = table.slots * table.columns;
   const int64_t elements = rows.values.outer * rows.layer_size();
@@ -105,6 +107,7 @@ void accumulate(Stream& stream, const Rows& rows, const States& table, Bytes scr
       take_all<Storage, false>(rows, table);
     }
   });
+  find_positions(stream, rows, table, bounds);
 }
 
 void list_slots(Stream& stream, const States& table, Span<int64_t> slots, Span<int64_t> count,

@@ -7,8 +7,10 @@
 #include <bit>
 #include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_select.cuh>
+#include <utility>
 
 #include "kernels/group/accumulate.hpp"
+#include "kernels/group/passes.hpp"
 #include "kernels/group/window.cuh"
 #include "kernels/runtime/cuda.hpp"
 
@@ -102,6 +104,7 @@ __global__ void __launch_bounds__(threads)
     }
 #pragma unroll
     for (int i = 0; i < at_once; ++i) {
+      if (tallies) __syncwarp();  // Lanes that parted over a carry would otherwise stay apart.
       if (slot[i] >= slots) continue;
       const Key key = table.format.key(bits[i]);
       if (table.format.is_missing(key)) {
@@ -163,29 +166,55 @@ void launch(Stream& stream, const Rows& rows, const States& table, uint32_t run_
   check_launch();
 }
 
-/// The sorted rows, a second copy of them, and the sort's counters.
+/// Each half of L2 keeps its own copy of what it reads.
+bool extremes_fit_l2(const States& table) {
+  return table.slots * 2 * table.format.key_type().bytes <= gpu_attribute(cudaDevAttrL2CacheSize) / 2;
+}
+
+/// Otherwise positions are found from the rows as they came.
+bool sorts_origins(const States& table) { return table.positions != nullptr && !extremes_fit_l2(table); }
+
+/// The sorted rows, the sort's second copy and its counters, and perhaps origins before and after.
 int64_t sorting_bytes_per_row(const States& table) {
-  return 2 * (sizeof(uint32_t) + table.format.type.bytes) + 1;
+  return 2 * (sizeof(uint32_t) + std::max<int64_t>(table.format.type.bytes, sizeof(uint32_t))) + 1 +
+         (sorts_origins(table) ? 2 * sizeof(uint32_t) : 0);
 }
 constexpr int64_t sorting_fixed_bytes = 1 << 20;
 
 template <class Storage>
-void sort_and_launch(Stream& stream, const Rows& rows, const States& table, int64_t at_once, Bytes scratch) {
+void sort_and_launch(Stream& stream, const Rows& rows, const States& table, int64_t at_once, Bytes scratch,
+                     Span<Ends<uint64_t>> bounds) {
   const auto run_slots = std::bit_floor(static_cast<uint32_t>(most_window_cells(table)));
-  const int low_bit = std::countr_zero(run_slots);
-  const int high_bit = std::bit_width(static_cast<uint32_t>(table.slots - 1));
   const int64_t room = round_up(at_once, 256);
-  auto* const ids = reinterpret_cast<uint32_t*>(scratch.address());
-  auto* const values = reinterpret_cast<Storage*>(ids + room);
+  const auto carve = [&]<class T>(T, int64_t count) {
+    const Range bytes{0, count * int64_t{sizeof(T)}};
+    return std::exchange(scratch, scratch.slice({bytes.end, scratch.size()})).slice(bytes).as<T>();
+  };
+  uint32_t* const ids = carve(uint32_t{}, room).address();
+  Storage* const values = carve(Storage{}, room).address();
+  const Span<uint32_t> numbers = carve(uint32_t{}, sorts_origins(table) ? room : 0);
+  uint32_t* const origins = carve(uint32_t{}, numbers.size()).address();
+  count_up(stream, numbers);
+
   for (const Range part : Range{0, rows.values.rows}.pieces(at_once)) {
-    size_t spare = scratch.size() - room * (sizeof(uint32_t) + sizeof(Storage));
-    check_cuda(cub::DeviceRadixSort::SortPairs(values + room, spare, rows.slots.ids + part.begin, ids,
-                                               rows.layer<Storage>(0) + part.begin, values,
-                                               static_cast<int>(part.size()), low_bit, high_bit,
-                                               cuda_stream(stream)),
-               "sorting rows by group");
-    const Columns sorted{reinterpret_cast<std::byte*>(values), table.format, 1, part.size()};
-    launch<Storage>(stream, {sorted, {ids, rows.slots.offset}}, table, run_slots);
+    const auto sort = [&]<class T>(const T* from, T* to) {
+      size_t spare = scratch.size();
+      check_cuda(cub::DeviceRadixSort::SortPairs(
+                     scratch.address(), spare, rows.slots.ids + part.begin, ids, from, to,
+                     static_cast<int>(part.size()), std::countr_zero(run_slots),
+                     std::bit_width(static_cast<uint32_t>(table.slots - 1)), cuda_stream(stream)),
+                 "sorting rows by group");
+    };
+    sort(rows.layer<Storage>(0) + part.begin, values);
+    const Rows sorted{{reinterpret_cast<std::byte*>(values), table.format, 1, part.size()},
+                      {ids, rows.slots.offset},
+                      0,
+                      rows.first_position + part.begin,
+                      origins};
+    launch<Storage>(stream, sorted, table, run_slots);
+    if (!sorts_origins(table)) continue;
+    sort(static_cast<const uint32_t*>(numbers.address()), origins);  // It is stable, so they move alike.
+    find_positions(stream, sorted, table, bounds);
   }
 }
 
@@ -199,20 +228,21 @@ struct HasRows {
 int64_t useful_scratch_bytes(const Stream& /*stream*/, const Rows& rows, const States& table) {
   if (table.columns > 1 || rows.values.rows < fewest_sorted_rows || table.slots <= most_window_cells(table))
     return 0;
-  // Each half of L2 keeps its own copy of what it reads.
-  if (!has_tallies(table) && table.slots * cell_bytes(table) <= gpu_attribute(cudaDevAttrL2CacheSize) / 2)
-    return 0;
+
+  if (!has_tallies(table) && extremes_fit_l2(table)) return 0;
   const int64_t at_once =
       std::min(rows.values.rows, std::max(usual_sorted_rows, sorted_rows_per_slot * table.slots));
   return sorting_fixed_bytes + at_once * sorting_bytes_per_row(table);
 }
 
-void accumulate(Stream& stream, const Rows& rows, const States& table, Bytes scratch) {
+void accumulate(Stream& stream, const Rows& rows, const States& table, Bytes scratch,
+                Span<Ends<uint64_t>> bounds) {
   const int64_t at_once = (scratch.size() - sorting_fixed_bytes) / sorting_bytes_per_row(table);
   StorageTypes::visit(table.format.storage_type(), [&]<class Storage>(Storage) {
     if (at_once < fewest_sorted_rows) return launch<Storage>(stream, rows, table, 0);
-    sort_and_launch<Storage>(stream, rows, table, at_once, scratch);
+    sort_and_launch<Storage>(stream, rows, table, at_once, scratch, bounds);
   });
+  if (at_once < fewest_sorted_rows || !sorts_origins(table)) find_positions(stream, rows, table, bounds);
 }
 
 void list_slots(Stream& stream, const States& table, Span<int64_t> slots, Span<int64_t> count,

@@ -9,8 +9,9 @@ namespace rankwise::group {
 /// The memory with which `accumulate` is fastest. Less will do, and so will none.
 int64_t useful_scratch_bytes(const Stream& stream, const Rows& rows, const States& table);
 
-/// Updates all but the positions, for at most `most_additions` rows, whose terms fit the table's digits.
-void accumulate(Stream& stream, const Rows& rows, const States& table, Bytes scratch);
+/// For at most `most_additions` rows, whose terms fit the table's digits. `bounds` is for `find_positions`.
+void accumulate(Stream& stream, const Rows& rows, const States& table, Bytes scratch,
+                Span<Ends<uint64_t>> bounds);
 
 /// Lists the slots that have rows, in order, and counts them. The table has one column.
 void list_slots(Stream& stream, const States& table, Span<int64_t> slots, Span<int64_t> count, Bytes scratch);

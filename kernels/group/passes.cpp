@@ -5,7 +5,7 @@
 namespace rankwise::group {
 namespace {
 
-/// The weakest extremes of any cell, as complements. A key between them is no cell's extreme.
+/// The highest minimum, and the complement of the lowest maximum. A key between those is no cell's extreme.
 template <class Key>
 struct FindBounds {
   States table;
@@ -51,7 +51,8 @@ struct FindPosition {
   RANKWISE_PORTABLE void try_element(int64_t outer, int64_t index, Key key) const {
     rows.place(outer, index, table, [&](int64_t /*slot*/, int64_t cell, int64_t row) {
       const Ends<Key> ends = table.ends<Key>(cell);
-      const auto position = ~static_cast<uint64_t>(rows.first_position + row);
+      const auto position =
+          ~static_cast<uint64_t>(rows.first_position + (rows.origins != nullptr ? rows.origins[row] : row));
       Ends<uint64_t>& first = table.positions[cell];
       if (static_cast<Key>(~key) == ends.low && position > atomic_peek(first.low))
         atomic_max(first.low, position);
@@ -89,6 +90,12 @@ struct Combine {
     if (to.counts != nullptr) to.counts[cell] += from.counts[origin];
     if (to.limbs != nullptr) add_and_carry(to.sum(cell), to.digits, from.sum(origin), from.digits);
   }
+};
+
+struct CountUp {
+  Span<uint32_t> numbers;
+
+  RANKWISE_PORTABLE void operator()(int64_t index) const { numbers[index] = static_cast<uint32_t>(index); }
 };
 
 struct Carry {
@@ -157,6 +164,7 @@ struct Finish {
 }  // namespace
 
 void find_positions(Stream& stream, const Rows& rows, const States& table, Span<Ends<uint64_t>> bounds) {
+  if (table.positions == nullptr) return;
   const int64_t columns = rows.values.count();
   // Bounds repay their pass over the table only if it is the smaller one.
   const bool has_bounds = table.slots < rows.values.rows;
@@ -170,6 +178,10 @@ void find_positions(Stream& stream, const Rows& rows, const States& table, Span<
     for_each_index(stream, rows.values.outer * stride,
                    FindPosition<Storage>{rows, table, bounds.address(), stride});
   });
+}
+
+void count_up(Stream& stream, Span<uint32_t> numbers) {
+  for_each_index(stream, numbers.size(), CountUp{numbers});
 }
 
 void combine(Stream& stream, const States& to, SlotList targets, const States& from, SlotList origins,

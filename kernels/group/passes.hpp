@@ -5,8 +5,11 @@
 
 namespace rankwise::group {
 
-/// Follows `accumulate` of the same rows. `bounds` is one element of scratch.
+/// If the table has positions, follows the update of its extremes by the same rows. `bounds` is one element
+/// of scratch.
 void find_positions(Stream& stream, const Rows& rows, const States& table, Span<Ends<uint64_t>> bounds);
+
+void count_up(Stream& stream, Span<uint32_t> numbers);
 
 /// Which slots a pass takes: those listed, or else consecutive ones.
 struct SlotList {

@@ -98,9 +98,9 @@ struct Rows {
   Slots slots;
   int64_t first_column = 0;
   int64_t first_position = 0;
+  const uint32_t* origins = nullptr;  ///< If the rows were moved, where each was.
 
   /// Calls `visit(slot, cell, row)` for element `index` of the values, unless its row is passed over.
-  /// The values may be some rows of a larger array, whose `pitch` they have.
   template <class Visit>
   RANKWISE_PORTABLE void place(int64_t outer, int64_t index, const States& table, Visit visit) const {
     const int64_t row = values.inner == 1 ? index : index / values.inner;

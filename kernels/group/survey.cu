@@ -13,27 +13,44 @@ constexpr int64_t tile = threads * loads_at_once;
 // So that a block's count of missing keys stays in 32 bits.
 constexpr int64_t most_per_block = int64_t{1} << 31;
 
-template <class Storage, bool of_exponents>
+constexpr int64_t most_keys_to_mark = 1 << 24;
+
+template <class Storage, bool of_exponents, bool marks>
 __global__ void __launch_bounds__(threads, 2) survey_tiles(KeyColumn elements, Survey* survey) {
   using Part = Surveyor<Storage, of_exponents>;
   __shared__ uint64_t memory[warp_size * ceil_div(sizeof(Part), sizeof(uint64_t))];
   const auto* const all = reinterpret_cast<const Storage*>(elements.address);
   Part part;
+  __shared__ bool is_met[marks ? Survey::marked_residues : 1];
+  if (marks) {
+    for (int residue = threadIdx.x; residue < Survey::marked_residues; residue += threads)
+      is_met[residue] = false;
+    __syncthreads();
+  }
+  const auto take = [&](Storage bits) {
+    part.take(bits, elements.format);
+    const auto key = elements.format.key(bits);
+    if (marks && !elements.format.is_missing(key)) is_met[key % Survey::marked_residues] = true;
+  };
+
   int64_t first = blockIdx.x * tile;
   for (; first + tile <= elements.rows; first += gridDim.x * tile) {
     Storage held[loads_at_once];
 #pragma unroll
     for (int i = 0; i < loads_at_once; ++i) held[i] = all[first + i * threads + threadIdx.x];
 #pragma unroll
-    for (int i = 0; i < loads_at_once; ++i) part.take(held[i], elements.format);
+    for (int i = 0; i < loads_at_once; ++i) take(held[i]);
   }
-  for (int64_t index = first + threadIdx.x; index < elements.rows; index += threads)
-    part.take(all[index], elements.format);
+  for (int64_t index = first + threadIdx.x; index < elements.rows; index += threads) take(all[index]);
 
   auto* const of_warp = reinterpret_cast<Part*>(memory);
   rankwise::gpu::merge_across_warp(part);
   if (threadIdx.x % warp_size == 0) of_warp[threadIdx.x / warp_size] = part;
   __syncthreads();
+  for (int residue = threadIdx.x; marks && residue < Survey::marked_residues; residue += threads) {
+    const uint32_t word = __ballot_sync(~0U, is_met[residue]);
+    if (residue % warp_size == 0 && word != 0) atomicOr(&survey->residues[residue / warp_size], word);
+  }
   if (threadIdx.x >= warp_size) return;
   part = of_warp[threadIdx.x];
   rankwise::gpu::merge_across_warp(part);
@@ -47,7 +64,9 @@ void survey(Stream& stream, const KeyColumn& elements, bool of_exponents, Survey
   const int64_t blocks =
       std::max(std::min(ceil_div(elements.rows, tile), resident), ceil_div(elements.rows, most_per_block));
   StorageTypes::visit(elements.format.storage_type(), [&]<class Storage>(Storage) {
-    const auto kernel = of_exponents ? survey_tiles<Storage, true> : survey_tiles<Storage, false>;
+    const auto kernel = of_exponents                         ? survey_tiles<Storage, true, false>
+                        : elements.rows <= most_keys_to_mark ? survey_tiles<Storage, false, true>
+                                                             : survey_tiles<Storage, false, false>;
     kernel<<<blocks, threads, 0, cuda_stream(stream)>>>(elements, survey);
   });
   check_launch();

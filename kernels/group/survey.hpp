@@ -1,6 +1,8 @@
 // What must be known of a batch before a table can be laid out for it.
 #pragma once
 
+#include <bit>
+
 #include "kernels/group/keys.hpp"
 
 namespace rankwise::group {
@@ -10,9 +12,21 @@ struct Survey {
   /// Keeps exponents above zero.
   static constexpr int exponent_bias = 2000;
 
+  static constexpr int marked_residues = 1 << 14;
+
   Ends<uint64_t> keys{};
   Ends<uint64_t> exponents{};  ///< Of the terms that are not zero.
   int64_t missing_keys = 0;
+  /// A bit for each residue that a key has. Only a GPU marks them, and only for a small batch, where it
+  /// takes as long to ask the table which slots are in use as to fill it.
+  uint32_t residues[marked_residues / 32] = {};  // NOLINT(modernize-avoid-c-arrays): for device code
+
+  /// There are at least this many different keys.
+  int64_t fewest_groups() const {
+    int64_t count = 0;
+    for (const uint32_t word : residues) count += std::popcount(word);
+    return count;
+  }
 
   Digits digits(ElementType values) const {
     if (values.is_integer() || exponents.is_empty()) return digits_for(values, 0, 0);
@@ -41,7 +55,7 @@ struct Surveyor {
       word = format.key(bits);
       counts = !format.is_missing(word);
     }
-    lowest = std::min(lowest, counts ? word : last_key<Word>);
+    lowest = counts && word < lowest ? word : lowest;
     highest = std::max(highest, counts ? word : 0);
     skipped += counts ? 0 : 1;
   }

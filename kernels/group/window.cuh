@@ -49,6 +49,7 @@ class Window {
     };
 #pragma unroll
     for (int digit = 0; digit < digits_per_term<Storage>; ++digit) add_digit(term.digit(digit));
+#pragma unroll 1
     while (carry != 0 && word < table_.digits.count) add_digit(0);
   }
 

@@ -62,6 +62,15 @@ class CudaStream final : public Stream {
     check_cuda(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, handle_), "copying");
   }
 
+  /// A small answer comes back sooner through pinned memory.
+  void fetch(void* to, const void* from, int64_t bytes) override {
+    constexpr int64_t small_bytes = 512 << 10;
+    if (bytes == 0 || bytes > small_bytes) return Stream::fetch(to, from, bytes);
+    if (!landing_) landing_ = allocate_host(small_bytes);
+    Stream::fetch(landing_.get(), from, bytes);
+    std::memcpy(to, landing_.get(), bytes);
+  }
+
   void zero(Bytes bytes) override {
     if (bytes.size() > 0)
       check_cuda(cudaMemsetAsync(bytes.address(), 0, bytes.size(), handle_), "clearing memory");
@@ -91,6 +100,7 @@ class CudaStream final : public Stream {
   int ordinal_;
   cudaStream_t handle_ = nullptr;
   cudaEvent_t mark_ = nullptr;
+  Allocation landing_;
 };
 
 }  // namespace

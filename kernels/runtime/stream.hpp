@@ -32,6 +32,11 @@ class Stream {
 
   /// Either side may be on the host or on the device.
   virtual void copy(void* to, const void* from, int64_t bytes) = 0;
+  /// Copies to any host memory, and returns when that is done.
+  virtual void fetch(void* to, const void* from, int64_t bytes) {
+    copy(to, from, bytes);
+    synchronize();
+  }
   virtual void zero(Bytes bytes) = 0;
   /// Work queued here from now on starts after all that `other` has queued so far.
   virtual void wait_for(Stream& other) = 0;
@@ -47,8 +52,7 @@ class Stream {
   template <class T>
   auto download(Span<T> from) {
     std::vector<std::remove_const_t<T>> values(from.size());
-    copy(values.data(), from.address(), from.size_bytes());
-    synchronize();
+    fetch(values.data(), from.address(), from.size_bytes());
     return values;
   }
 

@@ -56,6 +56,7 @@ int64_t Accumulator::add(const Batch& batch) {
   const Survey found =
       survey(batch.keys, kind_.tracking.sums && !type.is_integer() ? &batch.values : nullptr);
   if (found.keys.is_empty()) return found.missing_keys;
+  fewest_groups_ = std::max(fewest_groups_, found.fewest_groups());
   make_room(batch.keys, found.keys, kind_.tracking.sums ? found.digits(type) : Digits{});
   for_each_part(batch.keys, [&](Range part, Slots slots) {
     Columns values = batch.values;
@@ -75,9 +76,8 @@ void Accumulator::add_part(const Rows& rows) {
   additions_ += rows.values.rows;
   const Buffer<std::byte> scratch(context_.device, std::min(useful_scratch_bytes(stream, rows, states()),
                                                             context_.device.memory_left() / 2));
-  accumulate(stream, rows, states(), scratch.span());
-  if (kind_.tracking.positions)
-    find_positions(stream, rows, states(), Buffer<Ends<uint64_t>>(context_.device, 1).span());
+  const Buffer<Ends<uint64_t>> bounds(context_.device, kind_.tracking.positions ? 1 : 0);
+  accumulate(stream, rows, states(), scratch.span(), bounds.span());
 }
 
 void Accumulator::merge(Span<const uint64_t> keys, const States& other) {
@@ -202,7 +202,7 @@ void Accumulator::for_each_part(const KeyColumn& keys, const std::function<void(
 Listing Accumulator::list() const {
   Device& device = context_.device;
   Stream& stream = context_.stream();
-  if (slots_ == 0) return {};
+  if (slots_ == 0 || (!is_hashed_ && fewest_groups_ == slots_)) return {{}, slots_};
   Listing listing{{device, slots_ + 1}, slots_};
   const Span<int64_t> slots = listing.memory.slice({0, slots_});
   if (!is_hashed_) {

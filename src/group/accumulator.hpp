@@ -20,10 +20,12 @@ struct Batch {
 
 /// The slots in use, in the order of their keys.
 struct Listing {
-  Buffer<int64_t> memory;
+  Buffer<int64_t> memory;  ///< Empty if all are, and already in order.
   int64_t count = 0;
 
-  SlotList from(int64_t first) const { return {.listed = memory.span().address() + first}; }
+  SlotList from(int64_t first) const {
+    return {first, memory.span().size() > 0 ? memory.span().address() + first : nullptr};
+  }
 };
 
 /// While keys are integers that fill their range well enough, a key's slot is its distance from the lowest.
@@ -62,6 +64,7 @@ class Accumulator {
   int64_t slots_ = 0;      ///< In use, of the table's.
   int64_t additions_ = 0;  ///< To any limb, since the last carries.
   bool is_hashed_;
+  int64_t fewest_groups_ = 0;
   uint64_t lowest_ = 0;
   Buffer<uint64_t> keys_;  ///< Of hashed slots.
   Buffer<uint32_t> cells_;

@@ -140,6 +140,12 @@ TEST_P(GroupsOnRanks, TablesBeyondSharedMemory) {
   check<int16_t>({{1, KeyPattern::sorted, 1'100'000, 30'000}, 1009});
 }
 
+TEST_P(GroupsOnRanks, ATableBeyondTheCache) {
+  if (context().world.size() == 1 && context().device.is_gpu())
+    check<double>({{1, KeyPattern::random, 1'200'000, 1'100'000}, 2});
+  check<double>({{1, KeyPattern::random, 60'000, 55'000}, 2});
+}
+
 TEST(ExactSum, CarriesLeaveTheSumAlone) {
   std::array<int64_t, 3> limbs{-(int64_t{1} << 62) + 5, (int64_t{1} << 62) - 3, -7};
   const int128 before = integer_sum(limbs.data(), {0, 3});
