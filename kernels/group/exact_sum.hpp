@@ -50,12 +50,13 @@ struct Term {
   /// The limb that gets the lowest of `digit`.
   constexpr int first_limb(Digits digits) const { return (exponent >> 5) - digits.first; }
 
+  constexpr int shift() const { return exponent & (digit_bits - 1); }
+
   /// The magnitude has two digits if it came from up to 32 bits, and otherwise three.
   constexpr uint32_t digit(int index) const {
-    const int shift = exponent & (digit_bits - 1);
-    return static_cast<uint32_t>(index == 0   ? magnitude << shift
-                                 : index == 1 ? magnitude >> (digit_bits - shift)
-                                              : magnitude >> digit_bits >> (digit_bits - shift));
+    return static_cast<uint32_t>(index == 0   ? magnitude << shift()
+                                 : index == 1 ? magnitude >> (digit_bits - shift())
+                                              : magnitude >> digit_bits >> (digit_bits - shift()));
   }
 };
 

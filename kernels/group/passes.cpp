@@ -35,7 +35,7 @@ struct FindPosition {
   RANKWISE_PORTABLE void operator()(int64_t task) const {
     const int64_t outer = rows.values.outer == 1 ? 0 : task / stride;
     const int64_t first = task - outer * stride;
-    Key keys[at_once] = {};  // NOLINT(modernize-avoid-c-arrays)
+    Key keys[at_once] = {};
     for (int i = 0; i < at_once; ++i) {
       if (first + i * stride < rows.layer_size()) keys[i] = rows.layer<Storage>(outer)[first + i * stride];
     }

@@ -21,16 +21,16 @@ __global__ void __launch_bounds__(threads, 2) survey_tiles(KeyColumn elements, S
   __shared__ uint64_t memory[warp_size * ceil_div(sizeof(Part), sizeof(uint64_t))];
   const auto* const all = reinterpret_cast<const Storage*>(elements.address);
   Part part;
-  __shared__ bool is_met[marks ? Survey::marked_residues : 1];
+  __shared__ alignas(16) uint8_t is_met[Survey::marked_residues];
   if (marks) {
-    for (int residue = threadIdx.x; residue < Survey::marked_residues; residue += threads)
-      is_met[residue] = false;
+    static_assert(sizeof is_met == threads * sizeof(uint4));
+    reinterpret_cast<uint4*>(is_met)[threadIdx.x] = {};
     __syncthreads();
   }
   const auto take = [&](Storage bits) {
     part.take(bits, elements.format);
     const auto key = elements.format.key(bits);
-    if (marks && !elements.format.is_missing(key)) is_met[key % Survey::marked_residues] = true;
+    if (marks && !elements.format.is_missing(key)) is_met[key % Survey::marked_residues] = 1;
   };
 
   int64_t first = blockIdx.x * tile;
@@ -47,9 +47,14 @@ __global__ void __launch_bounds__(threads, 2) survey_tiles(KeyColumn elements, S
   rankwise::gpu::merge_across_warp(part);
   if (threadIdx.x % warp_size == 0) of_warp[threadIdx.x / warp_size] = part;
   __syncthreads();
-  for (int residue = threadIdx.x; marks && residue < Survey::marked_residues; residue += threads) {
-    const uint32_t word = __ballot_sync(~0U, is_met[residue]);
-    if (residue % warp_size == 0 && word != 0) atomicOr(&survey->residues[residue / warp_size], word);
+  if (marks && threadIdx.x < Survey::marked_residues / 32) {
+    uint32_t word = 0;
+    for (int quad = 0; quad < 8; ++quad) {
+      // The product gathers the lowest bits of four bytes in its top four.
+      word |=
+          reinterpret_cast<const uint32_t*>(is_met)[8 * threadIdx.x + quad] * 0x10204080 >> 28 << 4 * quad;
+    }
+    if (word != 0) atomicOr(&survey->residues[threadIdx.x], word);
   }
   if (threadIdx.x >= warp_size) return;
   part = of_warp[threadIdx.x];

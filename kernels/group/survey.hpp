@@ -19,7 +19,7 @@ struct Survey {
   int64_t missing_keys = 0;
   /// A bit for each residue that a key has. Only a GPU marks them, and only for a small batch, where it
   /// takes as long to ask the table which slots are in use as to fill it.
-  uint32_t residues[marked_residues / 32] = {};  // NOLINT(modernize-avoid-c-arrays): for device code
+  std::array<uint32_t, marked_residues / 32> residues{};
 
   /// There are at least this many different keys.
   int64_t fewest_groups() const {

@@ -38,19 +38,27 @@ class Window {
   template <class Storage>
   __device__ void add(int index, Storage bits) const {
     const Term term = Term::of(bits, table_.format.type.kind);
-    int word = term.first_limb(table_.digits);
-    int64_t carry = 0;
-    const auto add_digit = [&](int64_t digit) {
-      carry += term.is_negative ? -digit : digit;
-      const auto low = static_cast<uint32_t>(carry);
-      if (low != 0 && word < table_.digits.count) carry += atomicAdd(&words_[word * size_ + index], low);
-      carry >>= digit_bits;
-      ++word;
+    if (term.magnitude == 0) return;
+    const int first = term.first_limb(table_.digits);
+    uint32_t* word = &words_[first * size_ + index];
+    // Adds the low 32 bits of `amount`, and returns what is left for the next word.
+    const auto add_to_word = [&](int64_t amount) {
+      const int64_t rest = amount + atomicAdd(word, static_cast<uint32_t>(amount));
+      word += size_;
+      return rest >> digit_bits;
     };
-#pragma unroll
-    for (int digit = 0; digit < digits_per_term<Storage>; ++digit) add_digit(term.digit(digit));
+    const auto with_sign = [&](uint64_t size) {
+      return static_cast<int64_t>(term.is_negative ? 0 - size : size);
+    };
+
+    // One digit is added on its own where the whole term would not fit.
+    constexpr int lone_digits = digits_per_term<Storage> - 2;
+    int64_t carry = lone_digits > 0 ? add_to_word(with_sign(term.digit(0))) : 0;
+    carry = add_to_word(carry + with_sign(lone_digits > 0 ? term.magnitude >> (digit_bits - term.shift())
+                                                          : term.magnitude << term.shift()));
 #pragma unroll 1
-    while (carry != 0 && word < table_.digits.count) add_digit(0);
+    for (int limb = first + lone_digits + 1; carry != 0 && limb < table_.digits.count; ++limb)
+      carry = add_to_word(carry);
   }
 
   /// Moves what the window holds to the table, where it is the cell `cell_of(index)`. The block is in step.
@@ -59,7 +67,7 @@ class Window {
     for (int index = threadIdx.x; index < size_; index += blockDim.x) {
       if (ends_[index].is_empty()) continue;
       const int64_t cell = cell_of(index);
-      table_.raise(cell, table_.ends<Key>(cell), take(ends_[index]));
+      table_.raise<Key>(cell, {}, take(ends_[index]));
       if (table_.counts != nullptr) atomic_add(table_.counts[cell], take(counts_[index]));
       for (int limb = 0; limb < table_.digits.count; ++limb) {
         const uint32_t word = take(words_[limb * size_ + index]);

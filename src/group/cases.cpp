@@ -70,8 +70,6 @@ class GroupTrial final : public Trial {
   }
 
   void run() override {
-    found_keys_ = {};
-    finished_ = {};
     const KeyFormat format = KeyFormat::of(type_of<float>);
     const Batch batch{{keys_.span().as<std::byte>().address(), KeyFormat::of(type_of<int32_t>), rows_.size()},
                       {values_.span().as<std::byte>().address(), format, 1, rows_.size()},

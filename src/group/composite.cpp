@@ -16,8 +16,7 @@ Composite::Composite(const Context& context, const std::vector<io::Array*>& colu
   for (io::Array* const column : columns) {
     Place place{column, take_census(context, *column).keys};
     if (codes * place.keys.size() > most_codes) {
-      leading_.reset(new Composite(description(), std::exchange(places_, {}),
-                                   std::move(leading_)));  // NOLINT(modernize-make-unique)
+      leading_.reset(new Composite(description(), std::exchange(places_, {}), std::move(leading_)));
       places_.push_back({leading_.get(), take_census(context, *leading_).keys});
       codes = places_.front().keys.size();
     }

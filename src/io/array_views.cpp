@@ -55,7 +55,6 @@ class Widened final : public Array {
       if constexpr (std::is_floating_point_v<T>) {
         to[index] = packing.unpack(format.number(bits));
       } else {
-        // NOLINTNEXTLINE(bugprone-signed-char-misuse): an int8 is a number here
         to[index] =
             is_signed ? static_cast<T>(static_cast<std::make_signed_t<Storage>>(bits)) : static_cast<T>(bits);
         if (!is_signed && to[index] < 0) too_large = std::min(too_large, index);

@@ -29,7 +29,9 @@ def as_read(rw, *words, ranks=1):
 def test_hdf5_layouts(rw, rng, layout):
     values = rng.integers(-1000, 1000, (20, 9, 1500), "i4")
     path = rw.array(values, **layout)
-    np.testing.assert_array_equal(as_read(rw, path, "--rows", "3:19", "--memory", "300K", ranks=2), values[3:19])
+    np.testing.assert_array_equal(
+        as_read(rw, path, "--rows", "3:19", "--memory", "300K", ranks=2), values[3:19]
+    )
     everything = rw.once("sort", path, "--axis", "all", "--memory", "2M", ranks=3)["sorted"]
     np.testing.assert_array_equal(everything, np.sort(values, axis=None))
 

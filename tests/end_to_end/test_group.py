@@ -40,7 +40,8 @@ def group(rw, keys, values, *options, **how):
 
 
 @pytest.mark.parametrize(
-    ("key_type", "value_type"), [("u1", "f8"), ("i2", "f2"), ("i4", "u1"), ("f4", "i2"), ("u8", "i4"), ("f8", "f4")]
+    ("key_type", "value_type"),
+    [("u1", "f8"), ("i2", "f2"), ("i4", "u1"), ("f4", "i2"), ("u8", "i4"), ("f8", "f4")],
 )
 def test_types(rw, rng, key_type, value_type):
     keys = rng.choice(np.frombuffer(rng.bytes(800), key_type), 20_000)
@@ -109,7 +110,9 @@ def test_infinities_zeros_and_empty_groups(rw):
 
 def test_markers_of_keys_and_values(rw):
     keys = rw.array(np.array([1, 2, 3, 3, 1], "i4"), {"_FillValue": 2})
-    outcome = rw.everywhere("group", rw.array(np.array([5, 6, -1, -1, 7], "i2"), {"_FillValue": -1}), "--by", keys)
+    outcome = rw.everywhere(
+        "group", rw.array(np.array([5, 6, -1, -1, 7], "i2"), {"_FillValue": -1}), "--by", keys
+    )
     assert [list(outcome[name]) for name in ("key_x", "count", "min")] == [[1, 3], [2, 0], [5, -1]]
     assert "dropped 1 row" in outcome.stderr
     with h5py.File(outcome.path) as file:
@@ -163,8 +166,12 @@ def test_keys_that_fit_no_axes(rw):
 
 
 def test_a_table_with_text_and_several_keys(rw):
-    table = rw.text("land,year,zip,a,b\nNA,2001,007,1,2\n=Z,2000,007,3,\nNA,2001,010,5,6\n?,2000,010,7,8\nNA,999,007,9,1\n")
-    assert rw.lines("group", table, "--by", "land,year", "--stats", "max,argmax", "--rows", "1:", ranks=3) == [
+    table = rw.text(
+        "land,year,zip,a,b\nNA,2001,007,1,2\n=Z,2000,007,3,\nNA,2001,010,5,6\n?,2000,010,7,8\nNA,999,007,9,1\n"
+    )
+    assert rw.lines(
+        "group", table, "--by", "land,year", "--stats", "max,argmax", "--rows", "1:", ranks=3
+    ) == [
         "land,year,column,max,argmax",
         "'=Z,2000,a,3,1",
         "'=Z,2000,b,,-1",
@@ -174,7 +181,10 @@ def test_a_table_with_text_and_several_keys(rw):
         "NA,2001,b,6,2",
     ]
     outcome = rw.everywhere("group", f"{table}:a", "--by", "zip,land")
-    assert (list(outcome["key_zip"]), list(outcome["key_land"])) == (["007", "007", "010"], ["=Z", "NA", "NA"])
+    assert (list(outcome["key_zip"]), list(outcome["key_land"])) == (
+        ["007", "007", "010"],
+        ["=Z", "NA", "NA"],
+    )
     assert "'NA' is kept" in outcome.stderr
 
 
@@ -200,13 +210,19 @@ def test_percentiles_by_group(rw, rng, shape, groups, memory):
     np.testing.assert_allclose(outcome["percentiles"], np.stack(expected, 1), rtol=1e-13)
     np.testing.assert_array_equal(outcome["key_x"], names)
     propagated = rw.once(*words, "--nan", "propagate")["percentiles"]
-    np.testing.assert_array_equal(np.isnan(propagated).reshape(3, len(names), -1).all((0, 2)), names == keys[5])
+    np.testing.assert_array_equal(
+        np.isnan(propagated).reshape(3, len(names), -1).all((0, 2)), names == keys[5]
+    )
     rw.refuses(3, *words, "--nan", "error", naming=["row 5"])
 
 
 def test_percentiles_by_group_as_csv(rw):
     table = rw.text("k,v\nb,1\na,4\nb,2\n")
-    assert rw.lines("percentile", table, "-p", 50, "--by", "k", ranks=3) == ["k,column,count,p50", "a,v,1,4", "b,v,2,1.5"]
+    assert rw.lines("percentile", table, "-p", 50, "--by", "k", ranks=3) == [
+        "k,column,count,p50",
+        "a,v,1,4",
+        "b,v,2,1.5",
+    ]
     large = (rw.array(np.zeros(300_000)), "--by", rw.array(np.zeros(300_000, "u1")))
     rw.refuses(4, "percentile", *large, "-p", 50, "--memory", "1M", naming=["300000 rows"])
 

@@ -108,14 +108,27 @@ def test_nan_policies(rw):
 
 def test_csv_names_columns_and_keeps_text_as_text(rw):
     table = rw.text("=1+1,b\n-0.1,\n")
-    assert rw.lines("percentile", table, "-p", "2.5", ranks=3) == ["column,count,p2.5", "'=1+1,1,-0.1", "b,0,"]
+    assert rw.lines("percentile", table, "-p", "2.5", ranks=3) == [
+        "column,count,p2.5",
+        "'=1+1,1,-0.1",
+        "b,0,",
+    ]
     cube = rw.array(np.arange(8).reshape(2, 2, 2))
-    assert rw.lines("percentile", cube, "-p", 0, ranks=3)[1:] == ["[0 0],2,0", "[0 1],2,1", "[1 0],2,2", "[1 1],2,3"]
+    assert rw.lines("percentile", cube, "-p", 0, ranks=3)[1:] == [
+        "[0 0],2,0",
+        "[0 1],2,1",
+        "[1 0],2,2",
+        "[1 1],2,3",
+    ]
 
 
 def test_one_column_of_a_table_has_no_other_axes(rw):
     outcome = rw.once("percentile", f"{rw.text('a,b' + chr(10) + '1,2')}:b", "-p", "5,50")
-    assert (outcome["percentiles"].shape, outcome["count"].shape, list(outcome["column"])) == ((2,), (), ["b"])
+    assert (outcome["percentiles"].shape, outcome["count"].shape, list(outcome["column"])) == (
+        (2,),
+        (),
+        ["b"],
+    )
 
 
 def test_netcdf_in_and_out(rw, rng):
@@ -186,7 +199,9 @@ def test_generated_input_and_checked_cases(rw, data):
     assert np.nanmean(values) == pytest.approx(mean, abs=0.2)
     assert np.isnan(values).mean() == pytest.approx(0.1 * (data == "missing"), abs=0.01)
     cases = ["percentile-columns", "percentile-tall", "percentile-wide", "sort-columns"]
-    assert list(rw.once("bench", *cases, "--size", 3000, "--data", data, "--repeat", 1, ranks=2).result) == cases
+    assert (
+        list(rw.once("bench", *cases, "--size", 3000, "--data", data, "--repeat", 1, ranks=2).result) == cases
+    )
 
 
 def test_more_than_2_to_the_32_rows(rw, gpu):

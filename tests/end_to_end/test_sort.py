@@ -32,7 +32,9 @@ def test_zeros_and_missing_values(rw):
 
 
 def test_a_fill_value_goes_last_and_stays_one(rw):
-    outcome = rw.once("sort", rw.array(np.array([3, -1, 127, -128, 5], "i1"), {"_FillValue": -1}), "--missing", 5)
+    outcome = rw.once(
+        "sort", rw.array(np.array([3, -1, 127, -128, 5], "i1"), {"_FillValue": -1}), "--missing", 5
+    )
     assert list(outcome["sorted"]) == [-128, 3, 127, -1, -1]
     with h5py.File(outcome.path) as file:
         assert file["sorted"].attrs["_FillValue"] == -1
@@ -47,7 +49,10 @@ def test_packed_values_are_unpacked(rw):
 def test_columns_that_fit_only_the_ranks_together_or_in_turn(rw, rng, shape):
     values = rng.integers(0, 50, shape).astype("f4")
     for device in ["cpu"] + ["gpu"] * rw.has_gpu:
-        check(rw.once("sort", rw.array(values), "--indices", "--memory", "2M", "--device", device, ranks=3), values)
+        check(
+            rw.once("sort", rw.array(values), "--indices", "--memory", "2M", "--device", device, ranks=3),
+            values,
+        )
 
 
 @pytest.mark.parametrize("layout", [{}, {"chunks": (700, 900), "compression": 1}])
