@@ -37,7 +37,8 @@ if(with_cuda)
     percentile/select.cu
     primitives/sort.cu
     primitives/transpose.cu
-    runtime/gpu.cpp)
+    runtime/gpu.cpp
+    runtime/small_fetch.cu)
   target_link_libraries(rankwise_kernels PRIVATE CUDA::cudart_static)
 else()
   target_sources(rankwise_kernels PRIVATE runtime/no_gpu.cpp)

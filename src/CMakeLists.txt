@@ -13,6 +13,7 @@ add_library(rankwise_core STATIC
   group/cases.cpp
   group/composite.cpp
   group/groups.cpp
+  group/owner.cpp
   group/percentiles.cpp
   group/state_table.cpp
   group/statistics.cpp
@@ -34,6 +35,7 @@ add_library(rankwise_core STATIC
   io/hdf5_writer.cpp
   io/inventory.cpp
   io/key_arrays.cpp
+  io/key_axes.cpp
   io/markers.cpp
   io/matrix_market.cpp
   io/metis.cpp

@@ -159,8 +159,9 @@ void launch(Stream& stream, const Rows& rows, const States& table, uint32_t run_
                                            : take_rows<Storage, true, false>;
   const auto bytes =
       static_cast<int>((layout.window_slots * rows.values.inner << layout.copy_bits) * cell_bytes(table));
-  check_cuda(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes),
-             "reserving shared memory");
+  if (bytes > gpu_attribute(cudaDevAttrMaxSharedMemoryPerBlock))
+    check_cuda(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes),
+               "reserving shared memory");
   kernel<<<layout.blocks_per_layer * rows.values.outer, threads, bytes, cuda_stream(stream)>>>(rows, table,
                                                                                                layout);
   check_launch();

@@ -64,10 +64,14 @@ class Window {
   /// Moves what the window holds to the table, where it is the cell `cell_of(index)`. The block is in step.
   template <class CellOf>
   __device__ void flush(CellOf cell_of) const {
+    // Asked for all at once, the extremes then wait in L1 for the loop below.
+    for (int index = threadIdx.x; index < size_; index += blockDim.x) {
+      if (!ends_[index].is_empty()) asm("prefetch.global.L1 [%0];" ::"l"(&table_.ends<Key>(cell_of(index))));
+    }
     for (int index = threadIdx.x; index < size_; index += blockDim.x) {
       if (ends_[index].is_empty()) continue;
       const int64_t cell = cell_of(index);
-      table_.raise<Key>(cell, {}, take(ends_[index]));
+      table_.raise(cell, table_.ends<Key>(cell), take(ends_[index]));
       if (table_.counts != nullptr) atomic_add(table_.counts[cell], take(counts_[index]));
       for (int limb = 0; limb < table_.digits.count; ++limb) {
         const uint32_t word = take(words_[limb * size_ + index]);

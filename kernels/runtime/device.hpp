@@ -30,8 +30,8 @@ class Device {
   /// Counts against the limit for as long as it lives. Work is planned to fit, so passing it is a fault.
   Allocation allocate(int64_t bytes) {
     if (bytes > memory_left() && !unplanned_.empty())
-      throw out_of_resources("{} does not fit the {} of a rank; raise --memory or use more ranks", unplanned_,
-                             readable_bytes(limit_));
+      throw out_of_resources("{} needs {} or more on a rank, which has {}; raise --memory or use more ranks",
+                             unplanned_, readable_bytes(used_ + bytes), readable_bytes(limit_));
     if (bytes > memory_left()) {
       throw fault("{} more are needed with {} in use, which passes the limit of {}; raise --memory",
                   readable_bytes(bytes), readable_bytes(used_), readable_bytes(limit_));

@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "kernels/runtime/cuda.hpp"
+#include "kernels/runtime/small_fetch.hpp"
 
 namespace rankwise {
 namespace {
@@ -17,6 +18,8 @@ cudaDeviceProp properties_of(int ordinal) {
   return properties;
 }
 
+constexpr int64_t small_bytes = 512 << 10;
+
 class CudaStream final : public Stream {
  public:
   CudaStream(int ordinal, int threads, int priority) : Stream(true, threads), ordinal_(ordinal) {
@@ -25,6 +28,7 @@ class CudaStream final : public Stream {
   }
 
   ~CudaStream() override {
+    for (const Bytes block : spare_) release_checked_later(cudaFreeAsync(block.address(), handle_));
     release_checked_later(cudaEventDestroy(mark_));
     release_checked_later(cudaStreamDestroy(handle_));
   }
@@ -41,9 +45,14 @@ class CudaStream final : public Stream {
   Allocation allocate(int64_t bytes) override {
     if (bytes == 0) return {};
     void* memory = nullptr;
-    check_cuda(cudaMallocAsync(&memory, bytes, handle_), "allocating GPU memory");
-    return {static_cast<std::byte*>(memory), [stream = handle_](std::byte* address) {
-              release_checked_later(cudaFreeAsync(address, stream));
+    if (const auto spare = std::ranges::find(spare_, bytes, &Bytes::size); spare != spare_.end()) {
+      memory = spare->address();
+      spare_.erase(spare);
+    } else {
+      check_cuda(cudaMallocAsync(&memory, bytes, handle_), "allocating GPU memory");
+    }
+    return {static_cast<std::byte*>(memory), [this, bytes](std::byte* address) {
+              release({address, bytes});
             }};
   }
 
@@ -64,10 +73,16 @@ class CudaStream final : public Stream {
 
   /// A small answer comes back sooner through pinned memory.
   void fetch(void* to, const void* from, int64_t bytes) override {
-    constexpr int64_t small_bytes = 512 << 10;
+    constexpr int64_t tiny_bytes = 4 << 10;
     if (bytes == 0 || bytes > small_bytes) return Stream::fetch(to, from, bytes);
     if (!landing_) landing_ = allocate_host(small_bytes);
-    Stream::fetch(landing_.get(), from, bytes);
+    if (bytes <= tiny_bytes && (bytes | reinterpret_cast<intptr_t>(from)) % sizeof(uint32_t) == 0) {
+      gpu::write_to_host(*this, {static_cast<const uint32_t*>(from), bytes / 4},
+                         reinterpret_cast<uint32_t*>(landing_.get()));
+      synchronize();
+    } else {
+      Stream::fetch(landing_.get(), from, bytes);
+    }
     std::memcpy(to, landing_.get(), bytes);
   }
 
@@ -94,6 +109,18 @@ class CudaStream final : public Stream {
   }
 
  private:
+  /// Even from the pool a block costs two calls of a microsecond or more, so the latest small ones are kept.
+  void release(Bytes block) {
+    constexpr size_t most_spare = 16;
+    if (block.size() <= small_bytes) {
+      spare_.push_back(block);
+      if (spare_.size() <= most_spare) return;
+      block = spare_.front();
+      spare_.erase(spare_.begin());
+    }
+    release_checked_later(cudaFreeAsync(block.address(), handle_));
+  }
+
   // The current device belongs to a thread, and transports copy from threads of their own.
   void select_device() const { check_cuda(cudaSetDevice(ordinal_), "selecting the GPU"); }
 
@@ -101,6 +128,7 @@ class CudaStream final : public Stream {
   cudaStream_t handle_ = nullptr;
   cudaEvent_t mark_ = nullptr;
   Allocation landing_;
+  std::vector<Bytes> spare_;
 };
 
 }  // namespace

@@ -32,7 +32,7 @@ class Stream {
 
   /// Either side may be on the host or on the device.
   virtual void copy(void* to, const void* from, int64_t bytes) = 0;
-  /// Copies to any host memory, and returns when that is done.
+  /// Copies from the device to any host memory, and returns when that is done.
   virtual void fetch(void* to, const void* from, int64_t bytes) {
     copy(to, from, bytes);
     synchronize();

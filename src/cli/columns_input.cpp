@@ -2,10 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <filesystem>
 #include <numeric>
 
 #include "src/cli/common_options.hpp"
 #include "src/io/array_views.hpp"
+#include "src/io/key_axes.hpp"
 #include "src/io/numbers.hpp"
 #include "src/io/open_array.hpp"
 #include "src/io/results.hpp"
@@ -76,21 +78,26 @@ int64_t find_axis(const Description& array, const std::string& text) {
 std::vector<io::KeyArray> open_keys(const Invocation& invocation, const io::Source& input,
                                     io::ReadOptions& options) {
   const std::string by = *invocation.arguments().text("by");
-  io::ReadOptions for_keys = options;
-  for_keys.ignore.clear();
-  try {
-    const io::Source own{input.path, io::split_list(by)};
-    if (own.selection.empty())
-      throw invocation.arguments().unsuitable("by", "a list of columns or datasets, or a file");
-    io::ReadOptions in_own_file = for_keys;
-    in_own_file.claimed = input.selection;
-    std::vector<io::KeyArray> keys = io::open_keys(own, in_own_file, invocation.console());
-    options.claimed = own.selection;
+  const auto open = [&](const io::Source& source) {
+    const bool is_own = std::filesystem::equivalent(source.path, input.path);
+    io::ReadOptions for_keys = options;
+    for_keys.ignore.clear();
+    if (is_own) for_keys.claimed = input.selection;
+    std::vector<io::KeyArray> keys = io::open_keys(source, for_keys, invocation.console(), is_own);
+    if (is_own) options.claimed = source.selection;
     return keys;
-  } catch (const Refusal&) {
-    if (!io::Source::exists(by)) throw;
+  };
+  const io::Source own{input.path, io::split_list(by)};
+  if (own.selection.empty())
+    throw invocation.arguments().unsuitable("by", "a list of columns or datasets, or a file");
+  try {
+    return open(own);
+  } catch (const Refusal& refusal) {
+    if (io::Source::exists(by)) return open(invocation.input(by));
+    if (by.find('.') == std::string::npos) throw;
+    throw Refusal(refusal.status(),
+                  fmt::format("{}; nor is there a file {}", refusal.what(), by.substr(0, by.rfind(':'))));
   }
-  return io::open_keys(invocation.input(by), for_keys, invocation.console());
 }
 
 /// The axes of the values that the columns run along. With keys, there is one for each of theirs.
@@ -99,7 +106,8 @@ std::vector<int64_t> choose_axes(const Invocation& invocation, const Description
   const auto chosen = invocation.arguments().text("axis");
   if (!keys.empty()) {
     if (chosen == "all") throw wrong_usage("--axis all cannot go with --by, whose keys decide the axes");
-    return io::match_axes(array, keys, chosen ? std::optional(find_axis(array, *chosen)) : std::nullopt);
+    return io::match_axes(array, keys, chosen ? std::optional(find_axis(array, *chosen)) : std::nullopt,
+                          invocation.console());
   }
   if (chosen == "all") return positions_up_to(array.shape.size());
   const int64_t axis = chosen ? find_axis(array, *chosen) : array.row_axis;

@@ -95,6 +95,23 @@ void print_table(const ColumnsInput& input, const Statistics& statistics, const 
   results.flush();
 }
 
+std::string describe_run(const Context& context, const ColumnsInput& input, group::Tracking tracking) {
+  const percentile::Along& along = input.along;
+  const group::TableKind kind{input.description().key_format(), along.columns(), tracking};
+  const int64_t least = kind.least_slot_bytes();
+  if (least > context.device.memory_limit()) {
+    throw out_of_resources("one group of {} needs {} or more on a rank, which has {}; raise --memory",
+                           counted(along.columns(), "column"), readable_bytes(least),
+                           readable_bytes(context.device.memory_limit()));
+  }
+  return input.describe() + fmt::format(
+                                "{} of {}; a rank takes up to {}, in batches\neach group takes {} or more, "
+                                "of the {} on a rank\n",
+                                counted(along.columns(), "column"), counted(along.rows(), "row"),
+                                counted(ceil_div(along.rows(), context.world.size()), "row"),
+                                readable_bytes(least), readable_bytes(context.device.memory_limit()));
+}
+
 void run(Invocation& invocation) {
   const Statistics statistics = read_statistics(invocation.arguments());
   const group::Tracking tracking = group::tracking_for(statistics);
@@ -107,12 +124,7 @@ void run(Invocation& invocation) {
   const auto computing = invocation.world().timings().during(Phase::compute);
   const Context context =
       invocation.start(group::group_core_seconds(static_cast<double>(io::volume(along.shape))));
-  if (invocation.is_dry_run()) {
-    return invocation.finish_dry_run(
-        input.describe() + fmt::format("{} of {}; a rank takes up to {}\n",
-                                       counted(along.columns(), "column"), counted(along.rows(), "row"),
-                                       counted(ceil_div(along.rows(), context.world.size()), "row")));
-  }
+  if (invocation.is_dry_run()) return invocation.finish_dry_run(describe_run(context, input, tracking));
 
   Keys keys(context, input.keys);
   const group::Groups groups = group::groups_of_array(context, *input.array, along, keys.array(), tracking);

@@ -73,8 +73,9 @@ void run_on_columns(const Job& job) {
 void run_on_groups(const Job& job) {
   const percentile::Along& along = job.input.along;
   if (job.invocation.is_dry_run())
-    return job.invocation.finish_dry_run(job.input.describe() +
-                                         "ranks take whole groups, once the keys have been counted\n");
+    return job.invocation.finish_dry_run(
+        job.input.describe() + fmt::format("ranks take whole groups, each within the {} on a rank\n",
+                                           readable_bytes(job.context.device.memory_limit())));
   Keys keys(job.context, job.input.keys);
   const group::Census census = group::take_census(job.context, keys.array());
   const int64_t groups = std::ssize(census.keys);

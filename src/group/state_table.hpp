@@ -17,6 +17,9 @@ struct TableKind {
   /// Of a slot: its extremes, positions, counts, limbs and mark of missing values.
   std::array<int64_t, 5> field_bytes(Digits digits) const;
   int64_t slot_bytes(Digits digits) const;
+  int64_t least_slot_bytes() const {
+    return slot_bytes(tracking.sums ? digits_for(values.type, 0, 0) : Digits{});
+  }
 };
 
 class StateTable {

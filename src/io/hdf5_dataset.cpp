@@ -82,6 +82,7 @@ std::vector<Dataset> open_datasets(const Source& source, const std::vector<std::
     }
 
     std::vector<Dataset> datasets;
+    datasets.reserve(names.size());
     for (const std::string& name : names) datasets.push_back(open_named(file, source.path, name));
     if (source.selection.empty()) std::erase_if(datasets, std::mem_fn(&Dataset::is_bare_dimension));
     if (datasets.empty()) throw bad_input("{} holds no dataset", source.path);
@@ -127,6 +128,8 @@ std::optional<ElementType> Dataset::element_type() const {
 }
 
 bool Dataset::holds_text() const { return check(H5Tget_class(Handle(H5Dget_type(handle)))) == H5T_STRING; }
+
+bool Dataset::holds_letters() const { return holds_text() && H5Tget_size(Handle(H5Dget_type(handle))) == 1; }
 
 bool Dataset::is_bare_dimension() const { return text_attribute("NAME").starts_with(bare_dimension_name); }
 

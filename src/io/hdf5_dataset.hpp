@@ -20,6 +20,8 @@ struct Dataset {
   /// None unless it holds integers or floats of up to 64 bits. Booleans are integers.
   std::optional<ElementType> element_type() const;
   bool holds_text() const;
+  /// As netCDF's type char does, whose words run along the last axis.
+  bool holds_letters() const;
   /// Whether it is a netCDF dimension without values.
   bool is_bare_dimension() const;
   /// The dimension scale of an axis.

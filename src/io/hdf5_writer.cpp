@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <boost/locale/encoding_utf.hpp>
 
 #include "build_info.hpp"
 
@@ -38,7 +39,8 @@ void set_attribute(hid_t object, const char* name, hid_t type, const void* value
 void set_text_attribute(hid_t object, const char* name, const std::string& text) {
   if (text.empty()) return;
   const Handle type = hdf5::text_type();
-  const char* letters = text.c_str();
+  const std::string valid = boost::locale::conv::utf_to_utf<char>(text);  // or readers would refuse the file
+  const char* letters = valid.c_str();
   set_attribute(object, name, type, &letters);
 }
 

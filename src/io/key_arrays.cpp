@@ -2,12 +2,13 @@
 
 #include <fmt/format.h>
 
-#include <numeric>
+#include <boost/locale/encoding_utf.hpp>
 
 #include "src/io/array_views.hpp"
 #include "src/io/hdf5_array.hpp"
 #include "src/io/memory_array.hpp"
 #include "src/io/npy.hpp"
+#include "src/io/numbers.hpp"
 #include "src/io/open_array.hpp"
 #include "src/io/table_array.hpp"
 
@@ -44,9 +45,22 @@ class TextCodes {
   std::vector<int64_t> codes_;
 };
 
+/// Whole numbers that are not all int64 would be rounded as floats, and different ones become the same.
+bool has_long_ids(const Table& table, int64_t column) {
+  if (table.profile(column).all_integers) return false;
+  bool has_any = false;
+  table.for_each_row([&](int64_t /*line*/, auto cells) {
+    const Cell cell = table.read(cells[column]);
+    has_any = has_any || (cell.is_number() && !is_exact_integer(cell.real) &&
+                          cells[column].find_first_not_of("+-0123456789") == std::string::npos);
+  });
+  return has_any;
+}
+
 KeyArray column_keys(const Table& table, int64_t column, const Console& console) {
   const ColumnProfile& profile = table.profile(column);
-  if (!profile.words && !profile.leading_zeros) return {table_array(table, {column}, true)};
+  if (!profile.words && !profile.leading_zeros && !has_long_ids(table, column))
+    return {table_array(table, {column}, true)};
   const std::string& path = table.file().path;
   if (profile.not_a_number) {
     console.notice(fmt::format("{}, line {}: {} is kept as a key of column {}; --missing would drop it", path,
@@ -74,32 +88,41 @@ KeyArray dataset_keys(hdf5::Dataset dataset, const ReadOptions& options) {
     ArrayPointer array = hdf5_array(std::move(dataset), options);
     return {array->description().packing ? widened(std::move(array), type_of<double>) : std::move(array)};
   }
-  TextCodes codes;
-  for (const std::string& text : hdf5::read_texts(dataset.handle))
-    codes.add(text, text.empty() || std::ranges::count(options.missing, text) > 0);
-  return codes.finish({.label = dataset.label,
-                       .name = dataset.name,
-                       .shape = dataset.shape,
-                       .type = {},
-                       .axes = hdf5_axes(dataset)});
-}
-
-std::string describe_shape(const Array::Description& array) {
-  std::vector<std::string> axes;
-  for (size_t axis = 0; axis < array.shape.size(); ++axis) {
-    const std::string& name = array.axes[axis].name;
-    axes.push_back(fmt::format("{}{}{}", name, name.empty() ? "" : " ", array.shape[axis]));
+  Array::Description description{.label = dataset.label,
+                                 .name = dataset.name,
+                                 .shape = dataset.shape,
+                                 .type = {},
+                                 .axes = hdf5_axes(dataset)};
+  std::vector<std::string> texts = hdf5::read_texts(dataset.handle);
+  if (dataset.holds_letters() && dataset.shape.size() > 1 && !description.axes.back().name.empty() &&
+      !description.axes.back().coordinate) {
+    std::vector<std::string> words;
+    for (size_t index = 0; index < texts.size(); ++index)
+      (index % dataset.shape.back() == 0 ? words.emplace_back() : words.back()) += texts[index];
+    texts = std::move(words);
+    description.shape.pop_back();
+    description.axes.pop_back();
   }
-  return fmt::format("{} ({})", array.label, fmt::join(axes, " x "));
+  TextCodes codes;
+  for (const std::string& text : texts)
+    codes.add(text, text.empty() || std::ranges::count(options.missing, text) > 0);
+  KeyArray keys = codes.finish(description);
+  for (const std::string& text : keys.texts.value()) {
+    if (const std::string valid = boost::locale::conv::utf_to_utf<char>(text); valid != text)
+      throw bad_input("{}: a key like {} is not UTF-8 text; save the keys as UTF-8", dataset.label,
+                      excerpt(valid));
+  }
+  return keys;
 }
 
 }  // namespace
 
-std::vector<KeyArray> open_keys(const Source& source, const ReadOptions& options, const Console& console) {
+std::vector<KeyArray> open_keys(const Source& source, const ReadOptions& options, const Console& console,
+                                bool also_holds_values) {
   std::vector<KeyArray> keys;
   if (!holds_arrays(source)) {
     const TextFile file = TextFile::load(source.path);
-    const Table table = open_table(file, source, options, console);
+    const Table table = open_table(file, source, options, also_holds_values ? Console(false, true) : console);
     for (const int64_t column : table.selected()) keys.push_back(column_keys(table, column, console));
   } else if (source.extension() == ".npy") {
     keys.push_back({open_npy(source, options)});
@@ -112,47 +135,6 @@ std::vector<KeyArray> open_keys(const Source& source, const ReadOptions& options
     });
   }
   return keys;
-}
-
-std::vector<int64_t> match_axes(const Array::Description& values, const std::vector<KeyArray>& keys,
-                                std::optional<int64_t> first_axis) {
-  const Array::Description& first = keys.front().array->description();
-  const auto by_name = [&](const Array::Description& key) {
-    std::vector<int64_t> axes;
-    for (const Axis& axis : key.axes) {
-      const auto found = std::ranges::find(values.axes, axis.name, &Axis::name);
-      if (axis.name.empty() || found == values.axes.end() ||
-          std::ranges::count(axes, found - values.axes.begin()) > 0)
-        return std::vector<int64_t>();
-      axes.push_back(found - values.axes.begin());
-    }
-    return axes;
-  };
-  const std::vector<int64_t> named = by_name(first);
-  for (const KeyArray& other : keys) {
-    const std::vector<int64_t> its = by_name(other.array->description());
-    if (other.array->description().shape != first.shape || (!named.empty() && !its.empty() && its != named))
-      throw bad_input("keys must have the same axes, and {} and {} do not", describe_shape(first),
-                      describe_shape(other.array->description()));
-  }
-
-  const auto from = [&](int64_t axis) {
-    std::vector<int64_t> axes(first.shape.size());
-    std::iota(axes.begin(), axes.end(), axis);
-    return axes;
-  };
-  using Choices = std::vector<std::vector<int64_t>>;
-  const Choices choices = first_axis ? Choices{from(*first_axis)}
-                          : !named.empty()
-                              ? Choices{named}
-                              : Choices{from(0), from(std::ssize(values.shape) - std::ssize(first.shape))};
-  for (const std::vector<int64_t>& axes : choices) {
-    const auto fits = [&](int64_t axis, int64_t size) {
-      return axis >= 0 && axis < std::ssize(values.shape) && values.shape[axis] == size;
-    };
-    if (!axes.empty() && std::ranges::equal(axes, first.shape, fits)) return axes;
-  }
-  throw bad_input("the keys {} fit no axes of the values {}", describe_shape(first), describe_shape(values));
 }
 
 }  // namespace rankwise::io

@@ -1,4 +1,4 @@
-// The keys that `--by` names, and the axes of the values that they go with.
+// The keys that `--by` names.
 #pragma once
 
 #include "src/io/array.hpp"
@@ -13,12 +13,9 @@ struct KeyArray {
   std::optional<std::vector<std::string>> texts = {};
 };
 
-/// One for each selected column or dataset.
-std::vector<KeyArray> open_keys(const Source& source, const ReadOptions& options, const Console& console);
-
-/// For each axis of the keys, which all have one shape, that of the values: by name, or else the leading
-/// ones, or else the trailing ones. `first_axis` overrules that.
-std::vector<int64_t> match_axes(const Array::Description& values, const std::vector<KeyArray>& keys,
-                                std::optional<int64_t> first_axis);
+/// One for each selected column or dataset. Of a table that also holds the values, only what concerns the
+/// keys is reported.
+std::vector<KeyArray> open_keys(const Source& source, const ReadOptions& options, const Console& console,
+                                bool also_holds_values);
 
 }  // namespace rankwise::io

@@ -71,8 +71,8 @@ struct Standing {
   void add(double value) {
     below += value < number ? 1 : 0;
     equal += value == number ? 1 : 0;
-    next_below = std::max(next_below, value < number ? value : -HUGE_VAL);
-    next_above = std::min(next_above, value > number ? value : HUGE_VAL);
+    if (value < number) next_below = std::max(next_below, value);
+    if (value > number) next_above = std::min(next_above, value);
   }
 
   void merge(const Standing& other) {
@@ -166,9 +166,11 @@ class SortTrial final : public Trial {
     for (const int64_t column : input_.columns_to_check()) {
       std::vector<float> expected(input_.all_rows());
       for (int64_t row = 0; row < input_.all_rows(); ++row) expected[row] = input_.at(row, column);
-      std::ranges::sort(expected, [](float a, float b) { return std::strong_order(a, b) < 0; });
+      std::ranges::sort(
+          expected, [](float a, float b) { return std::strong_order(a, b) == std::strong_ordering::less; });
       for (int64_t row = 0; row < deal.rows.size(); ++row) {
-        if (std::strong_order(sorted[row * deal.widest + column], expected[deal.rows.begin + row]) != 0)
+        if (std::strong_order(sorted[row * deal.widest + column], expected[deal.rows.begin + row]) !=
+            std::strong_ordering::equal)
           return false;
       }
     }

@@ -47,6 +47,6 @@ void percentiles_of_array(const Context& context, io::Array& array, const Along&
                           const Question& question,
                           const std::function<void(const io::Box&, const Percentiles::Answer&)>& take);
 
-constexpr double percentile_core_seconds(double values) { return 6e-9 * values; }
+constexpr double percentile_core_seconds(double values) { return 1.2e-8 * values; }
 
 }  // namespace rankwise::percentile

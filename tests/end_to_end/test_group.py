@@ -235,3 +235,46 @@ def test_generated_input_and_checked_cases(rw, keys):
     cases = ["group-few", "group-5k", "group-1m", "group-50m"]
     options = ("--size", 30_000, "--keys", keys, "--data", "missing", "--all-stats", "--repeat", 1)
     assert list(rw.once("bench", *cases, *options, ranks=2).result) == cases
+
+
+def test_long_ids_stay_apart(rw):
+    ids = [str(89014103211118510720 + index) for index in range(2)] + [str(2**53 + 1)]
+    table = rw.text("id,v\n" + "".join(f"{each},1\n" for each in ids))
+    outcome = rw.once("group", table, "--by", f"{table}:id")
+    assert (list(outcome["key_id"]), list(outcome["column"])) == (ids, ["v"])
+    assert outcome.stderr.count("3 rows") == 1
+
+
+def test_masks_from_other_netcdf_files(rw):
+    xarray = pytest.importorskip("xarray")
+    pytest.importorskip("netCDF4")
+
+    def save(name, values, axes, **coordinates):
+        xarray.DataArray(values, coordinates, axes, "x").to_netcdf(rw.folder / name)
+        return name
+
+    values = save("v.nc", np.arange(8).reshape(2, 2, 2), ("time", "lat", "lon"), lat=[-10.1, 10])
+    words = ("group", values, "--by")
+    rw.refuses(3, *words, save("flipped.nc", [0, 1], ("lat",), lat=[10, -10.1]), naming=["other way"])
+    assert "warning" in rw.once(*words, save("shifted.nc", [0, 1], ("lat",), lat=[0, 20])).stderr
+    rounded = save("rounded.nc", [0, 1], ("lat",), lat=np.array([-10.1, 10], "f4"))
+    assert "warning" not in rw.once(*words, rounded).stderr
+    half_named = rw.once(*words, save("half.nc", np.zeros((2, 2)), ("lat", "longitude")))
+    assert half_named["max"].tolist() == [[3, 7]]
+    assert "axes 1 and 2" in half_named.stderr
+    seasons = save("seasons.nc", np.array([b"JJA", b"DJ"]), ("time",))
+    assert list(rw.once(*words, seasons)["key_x"]) == ["DJ", "JJA"]
+    rw.refuses(3, *words, "mask.nc:x", naming=["nor is there a file mask.nc"])
+
+
+def test_text_that_is_not_utf8(rw):
+    values = rw.array([1], {"units": np.bytes_(b"\xb0C")})
+    rw.refuses(3, "group", values, "--by", rw.array(np.array([b"caf\xe9"])), naming=["UTF-8"])
+    with h5py.File(rw.once("sort", values).path) as file:
+        assert file["sorted"].attrs["units"] == "C"
+
+
+def test_dry_run_knows_the_size_of_a_group(rw):
+    words = ("group", rw.array(np.ones((2, 10_000), "f4")), "--by", rw.array([0, 1]), "--dry-run")
+    assert "each group takes 156" in rw.lines(*words)[-1]
+    rw.refuses(4, *words, "--memory", "100K", naming=["one group"])

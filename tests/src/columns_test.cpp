@@ -76,7 +76,8 @@ class Sample {
       if (!is_missing(at(column, row))) valid.emplace_back(at(column, row), row);
     }
     std::ranges::stable_sort(valid, [&](const auto& a, const auto& b) {
-      return (descending ? std::strong_order(b.first, a.first) : std::strong_order(a.first, b.first)) < 0;
+      return (descending ? std::strong_order(b.first, a.first) : std::strong_order(a.first, b.first)) ==
+             std::strong_ordering::less;
     });
     rows.reserve(along.rows());
     for (const auto& each : valid) rows.push_back(each.second);
@@ -140,7 +141,9 @@ class Columnwise : public testing::MachineTest {
         const double expected =
             valid == 0 ? std::nan("")
                        : static_cast<double>(sample.at(column, order[static_cast<size_t>(place)]));
-        wrong += std::strong_order(found[index * columns + column], expected) != 0 ? 1 : 0;
+        wrong += std::strong_order(found[index * columns + column], expected) != std::strong_ordering::equal
+                     ? 1
+                     : 0;
       }
     }
     EXPECT_EQ(wrong, 0);
@@ -166,8 +169,9 @@ class Columnwise : public testing::MachineTest {
       for (int64_t row = rows.begin; row < rows.end; ++row) {
         const int64_t at = sample.offset(column, row - rows.begin, rows.size());
         const T expected = sample.at(column, order[row]);
-        const bool agrees = sample.is_missing(expected) ? sample.is_missing(sorted[at])
-                                                        : std::strong_order(sorted[at], expected) == 0;
+        const bool agrees = sample.is_missing(expected)
+                                ? sample.is_missing(sorted[at])
+                                : std::strong_order(sorted[at], expected) == std::strong_ordering::equal;
         wrong += !agrees || (with_indices && origins[at] != first_index + order[row]) ? 1 : 0;
       }
     }

@@ -105,7 +105,8 @@ class GroupsOnRanks : public testing::MachineTest {
       wrong += key != static_cast<uint64_t>(int64_t{expected->first} + (int64_t{1} << 31)) ? 1 : 0;
       for (const Cell& cell : (expected++)->second) {
         for (size_t index = 0; index < statistics.size(); ++index)
-          wrong += std::strong_order(found[index][offset], cell[static_cast<size_t>(statistics[index])]) != 0
+          wrong += std::strong_order(found[index][offset], cell[static_cast<size_t>(statistics[index])]) !=
+                           std::strong_ordering::equal
                        ? 1
                        : 0;
         ++offset;
