@@ -5,7 +5,7 @@
 namespace rankwise::group {
 namespace {
 
-constexpr int64_t task_elements = 1 << 16;
+constexpr int64_t surveyed_at_once = 1 << 16;
 
 template <bool of_exponents>
 void survey_elements(Stream& stream, const KeyColumn& elements, Survey* survey) {
@@ -14,10 +14,10 @@ void survey_elements(Stream& stream, const KeyColumn& elements, Survey* survey) 
     if (stream.on_gpu()) return gpu::survey(stream, elements, of_exponents, survey);
   }
   StorageTypes::visit(elements.format.storage_type(), [&]<class Storage>(Storage) {
-#pragma omp parallel for num_threads(stream.threads()) if (elements.rows > task_elements)
-    for (int64_t first = 0; first < elements.rows; first += task_elements) {
+#pragma omp parallel for num_threads(stream.threads()) if (elements.rows > surveyed_at_once)
+    for (int64_t first = 0; first < elements.rows; first += surveyed_at_once) {
       const auto* const part = reinterpret_cast<const Storage*>(elements.address) + first;
-      const int64_t count = std::min(task_elements, elements.rows - first);
+      const int64_t count = std::min(surveyed_at_once, elements.rows - first);
       const KeyFormat format = elements.format;
       Surveyor<Storage, of_exponents> surveyor;
       for (int64_t index = 0; index < count; ++index) surveyor.take(part[index], format);

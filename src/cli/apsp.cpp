@@ -74,7 +74,7 @@ std::string describe_run(const Context& context, const apsp::Problem& problem, c
          apsp::describe(context, apsp::plan_dense(context, vertices, apsp::first_distance_type(survey)));
 }
 
-void run(Invocation& invocation) {
+void run_apsp(Invocation& invocation) {
   const Request request = read_request(invocation.arguments());
   const Console& console = invocation.console();
   const bool writes_matrix = !request.summary && request.path.empty();
@@ -150,7 +150,7 @@ Command apsp_command() {
       "FILE:SELECTION picks a dataset, or the columns of source, target and weight.\n",
       "mpirun -n 4 rankwise apsp roads.gr -o distances.h5",
       {own, options_for_reading()},
-      run};
+      run_apsp};
 }
 
 }  // namespace rankwise::cli

@@ -59,7 +59,7 @@ std::string describe_plans(const Context& context, const Arguments& arguments,
   return text;
 }
 
-void run(Invocation& invocation) {
+void run_bench(Invocation& invocation) {
   const Arguments& arguments = invocation.arguments();
   const auto repeat = arguments.integer("repeat", 1, 1'000'000);
   std::vector<Case> cases = arguments.operands().empty() ? all_cases() : std::vector<Case>();
@@ -108,7 +108,7 @@ Command bench_command() {
               describe_cases(),
           "rankwise bench apsp-1k apsp-4k --report times.json",
           {options},
-          run};
+          run_bench};
 }
 
 }  // namespace rankwise::cli

@@ -6,7 +6,7 @@
 namespace rankwise::cli {
 namespace {
 
-void run(Invocation& invocation) {
+void run_generate(Invocation& invocation) {
   const Arguments& arguments = invocation.arguments();
   if (arguments.operands().size() != 1)
     throw wrong_usage("generate takes one case, not {}; see --help", arguments.operands().size());
@@ -27,13 +27,9 @@ void run(Invocation& invocation) {
 }  // namespace
 
 Command generate_command() {
-  return {"generate",
-          "write the seeded input of a benchmark case",
-          "CASE -o FILE.h5",
-          describe_cases(),
-          "rankwise generate apsp-4k --size 2000 -o graph.h5",
-          {options_for_cases()},
-          run};
+  return {"generate",       "write the seeded input of a benchmark case",        "CASE -o FILE.h5",
+          describe_cases(), "rankwise generate apsp-4k --size 2000 -o graph.h5", {options_for_cases()},
+          run_generate};
 }
 
 }  // namespace rankwise::cli

@@ -112,7 +112,7 @@ std::string describe_run(const Context& context, const ColumnsInput& input, grou
                                 readable_bytes(least), readable_bytes(context.device.memory_limit()));
 }
 
-void run(Invocation& invocation) {
+void run_group(Invocation& invocation) {
   const Statistics statistics = read_statistics(invocation.arguments());
   const group::Tracking tracking = group::tracking_for(statistics);
   if (!invocation.arguments().has("by"))
@@ -157,7 +157,7 @@ Command group_command() {
           source_help,
           "mpirun -n 4 rankwise group sst.nc:sst --by regions.nc:basin --stats min,max,mean -o basins.nc",
           {own, options_for_arrays()},
-          run};
+          run_group};
 }
 
 }  // namespace rankwise::cli

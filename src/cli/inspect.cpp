@@ -10,7 +10,7 @@
 namespace rankwise::cli {
 namespace {
 
-void run(Invocation& invocation) {
+void run_inspect(Invocation& invocation) {
   const Arguments& arguments = invocation.arguments();
   if (arguments.operands().size() != 1)
     throw wrong_usage("inspect takes one source, not {}; see --help", arguments.operands().size());
@@ -55,7 +55,7 @@ Command inspect_command() {
           source_help,
           "rankwise inspect tas.nc",
           {reading},
-          run};
+          run_inspect};
 }
 
 }  // namespace rankwise::cli

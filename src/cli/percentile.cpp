@@ -100,7 +100,7 @@ void run_on_groups(const Job& job) {
       {{"columns", along.columns()}, {"rows", along.rows()}, {"missing", missing}, {"groups", groups}});
 }
 
-void run(Invocation& invocation) {
+void run_percentile(Invocation& invocation) {
   const Arguments& arguments = invocation.arguments();
   percentile::Question question{read_percents(arguments), read_method(arguments)};
   const auto nan = arguments.choice<Nan>(
@@ -130,7 +130,7 @@ Command percentile_command() {
           source_help,
           "mpirun -n 4 rankwise percentile tas.nc -p 5,50,95 -o climate.nc",
           {own, options_for_arrays()},
-          run};
+          run_percentile};
 }
 
 }  // namespace rankwise::cli

@@ -38,7 +38,7 @@ void print_table(const ColumnsInput& input, size_t datasets, io::Results& result
   results.flush();
 }
 
-void run(Invocation& invocation) {
+void run_sort(Invocation& invocation) {
   const percentile::SortOptions options{invocation.arguments().has("descending"),
                                         invocation.arguments().has("indices")};
   ColumnsInput input = ColumnsInput::open(invocation, "sort", options.with_indices);
@@ -79,7 +79,7 @@ Command sort_command() {
           source_help,
           "mpirun -n 4 rankwise sort returns.h5 --indices -o sorted.h5",
           {own, options_for_arrays()},
-          run};
+          run_sort};
 }
 
 }  // namespace rankwise::cli
