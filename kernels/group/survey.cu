@@ -15,6 +15,13 @@ constexpr int64_t most_per_block = int64_t{1} << 31;
 
 constexpr int64_t most_keys_to_mark = 1 << 24;
 
+/// Many threads may mark one byte of shared memory at a time.
+__device__ void mark(uint8_t& flag) {
+  asm volatile(
+      "st.relaxed.cta.shared.u8 [%0], 1;" ::"r"(static_cast<uint32_t>(__cvta_generic_to_shared(&flag)))
+      : "memory");
+}
+
 template <class Storage, bool of_exponents, bool marks>
 __global__ void __launch_bounds__(threads, 2) survey_tiles(KeyColumn elements, Survey* survey) {
   using Part = Surveyor<Storage, of_exponents>;
@@ -30,7 +37,7 @@ __global__ void __launch_bounds__(threads, 2) survey_tiles(KeyColumn elements, S
   const auto take = [&](Storage bits) {
     part.take(bits, elements.format);
     const auto key = elements.format.key(bits);
-    if (marks && !elements.format.is_missing(key)) is_met[key % Survey::marked_residues] = 1;
+    if (marks && !elements.format.is_missing(key)) mark(is_met[key % Survey::marked_residues]);
   };
 
   int64_t first = blockIdx.x * tile;

@@ -26,7 +26,19 @@ class Window {
       *word = 0;
   }
 
-  __device__ Ends<Key> ends(int index) const { return ends_[index]; }
+  /// Other threads may be raising them.
+  __device__ Ends<Key> ends(int index) const {
+    const auto load = [](const void* word) {
+      uint64_t bits = 0;
+      asm volatile("ld.relaxed.cta.shared.b64 %0, [%1];"
+                   : "=l"(bits)
+                   : "r"(static_cast<uint32_t>(__cvta_generic_to_shared(word))));
+      return bits;
+    };
+    const uint64_t first = load(&ends_[index]);
+    return {static_cast<Key>(first),
+            static_cast<Key>(sizeof(Key) == 8 ? load(&ends_[index].high) : first >> 32)};
+  }
 
   __device__ void raise(int index, Ends<Key> held, Key key) const {
     if (~key > held.low) atomic_max(ends_[index].low, ~key);

@@ -66,7 +66,8 @@ def test_comma_before_a_space_is_no_decimal_mark(rw):
 
 def test_gzip_and_selections(rw):
     assert (
-        rw.once("apsp", rw.text(gzip.compress(EDGES.encode()), ".csv.gz"))["distances"].tolist() == DISTANCES
+        rw.once("apsp", rw.text(gzip.compress(EDGES.encode(), mtime=0), ".csv.gz"))["distances"].tolist()
+        == DISTANCES
     )
     wide = rw.text("note,a,b,km,toll,lanes\n" + "".join(f"x,{line},0,2\n" for line in BODY.split()))
     for selection in ("a,b,km", "1-3", "1,B,3"):
@@ -115,7 +116,7 @@ def test_undirected_formats_keep_isolated_vertices(rw, text, suffix, row):
         (EDGES + '"4,1,1\n', ".csv", ["line 6", "quote"]),
         (EDGES.encode("utf-16"), ".csv", ["UTF-8"]),
         ("a,b,1\nZoë,b,1\n".encode("latin-1"), ".csv", ["line 2", "UTF-8"]),
-        (gzip.compress(EDGES.encode())[:-9], ".gz", ["cut off"]),
+        (gzip.compress(EDGES.encode(), mtime=0)[:-9], ".gz", ["cut off"]),
         (MATRIX + "1,2,3,4\n", ".csv", ["5 rows", "4 columns"]),
         (MATRIX.replace("0.25", "x"), ".csv", ["line 3", "'x'"]),
         (DIMACS.replace("a 3 4", "a 3 5"), ".gr", ["line 6", "'5'"]),
