@@ -8,6 +8,10 @@ set(portable_sources
   group/keys.cpp
   group/members.cpp
   group/passes.cpp
+  knn/bounds.cpp
+  knn/by_sorting.cpp
+  knn/lists.cpp
+  knn/tree.cpp
   percentile/passes.cpp
   primitives/random.cpp)
 
@@ -18,11 +22,17 @@ add_library(rankwise_kernels STATIC
   apsp/predecessors.cpp
   group/accumulate.cpp
   group/survey.cpp
+  knn/filter.cpp
+  knn/float_codes.cpp
+  knn/scan.cpp
+  knn/search.cpp
+  knn/walk.cpp
   percentile/classify.cpp
   percentile/select.cpp
   primitives/sort.cpp
   primitives/transpose.cpp
-  runtime/cpu_stream.cpp)
+  runtime/cpu_stream.cpp
+  runtime/device.cpp)
 target_compile_definitions(rankwise_kernels PRIVATE RANKWISE_INSIDE_KERNELS)
 target_link_libraries(rankwise_kernels PUBLIC rankwise_settings PRIVATE hwy::hwy)
 
@@ -33,6 +43,12 @@ if(with_cuda)
     apsp/predecessors.cu
     group/accumulate.cu
     group/survey.cu
+    knn/encode.cu
+    knn/rounds.cpp
+    knn/scan.cu
+    knn/score.cu
+    knn/settle.cu
+    knn/walk.cu
     percentile/classify.cu
     percentile/select.cu
     primitives/sort.cu
@@ -40,6 +56,13 @@ if(with_cuda)
     runtime/gpu.cpp
     runtime/small_fetch.cu)
   target_link_libraries(rankwise_kernels PRIVATE CUDA::cudart_static)
+
+  # Warpgroup instructions exist for sm_90a alone, and are launched only there.
+  add_library(rankwise_hopper OBJECT knn/score_hopper.cu)
+  set_target_properties(rankwise_hopper PROPERTIES CUDA_ARCHITECTURES OFF)
+  target_compile_options(rankwise_hopper PRIVATE -gencode=arch=compute_90a,code=sm_90a)
+  target_link_libraries(rankwise_hopper PRIVATE rankwise_settings)
+  target_sources(rankwise_kernels PRIVATE $<TARGET_OBJECTS:rankwise_hopper>)
 else()
   target_sources(rankwise_kernels PRIVATE runtime/no_gpu.cpp)
 endif()

@@ -36,6 +36,7 @@ add_library(rankwise_core STATIC
   io/inventory.cpp
   io/key_arrays.cpp
   io/key_axes.cpp
+  io/labels.cpp
   io/markers.cpp
   io/matrix_market.cpp
   io/metis.cpp
@@ -44,6 +45,7 @@ add_library(rankwise_core STATIC
   io/open_array.cpp
   io/output.cpp
   io/pending_file.cpp
+  io/query_table.cpp
   io/records.cpp
   io/results.cpp
   io/source.cpp
@@ -51,7 +53,11 @@ add_library(rankwise_core STATIC
   io/table_array.cpp
   io/table_layout.cpp
   io/text_file.cpp
+  io/vector_files.cpp
   io/vertices.cpp
+  knn/cases.cpp
+  knn/neighbours.cpp
+  knn/plan.cpp
   percentile/cases.cpp
   percentile/deal.cpp
   percentile/percentiles.cpp
@@ -74,9 +80,14 @@ add_executable(rankwise
   cli/common_options.cpp
   cli/generate.cpp
   cli/group.cpp
+  cli/input_options.cpp
   cli/inspect.cpp
   cli/invocation.cpp
   cli/key_output.cpp
+  cli/knn.cpp
+  cli/knn_input.cpp
+  cli/knn_output.cpp
+  cli/knn_predictions.cpp
   cli/percentile.cpp
   cli/percentile_output.cpp
   cli/sort.cpp

@@ -16,8 +16,8 @@ namespace {
 using Words = std::vector<std::string>;
 
 std::vector<Command> all_commands() {
-  std::vector commands{apsp_command(),    percentile_command(), sort_command(), group_command(),
-                       inspect_command(), generate_command(),   bench_command()};
+  std::vector commands{apsp_command(), percentile_command(), sort_command(),     group_command(),
+                       knn_command(),  inspect_command(),    generate_command(), bench_command()};
   for (Command& command : commands) command.options.push_back(options_of_every_command());
   return commands;
 }
@@ -74,7 +74,7 @@ void run_command(World& world, const Words& words) {
   }
   const Arguments arguments({words.begin() + 1, words.end()}, command->options);
   if (const auto seconds = arguments.positive_number("comm-timeout")) world.watchdog().set_timeout(*seconds);
-  Invocation invocation(world, command->name, command_line(words), arguments);
+  Invocation invocation(world, command->name, command_line(words), arguments, command->writes_indices);
   command->run(invocation);
 }
 

@@ -4,6 +4,7 @@ add_executable(rankwise_tests
   comm/binding_test.cpp
   comm/collectives_test.cpp
   kernels/closure_test.cpp
+  kernels/search_test.cpp
   kernels/step_test.cpp
   src/columns_test.cpp
   src/dense_test.cpp

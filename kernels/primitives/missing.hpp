@@ -8,10 +8,10 @@
 
 namespace rankwise {
 
-/// NaN for double and the lowest value for int64. Narrower integers are widened if any can be missing.
+/// NaN for floats and the lowest value for int64. Narrower integers are widened if any can be missing.
 template <class T>
 constexpr T missing_value() {
-  static_assert(sizeof(T) == 8);
+  static_assert(std::is_floating_point_v<T> || sizeof(T) == 8);
   return std::is_floating_point_v<T> ? std::numeric_limits<T>::quiet_NaN() : std::numeric_limits<T>::lowest();
 }
 

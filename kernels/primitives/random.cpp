@@ -15,9 +15,10 @@ struct DrawCell {
   }
 };
 
+template <class Values>
 struct DrawFloat {
   Matrix<float> part;
-  RandomFloats values;
+  Values values;
   int64_t first_row;
   int64_t first_column;
 
@@ -42,7 +43,12 @@ void fill_keys(Stream& stream, Span<int32_t> part, RandomKeys keys, int64_t firs
 
 void fill_floats(Stream& stream, Matrix<float> part, RandomFloats values, int64_t first_row,
                  int64_t first_column) {
-  for_each_index(stream, part.rows() * part.columns(), DrawFloat{part, values, first_row, first_column});
+  for_each_index(stream, part.rows() * part.columns(),
+                 DrawFloat<RandomFloats>{part, values, first_row, first_column});
+}
+
+void fill_points(Stream& stream, Matrix<float> part, RandomPoints points, int64_t first_row) {
+  for_each_index(stream, part.rows() * part.columns(), DrawFloat<RandomPoints>{part, points, first_row, 0});
 }
 
 void fill_uniform(Stream& stream, Matrix<int32_t> rows, UniformIntegers numbers, int64_t first_position) {

@@ -51,7 +51,12 @@ RANKWISE_PORTABLE inline double normal_quantile(double p) {
 }
 
 /// Standard normal values, or ways in which real data is less kind.
-enum class Flavour { normal, sorted, trending, zeros, kelvin, missing };
+enum class Flavour { normal, sorted, trending, zeros, kelvin, missing, duplicates };
+
+/// With `Flavour::duplicates`, the row of which this one is a copy. Each has about a hundred.
+constexpr int64_t original_row(uint64_t seed, int64_t row, int64_t rows) {
+  return static_cast<int64_t>(random_bits(seed + 1, row) % ceil_div(rows, 100));
+}
 
 /// A matrix of seeded floats.
 struct RandomFloats {
@@ -61,6 +66,7 @@ struct RandomFloats {
   int64_t columns = 0;
 
   RANKWISE_PORTABLE float operator()(int64_t row, int64_t column) const {
+    if (flavour == Flavour::duplicates) row = original_row(seed, row, rows);
     const uint64_t bits = random_bits(seed, row * columns + column);
     const double uniform = (static_cast<double>(bits >> 16) + 0.5) * 0x1p-48;
     const uint64_t tenth = (bits & 0xffff) * 10 >> 16;
@@ -74,6 +80,38 @@ struct RandomFloats {
       case Flavour::missing:
         return tenth == 0 ? std::numeric_limits<float>::quiet_NaN() : static_cast<float>(normal);
       default: return static_cast<float>(normal);
+    }
+  }
+};
+
+/// Seeded points: each is one of some standard normal centres plus standard normal noise or, without
+/// centres, uniform in the unit cube. Sorted points are in the order of their centres or first coordinates.
+struct RandomPoints {
+  uint64_t seed = 0;
+  Flavour flavour = Flavour::normal;
+  int64_t rows = 0;
+  int64_t width = 0;
+  int32_t centres = 0;
+  bool are_others = false;  ///< Other points around the same centres.
+
+  RANKWISE_PORTABLE float operator()(int64_t row, int64_t axis) const {
+    const uint64_t own_seed = mix_bits(seed) + (are_others ? 1 : 2);
+    if (flavour == Flavour::duplicates && !are_others) row = original_row(seed, row, rows);
+    const uint64_t bits = random_bits(own_seed, row * width + axis);
+    const double uniform = (static_cast<double>(bits >> 16) + 0.5) * 0x1p-48;
+    const double progress = (static_cast<double>(row) + 0.5) / static_cast<double>(rows);
+    const bool is_sorted = flavour == Flavour::sorted;
+    double value = is_sorted && axis == 0 ? progress : uniform;
+    if (centres > 0) {
+      const int64_t centre = is_sorted ? static_cast<int64_t>(progress * centres)
+                                       : UniformIntegers{~own_seed, 0, centres - 1}(row);
+      value = RandomFloats{seed, Flavour::normal, centres, width}(centre, axis) + normal_quantile(uniform);
+    }
+    switch (flavour) {
+      case Flavour::trending: return static_cast<float>(value + 20 * progress);
+      case Flavour::zeros: return (bits & 0xffff) * 10 >> 16 < 6 ? 0 : static_cast<float>(value);
+      case Flavour::kelvin: return static_cast<float>(288 + 8 * value);
+      default: return static_cast<float>(value);
     }
   }
 };
@@ -98,6 +136,8 @@ struct RandomKeys {
     return static_cast<int32_t>((first + (bits & (first - 1))) * 2'147'483'647 % groups);
   }
 };
+
+void fill_points(Stream& stream, Matrix<float> part, RandomPoints points, int64_t first_row);
 
 void fill_keys(Stream& stream, Span<int32_t> part, RandomKeys keys, int64_t first_row);
 

@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <memory>
 
-#include "kernels/runtime/error.hpp"
 #include "kernels/runtime/stream.hpp"
 
 namespace rankwise {
@@ -28,19 +27,7 @@ class Device {
   void expect_unplanned(std::string what) { unplanned_ = std::move(what); }
 
   /// Counts against the limit for as long as it lives. Work is planned to fit, so passing it is a fault.
-  Allocation allocate(int64_t bytes) {
-    if (bytes > memory_left() && !unplanned_.empty())
-      throw out_of_resources("{} needs {} or more on a rank, which has {}; raise --memory or use more ranks",
-                             unplanned_, readable_bytes(used_ + bytes), readable_bytes(limit_));
-    if (bytes > memory_left()) {
-      throw fault("{} more are needed with {} in use, which passes the limit of {}; raise --memory",
-                  readable_bytes(bytes), readable_bytes(used_), readable_bytes(limit_));
-    }
-    const Allocation memory = stream_->allocate(bytes);
-    used_ += bytes;
-    peak_ = std::max(peak_, used_);
-    return {memory.get(), [this, memory, bytes](std::byte* /*address*/) { used_ -= bytes; }};
-  }
+  Allocation allocate(int64_t bytes);
 
  private:
   std::unique_ptr<Stream> stream_;

@@ -35,6 +35,11 @@ struct Range {
       result.push_back({first, std::min(first + most, end)});
     return result;
   }
+
+  /// As many pieces, and of nearly one size.
+  std::vector<Range> even_pieces(int64_t most) const {
+    return pieces(empty() ? most : ceil_div(size(), ceil_div(size(), most)));
+  }
 };
 
 }  // namespace rankwise

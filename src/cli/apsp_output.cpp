@@ -105,8 +105,7 @@ void write_csv_matrix(const ApspOutput& job, const MatrixRows& matrix, ElementTy
 
   World& world = job.context.world;
   world.agree();
-  job.output.append_csv(with_predecessors ? "source,target,distance,predecessor\n"
-                                          : "source,target,distance\n");
+  job.output.append(with_predecessors ? "source,target,distance,predecessor\n" : "source,target,distance\n");
   Progress progress(job.context.console, "writing");
   for (const apsp::Batch& batch : matrix.batches()) {
     std::string text;
@@ -115,7 +114,7 @@ void write_csv_matrix(const ApspOutput& job, const MatrixRows& matrix, ElementTy
         text = csv_lines<T>(names, batch.sources, matrix.rows_of(batch.sources));
       });
     }
-    job.output.append_csv(world.send_to_root(std::move(text), batch.owner));
+    job.output.append(world.send_to_root(std::move(text), batch.owner));
     if (job.output.is_file())
       progress.update(batch.first_output_row + batch.sources.size(), std::ssize(job.sources));
   }

@@ -56,7 +56,8 @@ class Arguments {
   std::string one_of(const std::vector<std::string>& names) const;
 
   Refusal unsuitable(const std::string& name, const std::string& expected) const {
-    return wrong_usage("--{} must be {}, not '{}'", name, expected, values_.at(name));
+    return wrong_usage("{}{} must be {}, not '{}'", name.size() == 1 ? "-" : "--", name, expected,
+                       values_.at(name));
   }
 
  private:

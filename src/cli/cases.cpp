@@ -4,6 +4,7 @@
 
 #include "src/apsp/cases.hpp"
 #include "src/group/cases.hpp"
+#include "src/knn/cases.hpp"
 #include "src/percentile/cases.hpp"
 
 namespace rankwise::cli {
@@ -12,6 +13,7 @@ std::vector<Case> all_cases() {
   std::vector<Case> cases = apsp::cases();
   std::ranges::move(percentile::cases(), std::back_inserter(cases));
   std::ranges::move(group::cases(), std::back_inserter(cases));
+  std::ranges::move(knn::cases(), std::back_inserter(cases));
   return cases;
 }
 
@@ -33,9 +35,11 @@ std::string describe_cases() {
 OptionGroup options_for_cases() {
   return {"Cases",
           {{"size", "N", "another size than the case's own: the vertices, or the longer side of an array"},
-           {"data", "KIND", "of floats: normal (default), sorted, trending, zeros, kelvin or missing"},
+           {"data", "KIND",
+            "of floats: normal (default), sorted, trending, zeros, kelvin, missing or duplicates"},
            {"keys", "KIND", "of groups: random (default), zipf or sorted"},
            {"all-stats", nullptr, "groups get all seven statistics"},
+           {"queries", "N", "of neighbours: another number than the case's own"},
            {"seed", "N", "of the random numbers (default 0)"}}};
 }
 
@@ -49,14 +53,16 @@ CaseSettings case_settings(const Arguments& arguments, const Case& chosen) {
                                     {"trending", Flavour::trending},
                                     {"zeros", Flavour::zeros},
                                     {"kelvin", Flavour::kelvin},
-                                    {"missing", Flavour::missing}})
+                                    {"missing", Flavour::missing},
+                                    {"duplicates", Flavour::duplicates}})
           .value_or(Flavour::normal),
       arguments
           .choice<KeyPattern>(
               "keys",
               {{"random", KeyPattern::random}, {"zipf", KeyPattern::zipf}, {"sorted", KeyPattern::sorted}})
           .value_or(KeyPattern::random),
-      arguments.has("all-stats")};
+      arguments.has("all-stats"),
+      arguments.integer("queries", 1, int64_t{1} << 40)};
 }
 
 }  // namespace rankwise::cli

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <filesystem>
 #include <numeric>
 
 #include "src/cli/common_options.hpp"
@@ -16,37 +15,6 @@ namespace rankwise::cli {
 namespace {
 
 using Description = io::Array::Description;
-
-struct RowChoice {
-  int64_t begin = 0;
-  std::optional<int64_t> end;
-};
-
-std::optional<RowChoice> read_rows(const Arguments& arguments) {
-  const auto text = arguments.text("rows");
-  if (!text) return std::nullopt;
-  const auto refusal = [&] {
-    return arguments.unsuitable("rows", "A:B with 0 <= A < B, such as 0:100 or 100:");
-  };
-  const auto end_point = [&](const std::string& number) -> std::optional<int64_t> {
-    if (number.empty()) return std::nullopt;
-    if (io::parse_integer(number).value_or(-1) < 0) throw refusal();
-    return io::parse_integer(number);
-  };
-  const size_t colon = text->find(':');
-  if (colon == std::string::npos) throw refusal();
-  const RowChoice choice{end_point(text->substr(0, colon)).value_or(0), end_point(text->substr(colon + 1))};
-  if (choice.end && choice.end <= choice.begin) throw refusal();
-  return choice;
-}
-
-Range find_rows(const Description& array, RowChoice choice) {
-  const int64_t present = array.shape[array.row_axis];
-  const Range rows{choice.begin, choice.end.value_or(present)};
-  if (rows.begin >= present || rows.end > present)
-    throw bad_input("{} has {}, and --rows reaches past them", array.label, counted(present, "row"));
-  return rows;
-}
 
 std::vector<int64_t> positions_up_to(size_t count) {
   std::vector<int64_t> positions(count);
@@ -72,32 +40,6 @@ int64_t find_axis(const Description& array, const std::string& text) {
   if (named == array.axes.end() || text.empty())
     throw bad_input("{} has no axis '{}'; its axes are {}", array.label, text, list_axes(array));
   return named - array.axes.begin();
-}
-
-/// Keys in the input's own file are claimed in `options`.
-std::vector<io::KeyArray> open_keys(const Invocation& invocation, const io::Source& input,
-                                    io::ReadOptions& options) {
-  const std::string by = *invocation.arguments().text("by");
-  const auto open = [&](const io::Source& source) {
-    const bool is_own = std::filesystem::equivalent(source.path, input.path);
-    io::ReadOptions for_keys = options;
-    for_keys.ignore.clear();
-    if (is_own) for_keys.claimed = input.selection;
-    std::vector<io::KeyArray> keys = io::open_keys(source, for_keys, invocation.console(), is_own);
-    if (is_own) options.claimed = source.selection;
-    return keys;
-  };
-  const io::Source own{input.path, io::split_list(by)};
-  if (own.selection.empty())
-    throw invocation.arguments().unsuitable("by", "a list of columns or datasets, or a file");
-  try {
-    return open(own);
-  } catch (const Refusal& refusal) {
-    if (io::Source::exists(by)) return open(invocation.input(by));
-    if (by.find('.') == std::string::npos) throw;
-    throw Refusal(refusal.status(),
-                  fmt::format("{}; nor is there a file {}", refusal.what(), by.substr(0, by.rfind(':'))));
-  }
 }
 
 /// The axes of the values that the columns run along. With keys, there is one for each of theirs.
@@ -140,12 +82,12 @@ ColumnsInput ColumnsInput::open(const Invocation& invocation, const std::string&
   const Arguments& arguments = invocation.arguments();
   if (arguments.operands().size() != 1)
     throw wrong_usage("{} takes one source, not {}; see --help", command, arguments.operands().size());
-  const auto row_choice = read_rows(arguments);
+  const auto row_choice = RowChoice::read(arguments);
   io::ReadOptions options = read_options(arguments);
   const auto phase = invocation.world().timings().during(Phase::read);
   const io::Source source = invocation.input(arguments.operands().front());
   std::vector<io::KeyArray> keys =
-      arguments.has("by") ? open_keys(invocation, source, options) : std::vector<io::KeyArray>();
+      arguments.has("by") ? open_named(invocation, "by", source, options) : std::vector<io::KeyArray>();
   io::ArrayPointer array = io::open_array(source, options, invocation.console());
   if (io::volume(array->description().shape) == 0)
     throw bad_input("{} holds no values", array->description().label);
@@ -154,7 +96,7 @@ ColumnsInput ColumnsInput::open(const Invocation& invocation, const std::string&
   if (!row_choice) return line_up(std::move(array), std::move(keys), axes);
 
   const int64_t row_axis = array->description().row_axis;
-  const Range rows = find_rows(array->description(), *row_choice);
+  const Range rows = row_choice->within(array->description());
   array = io::sliced(std::move(array), row_axis, rows);
   if (const auto among = std::ranges::find(axes, row_axis); among != axes.end()) {
     if (tells_positions && row_axis != std::ranges::min(axes))
@@ -192,13 +134,6 @@ std::string name_column(const Description& array, int64_t axis, int64_t offset) 
   const std::optional<io::Coordinate>& coordinate = array.axes[1 - axis].coordinate;
   const auto* const names = coordinate ? std::get_if<std::vector<std::string>>(&coordinate->values) : nullptr;
   return names != nullptr ? (*names)[offset] : std::to_string(cell.front());
-}
-
-OptionGroup options_for_arrays() {
-  OptionGroup group = options_for_reading();
-  group.options.insert(group.options.begin(),
-                       {{"rows", "A:B", "only the rows from A up to, but not including, B"}, ignore_option});
-  return group;
 }
 
 }  // namespace rankwise::cli

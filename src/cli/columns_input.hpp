@@ -1,8 +1,7 @@
 // The input of a command that works on each column of an array.
 #pragma once
 
-#include "src/cli/invocation.hpp"
-#include "src/io/key_arrays.hpp"
+#include "src/cli/input_options.hpp"
 #include "src/percentile/deal.hpp"
 
 namespace rankwise::cli {
@@ -37,8 +36,5 @@ inline constexpr Option by_option{"by", "KEYS", "columns or datasets of the same
 inline constexpr const char* source_help =
     "SOURCE is an HDF5, netCDF-4 or .npy file, or a table in text. FILE:SELECTION picks a dataset, several\n"
     "of one axis to stand side by side, or columns by name, position or range.\n";
-
-/// Those of `options_for_reading`, and those that choose rows and columns.
-OptionGroup options_for_arrays();
 
 }  // namespace rankwise::cli

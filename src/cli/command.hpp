@@ -15,6 +15,7 @@ struct Command {
   std::string example;
   std::vector<OptionGroup> options;  ///< Besides those of every command.
   void (*run)(Invocation&);
+  bool writes_indices = false;  ///< Whether -o may be .ivecs or .ibin.
 };
 
 Command apsp_command();
@@ -22,6 +23,7 @@ Command bench_command();
 Command generate_command();
 Command group_command();
 Command inspect_command();
+Command knn_command();
 Command percentile_command();
 Command sort_command();
 

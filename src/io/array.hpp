@@ -27,6 +27,13 @@ struct Axis {
 /// Such as "days since 1850-01-01".
 inline bool are_time_units(const std::string& units) { return units.find(" since ") != std::string::npos; }
 
+/// Where the columns of an array stand in a text table.
+struct TableOrigin {
+  int64_t width = 0;  ///< Of the whole table.
+  std::vector<int64_t> positions;
+  std::vector<std::string> names;  ///< As its header has them. None without one.
+};
+
 class Array {
  public:
   struct Description {
@@ -45,6 +52,7 @@ class Array {
     std::vector<std::string> column_names = {};
     /// The shape of the chunks that are inflated as a whole, if there are such.
     Shape grain = {};
+    std::optional<TableOrigin> origin = {};
 
     /// The attributes of a result that has values of this kind.
     Attributes meaning() const { return {{"units", units}, {"calendar", calendar}}; }

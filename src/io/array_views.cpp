@@ -28,7 +28,7 @@ class Widened final : public Array {
 
   void read(const Box& box, std::byte* to, int threads) override {
     StorageTypes::visit(original_->description().key_format().storage_type(), [&]<class Storage>(Storage) {
-      TypeSet<int32_t, int64_t, double>::visit(description().type, [&]<class T>(T) {
+      TypeSet<int32_t, int64_t, float, double>::visit(description().type, [&]<class T>(T) {
         const Shape& grain = description().grain;
         for (const Box& part : split(box, grain.empty() ? cells_at_once : volume(box)))
           convert<Storage>(part, reinterpret_cast<T*>(to) + offset_in(box, part), threads);
@@ -48,12 +48,12 @@ class Widened final : public Array {
 #pragma omp parallel for num_threads(threads) reduction(min : too_large)
     for (int64_t index = 0; index < count; ++index) {
       const Storage bits = stored[index];
-      if constexpr (sizeof(T) == 8) {
+      if constexpr (!std::is_same_v<T, int32_t>) {
         to[index] = missing_value<T>();
         if (format.is_missing(format.key(bits))) continue;
       }
       if constexpr (std::is_floating_point_v<T>) {
-        to[index] = packing.unpack(format.number(bits));
+        to[index] = static_cast<T>(packing.unpack(format.number(bits)));
       } else {
         to[index] =
             is_signed ? static_cast<T>(static_cast<std::make_signed_t<Storage>>(bits)) : static_cast<T>(bits);
@@ -161,7 +161,8 @@ Description merge(Description description, Range axes) {
                                {Axis{"", axes.empty() ? 0 : description.axes[axes.begin].first * stride}});
   description.shape = replacing(description.shape, axes, {volume(sizes)});
   if (!description.grain.empty())
-    description.grain = replacing(description.grain, axes, {description.grain[axes.begin] * stride});
+    description.grain =
+        replacing(description.grain, axes, {axes.empty() ? 1 : description.grain[axes.begin] * stride});
   description.row_axis = axes.begin;
   if (!description.column_names.empty()) description.name = "all";
   description.column_names.clear();

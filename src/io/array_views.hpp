@@ -8,7 +8,7 @@ namespace rankwise::io {
 /// int64 if that holds every value of all their types, and otherwise float64.
 ElementType common_type(const std::vector<Array::Description>& arrays);
 
-/// Unpacked, as int32, int64 or float64, with missing values as missing.hpp has them.
+/// Unpacked, as int32, int64, float32 or float64, with missing values as missing.hpp has them.
 ArrayPointer widened(ArrayPointer array, ElementType type);
 /// As the first of those types that suits its elements. Refuses a uint64 that is too large when it is read.
 ArrayPointer widened(ArrayPointer array);

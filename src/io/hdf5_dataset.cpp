@@ -164,6 +164,10 @@ std::vector<long double> Dataset::number_attribute(const char* attribute) const 
   return numbers;
 }
 
+std::string Dataset::file_attribute(const char* attribute) const {
+  return text_attribute_of(Handle(H5Gopen2(handle, "/", H5P_DEFAULT)), attribute);
+}
+
 std::string Dataset::text_attribute(const char* attribute) const {
   return text_attribute_of(handle, attribute);
 }

@@ -31,6 +31,8 @@ struct Dataset {
   /// Empty if there is no such attribute, or it is not of that kind. A long double holds any 64-bit integer.
   std::vector<long double> number_attribute(const char* attribute) const;
   std::string text_attribute(const char* attribute) const;
+  /// Of the root of its file.
+  std::string file_attribute(const char* attribute) const;
 
  private:
   std::string path_;

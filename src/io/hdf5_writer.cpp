@@ -59,6 +59,11 @@ class Skeleton {
     set_text_attribute(file_, "command_line", command_line);
   }
 
+  /// Opens a finished file again, for more datasets along one of its dimensions.
+  Skeleton(Handle file, const std::string& dimension) : file_(std::move(file)) {
+    datasets_[dimension] = Handle(H5Dopen2(file_, dimension.c_str(), H5P_DEFAULT));
+  }
+
   void add(const SmallDataset& small) {
     std::visit([&](const auto& values) { add_values(small, values); }, small.values);
   }
@@ -139,7 +144,7 @@ Shape LargeDataset::shape() const {
 
 Hdf5Writer::Hdf5Writer(World& world, const PendingFile& file, const FileLayout& layout,
                        const std::string& command_line)
-    : world_(world), final_path_(file.final_path()) {
+    : world_(world), path_(file.path()), final_path_(file.final_path()) {
   const auto phase = world.timings().during(Phase::write);
   writing(final_path_, [&] {
     if (world.is_root()) {
@@ -193,6 +198,17 @@ void Hdf5Writer::close() {
   };
   if (world_.size() == 1) return close_all();
   world_.watchdog().watch("the output to close", close_all);
+}
+
+void Hdf5Writer::add_after_closing(const SmallDataset& small) {
+  world_.agree();
+  if (!world_.is_root()) return;
+  const auto phase = world_.timings().during(Phase::write);
+  writing(final_path_, [&] {
+    Skeleton skeleton(Handle(H5Fopen(path_.c_str(), H5F_ACC_RDWR, hdf5::file_access())), small.dimension);
+    skeleton.add(small);
+    skeleton.close();
+  });
 }
 
 }  // namespace rankwise::io

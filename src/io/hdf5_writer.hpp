@@ -56,8 +56,12 @@ class Hdf5Writer {
   /// Collective.
   void close();
 
+  /// Collective. For values that are known only at the end, along a dimension that the file has.
+  void add_after_closing(const SmallDataset& small);
+
  private:
   World& world_;
+  std::string path_;
   std::string final_path_;
   hdf5::Handle file_;
   std::map<std::string, hdf5::Handle> datasets_;

@@ -7,7 +7,6 @@
 #include "comm/partition.hpp"
 #include "src/io/hdf5_array.hpp"
 #include "src/io/missing_cells.hpp"
-#include "src/io/npy.hpp"
 #include "src/io/open_array.hpp"
 
 namespace rankwise::io {
@@ -80,8 +79,8 @@ std::vector<Item> take_inventory(World& world, const Source& source, const ReadO
     items.push_back(array_item(array->description()));
     if (counts_missing) items.back().missing = count_missing(world, *array, threads);
   };
-  if (source.extension() == ".npy") {
-    add(open_npy(source, options));
+  if (holds_one_array(source)) {
+    add(open_array(source, options, console));
     return items;
   }
   hdf5::reading(source.path, [&] {

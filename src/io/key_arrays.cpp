@@ -7,7 +7,6 @@
 #include "src/io/array_views.hpp"
 #include "src/io/hdf5_array.hpp"
 #include "src/io/memory_array.hpp"
-#include "src/io/npy.hpp"
 #include "src/io/numbers.hpp"
 #include "src/io/open_array.hpp"
 #include "src/io/table_array.hpp"
@@ -57,32 +56,6 @@ bool has_long_ids(const Table& table, int64_t column) {
   return has_any;
 }
 
-KeyArray column_keys(const Table& table, int64_t column, const Console& console) {
-  const ColumnProfile& profile = table.profile(column);
-  if (!profile.words && !profile.leading_zeros && !has_long_ids(table, column))
-    return {table_array(table, {column}, true)};
-  const std::string& path = table.file().path;
-  if (profile.not_a_number) {
-    console.notice(fmt::format("{}, line {}: {} is kept as a key of column {}; --missing would drop it", path,
-                               profile.not_a_number.line, excerpt(profile.not_a_number.text),
-                               table.name(column)));
-  }
-  if (profile.words && profile.holds_numbers()) {
-    console.warning(fmt::format("{}, line {}: {} makes the keys of column {} text, and sorted as such", path,
-                                profile.words.line, excerpt(profile.words.text), table.name(column)));
-  }
-  TextCodes codes;
-  table.for_each_row([&](int64_t /*line*/, auto cells) {
-    const Cell::Kind kind = table.read(cells[column]).kind;
-    codes.add(cells[column], kind == Cell::Kind::blank || kind == Cell::Kind::named_missing);
-  });
-  return codes.finish({.label = path + ':' + table.name(column),
-                       .name = table.name(column),
-                       .shape = {table.rows()},
-                       .type = {},
-                       .axes = {{"row"}}});
-}
-
 KeyArray dataset_keys(hdf5::Dataset dataset, const ReadOptions& options) {
   if (!dataset.holds_text()) {
     ArrayPointer array = hdf5_array(std::move(dataset), options);
@@ -117,6 +90,33 @@ KeyArray dataset_keys(hdf5::Dataset dataset, const ReadOptions& options) {
 
 }  // namespace
 
+KeyArray column_keys(const Table& table, int64_t column, const Console& console, bool as_text) {
+  const ColumnProfile& profile = table.profile(column);
+  if (!as_text && !profile.words && !profile.leading_zeros && !has_long_ids(table, column))
+    return {table_array(table, {column}, true)};
+  const std::string& path = table.file().path;
+  if (profile.not_a_number) {
+    console.notice(fmt::format("{}, line {}: {} is kept as a key of column {}; --missing would drop it", path,
+                               profile.not_a_number.line, excerpt(profile.not_a_number.text),
+                               table.name(column)));
+  }
+  if (!as_text && profile.words && profile.holds_numbers()) {
+    console.warning(fmt::format("{}, line {}: {} makes the keys of column {} text, and sorted as such", path,
+                                profile.words.line, excerpt(profile.words.text), table.name(column)));
+  }
+  TextCodes codes;
+  table.for_each_row([&](int64_t /*line*/, auto cells) {
+    const Cell::Kind kind = table.read(cells[column]).kind;
+    codes.add(cells[column], kind == Cell::Kind::blank || kind == Cell::Kind::named_missing);
+  });
+  return codes.finish({.label = path + ':' + table.name(column),
+                       .name = table.name(column),
+                       .shape = {table.rows()},
+                       .type = {},
+                       .axes = {{"row"}},
+                       .origin = origin_in(table, {column})});
+}
+
 std::vector<KeyArray> open_keys(const Source& source, const ReadOptions& options, const Console& console,
                                 bool also_holds_values) {
   std::vector<KeyArray> keys;
@@ -124,8 +124,8 @@ std::vector<KeyArray> open_keys(const Source& source, const ReadOptions& options
     const TextFile file = TextFile::load(source.path);
     const Table table = open_table(file, source, options, also_holds_values ? Console(false, true) : console);
     for (const int64_t column : table.selected()) keys.push_back(column_keys(table, column, console));
-  } else if (source.extension() == ".npy") {
-    keys.push_back({open_npy(source, options)});
+  } else if (holds_one_array(source)) {
+    keys.push_back({open_array(source, options, console)});
   } else {
     hdf5::reading(source.path, [&] {
       if (source.selection.empty())

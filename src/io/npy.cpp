@@ -101,8 +101,6 @@ class NpyArray final : public Array {
 }  // namespace
 
 ArrayPointer open_npy(const Source& source, const ReadOptions& options) {
-  if (!source.selection.empty() || !options.ignore.empty())
-    throw bad_input("{} holds one array, without datasets or named columns to choose from", source.path);
   Header header = read_header(source.path);
   std::vector<int64_t> order(header.shape.size());
   std::iota(order.begin(), order.end(), 0);

@@ -7,6 +7,7 @@
 #include "src/io/npy.hpp"
 #include "src/io/numbers.hpp"
 #include "src/io/table_array.hpp"
+#include "src/io/vector_files.hpp"
 
 namespace rankwise::io {
 namespace {
@@ -104,9 +105,11 @@ ArrayPointer open_hdf5(const Source& source, const ReadOptions& options) {
 
 }  // namespace
 
+bool holds_one_array(const Source& source) { return source.extension() == ".npy" || is_vector_file(source); }
+
 bool holds_arrays(const Source& source) {
   const std::string extension = source.extension();
-  if (extension == ".npy" || hdf5::is_hdf5_file(source.path)) return true;
+  if (holds_one_array(source) || hdf5::is_hdf5_file(source.path)) return true;
   if (extension == ".h5" || extension == ".hdf5" || extension == ".nc")
     throw bad_input("{} is not a readable HDF5 or netCDF-4 file", source.path);
   if (extension == ".npz")
@@ -145,7 +148,10 @@ bool is_text(const ColumnProfile& column) {
 
 ArrayPointer open_array(const Source& source, const ReadOptions& options, const Console& console) {
   if (!holds_arrays(source)) return open_text(source, options, console);
-  return source.extension() == ".npy" ? open_npy(source, options) : open_hdf5(source, options);
+  if (!holds_one_array(source)) return open_hdf5(source, options);
+  if (!source.selection.empty() || !options.ignore.empty())
+    throw bad_input("{} holds one array, without datasets or named columns to choose from", source.path);
+  return is_vector_file(source) ? open_vectors(source, options) : open_npy(source, options);
 }
 
 }  // namespace rankwise::io

@@ -6,7 +6,10 @@
 
 namespace rankwise::io {
 
-/// Whether it is HDF5 or .npy, and not text. Refuses a file that is not what its extension says.
+/// Whether it is .npy or a file of vectors.
+bool holds_one_array(const Source& source);
+
+/// Whether it is that or HDF5, and not text. Refuses a file that is not what its extension says.
 bool holds_arrays(const Source& source);
 
 /// A table whose first line is judged by the rules for tables of values.

@@ -36,14 +36,14 @@ void protect_input(const std::string& input, const std::string& output) {
   }
 }
 
-Output::Output(World& world, std::optional<std::string> path, bool force, std::string command_line)
+Output::Output(World& world, std::optional<std::string> path, bool force, std::string command_line,
+               bool allows_indices)
     : world_(world), path_(std::move(path)), force_(force), command_line_(std::move(command_line)) {
   if (!path_ || path_ == "-") return;
-  const std::string extension = boost::to_lower_copy(fs::path(*path_).extension().string());
-  is_hdf5_ = extension == ".h5" || extension == ".hdf5" || extension == ".nc";
-  if (!is_hdf5_ && extension != ".csv") {
-    throw wrong_usage("-o {}: the name must end in .csv, .h5, .hdf5 or .nc, or be - for standard output",
-                      *path_);
+  extension_ = boost::to_lower_copy(fs::path(*path_).extension().string());
+  if (!is_hdf5() && extension_ != ".csv" && !(allows_indices && is_indices())) {
+    throw wrong_usage("-o {}: the name must end in .csv, {}.h5, .hdf5 or .nc, or be - for standard output",
+                      *path_, allows_indices ? ".ivecs, .ibin, " : "");
   }
   if (world.is_root()) refuse_existing(*path_, force);
   file_ = std::make_unique<PendingFile>(world, *path_);
@@ -58,22 +58,22 @@ void Output::expect_values(int64_t values) const {
 }
 
 void Output::expect_bytes(double bytes) const {
-  if (is_hdf5_ && world_.is_root()) file_->require_space(bytes);
+  if (is_hdf5() && world_.is_root()) file_->require_space(bytes);
 }
 
 Hdf5Writer Output::open_hdf5(const FileLayout& layout) const {
   return {world_, *file_, layout, command_line_};
 }
 
-void Output::append_csv(std::string_view text) {
-  if (!world_.is_root()) return;
+void Output::append(std::string_view text) {
+  if (!world_.is_root() || text.empty()) return;
   const auto phase = world_.timings().during(Phase::write);
   if (file_) return file_->append(text);
   print(text);
 }
 
 void Output::write_table(const std::vector<SmallDataset>& columns) {
-  if (is_hdf5_) return open_hdf5({columns}).close();
+  if (is_hdf5()) return open_hdf5({columns}).close();
   if (!world_.is_root()) return;
   const auto phase = world_.timings().during(Phase::write);
   std::string text;
@@ -87,7 +87,7 @@ void Output::write_table(const std::vector<SmallDataset>& columns) {
       return std::visit([&](const auto& values) { return csv_cell(values[row]); }, column.values);
     });
   }
-  append_csv(text);
+  append(text);
 }
 
 void Output::flush() {

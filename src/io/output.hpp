@@ -19,10 +19,15 @@ class Output {
  public:
   /// Collective. Refuses an unknown extension, and an existing file unless `force` allows replacing it.
   /// Without a path, or with "-", the results go to standard output.
-  Output(World& world, std::optional<std::string> path, bool force, std::string command_line);
+  /// With `allows_indices` it may also be .ivecs or .ibin.
+  Output(World& world, std::optional<std::string> path, bool force, std::string command_line,
+         bool allows_indices = false);
 
   bool is_file() const { return file_ != nullptr; }
-  bool is_hdf5() const { return is_hdf5_; }
+  bool is_hdf5() const { return extension_ == ".h5" || extension_ == ".hdf5" || extension_ == ".nc"; }
+  bool is_indices() const { return extension_ == ".ivecs" || extension_ == ".ibin"; }
+  /// In lower case.
+  const std::string& extension() const { return extension_; }
 
   /// Refuses more values than should reach standard output unasked.
   void expect_values(int64_t values) const;
@@ -32,8 +37,8 @@ class Output {
   /// Collective.
   Hdf5Writer open_hdf5(const FileLayout& layout) const;
 
-  /// Writes the root's text.
-  void append_csv(std::string_view text);
+  /// Writes the root's text or bytes, unless the output is HDF5.
+  void append(std::string_view text);
 
   /// Collective. As datasets, or as the columns of a CSV table, for which they must be of one length.
   void write_table(const std::vector<SmallDataset>& columns);
@@ -47,7 +52,7 @@ class Output {
   std::optional<std::string> path_;
   bool force_;
   std::string command_line_;
-  bool is_hdf5_ = false;
+  std::string extension_;
   std::unique_ptr<PendingFile> file_;
 };
 

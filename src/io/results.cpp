@@ -80,7 +80,7 @@ void Results::print_line(const std::vector<std::string>& cells) {
   if (text_.size() >= bytes_per_print) flush();
 }
 
-void Results::flush() { output_.append_csv(std::exchange(text_, {})); }
+void Results::flush() { output_.append(std::exchange(text_, {})); }
 
 std::vector<std::pair<std::string, int64_t>> carry_axes(const Array::Description& input, FileLayout& layout,
                                                         std::vector<std::string> taken) {

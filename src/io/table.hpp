@@ -43,6 +43,9 @@ class Table {
   /// From the header, or else the position.
   std::string name(int64_t column) const;
 
+  /// Among the cells of the first record, whatever their case.
+  std::optional<int64_t> find_name(const std::string& name) const;
+
   /// The columns that the source selects, or all of them.
   std::vector<int64_t> selected() const;
   std::vector<int64_t> find_columns(const std::vector<std::string>& selection) const;
@@ -63,7 +66,6 @@ class Table {
   void profile_body();
   void note_rows_among_comments(const Records& records);
   bool first_record_is_header(const ReadOptions& options, const Conventions& conventions) const;
-  std::optional<int64_t> find_name(const std::string& name) const;
 
   const TextFile& file_;
   std::vector<std::string> selection_;

@@ -25,11 +25,19 @@ ArrayPointer read_columns(const Array::Description& description, const Table& ta
 
 }  // namespace
 
+TableOrigin origin_in(const Table& table, const std::vector<int64_t>& columns) {
+  TableOrigin origin{table.columns(), columns, {}};
+  if (!table.has_header()) return origin;
+  for (const int64_t column : columns) origin.names.push_back(table.first_record().cells[column]);
+  return origin;
+}
+
 ArrayPointer table_array(const Table& table, const std::vector<int64_t>& columns, bool squeeze) {
   table.require_numbers(columns);
   Array::Description description{
       table.file().path, table.name(columns.front()), {table.rows(), std::ssize(columns)}, type_of<int64_t>};
   description.axes = {{"row"}, {"column"}};
+  description.origin = origin_in(table, columns);
   if (squeeze && columns.size() == 1) {
     description.shape.pop_back();
     description.axes.pop_back();

@@ -31,6 +31,7 @@ struct CaseSettings {
   Flavour flavour = Flavour::normal;  ///< Of a case whose input is floats.
   KeyPattern key_pattern = KeyPattern::random;
   bool all_statistics = false;
+  std::optional<int64_t> queries = {};  ///< Another number than the case's own.
 };
 
 struct Case {

@@ -1,0 +1,85 @@
+// The filter on the GPU goes through the rows in growing rounds, each with the limits that those before
+// found.
+#include "kernels/knn/tiles.hpp"
+#include "kernels/runtime/cuda.hpp"
+
+namespace rankwise::knn::gpu {
+namespace {
+
+void filter_in_rounds(Device& device, const Search& search, const Frame& frame, const CodedRows& rows,
+                      ScoreTiles* score) {
+  Stream& stream = device.stream();
+  const int64_t count = search.queries.rows();
+  const int64_t filled_up = round_up(count, query_granule);
+  const int64_t capacity = pool_capacity(search.k());
+  const Buffer<std::byte> codes(device, filled_up * bytes_of_codes({search.metric, search.width(), 0}));
+  const Buffer<QueryMargins> margins(device, count);
+  const Buffer<float> limits(device, filled_up);
+  const Buffer<int32_t> counts(device, count);
+  const Buffer<Candidate> pools(device, count * capacity);
+  const Buffer<uint32_t> uppers(device, count * capacity);
+  const Buffer<uint32_t> spills(device, count * spill_words(rows.count));
+  const CodedQueries queries{{codes.span().address(), rows.chunks, static_cast<int>(count)},
+                             margins.span().address(),
+                             limits.span().address(),
+                             counts.span().address(),
+                             static_cast<int>(capacity),
+                             pools.span().address(),
+                             uppers.span().address(),
+                             static_cast<int>(spill_words(rows.count)),
+                             spills.span().address()};
+  stream.zero(spills.span().as<std::byte>());
+  encode_queries(stream, search, frame, queries);
+
+  std::vector<int64_t> ends{ceil_div(rows.count, tile_points)};
+  while (ends.back() > std::max<int64_t>(2, round_growth * search.k() / tile_points + 1))
+    ends.push_back(ceil_div(ends.back(), round_growth));
+  for (Range tiles; !ends.empty(); ends.pop_back()) {
+    tiles = {tiles.end, ends.back()};
+    score(stream, search.metric, queries, rows, tiles);
+    settle_pools(stream, search, queries, rows, tiles);
+  }
+}
+
+void filter_with(Device& device, const Search& search, int64_t workspace, ScoreTiles* score) {
+  const SearchShape shape{search.metric, search.width(), search.k()};
+  const int64_t room = workspace - FittedFrame::bytes(shape.width);
+  const int64_t per_query = bytes_per_coded_query(shape, std::min(search.data.rows, longest_segment));
+  const int64_t queries_at_once = std::min(room / 2 / per_query / query_granule * query_granule,
+                                           round_up(search.queries.rows(), query_granule));
+  const int64_t fitting = (room - queries_at_once * per_query) / bytes_per_coded_row(shape);
+  const int64_t longest = std::min(fitting / tile_points * tile_points, longest_segment);
+  for (const Range part : Range{0, search.data.rows}.even_pieces(longest)) {
+    const Search segment = search.of_rows(part);
+    const Shuffle shuffle(part.size());
+    const FittedFrame fitted(device, segment, shuffle);
+    const int64_t filled_up = round_up(part.size(), tile_points);
+    const Buffer<std::byte> codes(device, filled_up * bytes_of_codes(shape));
+    const Buffer<float> lows(device, filled_up);
+    const Buffer<float> spans(device, filled_up);
+    const CodedRows rows{
+        {codes.span().address(), static_cast<int>(chunks_of_point(shape.metric, shape.width)),
+         static_cast<int>(part.size())},
+        shuffle,
+        lows.span().address(),
+        spans.span().address()};
+    encode_rows(device.stream(), segment, fitted.frame(), rows);
+    for (const Range queries : Range{0, search.queries.rows()}.pieces(queries_at_once))
+      filter_in_rounds(device, segment.of_queries(queries), fitted.frame(), rows, score);
+  }
+}
+
+}  // namespace
+
+void filter(Device& device, const Search& search, int64_t workspace) {
+  const bool is_hopper = gpu_attribute(cudaDevAttrComputeCapabilityMajor) == 9 &&
+                         gpu_attribute(cudaDevAttrComputeCapabilityMinor) == 0;
+  filter_with(device, search, workspace,
+              is_hopper && uses_products(search.metric) ? score_tiles_on_hopper : score_tiles);
+}
+
+void filter_as_on_any_gpu(Device& device, const Search& search, int64_t workspace) {
+  filter_with(device, search, workspace, score_tiles);
+}
+
+}  // namespace rankwise::knn::gpu

@@ -1,0 +1,136 @@
+// Every pair measured, at the speed of memory. Each warp keeps a list, and the lists are merged in two steps.
+#include "kernels/knn/warp.cuh"
+
+namespace rankwise::knn::gpu {
+namespace {
+
+constexpr int scan_warps = 8;
+constexpr int merge_warps = 16;
+constexpr int blocks_per_processor = 4;
+// Rows of up to this width are measured by one lane each, which loads several at a time.
+constexpr int narrow_width = 4;
+constexpr int narrow_rows_per_lane = 4;
+
+struct WideRows {
+  static constexpr int per_turn = warp_size;
+
+  const Search& search;
+  int64_t query;
+
+  __device__ void offer(int64_t first, WarpList& list) const {
+    const int64_t row = first + lane_id();
+    list.offer(measure_rows(search, query, row < search.data.rows ? row : -1));
+  }
+};
+
+template <Metric M, class T, int Lanes>
+struct NarrowRows {
+  static constexpr int per_turn = warp_size * narrow_rows_per_lane;
+
+  const Search& search;
+  double query[Lanes];
+
+  __device__ NarrowRows(const Search& whole, int64_t index) : search(whole) {
+    for (int axis = 0; axis < Lanes; ++axis)
+      query[axis] = axis < search.width() ? search.query(index)[axis] : 0;
+  }
+
+  __device__ void offer(int64_t first, WarpList& list) const {
+    const auto row_of = [&](int step) { return first + step * warp_size + lane_id(); };
+    T points[narrow_rows_per_lane][Lanes];
+    for (int step = 0; step < narrow_rows_per_lane; ++step) {
+      const T* const point = reinterpret_cast<const T*>(search.data.address) + row_of(step) * search.width();
+      for (int axis = 0; axis < Lanes; ++axis)
+        points[step][axis] =
+            row_of(step) < search.data.rows && axis < search.width() ? __ldg(point + axis) : 0;
+    }
+#pragma unroll
+    for (int step = 0; step < narrow_rows_per_lane; ++step) {
+      bool is_sound = true;
+      const auto coordinate = [&](int64_t axis) {
+        const double value = points[step][axis];
+        is_sound &= search.allows(value);
+        return value;
+      };
+      const double distance = distance_between<M, Lanes>(query, coordinate, Lanes);
+      if (!__any_sync(all_lanes, !is_sound || distance <= list.farthest().distance)) continue;
+      const int64_t row = search.first_row + row_of(step);
+      if (!is_sound) search.flaws->data.note(row);
+      list.offer(row_of(step) < search.data.rows ? Neighbour{distance, row} : Neighbour::nobody());
+    }
+  }
+};
+
+/// The first warp takes in the lists of the others, and stores the outcome.
+__device__ void store_list_of_block(WarpList& list, int k, Neighbour* to) {
+  __syncthreads();
+  if (warp_id() != 0) return;
+  const int others = (blockDim.x / warp_size - 1) * k;
+  for (int place = lane_id(); place - lane_id() < others; place += warp_size)
+    list.offer(place < others ? WarpList::of_warp(1, k)[place] : Neighbour::nobody());
+  list.store(to);
+}
+
+/// In each turn the blocks of a query read one stretch of rows together.
+template <class Rows>
+__global__ void __launch_bounds__(scan_warps* warp_size, blocks_per_processor)
+    scan_rows(const __grid_constant__ Search search, Shuffle stretches, Neighbour* of_blocks) {
+  const auto k = static_cast<int>(search.k());
+  const Rows rows{search, blockIdx.x};
+  WarpList list(k, nullptr);
+  const int64_t warp = blockIdx.y * scan_warps + warp_id();
+  for (int64_t turn = 0, stretch = 0; turn < stretches.count; ++turn, stretch = stretches.after(stretch)) {
+    const int64_t first = (stretch * gridDim.y * scan_warps + warp) * Rows::per_turn;
+    if (first < search.data.rows) rows.offer(first, list);
+  }
+  store_list_of_block(list, k, of_blocks + (int64_t{blockIdx.x} * gridDim.y + blockIdx.y) * k);
+}
+
+__global__ void __launch_bounds__(merge_warps* warp_size)
+    merge_blocks(Matrix<Neighbour> best, const Neighbour* of_blocks, int blocks) {
+  const auto k = static_cast<int>(best.columns());
+  Neighbour* const known = best.address() + int64_t{blockIdx.x} * k;
+  const Neighbour* const found = of_blocks + int64_t{blockIdx.x} * blocks * k;
+  WarpList list(k, warp_id() == 0 ? known : nullptr);
+  // The nearest of every block come first, and leave little to do for the rest.
+  for (int index = threadIdx.x; index - lane_id() < blocks * k; index += blockDim.x)
+    list.offer(index < blocks * k ? found[index % blocks * k + index / blocks] : Neighbour::nobody());
+  store_list_of_block(list, k, known);
+}
+
+template <class Rows>
+void scan_with(Device& device, const Search& search, int64_t workspace) {
+  const int64_t lists =
+      std::min<int64_t>(workspace / (search.k() * sizeof(Neighbour)),
+                        gpu_attribute(cudaDevAttrMultiProcessorCount) * blocks_per_processor);
+  const cudaStream_t stream = cuda_stream(device.stream());
+  const Buffer<Neighbour> of_blocks(device, lists * search.k());
+  for (const Range queries : Range{0, search.queries.rows()}.pieces(lists)) {
+    const int64_t block_turns = ceil_div(search.data.rows, scan_warps * Rows::per_turn);
+    const int64_t blocks = std::min(lists / queries.size(), block_turns);
+    const Search part = search.of_queries(queries);
+    const ListBlock scanning(search.k(), scan_warps);
+    scan_rows<Rows><<<dim3(queries.size(), blocks), scanning.threads(), scanning.shared_bytes, stream>>>(
+        part, Shuffle(ceil_div(block_turns, blocks)), of_blocks.span().address());
+    check_launch();
+    const ListBlock merging(search.k(), merge_warps);
+    merge_blocks<<<queries.size(), merging.threads(), merging.shared_bytes, stream>>>(
+        part.best, of_blocks.span().address(), static_cast<int>(blocks));
+    check_launch();
+  }
+}
+
+}  // namespace
+
+void scan(Device& device, const Search& search, int64_t workspace) {
+  if (search.width() > narrow_width || search.data.type.is_integer())
+    return scan_with<WideRows>(device, search, workspace);
+  TypeSet<float, double>::visit(search.data.type, [&]<class T>(T) {
+    with_metric(search.metric, [&]<Metric M>(MetricTag<M>) {
+      if (search.width() <= 2) return scan_with<NarrowRows<M, T, 2>>(device, search, workspace);
+      scan_with<NarrowRows<M, T, narrow_width>>(device, search, workspace);
+    });
+  });
+}
+
+}  // namespace rankwise::knn::gpu

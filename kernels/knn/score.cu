@@ -1,0 +1,147 @@
+// Scores a tile of queries against tiles of rows, on any GPU. A thread has 64 pairs.
+#include <cuda_pipeline.h>
+
+#include "kernels/knn/score.cuh"
+
+namespace rankwise::knn::gpu {
+namespace {
+
+constexpr int score_threads = 256;
+constexpr int score_blocks_per_processor = 2;
+constexpr int chunks_per_panel = panel_bytes / chunk_bytes;
+
+/// Eight queries by eight rows, four bytes to an instruction.
+template <Metric M>
+struct ByteGaps {
+  static constexpr int own_queries = 8;
+  static constexpr int own_rows = 8;
+  uint32_t sums[own_queries][own_rows] = {};
+
+  __device__ static int query(int index) { return index * 16 + threadIdx.x / 16; }
+  __device__ static int row(int index) { return index * 16 + threadIdx.x % 16; }
+
+  __device__ static uint32_t with_gaps(uint32_t sum, uint32_t a, uint32_t b) {
+    if constexpr (M == Metric::manhattan) {
+      asm("vabsdiff4.u32.u32.u32.add %0, %1, %2, %0;" : "+r"(sum) : "r"(a), "r"(b));
+      return sum;
+    } else {
+      // The high bytes of both halves keep the maximum.
+      const uint32_t gaps = __vabsdiffu4(a, b);
+      return __vimax3_u16x2(sum, gaps, gaps << 8);
+    }
+  }
+
+  __device__ void add_chunk(const uint4* queries, const uint4* rows, int chunk) {
+    uint4 of_rows[own_rows];
+    for (int j = 0; j < own_rows; ++j)
+      of_rows[j] = rows[chunk_in_panel(row(0), chunk) + j * 16 * panel_chunks];
+#pragma unroll
+    for (int i = 0; i < own_queries; ++i) {
+      const uint4 a = queries[chunk_in_panel(query(0), chunk) + i * 16 * panel_chunks];
+#pragma unroll
+      for (int j = 0; j < own_rows; ++j) {
+        const uint4 b = of_rows[j];
+        sums[i][j] =
+            with_gaps(with_gaps(with_gaps(with_gaps(sums[i][j], a.x, b.x), a.y, b.y), a.z, b.z), a.w, b.w);
+      }
+    }
+  }
+
+  __device__ float score(int i, int j, float low) const {
+    const uint32_t sum = sums[i][j];
+    return static_cast<float>(M == Metric::manhattan ? sum : max(sum >> 24, sum >> 8 & 255)) + low;
+  }
+};
+
+/// A warp has 32 queries by 64 rows, on the tensor cores that every GPU from sm_75 has.
+struct HalfProducts {
+  static constexpr int own_queries = 4;
+  static constexpr int own_rows = 16;
+  float sums[own_queries][own_rows] = {};
+
+  __device__ static int query(int index) { return warp_id() / 2 * 32 + index * 8 + lane_id() / 4; }
+  __device__ static int row(int index) { return warp_id() % 2 * 64 + product_column(index); }
+
+  __device__ void add_chunk(const uint4* queries, const uint4* rows, int chunk) {
+    const auto word = [&](const uint4* panel, int point) {
+      return reinterpret_cast<const uint32_t*>(panel + chunk_in_panel(point, chunk))[lane_id() % 4];
+    };
+#pragma unroll
+    for (int j = 0; j < own_rows; j += 2) {
+      const uint32_t of_row = word(rows, warp_id() % 2 * 64 + j * 4 + lane_id() / 4);
+#pragma unroll
+      for (int i = 0; i < own_queries; i += 2) {
+        asm("mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {%0, %1, %2, %3}, {%4, %5}, {%6}, {%0, %1, %2, "
+            "%3};"
+            : "+f"(sums[i][j]), "+f"(sums[i][j + 1]), "+f"(sums[i + 1][j]), "+f"(sums[i + 1][j + 1])
+            : "r"(word(queries, query(i))), "r"(word(queries, query(i + 1))), "r"(of_row));
+      }
+    }
+  }
+
+  __device__ float score(int i, int j, float low) const { return fmaf(sums[i][j], -2, low); }
+};
+
+template <class Pairs>
+__global__ void __launch_bounds__(score_threads, score_blocks_per_processor)
+    score_strip(CodedQueries queries, CodedRows rows, Strips strips) {
+  extern __shared__ uint4 stages[][2][chunks_per_panel];  // [stage][queries, rows]
+  __shared__ float limits[tile_points];
+  const int panels = rows.panels();
+  const int steps = (strips.end() - strips.begin()) * panels;
+  const auto fetch = [&](int step) {
+    const auto* const of_queries = reinterpret_cast<const uint4*>(queries.panel(blockIdx.x, step % panels));
+    const auto* const of_rows = reinterpret_cast<const uint4*>(rows.panel(strips.begin(), step));
+    for (int chunk = threadIdx.x; chunk < chunks_per_panel; chunk += score_threads) {
+      if (step < 2 || panels > 2)
+        __pipeline_memcpy_async(&stages[step % 2][0][chunk], of_queries + chunk, chunk_bytes);
+      __pipeline_memcpy_async(&stages[step % 2][1][chunk], of_rows + chunk, chunk_bytes);
+    }
+    __pipeline_commit();
+  };
+  const int first_query = blockIdx.x * tile_points;
+  if (threadIdx.x < tile_points) limits[threadIdx.x] = queries.limits[first_query + threadIdx.x];
+  fetch(0);
+  for (int tile = strips.begin(), step = 0; tile < strips.end(); ++tile) {
+    Pairs pairs;
+    for (int panel = 0; panel < panels; ++panel, ++step) {
+      __pipeline_wait_prior(0);
+      __syncthreads();
+      if (step + 1 < steps) fetch(step + 1);
+      const int chunks = min(panel_chunks, rows.chunks - panel * panel_chunks);
+#pragma unroll 1
+      for (int chunk = 0; chunk < chunks; ++chunk)
+        pairs.add_chunk(stages[step % 2][0], stages[step % 2][1], chunk);
+    }
+    const auto position_of = [&](int index) { return tile * tile_points + Pairs::row(index); };
+    float lows[Pairs::own_rows];
+    for (int j = 0; j < Pairs::own_rows; ++j) lows[j] = __ldg(rows.lows + position_of(j));
+#pragma unroll
+    for (int i = 0; i < Pairs::own_queries; ++i) {
+      float scores[Pairs::own_rows];
+      for (int j = 0; j < Pairs::own_rows; ++j) scores[j] = pairs.score(i, j, lows[j]);
+      pool_passing(queries, first_query + Pairs::query(i), limits[Pairs::query(i)], scores, position_of);
+      __syncwarp();
+    }
+  }
+}
+
+}  // namespace
+
+void score_tiles(Stream& stream, Metric metric, const CodedQueries& queries, const CodedRows& rows,
+                 Range tiles) {
+  constexpr int shared_bytes = 4 * panel_bytes;
+  const auto kernel = metric == Metric::manhattan   ? score_strip<ByteGaps<Metric::manhattan>>
+                      : metric == Metric::chebyshev ? score_strip<ByteGaps<Metric::chebyshev>>
+                                                    : score_strip<HalfProducts>;
+  check_cuda(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes),
+             "asking for shared memory");
+  const int64_t query_tiles = ceil_div(queries.count, tile_points);
+  const Strips strips(tiles, query_tiles,
+                      gpu_attribute(cudaDevAttrMultiProcessorCount) * score_blocks_per_processor);
+  kernel<<<dim3(query_tiles, strips.count), score_threads, shared_bytes, cuda_stream(stream)>>>(queries, rows,
+                                                                                                strips);
+  check_launch();
+}
+
+}  // namespace rankwise::knn::gpu

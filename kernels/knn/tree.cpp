@@ -1,0 +1,220 @@
+// Builds k-d trees, with one stable sort for each level, and sends the queries through them.
+#include "kernels/knn/tree.hpp"
+
+#include "build_info.hpp"
+#include "kernels/primitives/sort.hpp"
+#include "kernels/runtime/loops.hpp"
+
+namespace rankwise::knn {
+namespace {
+
+constexpr int64_t rows_sampled_per_node = 16;
+// A key and an index, twice, and a byte of scratch.
+constexpr int64_t bytes_per_sorted_item = 25;
+
+/// Items in the order of their keys. The keys may be filled anew and sorted again.
+class Ordering {
+ public:
+  Ordering(Device& device, int64_t size)
+      : stream_(device.stream()),
+        memory_{
+            BlockBuffer(device, type_of<uint32_t>, 1, size), BlockBuffer(device, type_of<uint32_t>, 1, size),
+            BlockBuffer(device, type_of<int64_t>, 1, size), BlockBuffer(device, type_of<int64_t>, 1, size)},
+        scratch_(device, sort_scratch_bytes(size)),
+        keys_{memory_[0].block(), memory_[1].block()},
+        items_{memory_[2].block(), memory_[3].block()} {}
+
+  uint32_t* keys() const { return keys_[0].as<uint32_t>().address(); }
+  int64_t* items() const { return items_[0].as<int64_t>().address(); }
+  void sort(int bits) { sort_rows(stream_, keys_, items_, bits, scratch_.span()); }
+
+ private:
+  Stream& stream_;
+  std::array<BlockBuffer, 4> memory_;
+  Buffer<std::byte> scratch_;
+  BlockPair keys_;
+  BlockPair items_;
+};
+
+struct StartInOrder {
+  Search search;
+  int64_t* rows;
+
+  RANKWISE_PORTABLE void operator()(int64_t row) const {
+    search.inspect(row);
+    rows[row] = row;
+  }
+};
+
+/// A node is cut across the axis along which a sample of its rows is longest.
+struct Cut {
+  int64_t axis;
+  double low;
+  double extent;
+};
+
+struct ChooseCut {
+  Points data;
+  const int64_t* rows;
+  int64_t node_size;
+  int level;
+  Cut* cuts;
+
+  RANKWISE_PORTABLE void operator()(int64_t node) const {
+    const Range own = Range{0, node_size}.shifted(node * node_size).within({0, data.rows});
+    Cut longest{0, 0, -1};
+    for (int64_t turn = 0; turn < data.width; ++turn) {
+      const int64_t axis = (turn + level) % data.width;
+      double low = HUGE_VAL;
+      double high = -HUGE_VAL;
+      for (int64_t index = 0; index < rows_sampled_per_node; ++index) {
+        const double value = data(rows[own.begin + index * own.size() / rows_sampled_per_node], axis);
+        low = std::min(low, value);
+        high = std::max(high, value);
+      }
+      if (high - low > longest.extent) longest = {axis, low, high - low};
+    }
+    cuts[node] = longest;
+  }
+};
+
+/// The node, and below it `place_bits` for where the row lies along the cut's axis. Any order would give the
+/// right answers, so it does no harm that all rows beyond the sample share a place at either end.
+struct KeyAlongCut {
+  Points data;
+  const int64_t* rows;
+  uint32_t node_size;
+  int place_bits;
+  const Cut* cuts;
+  uint32_t* keys;
+
+  RANKWISE_PORTABLE void operator()(int64_t position) const {
+    const uint32_t node = static_cast<uint32_t>(position) / node_size;
+    const Cut cut = cuts[node];
+    const uint32_t last = (1U << place_bits) - 1;
+    const double offset = data(rows[position], cut.axis) - cut.low;
+    const uint32_t place = !(offset >= 0)        ? 0
+                           : offset == 0         ? 1
+                           : offset < cut.extent ? 2 + static_cast<uint32_t>(offset / cut.extent * (last - 3))
+                                                 : last;
+    keys[position] = node << place_bits | place;
+  }
+};
+
+struct GatherPoints {
+  Search search;
+  Tree tree;
+  const int64_t* rows;
+
+  RANKWISE_PORTABLE void operator()(int64_t position) const {
+    tree.rows[position] = static_cast<int32_t>(rows[position]);
+    for (int64_t axis = 0; axis < tree.width; ++axis) {
+      const double value = search.data(rows[position], axis);
+      tree.coordinate(axis, static_cast<int>(position)) = search.allows(value) ? value : 0;
+    }
+  }
+};
+
+/// For the nodes of one level, from the rows or from the level below.
+struct FitBoxes {
+  Tree tree;
+  int level;
+
+  RANKWISE_PORTABLE void operator()(int64_t axis, int64_t index) const {
+    const int node = (1 << level) + static_cast<int>(index);
+    const bool is_leaf = level == tree.depth;
+    double low = HUGE_VAL;
+    double high = -HUGE_VAL;
+    uint32_t lowest_row = ~0U;
+    const int end = is_leaf ? tree.end(node) : 2 * node + 2;
+    for (int part = is_leaf ? tree.begin(node) : 2 * node; part < end; ++part) {
+      low = std::min(low, is_leaf ? tree.coordinate(axis, part) : tree.low(axis, part));
+      high = std::max(high, is_leaf ? tree.coordinate(axis, part) : tree.high(axis, part));
+      lowest_row = std::min<uint32_t>(lowest_row, is_leaf ? tree.rows[part] : tree.lowest_rows[part]);
+    }
+    tree.low(axis, node) = low;
+    tree.high(axis, node) = high;
+    if (axis == 0) tree.lowest_rows[node] = static_cast<int32_t>(lowest_row);
+  }
+};
+
+struct KeyByLeaf {
+  Search search;
+  Tree tree;
+  uint32_t* keys;
+  int64_t* queries;
+
+  RANKWISE_PORTABLE void operator()(int64_t query) const {
+    const auto gap = [&](int node) {
+      return tree.bound<Metric::chebyshev, widest_tree>(search.query(query), node).distance;
+    };
+    int node = 1;
+    while (node < tree.leaves()) node = 2 * node + (gap(2 * node + 1) < gap(2 * node) ? 1 : 0);
+    keys[query] = node - tree.leaves();
+    queries[query] = query;
+  }
+};
+
+void fill_tree(Device& device, const Search& search, const Tree& tree) {
+  Stream& stream = device.stream();
+  Ordering order(device, tree.size);
+  const Buffer<Cut> cuts(device, tree.leaves() / 2);
+  for_each_index(stream, tree.size, StartInOrder{search, order.items()});
+  for (int level = 0; level < tree.depth; ++level) {
+    const int node_size = tree.leaf_size << (tree.depth - level);
+    const int key_bits = tree.depth <= 16 ? 24 : 32;  // Whole passes of the radix sort.
+    for_each_index(stream, ceil_div(tree.size, node_size),
+                   ChooseCut{search.data, order.items(), node_size, level, cuts.span().address()});
+    for_each_index(stream, tree.size,
+                   KeyAlongCut{search.data, order.items(), static_cast<uint32_t>(node_size),
+                               std::min(key_bits - level, 31), cuts.span().address(), order.keys()});
+    order.sort(key_bits);
+  }
+  for_each_index(stream, tree.size, GatherPoints{search, tree, order.items()});
+  for (int level = tree.depth; level >= 0; --level)
+    for_each_cell(stream, tree.width, int64_t{1} << level, FitBoxes{tree, level});
+}
+
+void search_one_tree(Device& device, const Search& search, int64_t queries_at_once) {
+  const int64_t size = search.data.rows;
+  int depth = 0;
+  while (int64_t{largest_leaf} << depth < size) ++depth;
+  const Buffer<int32_t> rows(device, size);
+  const Buffer<double> points(device, size * search.width());
+  const Buffer<double> boxes(device, 4 * search.width() << depth);
+  const Buffer<int32_t> lowest_rows(device, int64_t{2} << depth);
+  const Tree tree{depth,
+                  static_cast<int>(ceil_div(size, int64_t{1} << depth)),
+                  static_cast<int>(search.width()),
+                  static_cast<int>(size),
+                  search.first_row,
+                  rows.span().address(),
+                  points.span().address(),
+                  boxes.span().address(),
+                  lowest_rows.span().address()};
+  fill_tree(device, search, tree);
+  WalkTree* walk = cpu::walk_tree;
+  if constexpr (built_with_cuda) {
+    if (device.is_gpu()) walk = gpu::walk_tree;
+  }
+  for (const Range queries : Range{0, search.queries.rows()}.pieces(queries_at_once)) {
+    const Search part = search.of_queries(queries);
+    Ordering order(device, queries.size());
+    for_each_index(device.stream(), queries.size(), KeyByLeaf{part, tree, order.keys(), order.items()});
+    order.sort(depth + 1);
+    walk(device.stream(), part, tree, order.items());
+  }
+}
+
+}  // namespace
+
+void search_by_tree(Device& device, const Search& search, int64_t workspace) {
+  // A row's number and coordinates, and its share of the boxes and cuts if the leaves are half full.
+  const int64_t bytes_per_row = 6 + 10 * search.width() + bytes_per_sorted_item;
+  const int64_t fitting = (workspace - 2 * sort_scratch_bytes(0)) / bytes_per_row;
+  const int64_t most = std::min(fitting, int64_t{largest_leaf} << (most_steps * levels_per_step));
+  for (const Range rows : Range{0, search.data.rows}.even_pieces(most))
+    search_one_tree(device, search.of_rows(rows), most);
+}
+
+}  // namespace rankwise::knn

@@ -1,0 +1,157 @@
+// What a warp does together in every search on the GPU: it measures rows, and keeps a list.
+#pragma once
+
+#include "kernels/knn/methods.hpp"
+#include "kernels/runtime/cuda.hpp"
+
+namespace rankwise::knn::gpu {
+
+inline constexpr int warp_size = 32;
+inline constexpr unsigned all_lanes = ~0U;
+
+__device__ inline int lane_id() { return threadIdx.x % warp_size; }
+__device__ inline int warp_id() { return threadIdx.x / warp_size; }
+
+__device__ inline unsigned least_of_warp(unsigned value) {
+#if __CUDA_ARCH__ >= 800
+  return __reduce_min_sync(all_lanes, value);
+#else
+  for (int step = 1; step < warp_size; step *= 2) value = min(value, __shfl_xor_sync(all_lanes, value, step));
+  return value;
+#endif
+}
+
+/// Unsigned numbers in the order of the floats that start with these bits.
+__device__ inline unsigned ordered_bits(int bits) { return bits ^ (bits >> 31 | 0x80000000U); }
+
+/// Lanes take turns, roughly the nearest first, and of equals the lowest.
+class Turns {
+ public:
+  __device__ explicit Turns(double distance) {
+    key_ = (ordered_bits(__double2hiint(distance)) & ~(warp_size - 1U)) | lane_id();
+  }
+
+  /// The lane whose turn it is, of those that have not had one and still `want` it, or -1.
+  __device__ int next(bool want) {
+    if (!want) key_ = had_turn;
+    const unsigned least = least_of_warp(key_);
+    if (least == key_) key_ = had_turn;
+    return least == had_turn ? -1 : static_cast<int>(least % warp_size);
+  }
+
+ private:
+  static constexpr unsigned had_turn = ~0U;
+  unsigned key_;
+};
+
+/// A warp's sorted list, in the dynamic shared memory of its block. All lanes make every call.
+class WarpList {
+ public:
+  /// A copy of `start`, or an empty list.
+  __device__ WarpList(int k, const Neighbour* start) : places_(of_warp(warp_id(), k)), k_(k) {
+    for (int place = lane_id(); place < k; place += warp_size)
+      places_[place] = start != nullptr ? start[place] : Neighbour::nobody();
+    __syncwarp();
+    farthest_ = places_[k - 1];
+  }
+
+  __device__ static Neighbour* of_warp(int warp, int k) {
+    extern __shared__ Neighbour lists[];
+    return lists + warp * k;
+  }
+
+  __device__ const Neighbour& farthest() const { return farthest_; }
+
+  /// Each lane brings one.
+  __device__ void offer(Neighbour own) {
+    Turns turns(own.distance);
+    for (int lane; (lane = turns.next(own < farthest_)) >= 0;)
+      insert({__shfl_sync(all_lanes, own.distance, lane), __shfl_sync(all_lanes, own.row, lane)});
+  }
+
+  __device__ void store(Neighbour* to) const {
+    for (int place = lane_id(); place < k_; place += warp_size) to[place] = places_[place];
+  }
+
+ private:
+  /// From the end down, the farther ones move up a place.
+  __device__ void insert(Neighbour found) {
+    for (int last = k_ - 1;; last -= warp_size) {
+      const int place = last - lane_id();
+      const Neighbour before = places_[max(place - 1, 0)];
+      const bool takes_before = place > 0 && found < before;
+      const unsigned moving = __ballot_sync(all_lanes, takes_before);
+      __syncwarp();
+      if (lane_id() <= __popc(moving)) places_[place] = takes_before ? before : found;
+      if (moving != all_lanes) break;
+    }
+    __syncwarp();
+    farthest_ = places_[k_ - 1];
+  }
+
+  Neighbour* places_;
+  int k_;
+  Neighbour farthest_;
+};
+
+/// Blocks of as many warps, up to `most`, as have room for their lists.
+struct ListBlock {
+  int warps;
+  int shared_bytes;
+
+  ListBlock(int64_t k, int most) {
+    constexpr int room = 48 << 10;
+    const auto each = static_cast<int>(k * sizeof(Neighbour));
+    warps = std::min(most, room / each);
+    shared_bytes = warps * each;
+  }
+  int threads() const { return warps * warp_size; }
+};
+
+/// Eight lanes share a row, each with the terms of one lane of the sum, and all get the distance.
+template <Metric M, class T>
+__device__ double measure_in_eights(const Search& search, const double* query, const T* point,
+                                    bool& is_sound) {
+  Terms<M> terms;
+  const int64_t width = search.width();
+#pragma unroll 8
+  for (int64_t axis = lane_id() % sum_lanes; axis < width; axis += sum_lanes) {
+    const double coordinate = __ldg(point + axis);
+    if constexpr (std::is_floating_point_v<T>) is_sound &= search.allows(coordinate);
+    terms.add(__ldg(query + axis), coordinate);
+  }
+  for (int step = 1; step < sum_lanes; step *= 2) {
+    const auto other = [&](double sum) { return __shfl_xor_sync(all_lanes, sum, step); };
+    if constexpr (M == Metric::cosine) {
+      terms.merge({other(terms.sum), other(terms.query_squares), other(terms.row_squares)});
+    } else {
+      terms.merge({other(terms.sum)});
+    }
+  }
+  return terms.distance();
+}
+
+/// Each lane names a row of the data, or -1, and gets it measured. Flawed rows are noted.
+__device__ inline Neighbour measure_rows(const Search& search, int64_t query, int64_t own_row) {
+  constexpr int rows_at_once = warp_size / sum_lanes;
+  const unsigned asking = __ballot_sync(all_lanes, own_row >= 0);
+  Neighbour own = Neighbour::nobody();
+#pragma unroll 1
+  for (int first = 0; first < warp_size; first += rows_at_once) {
+    if ((asking >> first) % (1 << rows_at_once) == 0) continue;
+    const int64_t row = max(__shfl_sync(all_lanes, own_row, first + lane_id() / sum_lanes), int64_t{0});
+    bool is_sound = true;
+    const double distance = search.data.with_row(row, [&](const auto* point) {
+      return with_metric(search.metric, [&]<Metric M>(MetricTag<M>) {
+        return measure_in_eights<M>(search, search.query(query), point, is_sound);
+      });
+    });
+    if (!is_sound) search.flaws->data.note(search.first_row + row);
+    const double answer = __shfl_sync(all_lanes, distance, lane_id() % rows_at_once * sum_lanes);
+    if (own_row >= 0 && lane_id() / rows_at_once == first / rows_at_once)
+      own = {answer, search.first_row + own_row};
+  }
+  return own;
+}
+
+}  // namespace rankwise::knn::gpu

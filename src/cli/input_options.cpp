@@ -1,0 +1,75 @@
+#include "src/cli/input_options.hpp"
+
+#include <filesystem>
+
+#include "src/cli/common_options.hpp"
+#include "src/io/numbers.hpp"
+
+namespace rankwise::cli {
+
+std::optional<RowChoice> RowChoice::read(const Arguments& arguments) {
+  const auto text = arguments.text("rows");
+  if (!text) return std::nullopt;
+  const auto refusal = [&] {
+    return arguments.unsuitable("rows", "A:B with 0 <= A < B, such as 0:100 or 100:");
+  };
+  const auto end_point = [&](const std::string& number) -> std::optional<int64_t> {
+    if (number.empty()) return std::nullopt;
+    if (io::parse_integer(number).value_or(-1) < 0) throw refusal();
+    return io::parse_integer(number);
+  };
+  const size_t colon = text->find(':');
+  if (colon == std::string::npos) throw refusal();
+  const RowChoice choice{end_point(text->substr(0, colon)).value_or(0), end_point(text->substr(colon + 1))};
+  if (choice.end && choice.end <= choice.begin) throw refusal();
+  return choice;
+}
+
+Range RowChoice::within(const io::Array::Description& array) const {
+  const int64_t present = array.shape[array.row_axis];
+  const Range rows{begin, end.value_or(present)};
+  if (rows.begin >= present || rows.end > present)
+    throw bad_input("{} has {}, and --rows reaches past them", array.label, counted(present, "row"));
+  return rows;
+}
+
+std::vector<io::KeyArray> open_named(const Invocation& invocation, const std::string& option,
+                                     const io::Source& input, const OpenKeys& open) {
+  const std::string text = invocation.arguments().text(option).value_or("");
+  const io::Source own{input.path, io::split_list(text)};
+  if (own.selection.empty())
+    throw invocation.arguments().unsuitable(option, "a list of columns or datasets, or a file");
+  try {
+    return open(own, true);
+  } catch (const Refusal& refusal) {
+    if (io::Source::exists(text)) {
+      const io::Source other = invocation.input(text);
+      return open(other, std::filesystem::equivalent(other.path, input.path));
+    }
+    if (text.find('.') == std::string::npos) throw;
+    throw Refusal(refusal.status(),
+                  fmt::format("{}; nor is there a file {}", refusal.what(), text.substr(0, text.rfind(':'))));
+  }
+}
+
+std::vector<io::KeyArray> open_named(const Invocation& invocation, const std::string& option,
+                                     const io::Source& input, io::ReadOptions& options) {
+  return open_named(invocation, option, input, [&](const io::Source& source, bool is_own) {
+    io::ReadOptions for_keys = options;
+    for_keys.ignore.clear();
+    for_keys.claimed = is_own ? input.selection : std::vector<std::string>();
+    std::vector<io::KeyArray> keys = io::open_keys(source, for_keys, invocation.console(), is_own);
+    if (is_own)
+      options.claimed.insert(options.claimed.end(), source.selection.begin(), source.selection.end());
+    return keys;
+  });
+}
+
+OptionGroup options_for_arrays() {
+  OptionGroup group = options_for_reading();
+  group.options.insert(group.options.begin(),
+                       {{"rows", "A:B", "only the rows from A up to, but not including, B"}, ignore_option});
+  return group;
+}
+
+}  // namespace rankwise::cli

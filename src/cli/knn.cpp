@@ -1,0 +1,162 @@
+#include <nlohmann/json.hpp>
+
+#include "src/cli/command.hpp"
+#include "src/cli/knn_output.hpp"
+#include "src/io/ferry.hpp"
+#include "src/io/text_file.hpp"
+
+namespace rankwise::cli {
+namespace {
+
+using knn::Metric;
+
+struct MetricChoice {
+  Metric metric = Metric::squares;
+  bool takes_roots = false;
+};
+
+constexpr MetricChoice euclidean{Metric::squares, true};
+
+std::optional<MetricChoice> read_metric(const Arguments& arguments) {
+  return arguments.choice<MetricChoice>("metric", {{"euclidean", euclidean},
+                                                   {"sqeuclidean", {Metric::squares}},
+                                                   {"manhattan", {Metric::manhattan}},
+                                                   {"chebyshev", {Metric::chebyshev}},
+                                                   {"cosine", {Metric::cosine}},
+                                                   {"dot", {Metric::dot}}});
+}
+
+MetricChoice declared_metric(const KnnInput& input) {
+  const std::string& name = input.declared_metric;
+  if (name.empty() || name == "euclidean") return euclidean;
+  if (name == "angular" || name == "cosine") return {Metric::cosine};
+  if (name == "dot" || name == "ip") return {Metric::dot};
+  throw bad_input("{} is meant for the distance {}, which is not offered; choose another with --metric",
+                  input.data->description().label, io::excerpt(name));
+}
+
+knn::Problem state_problem(const KnnInput& input, MetricChoice metric, int64_t k) {
+  const io::Array::Description& data = input.data->description();
+  const io::Array::Description& asked = input.asked().description();
+  const knn::Problem problem{.metric = metric.metric,
+                             .takes_roots = metric.takes_roots,
+                             .k = k,
+                             .width = data.shape[1],
+                             .rows = Range{0, data.shape[0]}.shifted(data.axes.front().first),
+                             .data_type = data.type,
+                             .queries = asked.shape[0],
+                             .query_type = asked.type,
+                             .is_self_join = !input.queries};
+  if (k > problem.rows.size() - (problem.is_self_join ? 1 : 0)) {
+    throw bad_input("-k is {}, but {} has only {}{}; ask for fewer", k, data.label,
+                    counted(problem.rows.size(), "row"),
+                    problem.is_self_join ? ", and a row is not its own neighbour" : "");
+  }
+  return problem;
+}
+
+/// Rows of an array on the device. Those that are asked for again have stayed.
+class RowsOnDevice {
+ public:
+  RowsOnDevice(const Context& context, io::Array& array, io::Ferry& ferry)
+      : device_(context.device), array_(array), ferry_(ferry) {}
+
+  knn::PointSource source() {
+    return {array_.description().label, [this](Range rows) { return fetch(rows); }};
+  }
+
+ private:
+  Block fetch(Range rows) {
+    if (rows == held_) return buffer_.block().slice({0, rows.size()});
+    const io::Array::Description& array = array_.description();
+    if (rows.size() > buffer_.block().rows()) {
+      buffer_ = {};
+      buffer_ = {device_, array.type, rows.size(), array.shape[1]};
+    }
+    ferry_.load(array_, {rows, {0, array.shape[1]}}, buffer_.block().bytes().address());
+    held_ = rows;
+    return buffer_.block().slice({0, rows.size()});
+  }
+
+  Device& device_;
+  io::Array& array_;
+  io::Ferry& ferry_;
+  BlockBuffer buffer_;
+  Range held_;
+};
+
+std::string describe_inputs(const KnnInput& input) {
+  const auto describe = [](const char* role, const io::Array::Description& array) {
+    return fmt::format("{}: {}, {} x {}, held as {}\n", role, array.label, array.shape[0], array.shape[1],
+                       array.type.name());
+  };
+  return describe("data", input.data->description()) + describe("queries", input.asked().description());
+}
+
+void run_knn(Invocation& invocation) {
+  const Arguments& arguments = invocation.arguments();
+  const auto k = arguments.integer("k", 1, std::numeric_limits<int64_t>::max());
+  if (!k) throw wrong_usage("knn needs -k with the number of neighbours, such as -k 10");
+  const auto chosen_metric = read_metric(arguments);
+  const auto weighting = arguments.choice<knn::Weighting>(
+      "weights", {{"uniform", knn::Weighting::uniform}, {"distance", knn::Weighting::distance}});
+  const std::string label_option = arguments.one_of({"label", "target"});
+  if (label_option.empty() && (arguments.has("truth") || weighting == knn::Weighting::distance))
+    throw wrong_usage("--{} needs --label or --target", arguments.has("truth") ? "truth" : "weights");
+  const auto check_weights = [&](MetricChoice metric) {
+    if (metric.metric == Metric::dot && weighting == knn::Weighting::distance)
+      throw wrong_usage("--weights distance cannot go with the metric dot, whose distances can be negative");
+    return metric;
+  };
+  check_weights(chosen_metric.value_or(euclidean));
+
+  const KnnInput input = KnnInput::open(invocation, label_option);
+  const knn::Problem problem =
+      state_problem(input, check_weights(chosen_metric ? *chosen_metric : declared_metric(input)), *k);
+  KnnOutput::expect(invocation.output(), problem, input.labels.has_value());
+  const auto computing = invocation.world().timings().during(Phase::compute);
+  const Context context = invocation.start(problem.core_seconds());
+  const knn::Plan plan = knn::Plan::make(problem, context.world.size(), context.device.memory_limit());
+  std::optional<Predictions> predictions;
+  if (input.labels)
+    predictions.emplace(context, input, label_option == "label", weighting.value_or(knn::Weighting::uniform));
+  if (invocation.is_dry_run()) return invocation.finish_dry_run(describe_inputs(input) + plan.describe());
+
+  KnnOutput output(context, invocation.output(), problem, input, predictions ? &*predictions : nullptr);
+  io::Ferry ferry(context);
+  RowsOnDevice data(context, *input.data, ferry);
+  RowsOnDevice queries(context, input.asked(), ferry);
+  knn::find_neighbours(context, problem, plan, data.source(), queries.source(),
+                       [&](const knn::Found& found) { output.write(found); });
+  output.close();
+  Json result{{"queries", problem.queries}};
+  if (predictions) predictions->score(result);
+  invocation.finish(result);
+}
+
+}  // namespace
+
+Command knn_command() {
+  const OptionGroup own{
+      "Neighbours",
+      {{"k,k", "K", "how many neighbours each query gets"},
+       {"metric", "NAME", "euclidean (default), sqeuclidean, manhattan, chebyshev, cosine or dot"},
+       {"label", "SEL", "classify by these labels: a column or dataset of DATA, or another SOURCE"},
+       {"target", "SEL", "or predict these numbers"},
+       {"weights", "uniform|distance", "whether nearer neighbours count for more"},
+       {"truth", "SEL", "the true answers: a column or dataset of QUERIES, or another SOURCE"}}};
+  return {
+      "knn",
+      "exact nearest neighbours, and classes or numbers predicted from them",
+      "DATA [QUERIES] -k K",
+      "DATA and QUERIES are HDF5, netCDF-4, .npy, .fvecs, .bvecs, .ivecs, .fbin, .u8bin, .i8bin or .ibin "
+      "files,\n"
+      "or tables in text; FILE:SELECTION picks a dataset or columns. Without QUERIES each row is a query,\n"
+      "and an ann-benchmarks file means its train and test. -o may also be .ivecs or .ibin.\n",
+      "mpirun -n 4 rankwise knn train.csv test.csv --label species -k 5 -o predicted.csv",
+      {own, options_for_arrays()},
+      run_knn,
+      true};
+}
+
+}  // namespace rankwise::cli

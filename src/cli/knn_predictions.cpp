@@ -1,0 +1,115 @@
+#include "src/cli/knn_predictions.hpp"
+
+#include <cstring>
+#include <nlohmann/json.hpp>
+
+namespace rankwise::cli {
+namespace {
+
+void require_finite(const io::KeyArray& source, const std::vector<double>& numbers, bool may_be_missing) {
+  const auto flawed = std::ranges::find_if(
+      numbers, [&](double number) { return may_be_missing ? std::isinf(number) : !std::isfinite(number); });
+  if (flawed == numbers.end()) return;
+  const io::Array::Description& description = source.array->description();
+  throw bad_input("{}, row {}: the target is {}; correct it or drop the row", description.label,
+                  description.axes.front().first + (flawed - numbers.begin()),
+                  std::isinf(*flawed) ? "infinite" : "missing");
+}
+
+}  // namespace
+
+Predictions::Predictions(const Context& context, const KnnInput& input, bool classifies,
+                         knn::Weighting weighting)
+    : context_(context), weighting_(weighting), first_row_(input.data->description().axes.front().first) {
+  const auto phase = context.during(Phase::read);
+  const int threads = context.stream().threads();
+  const io::KeyArray& labels = input.labels.value();
+  const io::KeyArray* const truth = input.truth ? &*input.truth : input.queries ? nullptr : &labels;
+  if (classifies) {
+    classes_.emplace(labels, threads);
+    if (truth != nullptr) read_true_classes(*truth);
+  } else {
+    targets_ = io::read_numbers(labels, threads);
+    require_finite(labels, targets_, false);
+    if (truth != nullptr) require_finite(*truth, truth_ = io::read_numbers(*truth, threads), true);
+  }
+  const int64_t missing = std::ranges::count_if(truth_, [](double answer) { return std::isnan(answer); });
+  if (truth != nullptr && missing > 0 && missing < std::ssize(truth_)) {
+    context.console.warning(fmt::format("{}: the true answer is missing in {}, which the score leaves out",
+                                        truth->array->description().label, counted(missing, "row")));
+  }
+}
+
+void Predictions::read_true_classes(const io::KeyArray& truth) {
+  const io::Array::Description& description = truth.array->description();
+  const std::vector<int64_t> found = classes()->find(truth, context_.stream().threads());
+  for (const int64_t each : found)
+    truth_.push_back(each == io::Classes::unlabelled ? std::nan("") : static_cast<double>(each));
+  const int64_t strangers = std::ranges::count(found, io::Classes::no_class);
+  if (strangers == 0) return;
+  if (std::ranges::max(found) < 0)
+    throw bad_input("{}: none of these true labels is a class of the data; see --truth", description.label);
+  context_.console.warning(fmt::format(
+      "{}, row {}: the true label is no class of the data, and so counts as wrong, as in {} in all",
+      description.label,
+      description.axes.front().first + (std::ranges::find(found, io::Classes::no_class) - found.begin()),
+      counted(strangers, "row")));
+}
+
+std::vector<double> Predictions::add(const NeighbourLists& lists, bool wants_probabilities) {
+  const int64_t count = lists.queries.size();
+  const int64_t class_count = classes_ ? classes_->count() : 0;
+  const int64_t pitch = wants_probabilities ? class_count : 0;
+  std::vector<double> probabilities(count * pitch);
+  fresh_.resize(fresh_.size() + count);
+  const std::span predicted = std::span(fresh_).last(count);
+#pragma omp parallel num_threads(context_.stream().threads())
+  {
+    std::vector<double> tally(class_count);
+#pragma omp for
+    for (int64_t query = 0; query < count; ++query) {
+      const knn::Votes votes(std::span(lists.rows).subspan(query * lists.k, lists.k),
+                             std::span(lists.distances).subspan(query * lists.k, lists.k), weighting_);
+      const auto class_of = [&](int64_t row) { return classes()->of_row(row - first_row_); };
+      predicted[query] = classes_
+                             ? static_cast<double>(votes.elect(
+                                   class_of, tally, std::span(probabilities).subspan(query * pitch, pitch)))
+                             : votes.mean([&](int64_t row) { return targets_[row - first_row_]; });
+    }
+  }
+  return probabilities;
+}
+
+void Predictions::gather() {
+  const std::vector<double> all = context_.world.all_gather_joined(std::exchange(fresh_, {}));
+  if (context_.world.is_root()) predicted_.insert(predicted_.end(), all.begin(), all.end());
+}
+
+io::Column Predictions::column() const {
+  return classes_ ? classes_->name({predicted_.begin(), predicted_.end()}) : predicted_;
+}
+
+void Predictions::score(Json& result) const {
+  int64_t known = 0;
+  int64_t correct = 0;
+  long double squares = 0;
+  for (size_t query = 0; query < std::min(truth_.size(), predicted_.size()); ++query) {
+    if (std::isnan(truth_[query])) continue;
+    const long double error = static_cast<long double>(predicted_[query]) - truth_[query];
+    ++known;
+    correct += error == 0 ? 1 : 0;
+    squares += error * error;
+  }
+  if (known == 0) return;
+  if (classes_) {
+    const double accuracy = static_cast<double>(correct) / static_cast<double>(known);
+    result.update({{"correct", correct}, {"accuracy", accuracy}});
+    context_.console.notice(fmt::format("{} of {} correct: {:.2f}%", correct, known, 100 * accuracy));
+  } else {
+    const auto rmse = static_cast<double>(std::sqrt(squares / known));
+    result["rmse"] = rmse;
+    context_.console.notice(fmt::format("root mean square error: {:.6g}", rmse));
+  }
+}
+
+}  // namespace rankwise::cli

@@ -1,0 +1,128 @@
+#include "src/io/labels.hpp"
+
+#include <fmt/format.h>
+
+#include <set>
+
+#include "src/io/numbers.hpp"
+#include "src/io/text_file.hpp"
+
+namespace rankwise::io {
+namespace {
+
+/// Calls `visit(row, number)` for the labels that are not missing. A long double holds every element exactly.
+template <class Visit>
+void for_each_label(Array& array, int threads, Visit visit) {
+  constexpr int64_t labels_at_once = 1 << 22;
+  const KeyFormat format = array.description().key_format();
+  StorageTypes::visit(format.storage_type(), [&]<class Storage>(Storage) {
+    for (const Box& part : split(whole(array.description().shape), labels_at_once)) {
+      int64_t row = part.front().begin;
+      for (const Storage bits : read_values<Storage>(array, part, threads)) {
+        long double number = format.number(bits);
+        if (format.type == type_of<int64_t>) number = static_cast<int64_t>(bits);
+        if (format.type == type_of<uint64_t>) number = bits;
+        if (!format.is_missing(format.key(bits))) visit(row, number);
+        ++row;
+      }
+    }
+  });
+}
+
+template <class T>
+std::vector<T> different_labels(Array& array, int threads) {
+  std::set<T> found;
+  for_each_label(array, threads, [&](int64_t row, long double number) {
+    if (std::is_integral_v<T> && number >= 0x1p63L)
+      throw bad_input("{}, row {}: the label is past the largest int64", array.description().label, row);
+    found.insert(static_cast<T>(number + 0));  // -0 is the class 0
+  });
+  return {found.begin(), found.end()};
+}
+
+template <class T, class Name>
+int64_t find_class(const std::vector<T>& names, const Name& name) {
+  const auto found = std::lower_bound(names.begin(), names.end(), name);
+  return found != names.end() && *found == name ? found - names.begin() : Classes::no_class;
+}
+
+template <class T>
+int64_t class_of_number(const std::vector<T>& names, long double number) {
+  return find_class(names, number);
+}
+int64_t class_of_number(const std::vector<std::string>& names, long double number) {
+  return find_class(names, fmt::to_string(static_cast<double>(number)));
+}
+
+template <class T>
+int64_t class_of_text(const std::vector<T>& names, const std::string& text) {
+  const std::optional<T> number = parse_number<T>(text);
+  return number ? find_class(names, *number) : Classes::no_class;
+}
+int64_t class_of_text(const std::vector<std::string>& names, const std::string& text) {
+  return find_class(names, text);
+}
+
+}  // namespace
+
+Classes::Classes(const KeyArray& labels, int threads) {
+  const Array::Description& description = labels.array->description();
+  if (labels.texts) {
+    std::vector<std::string> present;
+    for (const int64_t code : different_labels<int64_t>(*labels.array, threads))
+      present.push_back((*labels.texts)[code]);
+    names_ = present;
+  } else if (description.type.is_integer()) {
+    names_ = different_labels<int64_t>(*labels.array, threads);
+  } else {
+    names_ = different_labels<double>(*labels.array, threads);
+  }
+  of_rows_ = find(labels, threads);
+  if (const auto missing = std::ranges::find(of_rows_, unlabelled); missing != of_rows_.end()) {
+    throw bad_input("{}, row {}: the label is missing; fill it in or drop the row", description.label,
+                    description.axes.front().first + (missing - of_rows_.begin()));
+  }
+}
+
+std::vector<int64_t> Classes::find(const KeyArray& labels, int threads) const {
+  std::vector<int64_t> classes(labels.array->description().shape.front(), unlabelled);
+  std::visit(
+      [&](const auto& names) {
+        std::vector<int64_t> of_texts;
+        for (const std::string& text : labels.texts.value_or(std::vector<std::string>()))
+          of_texts.push_back(class_of_text(names, text));
+        for_each_label(*labels.array, threads, [&](int64_t row, long double number) {
+          classes[row] =
+              labels.texts ? of_texts[static_cast<int64_t>(number)] : class_of_number(names, number);
+        });
+      },
+      names_);
+  return classes;
+}
+
+Column Classes::name(const std::vector<int64_t>& classes) const {
+  return std::visit(
+      [&]<class T>(const std::vector<T>& names) -> Column {
+        std::vector<T> named(classes.size());
+        std::ranges::transform(classes, named.begin(), [&](int64_t index) { return names[index]; });
+        return named;
+      },
+      names_);
+}
+
+std::vector<double> read_numbers(const KeyArray& labels, int threads) {
+  const Array::Description& description = labels.array->description();
+  const auto number_of = [&](int64_t row, const std::string& text) {
+    if (const auto number = parse_real(text)) return *number;
+    throw bad_input("{}, row {}: {} is not a number; --label takes classes, and --missing names no value",
+                    description.label, description.axes.front().first + row, excerpt(text));
+  };
+  std::vector<double> numbers(description.shape.front(), std::nan(""));
+  for_each_label(*labels.array, threads, [&](int64_t row, long double number) {
+    numbers[row] = labels.texts ? number_of(row, (*labels.texts)[static_cast<int64_t>(number)])
+                                : static_cast<double>(number);
+  });
+  return numbers;
+}
+
+}  // namespace rankwise::io

@@ -1,0 +1,159 @@
+#include "src/knn/neighbours.hpp"
+
+#include "comm/partition.hpp"
+#include "kernels/knn/lists.hpp"
+
+namespace rankwise::knn {
+namespace {
+
+template <class T>
+class Lists {
+ public:
+  Lists(Device& device, int64_t count, int64_t length)
+      : memory_(device, count * length), count_(count), length_(length) {}
+
+  Matrix<T> all() const { return {memory_.span().address(), count_, length_}; }
+  Bytes bytes(Range lists) const {
+    return memory_.slice({lists.begin * length_, lists.end * length_}).template as<std::byte>();
+  }
+
+ private:
+  Buffer<T> memory_;
+  int64_t count_;
+  int64_t length_;
+};
+
+class Finder {
+ public:
+  Finder(const Context& context, const Problem& problem, const Plan& plan, const PointSource& data,
+         const PointSource& queries)
+      : context_(context),
+        problem_(problem),
+        plan_(plan),
+        data_(data),
+        queries_(queries),
+        largest_(largest_coordinate(problem.metric, problem.width)),
+        flaws_(context.device, 1) {
+    context.stream().zero(flaws_.span().as<std::byte>());
+  }
+
+  /// So that a flaw in a late query is not found after hours, or after some answers were printed.
+  void check_queries() {
+    const Range own = Partition(problem_.queries, context_.world.size()).share(context_.world.rank());
+    for (const Range batch : own.pieces(plan_.queries_at_once)) {
+      const Lists<double> widened(context_.device, batch.size(), problem_.width);
+      begin_batch(batch, widened, {context_.device, batch.size(), 0});
+    }
+    refuse_flaws();
+  }
+
+  Lists<Neighbour> search_shard(Range batch, Progress& progress) {
+    const Lists<double> widened(context_.device, batch.size(), problem_.width);
+    Lists<Neighbour> best(context_.device, batch.size(), problem_.list_length());
+    begin_batch(batch, widened, best);
+    const Range shard = Partition(problem_.rows.size(), context_.world.size()).share(context_.world.rank());
+    for (const Range rows : shard.even_pieces(plan_.rows_at_once)) {
+      progress.update(batch.begin + batch.size() * (rows.begin - shard.begin) / shard.size(),
+                      problem_.queries);
+      const Search search{problem_.metric,
+                          largest_,
+                          Points::of(data_.fetch(rows)),
+                          problem_.rows.begin + rows.begin,
+                          {widened.all().address(), batch.size(), problem_.width},
+                          best.all(),
+                          flaws_.span().address()};
+      run_search(context_.device, plan_.method, search, plan_.workspace);
+    }
+    refuse_flaws();
+    return best;
+  }
+
+  /// Every rank sends the lists of each share of the queries to its owner.
+  Lists<Neighbour> merge_shares(Lists<Neighbour> best, const Partition& shares) const {
+    const int ranks = context_.world.size();
+    if (ranks == 1) return best;
+    const int64_t own = shares.share(context_.world.rank()).size();
+    std::vector<Lists<Neighbour>> received;
+    std::vector<Bytes> sends;
+    std::vector<Bytes> receives;
+    for (int rank = 0; rank < ranks; ++rank) {
+      sends.push_back(best.bytes(shares.share(rank)));
+      receives.push_back(received.emplace_back(context_.device, own, problem_.list_length()).bytes({0, own}));
+    }
+    context_.transport.all_to_all(context_.stream(), sends, receives);
+    Lists<Neighbour> spare(context_.device, own, problem_.list_length());
+    for (int rank = 1; rank < ranks; ++rank) {
+      merge_lists(context_.stream(), received.front().all(), received[rank].all(), spare.all());
+      std::swap(received.front(), spare);
+    }
+    return std::move(received.front());
+  }
+
+  Found read_out(const Lists<Neighbour>& best, Range queries) const {
+    const int64_t k = problem_.k;
+    Found found{queries, {context_.device, queries.size() * k}, {context_.device, queries.size() * k}};
+    read_out_lists(context_.stream(), best.all(), problem_.rows.begin + queries.begin, problem_.takes_roots,
+                   {{found.neighbours.span().address(), queries.size(), k},
+                    {found.distances.span().address(), queries.size(), k}});
+    return found;
+  }
+
+ private:
+  void begin_batch(Range batch, const Lists<double>& widened, const Lists<Neighbour>& best) const {
+    begin_lists(context_.stream(), Points::of(queries_.fetch(batch)), batch.begin, largest_, widened.all(),
+                best.all(), flaws_.span().address());
+  }
+
+  Refusal describe_flaw(const PointSource& source, int64_t index, int64_t row) const {
+    const Block stored = source.fetch({index, index + 1});
+    const std::vector<std::byte> bytes = context_.stream().download(stored.bytes());
+    const Points point{bytes.data(), stored.type(), 1, problem_.width};
+    int64_t axis = 0;
+    while (axis + 1 < problem_.width && std::fabs(point(0, axis)) <= largest_) ++axis;
+    const double value = point(0, axis);
+    const std::string flaw = std::isnan(value) ? "is missing; fill it in, or leave out the row or the column"
+                             : std::isinf(value)
+                                 ? "is infinite; correct it, or leave out the row or the column"
+                                 : fmt::format(
+                                       "is {}, and past {:.2g} a distance can overflow; "
+                                       "correct it or scale the data",
+                                       value, largest_);
+    return bad_input("{}, row {}: coordinate {} {}", source.label, row, axis, flaw);
+  }
+
+  void refuse_flaws() const {
+    const Flaws flaws = context_.stream().download(flaws_.span()).front();
+    if (flaws.query && !problem_.is_self_join)
+      throw describe_flaw(queries_, flaws.query.row(), flaws.query.row());
+    if (flaws.data) throw describe_flaw(data_, flaws.data.row() - problem_.rows.begin, flaws.data.row());
+    context_.world.agree();
+    if (flaws.bound)
+      throw fault("{}, row {}: the filter's error bound did not hold on this device", data_.label,
+                  flaws.bound.row());
+  }
+
+  const Context& context_;
+  const Problem& problem_;
+  const Plan& plan_;
+  const PointSource& data_;
+  const PointSource& queries_;
+  double largest_;
+  Buffer<Flaws> flaws_;
+};
+
+}  // namespace
+
+void find_neighbours(const Context& context, const Problem& problem, const Plan& plan,
+                     const PointSource& data, const PointSource& queries,
+                     const std::function<void(Found)>& take) {
+  Finder finder(context, problem, plan, data, queries);
+  if (plan.queries_at_once < problem.queries && !problem.is_self_join) finder.check_queries();
+  Progress progress(context.console, "neighbours");
+  for (const Range batch : Range{0, problem.queries}.pieces(plan.queries_at_once)) {
+    const Partition shares(batch.size(), context.world.size());
+    const Lists<Neighbour> merged = finder.merge_shares(finder.search_shard(batch, progress), shares);
+    take(finder.read_out(merged, shares.share(context.world.rank()).shifted(batch.begin)));
+  }
+}
+
+}  // namespace rankwise::knn

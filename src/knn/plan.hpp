@@ -1,0 +1,40 @@
+// How a search for neighbours is cut up to fit a rank's memory.
+#pragma once
+
+#include "kernels/knn/search.hpp"
+
+namespace rankwise::knn {
+
+struct Problem {
+  Metric metric = Metric::squares;
+  bool takes_roots = false;
+  int64_t k = 0;
+  int64_t width = 0;
+  Range rows;  ///< Of the data, as its file counts them.
+  ElementType data_type;
+  int64_t queries = 0;
+  ElementType query_type;
+  bool is_self_join = false;
+
+  /// A row finds itself too, and is dropped at the end.
+  int64_t list_length() const { return k + (is_self_join ? 1 : 0); }
+  SearchShape shape() const { return {metric, width, list_length()}; }
+  double core_seconds() const;
+};
+
+/// The same on all ranks.
+struct Plan {
+  Method method;
+  int64_t shard_rows;  ///< Of the largest shard.
+  int64_t rows_at_once;
+  int64_t queries_at_once;
+  int64_t workspace;
+  int64_t bytes;
+
+  /// Refuses a problem that cannot fit `memory`.
+  static Plan make(const Problem& problem, int ranks, int64_t memory);
+
+  std::string describe() const;
+};
+
+}  // namespace rankwise::knn

@@ -1,0 +1,64 @@
+// What a query's neighbours predict. Every sum runs in their order.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <span>
+#include <vector>
+
+namespace rankwise::knn {
+
+enum class Weighting { uniform, distance };
+
+class Votes {
+ public:
+  /// Neighbours so near that 1/d is infinite vote alone.
+  Votes(std::span<const int64_t> rows, std::span<const double> distances, Weighting weighting)
+      : rows_(rows),
+        distances_(distances),
+        is_uniform_(weighting == Weighting::uniform),
+        has_exact_match_(std::isinf(1 / distances.front())) {}
+
+  template <class Target>
+  double mean(Target target_of_row) const {
+    double sum = 0;
+    for (size_t place = 0; place < rows_.size(); ++place) sum += weight(place) * target_of_row(rows_[place]);
+    return sum / total();
+  }
+
+  /// Returns the class with the most weight, and of equals the lowest. `tally` has a zero for each class, and
+  /// is left so. Unless `probabilities` is empty, those of the classes with votes are written to it.
+  template <class Class>
+  int64_t elect(Class class_of_row, std::span<double> tally, std::span<double> probabilities) const {
+    for (size_t place = 0; place < rows_.size(); ++place) tally[class_of_row(rows_[place])] += weight(place);
+    const double all = total();
+    int64_t winner = class_of_row(rows_.front());
+    for (const int64_t row : rows_) {
+      const int64_t rival = class_of_row(row);
+      if (std::pair(tally[rival], winner) > std::pair(tally[winner], rival)) winner = rival;
+      if (!probabilities.empty()) probabilities[rival] = tally[rival] / all;
+    }
+    for (const int64_t row : rows_) tally[class_of_row(row)] = 0;
+    return winner;
+  }
+
+ private:
+  double weight(size_t place) const {
+    if (is_uniform_) return 1;
+    const double inverse = 1 / distances_[place];
+    return !has_exact_match_ ? inverse : std::isinf(inverse) ? 1 : 0;
+  }
+
+  double total() const {
+    double sum = 0;
+    for (size_t place = 0; place < rows_.size(); ++place) sum += weight(place);
+    return sum;
+  }
+
+  std::span<const int64_t> rows_;
+  std::span<const double> distances_;
+  bool is_uniform_;
+  bool has_exact_match_;
+};
+
+}  // namespace rankwise::knn
