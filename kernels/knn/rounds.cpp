@@ -6,6 +6,13 @@
 namespace rankwise::knn::gpu {
 namespace {
 
+/// Limits only fall, so a round that is longer by as much as the fullest pool had room for will hardly spill.
+/// Masses of duplicates spill whatever is done, and must not make the rounds endless.
+Range next_round(Range last, int64_t capacity, int64_t highest_count) {
+  const int64_t fitting = last.size() * capacity / std::max<int64_t>(highest_count, 1);
+  return {last.end, last.end + std::clamp(fitting, ceil_div(last.end, 8), 3 * last.end)};
+}
+
 void filter_in_rounds(Device& device, const Search& search, const Frame& frame, const CodedRows& rows,
                       ScoreTiles* score) {
   Stream& stream = device.stream();
@@ -19,6 +26,7 @@ void filter_in_rounds(Device& device, const Search& search, const Frame& frame, 
   const Buffer<Candidate> pools(device, count * capacity);
   const Buffer<uint32_t> uppers(device, count * capacity);
   const Buffer<uint32_t> spills(device, count * spill_words(rows.count));
+  const Buffer<uint32_t> highest_count(device, 1);
   const CodedQueries queries{{codes.span().address(), rows.chunks, static_cast<int>(count)},
                              margins.span().address(),
                              limits.span().address(),
@@ -27,17 +35,19 @@ void filter_in_rounds(Device& device, const Search& search, const Frame& frame, 
                              pools.span().address(),
                              uppers.span().address(),
                              static_cast<int>(spill_words(rows.count)),
-                             spills.span().address()};
+                             spills.span().address(),
+                             highest_count.span().address()};
   stream.zero(spills.span().as<std::byte>());
   encode_queries(stream, search, frame, queries);
 
-  std::vector<int64_t> ends{ceil_div(rows.count, tile_points)};
-  while (ends.back() > std::max<int64_t>(2, round_growth * search.k() / tile_points + 1))
-    ends.push_back(ceil_div(ends.back(), round_growth));
-  for (Range tiles; !ends.empty(); ends.pop_back()) {
-    tiles = {tiles.end, ends.back()};
+  const int64_t all_tiles = ceil_div(rows.count, tile_points);
+  for (Range tiles{0, 2 + 2 * search.k() / tile_points};;) {
+    tiles = tiles.within({0, all_tiles});
+    stream.zero(highest_count.span().as<std::byte>());
     score(stream, search.metric, queries, rows, tiles);
     settle_pools(stream, search, queries, rows, tiles);
+    if (tiles.end == all_tiles) return;
+    tiles = next_round(tiles, capacity, stream.download(highest_count.span()).front());
   }
 }
 

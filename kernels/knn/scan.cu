@@ -9,7 +9,7 @@ constexpr int merge_warps = 16;
 constexpr int blocks_per_processor = 4;
 // Rows of up to this width are measured by one lane each, which loads several at a time.
 constexpr int narrow_width = 4;
-constexpr int narrow_rows_per_lane = 4;
+constexpr int narrow_bytes_per_lane = 64;
 
 struct WideRows {
   static constexpr int per_turn = warp_size;
@@ -25,7 +25,8 @@ struct WideRows {
 
 template <Metric M, class T, int Lanes>
 struct NarrowRows {
-  static constexpr int per_turn = warp_size * narrow_rows_per_lane;
+  static constexpr int per_lane = narrow_bytes_per_lane / (Lanes * sizeof(T));
+  static constexpr int per_turn = warp_size * per_lane;
 
   const Search& search;
   double query[Lanes];
@@ -36,16 +37,17 @@ struct NarrowRows {
   }
 
   __device__ void offer(int64_t first, WarpList& list) const {
-    const auto row_of = [&](int step) { return first + step * warp_size + lane_id(); };
-    T points[narrow_rows_per_lane][Lanes];
-    for (int step = 0; step < narrow_rows_per_lane; ++step) {
-      const T* const point = reinterpret_cast<const T*>(search.data.address) + row_of(step) * search.width();
-      for (int axis = 0; axis < Lanes; ++axis)
-        points[step][axis] =
-            row_of(step) < search.data.rows && axis < search.width() ? __ldg(point + axis) : 0;
+    const auto width = static_cast<int>(search.width());
+    const auto last = static_cast<int>(min(search.data.rows - first, int64_t{per_turn})) - 1;
+    const T* const rows = reinterpret_cast<const T*>(search.data.address) + first * width;
+    T points[per_lane][Lanes];
+#pragma unroll
+    for (int step = 0; step < per_lane; ++step) {
+      const T* const point = rows + min(step * warp_size + lane_id(), last) * width;
+      for (int axis = 0; axis < Lanes; ++axis) points[step][axis] = axis < width ? __ldg(point + axis) : 0;
     }
 #pragma unroll
-    for (int step = 0; step < narrow_rows_per_lane; ++step) {
+    for (int step = 0; step < per_lane; ++step) {
       bool is_sound = true;
       const auto coordinate = [&](int64_t axis) {
         const double value = points[step][axis];
@@ -54,9 +56,10 @@ struct NarrowRows {
       };
       const double distance = distance_between<M, Lanes>(query, coordinate, Lanes);
       if (!__any_sync(all_lanes, !is_sound || distance <= list.farthest().distance)) continue;
-      const int64_t row = search.first_row + row_of(step);
+      const int index = step * warp_size + lane_id();
+      const int64_t row = search.first_row + first + index;
       if (!is_sound) search.flaws->data.note(row);
-      list.offer(row_of(step) < search.data.rows ? Neighbour{distance, row} : Neighbour::nobody());
+      list.offer(index <= last ? Neighbour{distance, row} : Neighbour::nobody());
     }
   }
 };

@@ -48,6 +48,8 @@ Method choose_method(SearchShape shape, int64_t queries, int64_t workspace) {
 
 void run_search(Device& device, Method method, const Search& search, int64_t workspace) {
   if (search.data.rows == 0 || search.queries.rows() == 0) return;
+  if (workspace < least_workspace(method, {search.metric, search.width(), search.k()}))
+    throw Fault("internal error: a search has less workspace than it needs");
   if (method == Method::sort) return search_by_sorting(device, search, workspace);
   if (method == Method::tree) return search_by_tree(device, search, workspace);
   if constexpr (built_with_cuda) {

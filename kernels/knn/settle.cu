@@ -67,6 +67,10 @@ __global__ void __launch_bounds__(settle_warps* warp_size)
   int count = min(queries.counts[query], queries.capacity);
   float limit = queries.limits[query];
 
+  if (const auto passed = static_cast<uint32_t>(queries.counts[query]);
+      lane_id() == 0 && passed > atomic_peek(*queries.highest_count))
+    atomic_max(*queries.highest_count, passed);
+  __syncwarp();
   if (count >= k) {
     const float upper = kth_upper(pool, queries.uppers + query * queries.capacity, count, k, rows.spans);
     limit = fminf(limit, __fadd_ru(upper, margins.span));

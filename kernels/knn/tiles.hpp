@@ -28,9 +28,8 @@ constexpr int64_t chunks_of_point(Metric metric, int64_t width) {
 inline constexpr int spill_run = 32;
 constexpr int64_t spill_words(int64_t rows) { return ceil_div(rows, spill_run * 32); }
 
-/// A round multiplies the rows seen by this, and so about three times k pass.
-inline constexpr int64_t round_growth = 4;
-constexpr int64_t pool_capacity(int64_t k) { return std::max<int64_t>(1024, 8 * k); }
+/// Where the bound is tight, a pool holds k rows before a round and four times as many after it.
+constexpr int64_t pool_capacity(int64_t k) { return std::max<int64_t>(1024, 16 * k); }
 
 struct alignas(8) Candidate {
   float score;
@@ -64,7 +63,8 @@ struct CodedQueries : Codes {
   Candidate* pools;  ///< [query][capacity]
   uint32_t* uppers;  ///< [query][capacity], for choosing among a pool.
   int spill_pitch;
-  uint32_t* spills;  ///< [query][spill_pitch]
+  uint32_t* spills;         ///< [query][spill_pitch]
+  uint32_t* highest_count;  ///< Raised by `settle_pools`.
 };
 
 constexpr int64_t bytes_of_codes(SearchShape shape) {
@@ -72,7 +72,7 @@ constexpr int64_t bytes_of_codes(SearchShape shape) {
 }
 constexpr int64_t bytes_per_coded_row(SearchShape shape) { return bytes_of_codes(shape) + 8; }
 constexpr int64_t bytes_per_coded_query(SearchShape shape, int64_t rows) {
-  return bytes_of_codes(shape) + 24 + 12 * pool_capacity(shape.k) + 4 * spill_words(rows);
+  return bytes_of_codes(shape) + 28 + 12 * pool_capacity(shape.k) + 4 * spill_words(rows);
 }
 
 /// Half is for queries. It is also ample for the CPU's codes.

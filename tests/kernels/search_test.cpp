@@ -63,7 +63,7 @@ class NeighbourSearch : public testing::MachineTest {
     for (const Method method : {Method::scan, Method::tree, Method::filter, Method::sort}) {
       if (!suits(method, shape)) continue;
       const int64_t least = least_workspace(method, shape) + (method == Method::sort ? 64 << 10 : 0);
-      for (const int64_t workspace : {least, int64_t{64} << 20}) {
+      for (const int64_t workspace : {least, least + (64 << 20)}) {
         all.emplace_back(
             fmt::format("{} in {} bytes", method_names[static_cast<size_t>(method)], workspace),
             [=, &device](const Search& search) { run_search(device, method, search, workspace); });
@@ -72,7 +72,7 @@ class NeighbourSearch : public testing::MachineTest {
     if constexpr (built_with_cuda) {
       if (device.is_gpu() && suits(Method::filter, shape)) {
         all.emplace_back("filter of any GPU",
-                         [&](const Search& search) { gpu::filter_as_on_any_gpu(device, search, 64 << 20); });
+                         [&](const Search& search) { gpu::filter_as_on_any_gpu(device, search, 256 << 20); });
       }
     }
     return all;
