@@ -1,4 +1,4 @@
-# Written once for both devices with runtime/loops.hpp, and compiled by nvcc where there is one.
+# Written once for both devices with runtime/loops.hpp or tasks.hpp, and compiled by nvcc where there is one.
 set(portable_sources
   apsp/decode.cpp
   apsp/potentials.cpp
@@ -13,7 +13,14 @@ set(portable_sources
   knn/lists.cpp
   knn/tree.cpp
   percentile/passes.cpp
-  primitives/random.cpp)
+  primitives/prefix_sums.cpp
+  primitives/random.cpp
+  tree/attributes.cpp
+  tree/children.cpp
+  tree/descend.cpp
+  tree/logs.cpp
+  tree/partition.cpp
+  tree/splits.cpp)
 
 add_library(rankwise_kernels STATIC
   ${portable_sources}

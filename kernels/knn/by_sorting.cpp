@@ -2,7 +2,7 @@
 #include "kernels/knn/methods.hpp"
 #include "kernels/primitives/order_key.hpp"
 #include "kernels/primitives/sort.hpp"
-#include "kernels/runtime/loops.hpp"
+#include "kernels/runtime/tasks.hpp"
 
 namespace rankwise::knn {
 namespace {
@@ -18,8 +18,7 @@ struct MeasurePairs {
   Matrix<uint64_t> keys;
   Matrix<int64_t> rows;
 
-  // Inlined into an unrolled loop, its twenty formulas take half a minute to compile.
-  [[gnu::noinline]] RANKWISE_PORTABLE void operator()(int64_t cell) const {
+  RANKWISE_PORTABLE void operator()(int64_t cell) const {
     const int64_t query = cell / keys.columns();
     const int64_t place = cell % keys.columns();
     const int64_t row = place - search.k();
@@ -50,8 +49,8 @@ void sort_pairs(Device& device, const Search& search) {
   const Buffer<std::byte> scratch(device, sort_scratch_bytes(length));
   BlockPair keys{memory[0].block(), memory[1].block()};
   BlockPair rows{memory[2].block(), memory[3].block()};
-  for_each_index(device.stream(), queries * length,
-                 MeasurePairs{search, keys[0].as<uint64_t>(), rows[0].as<int64_t>()});
+  for_each_task(device.stream(), queries * length, queries * length * search.width(),
+                MeasurePairs{search, keys[0].as<uint64_t>(), rows[0].as<int64_t>()});
   sort_rows(device.stream(), keys, rows, 64, scratch.span());
   for_each_cell(device.stream(), queries, search.k(),
                 KeepNearest{search.best, keys[0].as<uint64_t>(), rows[0].as<int64_t>()});

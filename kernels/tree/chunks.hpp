@@ -1,0 +1,149 @@
+// The positions of a level, cut into chunks without regard to nodes. A task goes through one chunk of one
+// list, so a huge node is shared by many tasks, and a task may have many tiny nodes.
+#pragma once
+
+#include "kernels/primitives/prefix_sums.hpp"
+#include "kernels/runtime/tasks.hpp"
+#include "kernels/tree/level.hpp"
+
+namespace rankwise::tree {
+
+/// Up to this many counters are a task's local variables.
+inline constexpr int64_t few_bins = 16;
+
+struct Chunks {
+  int64_t length;
+  int64_t count;  ///< The last one is short or empty.
+  int64_t columns;
+  int64_t positions;
+
+  /// A task has `bins` counters, and its chunk is long enough to repay them.
+  Chunks(const Stream& stream, const Rules& rules, int64_t all_positions, int64_t list_count, int64_t bins)
+      : columns(list_count), positions(all_positions) {
+    constexpr int64_t tasks_on_a_gpu = 400'000;
+    const int64_t threads = stream.threads();
+    const int64_t tasks = stream.on_gpu() ? tasks_on_a_gpu : columns % threads == 0 ? 1 : 4 * threads;
+    const int64_t shortest = std::max<int64_t>(stream.on_gpu() ? 16 : 4096, 4 * bins);
+    length = rules.chunk_length > 0 ? rules.chunk_length
+                                    : std::max(positions / ceil_div(tasks, columns) + 1, shortest);
+    count = positions / length + 1;
+  }
+
+  constexpr int64_t tasks() const { return count * columns; }
+  constexpr int64_t cells() const { return positions * columns; }
+  constexpr Range of_task(int64_t task) const {
+    const int64_t begin = task / columns * length;
+    return {begin, begin + length < positions ? begin + length : positions};
+  }
+
+  /// Calls `visit(open node, positions)` for the part of each node that is in a task's chunk.
+  template <class Visit>
+  constexpr void for_each_part(const Level& level, int64_t task, Visit visit) const {
+    Range rest = of_task(task);
+    for (int64_t node = level.node_at(rest.begin); !rest.empty(); ++node) {
+      const int64_t end = level.open[node].end < rest.end ? level.open[node].end : rest.end;
+      visit(node, Range{rest.begin, end});
+      rest.begin = end;
+    }
+  }
+};
+
+/// Counts by bin what precedes a chunk. A list is made of groups, such as nodes, and each chunk has counted
+/// its part of the group that it ends in.
+struct Tails {
+  Chunks chunks;
+  int64_t bins;
+  uint32_t* sums;  ///< [chunk][column][bin], over the chunks before.
+
+  /// Calls `add(bin, count)` for a group's entries from its start, `begin`, up to the last start of a chunk
+  /// that is not past `end`. Returns the position from which the rest is to be counted.
+  template <class Add>
+  constexpr int64_t add_whole_chunks(int64_t column, int64_t begin, int64_t end, Add add) const {
+    if (begin == end) return begin;
+    const auto length = static_cast<uint32_t>(chunks.length);
+    const int64_t first = static_cast<uint32_t>(begin) / length;
+    const int64_t last = static_cast<uint32_t>(end) / length;
+    if (first == last) return begin;
+    const uint32_t* const before = sums + (first * chunks.columns + column) * bins;
+    const uint32_t* const after = sums + (last * chunks.columns + column) * bins;
+    for (int64_t bin = 0; bin < bins; ++bin) {
+      if (after[bin] != before[bin]) add(bin, after[bin] - before[bin]);
+    }
+    return last * chunks.length;
+  }
+};
+
+template <class CountTail>
+struct CountTails {
+  Tails tails;
+  Level level;
+  CountTail count;
+
+  RANKWISE_PORTABLE void operator()(int64_t task) const {
+    uint32_t local[few_bins];
+    uint32_t* const kept = tails.sums + task * tails.bins;
+    uint32_t* const counts = tails.bins <= few_bins ? local : kept;
+    for (int64_t bin = 0; bin < tails.bins; ++bin) counts[bin] = 0;
+    const Range chunk = tails.chunks.of_task(task);
+    const int64_t node = level.node_at(chunk.end - 1);
+    const int64_t begin = level.open[node].begin > chunk.begin ? level.open[node].begin : chunk.begin;
+    count(task % tails.chunks.columns, node, Range{begin, chunk.end}, counts);
+    for (int64_t bin = 0; bin < tails.bins; ++bin) kept[bin] = counts[bin];
+  }
+};
+
+class CountedTails {
+ public:
+  /// `count(column, node, part, counts)` counts the last group in `part`, with which a chunk ends.
+  template <class CountTail>
+  CountedTails(Device& device, const Level& level, Chunks chunks, int64_t bins, CountTail count)
+      : memory_(device, chunks.count > 1 ? chunks.tasks() * bins : 0),
+        tails_{chunks, bins, memory_.span().address()} {
+    if (chunks.count == 1) return;
+    for_each_task(device.stream(), chunks.tasks() - chunks.columns, chunks.cells(),
+                  CountTails<CountTail>{tails_, level, count});
+    sum_rows_above(device, {tails_.sums, chunks.count, chunks.columns * bins});
+  }
+
+  const Tails& tails() const { return tails_; }
+
+ private:
+  Buffer<uint32_t> memory_;
+  Tails tails_;
+};
+
+/// Counters that are all cleared in one step, however many they are.
+class Counters {
+ public:
+  struct alignas(8) Cell {
+    uint32_t era;
+    uint32_t count;
+  };
+
+  /// For `sets` of them in each task.
+  static Buffer<Cell> make_room(Device& device, const Chunks& chunks, int64_t bins, int64_t sets) {
+    return {device, bins > few_bins ? chunks.tasks() * bins * sets : 0};
+  }
+
+  constexpr Counters(Cell* cells, int64_t bins) : cells_(cells) {
+    for (int64_t bin = 0; bin < bins; ++bin) cells[bin] = {};
+  }
+
+  constexpr void clear() { ++era_; }
+  constexpr uint32_t operator[](int64_t bin) const {
+    const Cell cell = cells_[bin];
+    return cell.era == era_ ? cell.count : 0;
+  }
+  /// Returns what it held.
+  constexpr uint32_t add(int64_t bin, uint32_t more) {
+    const uint32_t held = (*this)[bin];
+    cells_[bin] = {era_, held + more};
+    return held;
+  }
+
+ private:
+  Cell* cells_;
+  uint32_t era_ = 0;
+};
+
+}  // namespace rankwise::tree
