@@ -7,13 +7,13 @@ declare -A packages=(
   [build]="g++ cmake ninja-build libopenmpi-dev openmpi-bin libhdf5-openmpi-dev libboost-program-options-dev
            libboost-iostreams-dev libfmt-dev libhwy-dev nlohmann-json3-dev zlib1g-dev"
   [test]="libgtest-dev python3-pytest python3-pytest-xdist python3-numpy python3-scipy python3-h5py
-          python3-netcdf4 python3-xarray python3-sklearn"
+          python3-netcdf4 python3-xarray python3-sklearn graphviz"
   [lint]="git clang-format clang-tidy libomp-dev shellcheck python3-venv"
 )
 declare -A in_words=(
   [build]="a C++20 compiler, CMake, Open MPI, parallel HDF5, Boost (Program_options, Iostreams), fmt, Highway
     and nlohmann-json; for GPUs also the CUDA Toolkit and NCCL"
-  [test]="GoogleTest, and Python with pytest, pytest-xdist, NumPy, SciPy, scikit-learn, h5py, netCDF4 and xarray"
+  [test]="GoogleTest, Graphviz, and Python with pytest, pytest-xdist, NumPy, SciPy, scikit-learn, h5py, netCDF4 and xarray"
   [lint]="git, clang-format, clang-tidy, ShellCheck and Python's venv"
 )
 

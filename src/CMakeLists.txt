@@ -17,13 +17,16 @@ add_library(rankwise_core STATIC
   group/percentiles.cpp
   group/state_table.cpp
   group/statistics.cpp
+  io/arff.cpp
   io/array_views.cpp
   io/box.cpp
   io/cells.cpp
+  io/column.cpp
   io/dense_file.cpp
   io/dimacs.cpp
   io/edge_collector.cpp
   io/edge_table.cpp
+  io/features.cpp
   io/ferry.cpp
   io/graph.cpp
   io/graph_matrix.cpp
@@ -67,7 +70,12 @@ add_library(rankwise_core STATIC
   run/console.cpp
   run/fatal.cpp
   run/host.cpp
-  run/machine.cpp)
+  run/machine.cpp
+  tree/cases.cpp
+  tree/grow.cpp
+  tree/model.cpp
+  tree/model_check.cpp
+  tree/predict.cpp)
 target_link_libraries(rankwise_core PUBLIC rankwise_comm hdf5::hdf5 hdf5::hdf5_hl Boost::iostreams ZLIB::ZLIB)
 
 add_executable(rankwise
@@ -88,8 +96,14 @@ add_executable(rankwise
   cli/knn_input.cpp
   cli/knn_output.cpp
   cli/knn_predictions.cpp
+  cli/labelled_rows.cpp
   cli/percentile.cpp
   cli/percentile_output.cpp
   cli/sort.cpp
+  cli/tree_formats.cpp
+  cli/tree_predict.cpp
+  cli/tree_show.cpp
+  cli/tree_train.cpp
+  cli/true_classes.cpp
   main.cpp)
 target_link_libraries(rankwise PRIVATE rankwise_core Boost::program_options nlohmann_json::nlohmann_json)

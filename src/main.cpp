@@ -16,17 +16,25 @@ namespace {
 using Words = std::vector<std::string>;
 
 std::vector<Command> all_commands() {
-  std::vector commands{apsp_command(), percentile_command(), sort_command(),     group_command(),
-                       knn_command(),  inspect_command(),    generate_command(), bench_command()};
+  std::vector commands{apsp_command(),    percentile_command(), sort_command(),         group_command(),
+                       knn_command(),     tree_train_command(), tree_predict_command(), tree_show_command(),
+                       inspect_command(), generate_command(),   bench_command()};
   for (Command& command : commands) command.options.push_back(options_of_every_command());
   return commands;
 }
 
 std::optional<Command> find_command(const Words& words) {
   for (const Command& command : all_commands()) {
-    if (!words.empty() && words.front() == command.name) return command;
+    if (!words.empty() && words[0] == command.name) return command;
+    if (words.size() > 1 && words[0] + ' ' + words[1] == command.name) return command;
   }
   return std::nullopt;
+}
+
+std::string why_no_command(const Words& words) {
+  if (words.empty()) return "no command is given";
+  if (words.front() == "tree") return "tree must be followed by train, predict or show";
+  return "there is no command '" + words.front() + "'";
 }
 
 std::string help_text(const std::optional<Command>& command) {
@@ -37,7 +45,7 @@ std::string help_text(const std::optional<Command>& command) {
   }
   std::string text =
       "Usage: rankwise COMMAND [options]\n  exact answers on any number of CPUs or GPUs\n\nCommands:\n";
-  for (const Command& each : all_commands()) text += fmt::format("  {:<10}{}\n", each.name, each.purpose);
+  for (const Command& each : all_commands()) text += fmt::format("  {:<14}{}\n", each.name, each.purpose);
   return text + fmt::format("\n'rankwise COMMAND --help' lists a command's options.\n\nExample:\n  {}\n",
                             all_commands().front().example);
 }
@@ -68,13 +76,11 @@ void refuse_unconnected_tasks(const World& world) {
 void run_command(World& world, const Words& words) {
   refuse_unconnected_tasks(world);
   const std::optional<Command> command = find_command(words);
-  if (!command) {
-    throw wrong_usage("{}; see rankwise --help",
-                      words.empty() ? "no command is given" : "there is no command '" + words.front() + "'");
-  }
-  const Arguments arguments({words.begin() + 1, words.end()}, command->options);
+  if (!command) throw wrong_usage("{}; see rankwise --help", why_no_command(words));
+  const Arguments arguments({words.begin() + (words.front() == command->name ? 1 : 2), words.end()},
+                            command->options);
   if (const auto seconds = arguments.positive_number("comm-timeout")) world.watchdog().set_timeout(*seconds);
-  Invocation invocation(world, command->name, command_line(words), arguments, command->writes_indices);
+  Invocation invocation(world, command->name, command_line(words), arguments, command->extensions);
   command->run(invocation);
 }
 

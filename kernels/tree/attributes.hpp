@@ -4,6 +4,7 @@
 #include <array>
 #include <cstring>
 #include <functional>
+#include <limits>
 
 #include "kernels/primitives/points.hpp"
 #include "kernels/runtime/buffer.hpp"

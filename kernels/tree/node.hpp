@@ -1,6 +1,8 @@
 // The nodes of a tree, which are numbered breadth-first, and the way of a row through them.
 #pragma once
 
+#include <limits>
+
 #include "kernels/primitives/points.hpp"
 #include "kernels/runtime/stream.hpp"
 

@@ -6,6 +6,7 @@
 #include "src/group/cases.hpp"
 #include "src/knn/cases.hpp"
 #include "src/percentile/cases.hpp"
+#include "src/tree/cases.hpp"
 
 namespace rankwise::cli {
 
@@ -14,6 +15,7 @@ std::vector<Case> all_cases() {
   std::ranges::move(percentile::cases(), std::back_inserter(cases));
   std::ranges::move(group::cases(), std::back_inserter(cases));
   std::ranges::move(knn::cases(), std::back_inserter(cases));
+  std::ranges::move(tree::cases(), std::back_inserter(cases));
   return cases;
 }
 

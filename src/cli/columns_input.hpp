@@ -33,8 +33,5 @@ std::string name_column(const io::Array::Description& array, int64_t axis, int64
 inline constexpr Option axis_option{"axis", "N|NAME|all",
                                     "along which the columns run (default: time, or else axis 0)"};
 inline constexpr Option by_option{"by", "KEYS", "columns or datasets of the same file, or another SOURCE"};
-inline constexpr const char* source_help =
-    "SOURCE is an HDF5, netCDF-4 or .npy file, or a table in text. FILE:SELECTION picks a dataset, several\n"
-    "of one axis to stand side by side, or columns by name, position or range.\n";
 
 }  // namespace rankwise::cli

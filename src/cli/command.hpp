@@ -8,14 +8,14 @@
 namespace rankwise::cli {
 
 struct Command {
-  std::string name;
+  std::string name;  ///< One word, or two.
   std::string purpose;
   std::string operands;
   std::string details;
   std::string example;
   std::vector<OptionGroup> options;  ///< Besides those of every command.
   void (*run)(Invocation&);
-  bool writes_indices = false;  ///< Whether -o may be .ivecs or .ibin.
+  std::vector<std::string> extensions = {".csv", ".h5", ".hdf5", ".nc"};  ///< Those that -o may have.
 };
 
 Command apsp_command();
@@ -26,5 +26,8 @@ Command inspect_command();
 Command knn_command();
 Command percentile_command();
 Command sort_command();
+Command tree_predict_command();
+Command tree_show_command();
+Command tree_train_command();
 
 }  // namespace rankwise::cli

@@ -4,6 +4,7 @@
 
 #include "src/cli/columns_input.hpp"
 #include "src/cli/command.hpp"
+#include "src/cli/common_options.hpp"
 #include "src/cli/key_output.hpp"
 #include "src/group/statistics.hpp"
 #include "src/io/array_views.hpp"

@@ -57,7 +57,10 @@ std::vector<io::KeyArray> open_named(const Invocation& invocation, const std::st
   return open_named(invocation, option, input, [&](const io::Source& source, bool is_own) {
     io::ReadOptions for_keys = options;
     for_keys.ignore.clear();
-    for_keys.claimed = is_own ? input.selection : std::vector<std::string>();
+    // Names that are given for other columns tell of a header here too.
+    for_keys.claimed.insert(for_keys.claimed.end(), input.selection.begin(), input.selection.end());
+    for_keys.claimed.insert(for_keys.claimed.end(), options.ignore.begin(), options.ignore.end());
+    if (!is_own) for_keys.claimed.clear();
     std::vector<io::KeyArray> keys = io::open_keys(source, for_keys, invocation.console(), is_own);
     if (is_own)
       options.claimed.insert(options.claimed.end(), source.selection.begin(), source.selection.end());

@@ -65,10 +65,10 @@ void protect(const Arguments& arguments, const std::string& input_path) {
 
 /// Inputs are looked at first, lest --force be offered for replacing one.
 io::Output open_output(World& world, const std::string& command_line, const Arguments& arguments,
-                       bool writes_indices) {
+                       const std::vector<std::string>& extensions) {
   if (const auto config = arguments.text("config")) protect(arguments, *config);
   for (const std::string& operand : arguments.operands()) protect(arguments, operand);
-  return {world, arguments.text("output"), arguments.has("force"), command_line, writes_indices};
+  return {world, arguments.text("output"), arguments.has("force"), command_line, extensions};
 }
 
 void check_report_path(const std::string& report, const std::optional<std::string>& output) {
@@ -84,13 +84,13 @@ void check_report_path(const std::string& report, const std::optional<std::strin
 }  // namespace
 
 Invocation::Invocation(World& world, std::string command, const std::string& command_line,
-                       const Arguments& arguments, bool writes_indices)
+                       const Arguments& arguments, const std::vector<std::string>& extensions)
     : world_(world),
       command_(std::move(command)),
       arguments_(arguments),
       machine_options_(machine_options(arguments)),
       console_(world.is_root(), arguments.has("quiet")),
-      output_(open_output(world, command_line, arguments, writes_indices)) {
+      output_(open_output(world, command_line, arguments, extensions)) {
   if (const auto report = arguments.text("report")) {
     check_report_path(*report, arguments.text("output"));
     report_.emplace(world, *report);

@@ -16,7 +16,7 @@ class Invocation {
  public:
   /// Collective. Checks the options of every command, and that the output and the report can be written.
   Invocation(World& world, std::string command, const std::string& command_line, const Arguments& arguments,
-             bool writes_indices);
+             const std::vector<std::string>& extensions);
 
   const Arguments& arguments() const { return arguments_; }
   World& world() const { return world_; }

@@ -62,7 +62,8 @@ class RowsOnDevice {
       : device_(context.device), array_(array), ferry_(ferry) {}
 
   knn::PointSource source() {
-    return {array_.description().label, [this](Range rows) { return fetch(rows); }};
+    return {array_.description().label, [this](Range rows) { return fetch(rows); },
+            array_.description().column_names};
   }
 
  private:
@@ -156,7 +157,7 @@ Command knn_command() {
       "mpirun -n 4 rankwise knn train.csv test.csv --label species -k 5 -o predicted.csv",
       {own, options_for_arrays()},
       run_knn,
-      true};
+      {".csv", ".ivecs", ".ibin", ".h5", ".hdf5", ".nc"}};
 }
 
 }  // namespace rankwise::cli

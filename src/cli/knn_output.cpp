@@ -1,6 +1,6 @@
 #include "src/cli/knn_output.hpp"
 
-#include "src/io/csv.hpp"
+#include "src/cli/labelled_rows.hpp"
 
 namespace rankwise::cli {
 namespace {
@@ -29,8 +29,7 @@ io::FileLayout knn_layout(const knn::Problem& problem, const KnnInput& input, co
   io::FileLayout layout{{},
                         {{"neighbors", axes, type_of<int64_t>},
                          {"distances", axes, type_of<double>, meaning_of_distances(problem, input)}}};
-  if (const auto& coordinate = input.asked().description().axes.front().coordinate)
-    layout.small.push_back({"query", "query", coordinate->values, coordinate->attributes});
+  add_row_coordinate(layout, "query", input.asked().description());
   if (classes != nullptr) {
     layout.small.push_back({"classes", "classes", classes->names()});
     layout.large.push_back({"probabilities", {axes.front(), {"classes", classes->count()}}, type_of<double>});
@@ -64,8 +63,8 @@ KnnOutput::KnnOutput(const Context& context, io::Output& output, const knn::Prob
   } else if (output.extension() == ".ibin") {
     append_int32(header_, problem.queries);
     append_int32(header_, problem.k);
-  } else if (!output.is_indices()) {
-    header_ = predictions != nullptr ? "query,prediction\n" : "query,rank,neighbor,distance\n";
+  } else if (!output.is_indices() && predictions == nullptr) {
+    header_ = "query,rank,neighbor,distance\n";
   }
 }
 
@@ -129,22 +128,12 @@ std::string KnnOutput::as_indices(const NeighbourLists& lists) const {
   return bytes;
 }
 
-void KnnOutput::print_predictions(const io::Column& column) {
-  for (const Range queries : Range{0, io::length(column)}.pieces(values_at_once)) {
-    std::string text;
-    for (int64_t query = queries.begin; query < queries.end; ++query) {
-      text +=
-          fmt::format("{},{}\n", number_of_first_query(problem_) + query,
-                      std::visit([&](const auto& values) { return io::csv_cell(values[query]); }, column));
-    }
-    output_.append(text);
-  }
-}
-
 void KnnOutput::close() {
   if (writer_) writer_->close();
   if (predictions_ == nullptr || output_.is_indices()) return;
-  if (!writer_) return print_predictions(predictions_->column());
+  if (!writer_)
+    return output_.append_numbered("query,prediction", number_of_first_query(problem_),
+                                   predictions_->column());
   writer_->add_after_closing({"prediction", "query", predictions_->column(), meaning_of_targets_});
 }
 

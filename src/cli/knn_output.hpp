@@ -22,7 +22,6 @@ class KnnOutput {
   std::string write_own(const NeighbourLists& lists);
   std::string as_text(const NeighbourLists& lists) const;
   std::string as_indices(const NeighbourLists& lists) const;
-  void print_predictions(const io::Column& column);
 
   Context context_;
   io::Output& output_;

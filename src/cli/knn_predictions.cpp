@@ -27,33 +27,17 @@ Predictions::Predictions(const Context& context, const KnnInput& input, bool cla
   const io::KeyArray* const truth = input.truth ? &*input.truth : input.queries ? nullptr : &labels;
   if (classifies) {
     classes_.emplace(labels, threads);
-    if (truth != nullptr) read_true_classes(*truth);
-  } else {
-    targets_ = io::read_numbers(labels, threads);
-    require_finite(labels, targets_, false);
-    if (truth != nullptr) require_finite(*truth, truth_ = io::read_numbers(*truth, threads), true);
+    if (truth != nullptr) true_classes_.emplace(context, *classes_, *truth);
+    return;
   }
-  const int64_t missing = std::ranges::count_if(truth_, [](double answer) { return std::isnan(answer); });
-  if (truth != nullptr && missing > 0 && missing < std::ssize(truth_)) {
-    context.console.warning(fmt::format("{}: the true answer is missing in {}, which the score leaves out",
-                                        truth->array->description().label, counted(missing, "row")));
-  }
-}
-
-void Predictions::read_true_classes(const io::KeyArray& truth) {
-  const io::Array::Description& description = truth.array->description();
-  const std::vector<int64_t> found = classes()->find(truth, context_.stream().threads());
-  for (const int64_t each : found)
-    truth_.push_back(each == io::Classes::unlabelled ? std::nan("") : static_cast<double>(each));
-  const int64_t strangers = std::ranges::count(found, io::Classes::no_class);
-  if (strangers == 0) return;
-  if (std::ranges::max(found) < 0)
-    throw bad_input("{}: none of these true labels is a class of the data; see --truth", description.label);
-  context_.console.warning(fmt::format(
-      "{}, row {}: the true label is no class of the data, and so counts as wrong, as in {} in all",
-      description.label,
-      description.axes.front().first + (std::ranges::find(found, io::Classes::no_class) - found.begin()),
-      counted(strangers, "row")));
+  targets_ = io::read_numbers(labels, threads);
+  require_finite(labels, targets_, false);
+  if (truth == nullptr) return;
+  true_numbers_ = io::read_numbers(*truth, threads);
+  require_finite(*truth, true_numbers_, true);
+  warn_of_missing_truth(context.console, *truth, std::ranges::count_if(true_numbers_, [](double answer) {
+                          return std::isnan(answer);
+                        }));
 }
 
 std::vector<double> Predictions::add(const NeighbourLists& lists, bool wants_probabilities) {
@@ -90,26 +74,19 @@ io::Column Predictions::column() const {
 }
 
 void Predictions::score(Json& result) const {
+  if (true_classes_) true_classes_->score({predicted_.begin(), predicted_.end()}, result);
   int64_t known = 0;
-  int64_t correct = 0;
   long double squares = 0;
-  for (size_t query = 0; query < std::min(truth_.size(), predicted_.size()); ++query) {
-    if (std::isnan(truth_[query])) continue;
-    const long double error = static_cast<long double>(predicted_[query]) - truth_[query];
+  for (size_t query = 0; query < std::min(true_numbers_.size(), predicted_.size()); ++query) {
+    if (std::isnan(true_numbers_[query])) continue;
+    const long double error = static_cast<long double>(predicted_[query]) - true_numbers_[query];
     ++known;
-    correct += error == 0 ? 1 : 0;
     squares += error * error;
   }
   if (known == 0) return;
-  if (classes_) {
-    const double accuracy = static_cast<double>(correct) / static_cast<double>(known);
-    result.update({{"correct", correct}, {"accuracy", accuracy}});
-    context_.console.notice(fmt::format("{} of {} correct: {:.2f}%", correct, known, 100 * accuracy));
-  } else {
-    const auto rmse = static_cast<double>(std::sqrt(squares / known));
-    result["rmse"] = rmse;
-    context_.console.notice(fmt::format("root mean square error: {:.6g}", rmse));
-  }
+  const auto rmse = static_cast<double>(std::sqrt(squares / known));
+  result["rmse"] = rmse;
+  context_.console.notice(fmt::format("root mean square error: {:.6g}", rmse));
 }
 
 }  // namespace rankwise::cli

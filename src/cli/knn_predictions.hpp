@@ -4,7 +4,7 @@
 #include <nlohmann/json_fwd.hpp>
 
 #include "src/cli/knn_input.hpp"
-#include "src/io/labels.hpp"
+#include "src/cli/true_classes.hpp"
 #include "src/knn/votes.hpp"
 
 namespace rankwise::cli {
@@ -38,15 +38,14 @@ class Predictions {
   void score(Json& result) const;
 
  private:
-  void read_true_classes(const io::KeyArray& truth);
-
   Context context_;
   knn::Weighting weighting_;
   int64_t first_row_;
   std::optional<io::Classes> classes_;
   std::vector<double> targets_;
-  /// These hold the index of a class, or a number. A query without a true answer has NaN.
-  std::vector<double> truth_;
+  std::optional<TrueClasses> true_classes_;
+  std::vector<double> true_numbers_;  ///< NaN for a query that has none.
+  /// These hold the index of a class, or a number.
   std::vector<double> fresh_;
   std::vector<double> predicted_;
 };

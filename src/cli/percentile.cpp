@@ -2,6 +2,7 @@
 
 #include "comm/partition.hpp"
 #include "src/cli/command.hpp"
+#include "src/cli/common_options.hpp"
 #include "src/cli/percentile_output.hpp"
 #include "src/group/percentiles.hpp"
 #include "src/io/numbers.hpp"

@@ -2,6 +2,7 @@
 
 #include "src/cli/columns_input.hpp"
 #include "src/cli/command.hpp"
+#include "src/cli/common_options.hpp"
 #include "src/io/array_views.hpp"
 #include "src/io/csv.hpp"
 #include "src/io/results.hpp"

@@ -27,11 +27,12 @@ struct Axis {
 /// Such as "days since 1850-01-01".
 inline bool are_time_units(const std::string& units) { return units.find(" since ") != std::string::npos; }
 
-/// Where the columns of an array stand in a text table.
+/// Where the columns of an array stand in a table.
 struct TableOrigin {
-  int64_t width = 0;  ///< Of the whole table.
+  int64_t width = 0;  ///< Of the whole text table, and 0 for datasets side by side.
   std::vector<int64_t> positions;
   std::vector<std::string> names;  ///< As its header has them. None without one.
+  bool has_decimal_commas = false;
 };
 
 class Array {

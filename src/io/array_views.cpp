@@ -282,6 +282,7 @@ ArrayPointer side_by_side(const std::string& label, std::vector<ArrayPointer> co
   Description table{label, first.name, {first.shape[0], std::ssize(columns)}, first.type};
   table.axes = {first.axes[0], {"column"}};
   table.units = first.units;
+  TableOrigin& origin = table.origin.emplace();
   for (ArrayPointer& column : columns) {
     if (!are_alike) column = widened(std::move(column), common_type(stored));
     const Description& each = column->description();
@@ -289,6 +290,8 @@ ArrayPointer side_by_side(const std::string& label, std::vector<ArrayPointer> co
     if (each.marker) table.marker = each.marker;
     if (each.units != table.units) table.units.clear();
     table.column_names.push_back(each.name);
+    origin.positions.push_back(std::ssize(origin.names));
+    origin.names.push_back(each.name);
   }
   return std::make_unique<SideBySide>(std::move(table), std::move(columns));
 }

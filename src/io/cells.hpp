@@ -30,6 +30,7 @@ struct Cell {
 
   bool is_number() const { return kind == Kind::integer || kind == Kind::real; }
   bool is_word() const { return kind == Kind::word; }
+  bool is_missing_text() const { return kind == Kind::blank || kind == Kind::named_missing; }
 };
 
 class CellReader {
@@ -75,6 +76,7 @@ struct ColumnProfile {
   bool all_integers = true;
   bool all_whole = true;  ///< Also true of "3.0" and "3e0".
   bool leading_zeros = false;
+  bool is_declared_text = false;
   Sighting words;
   Sighting not_a_number;
   Sighting decimal_points;

@@ -18,4 +18,7 @@ inline int64_t length(const Column& column) {
   return std::visit([](const auto& values) { return std::ssize(values); }, column);
 }
 
+/// A number is written as shortly as reads back.
+std::string text_at(const Column& column, int64_t index);
+
 }  // namespace rankwise::io

@@ -20,6 +20,16 @@ std::string text_attribute_of(hid_t object, const char* name) {
   return texts.empty() ? "" : texts.front();
 }
 
+std::vector<long double> number_attribute_of(hid_t object, const char* attribute) {
+  if (check(H5Aexists(object, attribute)) == 0) return {};
+  const Handle opened(H5Aopen(object, attribute, H5P_DEFAULT));
+  const H5T_class_t kind = check(H5Tget_class(Handle(H5Aget_type(opened))));
+  if (kind != H5T_INTEGER && kind != H5T_FLOAT) return {};
+  std::vector<long double> numbers(check(H5Sget_simple_extent_npoints(Handle(H5Aget_space(opened)))));
+  if (!numbers.empty()) check(H5Aread(opened, H5T_NATIVE_LDOUBLE, numbers.data()));
+  return numbers;
+}
+
 struct Contents {
   std::vector<std::string> data;
   std::vector<std::string> coordinates;
@@ -155,13 +165,11 @@ std::string Dataset::axis_label(unsigned axis) const {
 }
 
 std::vector<long double> Dataset::number_attribute(const char* attribute) const {
-  if (check(H5Aexists(handle, attribute)) == 0) return {};
-  const Handle opened(H5Aopen(handle, attribute, H5P_DEFAULT));
-  const H5T_class_t kind = check(H5Tget_class(Handle(H5Aget_type(opened))));
-  if (kind != H5T_INTEGER && kind != H5T_FLOAT) return {};
-  std::vector<long double> numbers(check(H5Sget_simple_extent_npoints(Handle(H5Aget_space(opened)))));
-  if (!numbers.empty()) check(H5Aread(opened, H5T_NATIVE_LDOUBLE, numbers.data()));
-  return numbers;
+  return number_attribute_of(handle, attribute);
+}
+
+std::vector<long double> Dataset::file_number_attribute(const char* attribute) const {
+  return number_attribute_of(Handle(H5Gopen2(handle, "/", H5P_DEFAULT)), attribute);
 }
 
 std::string Dataset::file_attribute(const char* attribute) const {

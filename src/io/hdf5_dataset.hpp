@@ -33,6 +33,7 @@ struct Dataset {
   std::string text_attribute(const char* attribute) const;
   /// Of the root of its file.
   std::string file_attribute(const char* attribute) const;
+  std::vector<long double> file_number_attribute(const char* attribute) const;
 
  private:
   std::string path_;

@@ -64,6 +64,14 @@ class Skeleton {
     datasets_[dimension] = Handle(H5Dopen2(file_, dimension.c_str(), H5P_DEFAULT));
   }
 
+  void add(const FileLayout& layout) {
+    for (const auto& [name, text] : layout.texts) set_text_attribute(file_, name.c_str(), text);
+    for (const auto& [name, number] : layout.numbers)
+      set_attribute(file_, name.c_str(), H5T_NATIVE_INT64, &number);
+    for (const SmallDataset& small : layout.small) add(small);
+    for (const LargeDataset& large : layout.large) add(large);
+  }
+
   void add(const SmallDataset& small) {
     std::visit([&](const auto& values) { add_values(small, values); }, small.values);
   }
@@ -149,8 +157,7 @@ Hdf5Writer::Hdf5Writer(World& world, const PendingFile& file, const FileLayout& 
   writing(final_path_, [&] {
     if (world.is_root()) {
       Skeleton skeleton(file.path(), command_line);
-      for (const SmallDataset& small : layout.small) skeleton.add(small);
-      for (const LargeDataset& large : layout.large) skeleton.add(large);
+      skeleton.add(layout);
       skeleton.close();
     }
     if (layout.large.empty()) return;

@@ -34,6 +34,9 @@ struct LargeDataset {
 struct FileLayout {
   std::vector<SmallDataset> small;
   std::vector<LargeDataset> large = {};
+  /// Of the root, besides those that every file has.
+  Attributes texts = {};
+  std::map<std::string, int64_t> numbers = {};
 };
 
 class Hdf5Writer {

@@ -38,8 +38,7 @@ std::vector<Item> table_items(const Source& source, const ReadOptions& options, 
   std::vector<int64_t> blank(table.columns());
   table.for_each_row([&](int64_t /*line*/, auto cells) {
     for (int64_t column = 0; column < table.columns(); ++column) {
-      const Cell::Kind kind = table.read(cells[column]).kind;
-      if (kind == Cell::Kind::blank || kind == Cell::Kind::named_missing) ++blank[column];
+      if (table.read(cells[column]).is_missing_text()) ++blank[column];
     }
   });
   std::vector<Item> items;

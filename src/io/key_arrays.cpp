@@ -10,37 +10,34 @@
 #include "src/io/numbers.hpp"
 #include "src/io/open_array.hpp"
 #include "src/io/table_array.hpp"
+#include "src/io/text_codes.hpp"
 
 namespace rankwise::io {
 namespace {
 
 constexpr int64_t missing_text = -1;
 
-/// Numbers texts as they come, and at the end by their order.
-class TextCodes {
+class TextKeys {
  public:
+  explicit TextKeys(const std::vector<std::string>& declared = {})
+      : known_(declared), are_declared_(!declared.empty()) {}
+
   void add(std::string_view text, bool is_missing) {
-    if (is_missing) return codes_.push_back(missing_text);
-    auto found = known_.find(text);
-    if (found == known_.end()) found = known_.emplace(text, std::ssize(known_)).first;
-    codes_.push_back(found->second);
+    codes_.push_back(is_missing ? missing_text : known_.add(text));
   }
 
   KeyArray finish(Array::Description description) {
-    std::vector<std::string> texts;
-    std::vector<int64_t> rank_of(known_.size());
-    for (const auto& [text, code] : known_) {
-      rank_of[code] = std::ssize(texts);
-      texts.push_back(text);
-    }
-    for (int64_t& code : codes_) code = code == missing_text ? code : rank_of[code];
+    TextCodes::Order order = known_.order();
+    for (int64_t& code : codes_) code = code == missing_text ? code : order.place_of_code[code];
     description.type = type_of<int64_t>;
     description.marker = missing_text;
-    return {std::make_unique<MemoryArray<int64_t>>(std::move(description), std::move(codes_)), texts};
+    return {std::make_unique<MemoryArray<int64_t>>(std::move(description), std::move(codes_)),
+            std::move(order.texts), are_declared_};
   }
 
  private:
-  std::map<std::string, int64_t, std::less<>> known_;
+  TextCodes known_;
+  bool are_declared_;
   std::vector<int64_t> codes_;
 };
 
@@ -76,7 +73,7 @@ KeyArray dataset_keys(hdf5::Dataset dataset, const ReadOptions& options) {
     description.shape.pop_back();
     description.axes.pop_back();
   }
-  TextCodes codes;
+  TextKeys codes;
   for (const std::string& text : texts)
     codes.add(text, text.empty() || std::ranges::count(options.missing, text) > 0);
   KeyArray keys = codes.finish(description);
@@ -90,24 +87,27 @@ KeyArray dataset_keys(hdf5::Dataset dataset, const ReadOptions& options) {
 
 }  // namespace
 
+void tell_of_kept_words(const Table& table, int64_t column, const Console& console) {
+  const Sighting& kept = table.profile(column).not_a_number;
+  if (!kept) return;
+  console.notice(fmt::format("{}, line {}: {} is kept as text in column {}; --missing would make it missing",
+                             table.file().path, kept.line, excerpt(kept.text), table.name(column)));
+}
+
 KeyArray column_keys(const Table& table, int64_t column, const Console& console, bool as_text) {
   const ColumnProfile& profile = table.profile(column);
+  as_text = as_text || profile.is_declared_text;
   if (!as_text && !profile.words && !profile.leading_zeros && !has_long_ids(table, column))
     return {table_array(table, {column}, true)};
   const std::string& path = table.file().path;
-  if (profile.not_a_number) {
-    console.notice(fmt::format("{}, line {}: {} is kept as a key of column {}; --missing would drop it", path,
-                               profile.not_a_number.line, excerpt(profile.not_a_number.text),
-                               table.name(column)));
-  }
+  tell_of_kept_words(table, column, console);
   if (!as_text && profile.words && profile.holds_numbers()) {
     console.warning(fmt::format("{}, line {}: {} makes the keys of column {} text, and sorted as such", path,
                                 profile.words.line, excerpt(profile.words.text), table.name(column)));
   }
-  TextCodes codes;
+  TextKeys codes(table.declared_values(column));
   table.for_each_row([&](int64_t /*line*/, auto cells) {
-    const Cell::Kind kind = table.read(cells[column]).kind;
-    codes.add(cells[column], kind == Cell::Kind::blank || kind == Cell::Kind::named_missing);
+    codes.add(cells[column], table.read(cells[column]).is_missing_text());
   });
   return codes.finish({.label = path + ':' + table.name(column),
                        .name = table.name(column),

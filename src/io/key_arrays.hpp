@@ -9,9 +9,13 @@ namespace rankwise::io {
 
 struct KeyArray {
   ArrayPointer array;
-  /// For text: the different ones, sorted by bytes. The array then holds int64 indices of these.
+  /// For text: the different ones, as declared or else sorted by bytes. The array then holds int64 indices.
   std::optional<std::vector<std::string>> texts = {};
+  bool are_declared = false;
 };
+
+/// For a column that is read as text, and in which "NA" is therefore no missing value.
+void tell_of_kept_words(const Table& table, int64_t column, const Console& console);
 
 /// Text if `as_text` says so, or if the cells are not all plain numbers.
 KeyArray column_keys(const Table& table, int64_t column, const Console& console, bool as_text = false);

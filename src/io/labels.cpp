@@ -40,34 +40,48 @@ std::vector<T> different_labels(Array& array, int threads) {
   return {found.begin(), found.end()};
 }
 
-template <class T, class Name>
-int64_t find_class(const std::vector<T>& names, const Name& name) {
-  const auto found = std::lower_bound(names.begin(), names.end(), name);
-  return found != names.end() && *found == name ? found - names.begin() : Classes::no_class;
-}
-
+/// Finds a class by a label that is a number or text, whatever the classes are.
 template <class T>
-int64_t class_of_number(const std::vector<T>& names, long double number) {
-  return find_class(names, number);
-}
-int64_t class_of_number(const std::vector<std::string>& names, long double number) {
-  return find_class(names, fmt::to_string(static_cast<double>(number)));
-}
+class ClassIndex {
+ public:
+  explicit ClassIndex(const std::vector<T>& names) {
+    for (const T& name : names) classes_.emplace(name, std::ssize(classes_));
+  }
 
-template <class T>
-int64_t class_of_text(const std::vector<T>& names, const std::string& text) {
-  const std::optional<T> number = parse_number<T>(text);
-  return number ? find_class(names, *number) : Classes::no_class;
-}
-int64_t class_of_text(const std::vector<std::string>& names, const std::string& text) {
-  return find_class(names, text);
-}
+  int64_t of_number(long double number) const {
+    if constexpr (std::is_arithmetic_v<T>) {
+      return find(number);
+    } else {
+      return find(fmt::to_string(static_cast<double>(number)));
+    }
+  }
+
+  int64_t of_text(const std::string& text) const {
+    if constexpr (std::is_arithmetic_v<T>) {
+      const std::optional<T> number = parse_number<T>(text);
+      return number ? find(*number) : Classes::no_class;
+    } else {
+      return find(text);
+    }
+  }
+
+ private:
+  template <class Name>
+  int64_t find(const Name& name) const {
+    const auto found = classes_.find(name);
+    return found != classes_.end() ? found->second : Classes::no_class;
+  }
+
+  std::map<T, int64_t, std::less<>> classes_;
+};
 
 }  // namespace
 
 Classes::Classes(const KeyArray& labels, int threads) {
   const Array::Description& description = labels.array->description();
-  if (labels.texts) {
+  if (labels.texts && labels.are_declared) {
+    names_ = *labels.texts;
+  } else if (labels.texts) {
     std::vector<std::string> present;
     for (const int64_t code : different_labels<int64_t>(*labels.array, threads))
       present.push_back((*labels.texts)[code]);
@@ -88,12 +102,12 @@ std::vector<int64_t> Classes::find(const KeyArray& labels, int threads) const {
   std::vector<int64_t> classes(labels.array->description().shape.front(), unlabelled);
   std::visit(
       [&](const auto& names) {
+        const ClassIndex index(names);
         std::vector<int64_t> of_texts;
         for (const std::string& text : labels.texts.value_or(std::vector<std::string>()))
-          of_texts.push_back(class_of_text(names, text));
+          of_texts.push_back(index.of_text(text));
         for_each_label(*labels.array, threads, [&](int64_t row, long double number) {
-          classes[row] =
-              labels.texts ? of_texts[static_cast<int64_t>(number)] : class_of_number(names, number);
+          classes[row] = labels.texts ? of_texts[static_cast<int64_t>(number)] : index.of_number(number);
         });
       },
       names_);
@@ -108,6 +122,15 @@ Column Classes::name(const std::vector<int64_t>& classes) const {
         return named;
       },
       names_);
+}
+
+std::string quote_label(const KeyArray& labels, int64_t row) {
+  const KeyFormat format = labels.array->description().key_format();
+  double number = 0;
+  StorageTypes::visit(format.storage_type(), [&]<class Storage>(Storage) {
+    number = format.number(read_values<Storage>(*labels.array, {{row, row + 1}}, 1).front());
+  });
+  return excerpt(labels.texts ? (*labels.texts)[static_cast<int64_t>(number)] : fmt::to_string(number));
 }
 
 std::vector<double> read_numbers(const KeyArray& labels, int threads) {

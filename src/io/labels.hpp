@@ -13,8 +13,10 @@ class Classes {
 
   /// Refuses a missing label.
   Classes(const KeyArray& labels, int threads);
+  /// Without rows.
+  explicit Classes(Column names) : names_(std::move(names)) {}
 
-  /// In order: numbers by value, and text by bytes.
+  /// In order: numbers by value, and text as declared or else by bytes.
   const Column& names() const { return names_; }
   int64_t count() const { return length(names_); }
   int64_t of_row(int64_t row) const { return of_rows_[row]; }
@@ -29,6 +31,9 @@ class Classes {
   Column names_;
   std::vector<int64_t> of_rows_;
 };
+
+/// For messages.
+std::string quote_label(const KeyArray& labels, int64_t row);
 
 /// A missing one is NaN. Refuses text.
 std::vector<double> read_numbers(const KeyArray& labels, int threads);

@@ -38,33 +38,13 @@ bool counts_up_above_reals(const Table& table) {
   return before && after && *after > *before && *after - 1 == *before;
 }
 
-/// Such as "1.234,5", or any word in a column that has more numbers.
-bool may_be_meant_as_numbers(const ColumnProfile& column) {
-  const std::string& word = column.words.text;
-  return column.words && (column.words.count < column.numbers ||
-                          (word.find(',') != std::string::npos &&
-                           word.find_first_not_of("0123456789.,+- ") == std::string::npos));
-}
-
-std::string list_names(const Table& table, const std::vector<int64_t>& columns) {
-  constexpr size_t most_shown = 20;
-  std::vector<std::string> names(std::min(columns.size(), most_shown));
-  for (size_t index = 0; index < names.size(); ++index) names[index] = table.name(columns[index]);
-  if (columns.size() > most_shown) names.push_back(fmt::format("and {} more", columns.size() - most_shown));
-  return fmt::format("{}", fmt::join(names, ", "));
-}
-
 ArrayPointer open_text(const Source& source, const ReadOptions& options, const Console& console) {
   const TextFile file = TextFile::load(source.path);
   const Table table = open_table(file, source, options, console);
   std::vector<int64_t> used;
   std::vector<int64_t> text;
-  const std::vector<int64_t> claimed = table.find_columns(options.claimed);
-  for (const int64_t column : chosen_columns(table, options)) {
-    if (source.selection.empty() && std::ranges::count(claimed, column) > 0) continue;
+  for (const int64_t column : unclaimed_columns(table, source, options))
     (source.selection.empty() && is_text(table.profile(column)) ? text : used).push_back(column);
-  }
-  if (used.empty() && text.empty()) throw bad_input("{} has no column of values besides the keys", file.path);
   if (used.empty()) {
     std::ranges::stable_sort(text, std::greater(),
                              [&](int64_t column) { return may_be_meant_as_numbers(table.profile(column)); });
@@ -76,9 +56,9 @@ ArrayPointer open_text(const Source& source, const ReadOptions& options, const C
 
   ArrayPointer array = table_array(table, used, true);
   console.notice(fmt::format("{}: using {}: {}", file.path, counted(std::ssize(used), "column"),
-                             list_names(table, used)));
+                             table.list_names(used)));
   if (!text.empty())
-    console.notice(fmt::format("{}: left out as text: {}", file.path, list_names(table, text)));
+    console.notice(fmt::format("{}: left out as text: {}", file.path, table.list_names(text)));
   for (const int64_t column : text) {
     const ColumnProfile& profile = table.profile(column);
     if (!may_be_meant_as_numbers(profile)) continue;
@@ -142,8 +122,25 @@ std::vector<int64_t> chosen_columns(const Table& table, const ReadOptions& optio
   return columns;
 }
 
+std::vector<int64_t> unclaimed_columns(const Table& table, const Source& source, const ReadOptions& options) {
+  std::vector<int64_t> columns = chosen_columns(table, options);
+  for (const int64_t claimed : table.find_columns(options.claimed)) {
+    if (source.selection.empty()) std::erase(columns, claimed);
+  }
+  if (columns.empty()) throw bad_input("{} has no column of values besides the keys or labels", source.path);
+  return columns;
+}
+
 bool is_text(const ColumnProfile& column) {
-  return (column.words && !column.holds_numbers()) || column.leading_zeros;
+  return (column.words && !column.holds_numbers()) || column.leading_zeros || column.is_declared_text;
+}
+
+bool may_be_meant_as_numbers(const ColumnProfile& column) {
+  const std::string& word = column.words.text;
+  return column.words && !column.is_declared_text &&
+         (column.words.count < column.numbers ||
+          (word.find(',') != std::string::npos &&
+           word.find_first_not_of("0123456789.,+- ") == std::string::npos));
 }
 
 ArrayPointer open_array(const Source& source, const ReadOptions& options, const Console& console) {

@@ -17,8 +17,12 @@ Table open_table(const TextFile& file, const Source& source, const ReadOptions& 
                  const Console& console);
 /// Those that the source selects, or all, less those that `--ignore` names.
 std::vector<int64_t> chosen_columns(const Table& table, const ReadOptions& options);
+/// The same, and without a selection also less those that other options claim.
+std::vector<int64_t> unclaimed_columns(const Table& table, const Source& source, const ReadOptions& options);
 /// Whether a column counts as text unless it is selected as values.
 bool is_text(const ColumnProfile& column);
+/// Whether it has a word such as "1.234,5", or any word among more numbers.
+bool may_be_meant_as_numbers(const ColumnProfile& column);
 
 /// Reports the columns of a table that it uses.
 ArrayPointer open_array(const Source& source, const ReadOptions& options, const Console& console);

@@ -37,13 +37,13 @@ void protect_input(const std::string& input, const std::string& output) {
 }
 
 Output::Output(World& world, std::optional<std::string> path, bool force, std::string command_line,
-               bool allows_indices)
+               const std::vector<std::string>& extensions)
     : world_(world), path_(std::move(path)), force_(force), command_line_(std::move(command_line)) {
   if (!path_ || path_ == "-") return;
   extension_ = boost::to_lower_copy(fs::path(*path_).extension().string());
-  if (!is_hdf5() && extension_ != ".csv" && !(allows_indices && is_indices())) {
-    throw wrong_usage("-o {}: the name must end in .csv, {}.h5, .hdf5 or .nc, or be - for standard output",
-                      *path_, allows_indices ? ".ivecs, .ibin, " : "");
+  if (std::ranges::count(extensions, extension_) == 0) {
+    throw wrong_usage("-o {}: the name must end in {} or {}, or be - for standard output", *path_,
+                      fmt::join(extensions.begin(), extensions.end() - 1, ", "), extensions.back());
   }
   if (world.is_root()) refuse_existing(*path_, force);
   file_ = std::make_unique<PendingFile>(world, *path_);
@@ -70,6 +70,20 @@ void Output::append(std::string_view text) {
   const auto phase = world_.timings().during(Phase::write);
   if (file_) return file_->append(text);
   print(text);
+}
+
+void Output::append_numbered(const std::string& header, int64_t first, const Column& values) {
+  constexpr int64_t lines_at_once = 1 << 20;
+  const auto phase = world_.timings().during(Phase::write);
+  append(header + '\n');
+  for (const Range rows : Range{0, length(values)}.pieces(lines_at_once)) {
+    std::string text;
+    for (int64_t row = rows.begin; row < rows.end; ++row) {
+      text += fmt::format("{},{}\n", first + row,
+                          std::visit([&](const auto& all) { return csv_cell(all[row]); }, values));
+    }
+    append(text);
+  }
 }
 
 void Output::write_table(const std::vector<SmallDataset>& columns) {

@@ -17,11 +17,10 @@ void protect_input(const std::string& input, const std::string& output);
 
 class Output {
  public:
-  /// Collective. Refuses an unknown extension, and an existing file unless `force` allows replacing it.
-  /// Without a path, or with "-", the results go to standard output.
-  /// With `allows_indices` it may also be .ivecs or .ibin.
+  /// Collective. Refuses a name without one of `extensions`, and an existing file unless `force` allows
+  /// replacing it. Without a path, or with "-", the results go to standard output.
   Output(World& world, std::optional<std::string> path, bool force, std::string command_line,
-         bool allows_indices = false);
+         const std::vector<std::string>& extensions);
 
   bool is_file() const { return file_ != nullptr; }
   bool is_hdf5() const { return extension_ == ".h5" || extension_ == ".hdf5" || extension_ == ".nc"; }
@@ -39,6 +38,9 @@ class Output {
 
   /// Writes the root's text or bytes, unless the output is HDF5.
   void append(std::string_view text);
+
+  /// The same for a CSV table of two columns, whose first counts up from `first`.
+  void append_numbered(const std::string& header, int64_t first, const Column& values);
 
   /// Collective. As datasets, or as the columns of a CSV table, for which they must be of one length.
   void write_table(const std::vector<SmallDataset>& columns);

@@ -2,30 +2,21 @@
 #pragma once
 
 #include "src/io/key_arrays.hpp"
-#include "src/io/table.hpp"
+#include "src/io/schema.hpp"
 
 namespace rankwise::io {
-
-struct Schema {
-  std::string label;  ///< Of the data, for messages.
-  int64_t width = 0;
-  /// Where the data's values and its labels stand in its table, if they come from one.
-  std::optional<TableOrigin> values = {};
-  std::optional<TableOrigin> labels = {};
-  bool labels_are_text = false;
-};
 
 /// Columns are matched by name if the first line holds the data's names, and otherwise by position.
 class QueryTable {
  public:
-  /// `options.claimed` only tells names that a header may have.
-  QueryTable(const Source& source, const ReadOptions& options, const Console& console, Schema schema);
+  /// `options.claimed` only tells names that a header may have. `schema` must outlive the table.
+  QueryTable(const Source& source, const ReadOptions& options, const Console& console, const Schema& schema);
 
   /// Some columns as true answers, which are then no values.
   std::vector<KeyArray> claim(const std::vector<std::string>& selection);
 
-  /// Of two axes. It need not be as wide as the data if no match was found.
-  ArrayPointer values() const;
+  /// Of two axes, and as wide as the data. Reports the columns.
+  Features values() const;
 
   /// The column that holds the labels in the data, if it is here too.
   std::optional<KeyArray> labels() const;
@@ -34,11 +25,14 @@ class QueryTable {
   struct Match {
     std::vector<int64_t> values;
     std::optional<int64_t> label = {};
+    bool is_in_doubt = false;
   };
   Match match() const;
+  Match match_by_name(const std::vector<int64_t>& columns) const;
 
-  Schema schema_;
+  const Schema& schema_;
   bool has_selection_;
+  std::vector<std::string> ignore_;
   const Console& console_;
   TextFile file_;
   Table table_;

@@ -21,15 +21,21 @@ std::string describe(char delimiter) {
   }
 }
 
+/// A file with declarations has one layout, whatever the options say of other files.
+ReadOptions settled(const TextFile& file, const ReadOptions& options) {
+  if (file.declared.empty()) return options;
+  return {true, ',', std::nullopt, 0, options.missing, options.ignore, options.claimed};
+}
+
 }  // namespace
 
 Table::Table(const TextFile& file, const Source& source, const ReadOptions& options, const Console& console,
              const Conventions& conventions)
     : file_(file),
       selection_(source.selection),
-      layout_(find_layout(file, options)),
-      reader_(options, layout_.delimiter),
-      body_(table_records(file, options, layout_)) {
+      layout_(file.declared.empty() ? find_layout(file, options) : TableLayout{}),
+      reader_(settled(file, options), layout_.delimiter),
+      body_(table_records(file, settled(file, options), layout_)) {
   const Records from_first = body_;
   if (!body_.next()) throw bad_input("{} holds no data", file.path);
   if (!body_.problem().empty()) throw file.error_at(body_.line(), "{}", body_.problem());
@@ -53,7 +59,14 @@ Table::Table(const TextFile& file, const Source& source, const ReadOptions& opti
         file.path, commented_rows_.line, counted(commented_rows_.count, "comment"),
         excerpt(commented_rows_.text)));
   }
-  has_header_ = options.header ? *options.header : first_record_is_header(options, conventions);
+  const std::optional<bool> stated = settled(file, options).header;
+  has_header_ = stated ? *stated : first_record_is_header(options, conventions);
+  apply_declarations();
+  if (!has_header_ && !stated && layout_.title_cells > 1 && layout_.title_cells + 1 == columns()) {
+    console.warning(fmt::format(
+        "{}: the title could name all columns but the first, as R writes it; if so, add a name for that one",
+        file.path));
+  }
   if (!has_header_) {
     body_ = from_first;
     ++rows_;
@@ -70,6 +83,13 @@ Table::Table(const TextFile& file, const Source& source, const ReadOptions& opti
                              counted(columns(), "column"),
                              columns() > 1 ? "separated by " + describe(layout_.delimiter) + ", " : "",
                              has_header_ ? "under a header" : "without a header"));
+}
+
+void Table::apply_declarations() {
+  for (size_t column = 0; column < file_.declared.size(); ++column) {
+    profiles_[column].is_declared_text = file_.declared[column].is_text;
+    profiles_[column].leading_zeros = false;
+  }
 }
 
 void Table::profile_body() {
@@ -114,6 +134,21 @@ std::string Table::name(int64_t column) const {
   return has_header_ && !first_.cells[column].empty() ? first_.cells[column] : std::to_string(column);
 }
 
+std::string Table::list_names(const std::vector<int64_t>& columns) const {
+  constexpr size_t most_shown = 20;
+  std::vector<std::string> names(std::min(columns.size(), most_shown));
+  for (size_t index = 0; index < names.size(); ++index) names[index] = name(columns[index]);
+  if (columns.size() > most_shown) names.push_back(fmt::format("and {} more", columns.size() - most_shown));
+  return fmt::format("{}", fmt::join(names, ", "));
+}
+
+std::vector<std::string> Table::declared_values(int64_t column) const {
+  if (file_.declared.empty()) return {};
+  std::vector<std::string> values = file_.declared[column].values;
+  std::erase_if(values, [&](const std::string& value) { return read(value).is_missing_text(); });
+  return values;
+}
+
 std::optional<int64_t> Table::find_name(const std::string& name) const {
   const auto& cells = first_.cells;
   auto found = std::ranges::find(cells, name);
@@ -127,7 +162,10 @@ std::optional<int64_t> Table::find_name(const std::string& name) const {
 }
 
 std::vector<int64_t> Table::selected() const {
-  if (!selection_.empty()) return find_columns(selection_);
+  return selection_.empty() ? all_columns() : find_columns(selection_);
+}
+
+std::vector<int64_t> Table::all_columns() const {
   std::vector<int64_t> all(columns());
   std::iota(all.begin(), all.end(), 0);
   return all;
@@ -147,11 +185,7 @@ std::vector<int64_t> Table::find_columns(const std::vector<std::string>& selecti
   for (const std::string& item : selection) {
     if (const auto named = has_header_ ? find_name(item) : std::nullopt) {
       choose(*named, *named, item);
-    } else if (const auto position = item == "first"  ? 0
-                                     : item == "last" ? columns() - 1
-                                                      : parse_integer(item)) {
-      choose(*position, *position, item);
-    } else if (const auto interval = parse_interval(item)) {
+    } else if (const auto interval = columns_by_position(item, columns())) {
       choose(interval->first, interval->second, item);
     } else {
       const auto shown = std::span(first_.cells).first(std::min<int64_t>(columns(), 30));
@@ -190,6 +224,11 @@ void Table::require_numbers(const std::vector<int64_t>& columns) const {
                          "{} could hold a decimal comma or thousands; say --decimal , or --decimal .",
                          excerpt(commas.text));
   }
+}
+
+std::optional<std::pair<int64_t, int64_t>> columns_by_position(const std::string& item, int64_t columns) {
+  const auto position = item == "first" ? 0 : item == "last" ? columns - 1 : parse_integer(item);
+  return position ? std::pair(*position, *position) : parse_interval(item);
 }
 
 }  // namespace rankwise::io

@@ -43,9 +43,15 @@ class Table {
   /// From the header, or else the position.
   std::string name(int64_t column) const;
 
+  /// For messages.
+  std::string list_names(const std::vector<int64_t>& columns) const;
+  /// Empty unless the file lists them.
+  std::vector<std::string> declared_values(int64_t column) const;
+
   /// Among the cells of the first record, whatever their case.
   std::optional<int64_t> find_name(const std::string& name) const;
 
+  std::vector<int64_t> all_columns() const;
   /// The columns that the source selects, or all of them.
   std::vector<int64_t> selected() const;
   std::vector<int64_t> find_columns(const std::vector<std::string>& selection) const;
@@ -62,6 +68,7 @@ class Table {
   }
 
  private:
+  void apply_declarations();
   /// The width of the first row that differs from the first record's is left in `ragged_`.
   void profile_body();
   void note_rows_among_comments(const Records& records);
@@ -80,5 +87,8 @@ class Table {
   Sighting ragged_;
   Sighting commented_rows_;
 };
+
+/// The first and last column that a position, a range, "first" or "last" names. They need not exist.
+std::optional<std::pair<int64_t, int64_t>> columns_by_position(const std::string& item, int64_t columns);
 
 }  // namespace rankwise::io

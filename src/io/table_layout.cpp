@@ -108,7 +108,9 @@ int64_t count_titles(const Sample& sample, const CellReader& reader) {
 
 TableLayout find_layout(const TextFile& file, const ReadOptions& options) {
   const char delimiter = options.delimiter ? *options.delimiter : find_delimiter(file, options);
-  return {delimiter, count_titles(Sample(file, options, delimiter), CellReader(options, delimiter))};
+  const Sample sample(file, options, delimiter);
+  const int64_t titles = count_titles(sample, CellReader(options, delimiter));
+  return {delimiter, titles, titles > 0 ? std::ssize(sample.rows[titles - 1]) : 0};
 }
 
 Records table_records(const TextFile& file, const ReadOptions& options, TableLayout layout) {

@@ -12,6 +12,7 @@ namespace rankwise::io {
 struct TableLayout {
   char delimiter = ',';
   int64_t title_records = 0;
+  int64_t title_cells = 0;  ///< Of the last of them.
 };
 
 TableLayout find_layout(const TextFile& file, const ReadOptions& options);

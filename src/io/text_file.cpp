@@ -11,6 +11,8 @@
 #include <filesystem>
 #include <fstream>
 
+#include "src/io/arff.hpp"
+
 namespace rankwise::io {
 namespace {
 
@@ -59,6 +61,7 @@ TextFile TextFile::load(const std::string& path) {
                           "this is not UTF-8 text; save the file as UTF-8");
     }
   }
+  if (is_arff(file)) return convert_arff(file);
   return file;
 }
 

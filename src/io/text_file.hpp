@@ -3,16 +3,24 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "kernels/runtime/error.hpp"
 
 namespace rankwise::io {
 
+/// What a file says of one of its columns.
+struct Declaration {
+  bool is_text = false;
+  std::vector<std::string> values;  ///< All that it may have, if they are listed.
+};
+
 struct TextFile {
   std::string path;
   std::string text;  ///< Valid UTF-8 without a byte-order mark. Every line ends in "\n" alone.
+  std::vector<Declaration> declared = {};  ///< If there are any, the text is CSV under a header.
 
-  /// Inflates a file that is named *.gz.
+  /// Inflates a file that is named *.gz, and turns ARFF into CSV.
   static TextFile load(const std::string& path);
 
   template <class... Args>

@@ -118,7 +118,9 @@ class Finder {
                                        "is {}, and past {:.2g} a distance can overflow; "
                                        "correct it or scale the data",
                                        value, largest_);
-    return bad_input("{}, row {}: coordinate {} {}", source.label, row, axis, flaw);
+    const std::string place = source.column_names.empty() ? fmt::format("coordinate {}", axis)
+                                                          : "column " + source.column_names[axis];
+    return bad_input("{}, row {}: {} {}", source.label, row, place, flaw);
   }
 
   void refuse_flaws() const {

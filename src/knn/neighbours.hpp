@@ -12,6 +12,7 @@ struct PointSource {
   std::string label;  ///< For messages.
   /// Some rows, counted from the first that is used, in device memory. They stay until the next call.
   std::function<Block(Range)> fetch;
+  std::vector<std::string> column_names = {};  ///< Of a table.
 };
 
 /// A rank's share of the answers to a batch of queries, in device memory. Shares follow in rank order.

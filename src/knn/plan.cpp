@@ -61,8 +61,10 @@ Plan Plan::make(const Problem& problem, int ranks, int64_t memory) {
   int64_t queries = std::clamp<int64_t>(for_queries / batch_bytes.each, 1, problem.queries);
   const int64_t rest = memory - batch_bytes(queries);
   const int64_t beside_shard = rest - shard_bytes;
-  const int64_t offered =
-      std::min(fixed_workspace + shard_bytes / 2, beside_shard >= rest / 4 ? beside_shard : rest / 2);
+  const bool keeps_shard =
+      beside_shard >= rest / 4 && choose_method(shape, queries, beside_shard) ==
+                                      choose_method(shape, queries, std::max(beside_shard, rest / 2));
+  const int64_t offered = std::min(fixed_workspace + shard_bytes / 2, keeps_shard ? beside_shard : rest / 2);
   const int64_t workspace = std::clamp(offered, plain_workspace, rest - row_bytes);
   const int64_t rows = std::min(shard_rows, (rest - workspace) / row_bytes);
   const Method method = choose_method(shape, queries, workspace);

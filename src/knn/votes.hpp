@@ -17,13 +17,20 @@ class Votes {
       : rows_(rows),
         distances_(distances),
         is_uniform_(weighting == Weighting::uniform),
-        has_exact_match_(std::isinf(1 / distances.front())) {}
+        has_exact_match_(std::isinf(1 / distances.front())),
+        scale_(distances.front() < 0x1p-900 ? 0x1p-900 : 1) {}
 
   template <class Target>
   double mean(Target target_of_row) const {
     double sum = 0;
     for (size_t place = 0; place < rows_.size(); ++place) sum += weight(place) * target_of_row(rows_[place]);
-    return sum / total();
+    const double all = total();
+    if (std::isfinite(sum / all)) return sum / all;
+    // The sum has overflowed, which one of shares cannot.
+    sum = 0;
+    for (size_t place = 0; place < rows_.size(); ++place)
+      sum += weight(place) / all * target_of_row(rows_[place]);
+    return sum;
   }
 
   /// Returns the class with the most weight, and of equals the lowest. `tally` has a zero for each class, and
@@ -46,7 +53,7 @@ class Votes {
   double weight(size_t place) const {
     if (is_uniform_) return 1;
     const double inverse = 1 / distances_[place];
-    return !has_exact_match_ ? inverse : std::isinf(inverse) ? 1 : 0;
+    return !has_exact_match_ ? inverse * scale_ : std::isinf(inverse) ? 1 : 0;
   }
 
   double total() const {
@@ -59,6 +66,7 @@ class Votes {
   std::span<const double> distances_;
   bool is_uniform_;
   bool has_exact_match_;
+  double scale_;  ///< Keeps the total of huge weights finite.
 };
 
 }  // namespace rankwise::knn

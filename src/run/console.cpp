@@ -9,13 +9,17 @@
 
 namespace rankwise {
 
-void print_message(std::string_view kind, std::string_view text) {
-  std::string line = kind.empty() ? "rankwise: " : fmt::format("rankwise: {}: ", kind);
+std::string with_visible_controls(std::string_view text) {
+  std::string visible;
   for (const unsigned char byte : text) {
-    line +=
+    visible +=
         byte < ' ' || byte == 0x7f ? fmt::format("\\x{:02x}", byte) : std::string(1, static_cast<char>(byte));
   }
-  std::cerr << line + '\n';
+  return visible;
+}
+
+void print_message(std::string_view kind, std::string_view text) {
+  std::cerr << fmt::format("rankwise: {}{}{}\n", kind, kind.empty() ? "" : ": ", with_visible_controls(text));
 }
 
 std::string readable_seconds(double seconds) {

@@ -8,7 +8,10 @@
 
 namespace rankwise {
 
-/// Writes "rankwise: KIND: TEXT" as one line, with control characters from the input made visible.
+/// With control characters written as in "\x0a".
+std::string with_visible_controls(std::string_view text);
+
+/// Writes "rankwise: KIND: TEXT" as one line, with visible controls.
 void print_message(std::string_view kind, std::string_view text);
 
 class Console {

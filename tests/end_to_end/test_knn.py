@@ -152,7 +152,7 @@ def test_bad_coordinates_name_their_row(rw):
 
 def test_refusals(rw):
     x = rw.array(np.zeros((90, 2)))
-    rw.refuses(3, "knn", x, rw.array(np.zeros((1, 5))), "-k", 1, naming=["5 coordinates", "have 2"])
+    rw.refuses(3, "knn", x, rw.array(np.zeros((1, 5))), "-k", 1, naming=["5 values", "have 2"])
     rw.refuses(3, "knn", x, x, "-k", 91, naming=["91", "90 rows"])
     rw.refuses(3, "knn", x, "-k", 90, naming=["its own neighbour"])
     rw.refuses(3, "knn", x, "-k", 1, "--label", rw.array(range(89)), naming=["89", "90 rows"])
@@ -192,3 +192,16 @@ def test_more_than_2_to_the_31_elements(rw, rng):
         assert out["neighbors"][:, 0].tolist() == planted[:count]
         assert_array_equal(out["distances"].T, [[3] * count, cdist(q, x[out["neighbors"][:, 1]]).diagonal()])
     (rw.folder / "big.u8bin").unlink()
+
+
+def test_huge_weights_and_targets_do_not_overflow(rw):
+    words = ("knn", rw.array([[1e-308], [-1e-308]]), rw.array([[0.0]]), "-k", 2, "--metric", "manhattan")
+    out = rw.once(*words, "--label", rw.array([0, 1]), "--weights", "distance")
+    assert out["probabilities"].tolist() == [[0.5, 0.5]]
+    assert rw.once(*words, "--target", rw.array([1.5e308, 1.5e308]))["prediction"].tolist() == [1.5e308]
+
+
+def test_more_memory_never_costs_the_filter(rw):
+    for mebibytes in range(22, 44, 2):
+        words = ("knn-128", "--size", 30_000, "--memory", f"{mebibytes}M", "--dry-run", "--device", "cpu")
+        assert "method: filter" in rw.lines("bench", *words) or mebibytes < 26

@@ -97,8 +97,55 @@ def test_query_tables_that_do_not_match(rw):
     training, renamed = rw.text(TRAINING), rw.text("x,height\n1,9\n")
     rw.refuses(3, "knn", training, renamed, *words, naming=["line 1", "no column", "y", ":0-1"])
     assert rw.once("knn", training, f"{renamed}:0-1", *words)["prediction"].tolist() == ["7"]
-    rw.refuses(3, "knn", training, rw.text("1,2,3,4,5\n"), *words, naming=["5 coordinates"])
+    rw.refuses(3, "knn", training, rw.text("1,2,3,4,5\n"), *words, naming=["5 values"])
     rw.refuses(3, "knn", training, rw.text("x,y\n1,2\n3,oops\n"), *words, naming=["line 3", "oops"])
     rw.refuses(3, "knn", training, rw.text("x,y,kind\n1,9,1\n"), *words, naming=["none", "class"])
     out = rw.once("knn", training, rw.text("x,y,kind\n1,9,7\n1,9,seven\n"), *words)
     assert out.result["accuracy"] == 0.5 and "warning" in out.stderr and "row 1" in out.stderr
+
+
+@pytest.mark.parametrize(
+    ("data", "queries", "options", "warning"),
+    [
+        (",x,kind\n0,1,a\n1,9,b\n", ",x\n0,8\n", (), "--ignore 0"),
+        ("x y kind\n7 1 1 a\n3 9 9 b\n", "3 8 8\n", (), "as R writes"),
+        ("junk\n1,1,a\n9,9,b\n", "1,1\n8,8\n", ("--skip-rows", 1), "line 1 could be a query"),
+        ("0,1,y\n1,1,a\n9,9,b\n", "0,1\n8,8\n", ("--header", "yes"), "is no query"),
+        ("name,x,kind\np,1,a\nq,9,b\n", "1,8\n", (), "select the values"),
+    ],
+)
+def test_tables_that_may_be_misread(rw, data, queries, options, warning):
+    out = rw.once("knn", rw.text(data), rw.text(queries), "--label", "last", "-k", 1, *options)
+    assert out["prediction"].tolist() == ["b"]
+    assert any("warning" in line and warning in line for line in out.stderr.splitlines())
+
+
+def test_a_header_is_stated_of_the_data_alone(rw):
+    words = ("--label", "last", "-k", 1, "--header", "yes")
+    out = rw.once("knn", rw.text("1999,2000\n1,7\n9,8\n"), f"{rw.text('2,7')}:0", *words)
+    assert out["prediction"].tolist() == [7]
+
+
+def test_a_query_that_could_have_a_decimal_comma(rw):
+    words = ("knn", rw.text("x;kind\n3,0;4\n3,5;5\n"), rw.text("3,4\n"), "--label", "kind", "-k", 1)
+    rw.refuses(3, *words, naming=["--decimal"])
+    assert rw.once(*words, "--decimal", ",")["prediction"].tolist() == [5]
+
+
+def test_a_selected_label_is_no_coordinate(rw):
+    out = rw.once("knn", f"{rw.text(TRAINING)}:x,kind,y", rw.text("1,9\n"), "--label", "kind", "-k", 1)
+    assert out["prediction"].tolist() == ["7"]
+
+
+def test_datasets_are_matched_by_name(rw):
+    for name in ("train.h5", "test.h5"):
+        with h5py.File(rw.folder / name, "w") as file:
+            file.update(a=[0, 9], b=[9, 0], both=[[0, 9], [9, 0]], y=[1, 2])
+    for data, queries in [("a,b", rw.text("b,a,y\n9,0,1\n0,9,2\n")), ("a,b", "test.h5:b,a"), ("both", "test.h5:both")]:
+        assert rw.once("knn", f"train.h5:{data}", queries, "--label", "y", "-k", 1).result["correct"] == 2
+
+
+def test_messages_and_results_keep_the_files_names_and_numbers(rw):
+    table = rw.text("name,x,y\np,1,1\nq,2,?\nr,3,3\ns,4,4\n")
+    rw.refuses(3, "knn", table, "-k", 1, naming=["row 1", "column y is missing"])
+    assert rw.once("knn", table, "-k", 1, "--rows", "2:")["query"].tolist() == [2, 3]

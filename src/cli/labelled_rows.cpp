@@ -1,0 +1,172 @@
+#include "src/cli/labelled_rows.hpp"
+
+#include <fmt/format.h>
+
+#include <numeric>
+
+#include "src/io/array_views.hpp"
+#include "src/io/hdf5_dataset.hpp"
+#include "src/io/open_array.hpp"
+#include "src/io/query_table.hpp"
+
+namespace rankwise::cli {
+namespace {
+
+/// Bytes stay bytes, and other types become the narrowest float that holds them.
+ElementType coordinate_type(const io::Array::Description& stored) {
+  if (stored.packing) return type_of<double>;
+  if (stored.type.bytes == 1 && !stored.marker) return stored.type;
+  return stored.type.bytes <= 2 || stored.type == type_of<float> ? type_of<float> : type_of<double>;
+}
+
+io::ArrayPointer as_points(io::ArrayPointer array) {
+  const io::Array::Description stored = array->description();
+  if (io::volume(stored.shape) == 0) throw bad_input("{} holds no values", stored.label);
+  if (stored.shape.empty()) array = io::flattened(std::move(array));
+  const int64_t axes = std::ssize(array->description().shape);
+  std::vector<int64_t> order(axes);
+  std::iota(order.begin(), order.end(), 0);
+  std::rotate(order.begin(), order.begin() + stored.row_axis, order.begin() + stored.row_axis + 1);
+  array = io::merged(io::permuted(std::move(array), order), {1, axes});
+  return coordinate_type(stored).bytes == 1 ? std::move(array)
+                                            : io::widened(std::move(array), coordinate_type(stored));
+}
+
+struct StoredQueries {
+  io::Features values;
+  std::vector<io::KeyArray> truth = {};
+};
+
+StoredQueries open_table_of_queries(const Invocation& invocation, const io::Source& source,
+                                    io::ReadOptions options, const io::Schema& schema) {
+  options.claimed = io::split_list(invocation.arguments().text("truth").value_or(""));
+  io::QueryTable table(source, options, invocation.console(), schema);
+  StoredQueries queries;
+  if (invocation.arguments().has("truth")) {
+    options.ignore.clear();
+    queries.truth = open_named(invocation, "truth", source, [&](const io::Source& named, bool is_own) {
+      return is_own ? table.claim(named.selection)
+                    : io::open_keys(named, options, invocation.console(), false);
+    });
+  } else if (auto labels = table.labels()) {
+    queries.truth.push_back(std::move(*labels));
+  }
+  queries.values = table.values();
+  return queries;
+}
+
+/// An HDF5 file that is laid out like the data's has the true answers where that has the labels.
+StoredQueries open_array_of_queries(const Invocation& invocation, io::Source source, io::ReadOptions options,
+                                    const io::Schema& schema) {
+  std::vector<std::string> present;
+  if (!io::holds_one_array(source)) {
+    for (const io::hdf5::Dataset& dataset : io::hdf5::open_datasets({source.path, {}}, {}, true))
+      present.push_back(dataset.name);
+  }
+  const auto has = [&](const std::string& name) { return std::ranges::count(present, name) > 0; };
+  const std::vector<std::string> names =
+      schema.values ? schema.values->names : std::vector<std::string>{schema.dataset};
+  const bool is_alike = source.selection.empty() || std::ranges::is_permutation(source.selection, names);
+  if (is_alike && !names.empty() && std::ranges::all_of(names, has)) {
+    source.selection = names;
+    invocation.console().notice(fmt::format("{}: using {}", source.path, fmt::join(names, ", ")));
+  }
+
+  StoredQueries queries;
+  if (invocation.arguments().has("truth")) {
+    queries.truth = open_named(invocation, "truth", source, options);
+  } else if (is_alike && has(schema.label_name())) {
+    options.claimed = {schema.label_name()};
+    queries.truth = io::open_keys({source.path, options.claimed}, options, invocation.console(), true);
+  }
+  queries.values = io::array_features(source, options, invocation.console());
+  io::ArrayPointer& array = queries.values.array;
+  if (array->description().shape == io::Shape{schema.width})
+    array = io::merged(std::move(array), {0, 0});  // one query
+  return queries;
+}
+
+}  // namespace
+
+void LabelledRows::choose_rows(const std::optional<RowChoice>& choice) {
+  io::Array::Description description = points->description();
+  description.row_axis = 0;
+  const Range rows = choice.value_or(RowChoice{}).within(description);
+  points = io::sliced(std::move(points), 0, rows);
+  if (labels) labels->array = io::sliced(std::move(labels->array), 0, rows);
+}
+
+io::KeyArray one_for_each_row(std::vector<io::KeyArray> keys, const std::string& option,
+                              const io::Array& points) {
+  if (keys.size() != 1) throw bad_input("--{} names {} columns, and takes one", option, keys.size());
+  io::KeyArray labels = std::move(keys.front());
+  const io::Array::Description stored = labels.array->description();
+  const int64_t rows = points.description().shape[0];
+  if (io::volume(stored.shape) != rows ||
+      std::ranges::count(stored.shape, 1) + 1 < std::ssize(stored.shape)) {
+    throw bad_input("{} has {} values and {} has {}; --{} needs one for each row", stored.label,
+                    stored.shape.empty() ? "1" : fmt::to_string(fmt::join(stored.shape, " x ")),
+                    points.description().label, counted(rows, "row"), option);
+  }
+  labels.array = io::flattened(std::move(labels.array));
+  return labels;
+}
+
+TrainingRows TrainingRows::open(const Invocation& invocation, const io::Source& source,
+                                io::ReadOptions options, const std::string& label_option,
+                                const std::function<io::Features(const io::ReadOptions&)>& open_values) {
+  const size_t claimed_before = options.claimed.size();
+  std::vector<io::KeyArray> labels;
+  if (!label_option.empty()) labels = open_named(invocation, label_option, source, options);
+  const bool has_own_labels = options.claimed.size() > claimed_before;
+  if (has_own_labels && !source.selection.empty()) options.ignore.push_back(options.claimed.back());
+
+  io::Features values = open_values(options);
+  const io::Array::Description stored = values.array->description();
+  TrainingRows rows{{as_points(std::move(values.array)), {}}, {}};
+  rows.schema = {stored.label, rows.points->description().shape[1], std::move(values.texts), stored.origin};
+  if (!stored.origin && !io::holds_one_array(source)) rows.schema.dataset = stored.name;
+  if (source.selection.empty() && rows.schema.has_names() && stored.origin &&
+      stored.origin->positions.front() == 0 && stored.origin->names.front().empty()) {
+    invocation.console().warning(
+        fmt::format("{}: column 0 has no name and is used as values; if it numbers the rows, give --ignore 0",
+                    source.path));
+  }
+  if (labels.empty()) return rows;
+
+  const io::Array::Description& label = labels.front().array->description();
+  if (has_own_labels) rows.schema.labels = label.origin.value_or(io::TableOrigin{0, {0}, {label.name}});
+  rows.schema.labels_are_text = labels.front().texts.has_value();
+  rows.labels = one_for_each_row(std::move(labels), label_option, *rows.points);
+  return rows;
+}
+
+LabelledRows open_queries(const Invocation& invocation, const io::Source& source,
+                          const io::ReadOptions& options, const io::Schema& schema) {
+  StoredQueries stored = io::holds_arrays(source)
+                             ? open_array_of_queries(invocation, source, options, schema)
+                             : open_table_of_queries(invocation, source, options, schema);
+  stored.values.array = as_points(std::move(stored.values.array));
+  if (const io::Array::Description& asked = stored.values.array->description();
+      asked.shape[1] != schema.width) {
+    throw bad_input("the rows of {} have {}, and those of {} have {}; select the same columns of both",
+                    asked.label, counted(asked.shape[1], "value"), schema.label, schema.width);
+  }
+  LabelledRows queries{io::recoded(std::move(stored.values), schema.texts, invocation.console()), {}};
+  if (!stored.truth.empty())
+    queries.labels = one_for_each_row(std::move(stored.truth), "truth", *queries.points);
+  return queries;
+}
+
+void add_row_coordinate(io::FileLayout& layout, const std::string& name,
+                        const io::Array::Description& points) {
+  const io::Axis& axis = points.axes.front();
+  if (axis.coordinate)
+    return layout.small.push_back({name, name, axis.coordinate->values, axis.coordinate->attributes});
+  if (axis.first == 0) return;
+  std::vector<int64_t> numbers(points.shape.front());
+  std::iota(numbers.begin(), numbers.end(), axis.first);
+  layout.small.push_back({name, name, std::move(numbers)});
+}
+
+}  // namespace rankwise::cli

@@ -1,0 +1,41 @@
+// The inputs of knn and of trees: rows to learn from, and rows to be answered.
+#pragma once
+
+#include "src/cli/input_options.hpp"
+#include "src/io/schema.hpp"
+
+namespace rankwise::cli {
+
+struct LabelledRows {
+  /// Rows by columns, of a type that `Points` takes. A row is an index along the row axis, and its columns
+  /// are all other cells, in C order.
+  io::ArrayPointer points;
+  /// With one axis. Of queries, they are the true answers.
+  std::optional<io::KeyArray> labels;
+
+  /// Keeps the rows that `--rows` names.
+  void choose_rows(const std::optional<RowChoice>& choice);
+};
+
+/// Refuses anything but one label for each of the points' rows.
+io::KeyArray one_for_each_row(std::vector<io::KeyArray> keys, const std::string& option,
+                              const io::Array& points);
+
+struct TrainingRows : LabelledRows {
+  io::Schema schema;
+
+  /// `label_option` may be empty. `open_values` is given options that leave out the labels.
+  static TrainingRows open(const Invocation& invocation, const io::Source& source, io::ReadOptions options,
+                           const std::string& label_option,
+                           const std::function<io::Features(const io::ReadOptions&)>& open_values);
+};
+
+/// With the columns of `schema`, and true answers from `--truth` or from where the data has its labels.
+LabelledRows open_queries(const Invocation& invocation, const io::Source& source,
+                          const io::ReadOptions& options, const io::Schema& schema);
+
+/// For a result along the rows of `points`: their coordinate, or else their numbers unless those start at 0.
+void add_row_coordinate(io::FileLayout& layout, const std::string& name,
+                        const io::Array::Description& points);
+
+}  // namespace rankwise::cli

@@ -1,0 +1,159 @@
+#include "src/cli/tree_formats.hpp"
+
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+namespace rankwise::cli {
+namespace {
+
+using tree::Model;
+using tree::Node;
+
+bool shows_children(const Node& node, int64_t shown) { return node.children > 0 && node.first_child < shown; }
+
+/// Null if the feature holds numbers.
+const std::string* text_of(const Model& model, int64_t feature, double value) {
+  const auto texts = model.schema.texts.find(feature);
+  return texts == model.schema.texts.end() ? nullptr : &texts->second[static_cast<int64_t>(value)];
+}
+
+std::string name_of_value(const Model& model, int64_t feature, double value) {
+  const std::string* const text = text_of(model, feature, value);
+  return text != nullptr ? *text : fmt::to_string(value);
+}
+
+std::string name_of_feature(const Model& model, int64_t feature) {
+  return (model.schema.has_names() ? "" : "column ") + model.schema.name(feature);
+}
+
+/// What holds for the rows of one child, such as "<= 2.5 or missing".
+std::string condition(const Model& model, const Node& node, int64_t child) {
+  const bool takes_missing = child == node.missing;
+  if (model.algorithm == tree::Algorithm::id3) {
+    return takes_missing
+               ? "is missing"
+               : "= " + name_of_value(model, node.feature, model.tree.values[node.first_child + child]);
+  }
+  if (std::isnan(node.threshold)) return takes_missing ? "is missing" : "is not missing";
+  const auto signs = model.are_categories[node.feature] != 0 ? std::array{"=", "!="} : std::array{"<=", ">"};
+  return fmt::format("{} {}{}", signs[child], name_of_value(model, node.feature, node.threshold),
+                     takes_missing ? " or missing" : "");
+}
+
+/// Such as "yes (3 of 4)".
+std::string verdict(const Model& model, int64_t node) {
+  const int64_t winner = model.tree.majority(node);
+  const int64_t votes = model.tree.counts_of(node)[winner];
+  const int64_t rows = model.tree.rows_of(node);
+  return fmt::format("{} ({}){}", io::text_at(model.classes, winner),
+                     votes == rows ? fmt::to_string(rows) : fmt::format("{} of {}", votes, rows),
+                     model.tree.nodes[node].children > 0 ? " ..." : "");
+}
+
+std::string dot_text(const std::string& text) {
+  std::string escaped = "\"";
+  for (const char letter : with_visible_controls(text)) {
+    if (letter == '"' || letter == '\\') escaped += '\\';
+    escaped += letter;
+    if (letter == '&') escaped += "amp;";  // Graphviz reads HTML's entities in any label.
+  }
+  return escaped + '"';
+}
+
+template <class T>
+std::string json_value(const T& value) {
+  if constexpr (std::is_floating_point_v<T>) {
+    // JSON has no infinity, and its readers round these to it.
+    if (std::isinf(value)) return value < 0 ? "-1e999" : "1e999";
+    return std::isnan(value) ? "null" : fmt::to_string(value);
+  } else {
+    return nlohmann::json(value).dump();
+  }
+}
+
+template <class Item>
+std::string json_list(int64_t count, Item item) {
+  std::string list = "[";
+  for (int64_t index = 0; index < count; ++index) list += (index > 0 ? ", " : "") + item(index);
+  return list + ']';
+}
+
+std::string json_split(const Model& model, const Node& node) {
+  const auto category = [&](double value) {
+    const std::string* const text = std::isnan(value) ? nullptr : text_of(model, node.feature, value);
+    return text != nullptr ? json_value(*text) : json_value(value);
+  };
+  const auto value_of_child = [&](int64_t child) {
+    return child == node.missing ? "null" : category(model.tree.values[node.first_child + child]);
+  };
+  const std::string test = model.algorithm == tree::Algorithm::id3
+                               ? "\"values\": " + json_list(node.children, value_of_child)
+                           : model.are_categories[node.feature] != 0 && !std::isnan(node.threshold)
+                               ? "\"values\": [" + category(node.threshold) + ']'
+                               : "\"threshold\": " + json_value(node.threshold);
+  return fmt::format(
+      R"(, "feature": {}, "children": {}, {}, "missing": {})", node.feature,
+      json_list(node.children, [&](int64_t child) { return std::to_string(node.first_child + child); }), test,
+      node.missing < 0 ? "null" : std::to_string(node.first_child + node.missing));
+}
+
+}  // namespace
+
+void write_rules(const Model& model, int64_t shown, const TextSink& sink) {
+  const std::vector<Node>& nodes = model.tree.nodes;
+  if (!shows_children(nodes[0], shown)) return sink(with_visible_controls(verdict(model, 0)) + '\n');
+  // The nodes on the way down, each with its next child.
+  std::vector<std::pair<Node, int64_t>> way{{nodes[0], 0}};
+  while (!way.empty()) {
+    const Node parent = way.back().first;
+    const int64_t child = way.back().second++;
+    if (child == parent.children) {
+      way.pop_back();
+      continue;
+    }
+    for (size_t depth = 1; depth < way.size(); ++depth) sink("|  ");
+    const int64_t index = parent.first_child + child;
+    const bool goes_on = shows_children(nodes[index], shown);
+    sink(with_visible_controls(fmt::format("{} {}{}", name_of_feature(model, parent.feature),
+                                           condition(model, parent, child),
+                                           goes_on ? "" : ": " + verdict(model, index))) +
+         '\n');
+    if (goes_on) way.emplace_back(nodes[index], 0);
+  }
+}
+
+void write_dot(const Model& model, int64_t shown, const TextSink& sink) {
+  sink("digraph tree {\n  ordering=out\n  node [fontname=Helvetica]\n  edge [fontname=Helvetica]\n");
+  for (int64_t index = 0; index < shown; ++index) {
+    const Node& node = model.tree.nodes[index];
+    if (!shows_children(node, shown)) {
+      sink(fmt::format("  {} [label={}, shape=box]\n", index, dot_text(verdict(model, index))));
+      continue;
+    }
+    sink(fmt::format("  {} [label={}]\n", index, dot_text(name_of_feature(model, node.feature))));
+    for (int64_t child = 0; child < node.children; ++child) {
+      sink(fmt::format("  {} -> {} [label={}]\n", index, node.first_child + child,
+                       dot_text(' ' + condition(model, node, child))));
+    }
+  }
+  sink("}\n");
+}
+
+void write_json(const Model& model, int64_t shown, const TextSink& sink) {
+  const auto feature = [&](int64_t index) { return json_value(model.schema.name(index)); };
+  const auto label = [&](int64_t index) {
+    return std::visit([&](const auto& classes) { return json_value(classes[index]); }, model.classes);
+  };
+  sink(fmt::format("{{\n\"features\": {},\n\"classes\": {},\n\"nodes\": [\n",
+                   json_list(model.schema.width, feature), json_list(model.tree.classes, label)));
+  for (int64_t index = 0; index < shown; ++index) {
+    const Node& node = model.tree.nodes[index];
+    sink(fmt::format("{{\"counts\": [{}]{}}}{}\n", fmt::join(model.tree.counts_of(index), ", "),
+                     shows_children(node, shown) ? json_split(model, node) : "",
+                     index + 1 < shown ? "," : ""));
+  }
+  sink("]\n}\n");
+}
+
+}  // namespace rankwise::cli

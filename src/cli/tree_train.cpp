@@ -1,0 +1,207 @@
+#include <nlohmann/json.hpp>
+
+#include "src/cli/command.hpp"
+#include "src/cli/common_options.hpp"
+#include "src/cli/labelled_rows.hpp"
+#include "src/io/ferry.hpp"
+#include "src/io/labels.hpp"
+#include "src/io/open_array.hpp"
+#include "src/tree/grow.hpp"
+#include "src/tree/model.hpp"
+
+namespace rankwise::cli {
+namespace {
+
+using tree::Algorithm;
+using tree::Criterion;
+
+tree::Rules read_rules(const Arguments& arguments) {
+  constexpr int64_t any = std::numeric_limits<int64_t>::max();
+  const Algorithm algorithm =
+      arguments.choice<Algorithm>("algorithm", {{"cart", Algorithm::cart}, {"id3", Algorithm::id3}})
+          .value_or(Algorithm::cart);
+  const auto criterion = arguments.choice<Criterion>(
+      "criterion",
+      {{"gini", Criterion::gini}, {"entropy", Criterion::entropy}, {"gain-ratio", Criterion::gain_ratio}});
+  if (algorithm == Algorithm::id3 && criterion == Criterion::gini)
+    throw arguments.unsuitable("criterion", "'entropy' or 'gain-ratio' with --algorithm id3");
+  return {algorithm, criterion.value_or(algorithm == Algorithm::id3 ? Criterion::entropy : Criterion::gini),
+          arguments.integer("max-depth", 0, any).value_or(any),
+          arguments.integer("min-samples-split", 2, any).value_or(2),
+          arguments.integer("min-samples-leaf", 1, any).value_or(1)};
+}
+
+/// Opens the attributes, and finds those that `--categorical` names.
+class AttributeReader {
+ public:
+  AttributeReader(const Invocation& invocation, const io::Source& source)
+      : source_(source),
+        console_(invocation.console()),
+        categorical_(io::split_list(invocation.arguments().text("categorical").value_or(""))) {}
+
+  io::Features open(const io::ReadOptions& options) {
+    if (io::holds_arrays(source_)) return io::array_features(source_, options, console_);
+    const io::TextFile file = io::TextFile::load(source_.path);
+    const io::Table table = io::open_table(file, source_, options, console_);
+    const std::vector<int64_t> columns = io::unclaimed_columns(table, source_, options);
+    const std::vector<int64_t> named = table.find_columns(categorical_);
+    for (const int64_t column : columns) in_table_.push_back(std::ranges::count(named, column) > 0 ? 1 : 0);
+    console_.notice(fmt::format("{}: using {}: {}", file.path, counted(std::ssize(columns), "column"),
+                                table.list_names(columns)));
+    return io::table_features(
+        table, columns, [&](int64_t index) { return is_text(table, columns[index], in_table_[index] != 0); },
+        console_);
+  }
+
+  /// After `open`. Also true of text.
+  std::vector<uint8_t> are_categories(const io::Schema& schema) const {
+    std::vector<uint8_t> flags = in_table_.empty() ? in_array(schema) : in_table_;
+    for (const auto& [column, texts] : schema.texts) flags[column] = 1;
+    return flags;
+  }
+
+ private:
+  bool is_text(const io::Table& table, int64_t column, bool is_named) const {
+    const io::ColumnProfile& profile = table.profile(column);
+    if (is_named) return profile.words || io::is_text(profile);
+    if (!profile.is_declared_text && !profile.words)
+      return profile.leading_zeros && source_.selection.empty();
+    if (!io::is_text(profile)) return false;
+    if (io::may_be_meant_as_numbers(profile)) {
+      console_.warning(fmt::format("{}, line {}: {} makes column {} categories; see --missing and --decimal",
+                                   source_.path, profile.words.line, io::excerpt(profile.words.text),
+                                   table.name(column)));
+    }
+    return true;
+  }
+
+  std::vector<uint8_t> in_array(const io::Schema& schema) const {
+    std::vector<uint8_t> flags(schema.width);
+    for (const std::string& item : categorical_) {
+      auto interval = io::columns_by_position(item, schema.width);
+      for (int64_t column = 0; schema.has_names() && column < schema.width; ++column) {
+        if (schema.name(column) == item) interval = {column, column};
+      }
+      if (!interval || interval->first < 0 || interval->second < interval->first ||
+          interval->second >= schema.width)
+        throw bad_input("{} has no column {}; its columns are 0-{}", schema.label, item, schema.width - 1);
+      std::fill(flags.begin() + interval->first, flags.begin() + interval->second + 1, 1);
+    }
+    return flags;
+  }
+
+  const io::Source& source_;
+  const Console& console_;
+  std::vector<std::string> categorical_;
+  std::vector<uint8_t> in_table_;
+};
+
+/// `are_meant` tells the columns that the user knows to be categories.
+void warn_of_many_values(const Context& context, const tree::Attributes& attributes, const io::Schema& schema,
+                         const std::vector<uint8_t>& are_meant) {
+  const std::vector<uint8_t> have_many = context.world.all_gather_joined(attributes.have_many_values());
+  io::Sighting found;
+  for (int64_t column = 0; column < schema.width; ++column) {
+    if (have_many[column] != 0 && are_meant[column] == 0) found.add(column, schema.name(column));
+  }
+  if (!found) return;
+  context.console.warning(
+      fmt::format("ID3 makes a category of every number, and column {} has more than {}{}; --algorithm cart "
+                  "finds thresholds",
+                  found.text, tree::Attributes::many_values,
+                  found.count > 1 ? fmt::format(", as do {} more columns", found.count - 1) : ""));
+}
+
+tree::Tree grow_from(const Context& context, const tree::Problem& problem, const TrainingRows& data,
+                     const io::Classes& classes, const std::vector<uint8_t>& are_meant) {
+  io::Ferry ferry(context);
+  tree::Attributes attributes(
+      context.device, problem.rows, problem.own_columns(context.world), problem.are_categories,
+      [&, slab = std::make_shared<BlockBuffer>()](Range columns) {
+        *slab = {};
+        *slab = {context.device, problem.type, problem.rows, columns.size()};
+        ferry.load(*data.points, {{0, problem.rows}, columns}, slab->block().bytes().address());
+        return tree::ColumnSlab{Points::of(slab->block()), 0};
+      });
+  context.world.agree();
+  if (problem.rules.algorithm == Algorithm::id3)
+    warn_of_many_values(context, attributes, data.schema, are_meant);
+
+  std::vector<uint32_t> of_rows(problem.rows);
+  for (int64_t row = 0; row < problem.rows; ++row) of_rows[row] = classes.of_row(row);
+  const Buffer<uint32_t> labels(context.device, of_rows);
+  return tree::grow(context, problem, attributes, labels.span()).download(context.stream());
+}
+
+void run_tree_train(Invocation& invocation) {
+  const Arguments& arguments = invocation.arguments();
+  const tree::Rules rules = read_rules(arguments);
+  if (arguments.operands().size() != 1)
+    throw wrong_usage("tree train takes one source, not {}; see --help", arguments.operands().size());
+  if (!arguments.has("label"))
+    throw wrong_usage("tree train needs --label with the column of classes, such as --label last");
+  if (!invocation.output().is_hdf5() && !invocation.is_dry_run())
+    throw wrong_usage("tree train writes its model as HDF5; give -o MODEL.h5");
+  const auto row_choice = RowChoice::read(arguments);
+
+  const auto reading = invocation.world().timings().during(Phase::read);
+  const io::Source source = invocation.input(arguments.operands().front());
+  AttributeReader reader(invocation, source);
+  TrainingRows data =
+      TrainingRows::open(invocation, source, read_options(arguments), "label",
+                         [&](const io::ReadOptions& options) { return reader.open(options); });
+  data.choose_rows(row_choice);
+  const io::Array::Description& stored = data.points->description();
+  if (stored.shape[0] > tree::most_rows)
+    throw bad_input("{} has {} rows, and a tree takes {}; see --rows", stored.label, stored.shape[0],
+                    tree::most_rows);
+  const std::vector<uint8_t> are_meant = reader.are_categories(data.schema);
+  tree::Problem problem{
+      rules, stored.shape[0], 0,
+      rules.algorithm == Algorithm::id3 ? std::vector<uint8_t>(are_meant.size(), 1) : are_meant, stored.type};
+
+  const Context context = invocation.start(problem.core_seconds());
+  problem.require_memory(context.world.size(), context.device.memory_limit());
+  const io::Classes classes(data.labels.value(), context.stream().threads());
+  problem.classes = classes.count();
+  tree::Model model{rules.algorithm,        rules.criterion, data.schema,
+                    problem.are_categories, classes.names(), {}};
+  if (invocation.is_dry_run()) {
+    return invocation.finish_dry_run(
+        fmt::format("{}: {} x {}, held as {}; classes: {}\nmethod: {} by {}\n{}", stored.label, problem.rows,
+                    problem.columns(), stored.type.name(), problem.classes, model.algorithm_name(),
+                    model.criterion_name(), problem.describe_plan(context.world.size())));
+  }
+
+  const auto computing = context.during(Phase::compute);
+  model.tree = grow_from(context, problem, data, classes, are_meant);
+  const auto writing = context.during(Phase::write);
+  tree::write_model(context.world, invocation.output(), model);
+  const int64_t depth = std::ssize(model.tree.levels()) - 1;
+  context.console.notice(fmt::format("the tree has {}, {} of them leaves, and depth {}",
+                                     counted(model.tree.size(), "node"), model.tree.leaves(), depth));
+  invocation.finish({{"nodes", model.tree.size()}, {"leaves", model.tree.leaves()}, {"depth", depth}});
+}
+
+}  // namespace
+
+Command tree_train_command() {
+  const OptionGroup own{
+      "Tree",
+      {{"label", "SEL", "the classes: a column or dataset of SOURCE, or another SOURCE"},
+       {"algorithm", "cart|id3", "two children a node (default), or one for each value"},
+       {"criterion", "NAME", "gini (cart's default), entropy (id3's default) or gain-ratio"},
+       {"categorical", "SEL", "columns whose numbers are categories"},
+       {"max-depth", "N", "no node lies deeper; the root is at 0"},
+       {"min-samples-split", "N", "a node with fewer rows is a leaf (default 2)"},
+       {"min-samples-leaf", "N", "no child has fewer rows (default 1)"}}};
+  return {"tree train",
+          "grow an exact decision tree",
+          "SOURCE --label SEL -o MODEL.h5",
+          source_help,
+          "mpirun -n 4 rankwise tree train poker.data --label last --algorithm id3 -o model.h5",
+          {own, options_for_arrays()},
+          run_tree_train};
+}
+
+}  // namespace rankwise::cli

@@ -1,0 +1,46 @@
+#include "src/cli/true_classes.hpp"
+
+#include <nlohmann/json.hpp>
+
+namespace rankwise::cli {
+
+TrueClasses::TrueClasses(const Context& context, const io::Classes& classes, const io::KeyArray& truth)
+    : console_(context.console), of_rows_(classes.find(truth, context.stream().threads())) {
+  const io::Array::Description& description = truth.array->description();
+  warn_of_missing_truth(console_, truth, std::ranges::count(of_rows_, io::Classes::unlabelled));
+  const int64_t strangers = std::ranges::count(of_rows_, io::Classes::no_class);
+  if (strangers == 0) return;
+  const int64_t row = std::ranges::find(of_rows_, io::Classes::no_class) - of_rows_.begin();
+  const std::string example = io::quote_label(truth, row);
+  if (std::ranges::max(of_rows_) < 0) {
+    throw bad_input(
+        "{}: none of the true labels, such as {}, is a class, such as {}; correct them, or see --truth",
+        description.label, example, io::excerpt(io::text_at(classes.names(), 0)));
+  }
+  console_.warning(fmt::format(
+      "{}, row {}: the true label {} is no class, and so counts as wrong, as in {} in all", description.label,
+      description.axes.front().first + row, example, counted(strangers, "row")));
+}
+
+bool TrueClasses::score(const std::vector<int64_t>& predicted, nlohmann::ordered_json& result) const {
+  int64_t known = 0;
+  int64_t correct = 0;
+  for (size_t row = 0; row < predicted.size(); ++row) {
+    known += of_rows_[row] != io::Classes::unlabelled ? 1 : 0;
+    correct += of_rows_[row] == predicted[row] ? 1 : 0;
+  }
+  if (known == 0) return false;
+  const double accuracy = static_cast<double>(correct) / static_cast<double>(known);
+  result.update({{"correct", correct}, {"accuracy", accuracy}});
+  console_.notice(fmt::format("{} of {} correct: {:.2f}%", correct, known, 100 * accuracy));
+  return true;
+}
+
+void warn_of_missing_truth(const Console& console, const io::KeyArray& truth, int64_t missing) {
+  const io::Array::Description& description = truth.array->description();
+  if (missing == 0 || missing == description.shape.front()) return;
+  console.warning(fmt::format("{}: the true answer is missing in {}, which the score leaves out",
+                              description.label, counted(missing, "row")));
+}
+
+}  // namespace rankwise::cli

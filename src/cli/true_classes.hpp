@@ -1,0 +1,29 @@
+// The classes that predictions are scored against.
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+
+#include "src/io/labels.hpp"
+#include "src/run/context.hpp"
+
+namespace rankwise::cli {
+
+class TrueClasses {
+ public:
+  /// Warns of labels that are missing or no class, and refuses them if none is a class.
+  TrueClasses(const Context& context, const io::Classes& classes, const io::KeyArray& truth);
+
+  /// As `Classes::find` gives them.
+  const std::vector<int64_t>& of_rows() const { return of_rows_; }
+
+  /// Adds `correct` and `accuracy`, and tells the user. Returns false if no row has a label.
+  bool score(const std::vector<int64_t>& predicted, nlohmann::ordered_json& result) const;
+
+ private:
+  const Console& console_;
+  std::vector<int64_t> of_rows_;
+};
+
+void warn_of_missing_truth(const Console& console, const io::KeyArray& truth, int64_t missing);
+
+}  // namespace rankwise::cli
