@@ -21,6 +21,8 @@ show build/rankwise percentile --config input/percentile.conf --quiet
 show build/rankwise sort input/ferry_delays.csv --rows 0:7 --descending --quiet
 show build/rankwise group --config input/group.conf --quiet
 show build/rankwise knn --config input/knn.conf --quiet
+show build/rankwise tree train --config input/tree.conf -o "$results/weather.h5" --force --quiet
+show build/rankwise tree show "$results/weather.h5" --quiet
 show build/rankwise generate apsp-1k -o "$results/graph.h5" --force --quiet
 show mpirun --oversubscribe --bind-to none -n 4 build/rankwise apsp "$results/graph.h5" -o "$results/distances.h5" --force
 
