@@ -40,6 +40,8 @@ add_library(rankwise_kernels STATIC
   primitives/transpose.cpp
   runtime/cpu_stream.cpp
   runtime/device.cpp)
+# Highway includes a source file once for each instruction set, so these cannot be joined.
+set_target_properties(rankwise_kernels PROPERTIES UNITY_BUILD OFF)
 target_compile_definitions(rankwise_kernels PRIVATE RANKWISE_INSIDE_KERNELS)
 target_link_libraries(rankwise_kernels PUBLIC rankwise_settings PRIVATE hwy::hwy)
 

@@ -51,6 +51,7 @@ add_library(rankwise_core STATIC
   io/query_table.cpp
   io/records.cpp
   io/results.cpp
+  io/seal.cpp
   io/source.cpp
   io/table.cpp
   io/table_array.cpp

@@ -1,5 +1,7 @@
 #include "kernels/tree/attributes.hpp"
 
+#include <bit>
+
 #include "kernels/primitives/sort.hpp"
 #include "kernels/runtime/tasks.hpp"
 
@@ -55,7 +57,7 @@ struct MakeEntries {
       memcpy(const_cast<double*>(lists.values) + (first + column) * lists.rows + position, &bits,
              sizeof bits);
     }
-    lists.at(first + column, position) = {code, static_cast<uint32_t>(rows(column, position))};
+    lists.at(first + column, position) = {code, lists.tag_of(rows(column, position))};
   }
 };
 
@@ -77,30 +79,38 @@ struct LookForManyValues {
 }  // namespace
 
 Attributes::Attributes(Device& device, int64_t rows, Range columns,
-                       const std::vector<uint8_t>& are_categories, std::function<ColumnSlab(Range)> fetch)
+                       const std::vector<uint8_t>& are_categories, Labels labels,
+                       std::function<ColumnSlab(Range)> fetch)
     : device_(device),
+      labels_(labels.of_rows),
       are_categories_(device,
                       {are_categories.begin() + columns.begin, are_categories.begin() + columns.end}) {
   const int64_t most = ceil_div(columns.size(), 2);
+  constexpr int64_t run = Lists::run;
+  const int64_t length = round_up(rows, run);
+  const auto label_bits = static_cast<int>(std::bit_width<uint64_t>(labels.classes - 1));
+  const bool has_room = rows << label_bits <= int64_t{1} << 32 && label_bits < 32;
   for (int64_t half = 0; half < 2; ++half) {
     const Range own = Range{half * most, (half + 1) * most}.within({0, columns.size()});
     if (own.empty()) continue;
     const ColumnSlab slab = fetch(own.shifted(columns.begin));
     const bool is_wide = slab.points.type.bytes == 8;
     if (is_wide && half == 0) values_ = {device, columns.size() * rows};
-    memory_[half] = {device, most * rows};
+    memory_[half] = {device, most * length};
     halves_[half] = {memory_[half].span().address(),
-                     device.is_gpu() ? 1 : rows,
-                     device.is_gpu() ? own.size() : 1,
+                     device.is_gpu() ? run : length,
+                     device.is_gpu() ? run * own.size() : run,
                      columns.begin + own.begin,
                      own.size(),
                      are_categories_.slice(own).address(),
                      is_wide ? values_.span().address() + own.begin * rows : nullptr,
-                     rows};
+                     rows,
+                     labels.of_rows,
+                     has_room ? label_bits : 0};
     sort_columns(halves_[half], slab);
   }
   fetch = nullptr;
-  spare_ = {device, most * rows};
+  spare_ = {device, most * length};
 }
 
 void Attributes::sort_columns(const Lists& lists, ColumnSlab slab) {
@@ -131,8 +141,8 @@ int64_t Attributes::bytes(int64_t rows, int64_t columns, ElementType type) {
   const int64_t kept =
       std::min<int64_t>(columns, 2) * half * int64_t{sizeof(Entry)} + (type.bytes == 8 ? 8 * columns : 0);
   const int64_t for_sorting = half * type.bytes + columns_sorted_at_once(half) * bytes_per_sorted_value(type);
-  return rows * (kept + std::max(for_sorting, half * int64_t{sizeof(Entry)})) + sort_scratch_bytes(0) +
-         columns;
+  return round_up(rows, Lists::run) * (kept + std::max(for_sorting, half * int64_t{sizeof(Entry)})) +
+         sort_scratch_bytes(0) + columns;
 }
 
 std::vector<uint8_t> Attributes::have_many_values() const {

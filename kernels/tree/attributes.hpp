@@ -16,24 +16,41 @@ inline constexpr uint32_t missing_code = ~0U;
 
 struct alignas(8) Entry {
   uint32_t code;
-  uint32_t row;
+  uint32_t tag;  ///< The row, above its label if 32 bits hold both. Looking labels up is slower.
+};
+
+struct Labels {
+  const uint32_t* of_rows;
+  int64_t classes;
 };
 
 /// The lists of some neighbouring columns. On a GPU the lanes of a warp take neighbouring columns, so there
-/// the entries of one position lie together.
+/// the lists are interleaved, in runs that fill a sector of memory.
 struct Lists {
+  static constexpr int run_bits = 2;
+  static constexpr int64_t run = 1 << run_bits;
+
   Entry* entries;
   int64_t column_stride;
-  int64_t position_stride;
+  int64_t run_stride;
   int64_t first_column;  ///< Among those of all ranks.
   int64_t columns;
   const uint8_t* are_categories;
   /// For float64, [column][code]. The code of a narrower value is made of its float32 bits.
   const double* values;
   int64_t rows;
+  const uint32_t* labels;
+  int label_bits;  ///< In a tag.
 
   constexpr Entry& at(int64_t column, int64_t position) const {
-    return entries[column * column_stride + position * position_stride];
+    return entries[column * column_stride + (position >> run_bits) * run_stride + (position & (run - 1))];
+  }
+  constexpr uint32_t tag_of(uint32_t row) const {
+    return label_bits == 0 ? row : row << label_bits | labels[row];
+  }
+  constexpr uint32_t row_of(Entry entry) const { return entry.tag >> label_bits; }
+  constexpr uint32_t label_of(Entry entry) const {
+    return label_bits == 0 ? labels[entry.tag] : entry.tag & ((1U << label_bits) - 1);
   }
 
   /// The first of the positions from `begin` up to `end` whose code is no lower.
@@ -69,11 +86,12 @@ class Attributes {
   /// `fetch` is given some of `columns`, and its answer need only last until its next call. It is released
   /// before the spare half is made.
   Attributes(Device& device, int64_t rows, Range columns, const std::vector<uint8_t>& are_categories,
-             std::function<ColumnSlab(Range)> fetch);
+             Labels labels, std::function<ColumnSlab(Range)> fetch);
 
   /// What that takes at the most, with the slabs.
   static int64_t bytes(int64_t rows, int64_t columns, ElementType type);
 
+  const uint32_t* labels() const { return labels_; }
   const std::array<Lists, 2>& halves() const { return halves_; }
 
   /// For each own column, whether it has more than `many_values` different ones.
@@ -86,6 +104,7 @@ class Attributes {
   void sort_columns(const Lists& lists, ColumnSlab slab);
 
   Device& device_;
+  const uint32_t* labels_;
   Buffer<uint8_t> are_categories_;
   Buffer<double> values_;
   std::array<Buffer<Entry>, 2> memory_;

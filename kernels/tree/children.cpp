@@ -137,8 +137,9 @@ struct FollowSplits {
         findings.values[first_child + ++branch] = own.lists.value(column, entry.code);
       }
       const Branches& branches = findings.branches;
-      if (branch != 0) atomic_add(branches.word_of(entry.row), branch << branches.offset_of(entry.row));
-      tally.add(findings.counts + (first_child + branch) * growth.classes, growth.labels[entry.row]);
+      const int64_t row = own.lists.row_of(entry);
+      if (branch != 0) atomic_add(branches.word_of(row), branch << branches.offset_of(row));
+      tally.add(findings.counts + (first_child + branch) * growth.classes, own.lists.label_of(entry));
     }
   }
 };

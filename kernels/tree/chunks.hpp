@@ -24,8 +24,9 @@ struct Chunks {
     const int64_t threads = stream.threads();
     const int64_t tasks = stream.on_gpu() ? tasks_on_a_gpu : columns % threads == 0 ? 1 : 4 * threads;
     const int64_t shortest = std::max<int64_t>(stream.on_gpu() ? 16 : 4096, 4 * bins);
-    length = rules.chunk_length > 0 ? rules.chunk_length
-                                    : std::max(positions / ceil_div(tasks, columns) + 1, shortest);
+    length = rules.chunk_length > 0
+                 ? rules.chunk_length
+                 : round_up(std::max(positions / ceil_div(tasks, columns) + 1, shortest), Lists::run);
     count = positions / length + 1;
   }
 

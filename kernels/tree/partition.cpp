@@ -10,7 +10,7 @@ struct CountBranches {
 
   RANKWISE_PORTABLE void operator()(int64_t column, int64_t /*node*/, Range part, uint32_t* counts) const {
     for (int64_t position = part.begin; position < part.end; ++position)
-      ++counts[branches(lists.at(column, position).row)];
+      ++counts[branches(lists.row_of(lists.at(column, position)))];
   }
 };
 
@@ -38,7 +38,7 @@ struct MoveEntries {
       if (children == 2) return move_in_two(column, part, begins, moved);
       for (int64_t position = part.begin; position < part.end; ++position) {
         const Entry entry = from.at(column, position);
-        const int64_t branch = branches(entry.row);
+        const int64_t branch = branches(from.row_of(entry));
         if (begins[branch] != Opening::closed) to.at(column, begins[branch] + moved.add(branch, 1)) = entry;
       }
     });
@@ -57,7 +57,7 @@ struct MoveEntries {
       uint32_t sides[at_once];
       for (int index = 0; index < at_once; ++index) {
         entries[index] = from.at(column, first + index < part.end ? first + index : first);
-        sides[index] = static_cast<uint32_t>(branches(entries[index].row));
+        sides[index] = static_cast<uint32_t>(branches(from.row_of(entries[index])));
       }
       for (int index = 0; index < at_once; ++index) {
         const uint32_t side = sides[index];

@@ -143,7 +143,7 @@ void with_candidates(Device& device, const Growth& growth, const Level& level, c
   if (lists.columns == 0) return;
   Stream& stream = device.stream();
   const Chunks chunks(stream, growth.rules, level.positions, lists.columns, growth.classes);
-  const CountedTails counted(device, level, chunks, growth.classes, CountLastGroup{lists, growth.labels});
+  const CountedTails counted(device, level, chunks, growth.classes, CountLastGroup{lists});
   const Buffer<Counters::Cell> room = Counters::make_room(device, chunks, growth.classes, 2);
   const Buffer<Candidate> memory(device, level.open_count * lists.columns + chunks.tasks());
   Candidate* const of_chunks = memory.span().address();

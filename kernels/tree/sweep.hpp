@@ -35,14 +35,13 @@ struct Candidate {
 /// The groups of `Tails` are a node's categories, or its numbers and its missing values.
 struct CountLastGroup {
   Lists lists;
-  const uint32_t* labels;
 
   RANKWISE_PORTABLE void operator()(int64_t column, int64_t /*node*/, Range part, uint32_t* counts) const {
     const uint32_t last = lists.at(column, part.end - 1).code;
     if (lists.are_categories[column] != 0 || last == missing_code)
       part.begin = lists.find(column, part.begin, part.end, last);
     for (int64_t position = part.begin; position < part.end; ++position)
-      ++counts[labels[lists.at(column, position).row]];
+      ++counts[lists.label_of(lists.at(column, position))];
   }
 };
 
@@ -98,7 +97,7 @@ struct Sweep {
   RANKWISE_PORTABLE void add_group(int64_t column, Range group, Add add) const {
     for (int64_t position = tails.add_whole_chunks(column, group.begin, group.end, add); position < group.end;
          ++position)
-      add(growth.labels[lists.at(column, position).row], 1);
+      add(lists.label_of(lists.at(column, position)), 1);
   }
 
   /// Calls `add` for the entries of `part`, and `after_value(position)` at the last of each value in the
@@ -111,13 +110,13 @@ struct Sweep {
     add_group(column,
               {is_category ? lists.find(column, node.begin, part.begin, next.code) : node.begin, part.begin},
               add);
-    uint32_t next_label = growth.labels[next.row];
+    uint32_t next_label = lists.label_of(next);
     for (int64_t position = part.begin; position < part.end; ++position) {
       const uint32_t code = next.code;
       const uint32_t label = next_label;
       const bool is_last = position + 1 == node.end;
       next = lists.at(column, is_last ? position : position + 1);
-      next_label = growth.labels[next.row];
+      next_label = lists.label_of(next);
       add(label, 1);
       if (is_last || next.code != code) after_value(position);
     }

@@ -125,6 +125,8 @@ TrainingRows TrainingRows::open(const Invocation& invocation, const io::Source& 
   const io::Array::Description stored = values.array->description();
   TrainingRows rows{{as_points(std::move(values.array)), {}}, {}};
   rows.schema = {stored.label, rows.points->description().shape[1], std::move(values.texts), stored.origin};
+  rows.schema.missing = options.missing;
+  rows.schema.decimal = options.decimal;
   if (!stored.origin && !io::holds_one_array(source)) rows.schema.dataset = stored.name;
   if (source.selection.empty() && rows.schema.has_names() && stored.origin &&
       stored.origin->positions.front() == 0 && stored.origin->names.front().empty()) {

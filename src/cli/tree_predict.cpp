@@ -96,15 +96,27 @@ void show_confusion(const Console& console, const std::vector<std::vector<int64_
   }
 }
 
+void read_as_in_training(io::ReadOptions& options, const io::Schema& schema, const Console& console) {
+  if (options.missing.empty() && !schema.missing.empty()) {
+    options.missing = schema.missing;
+    console.notice(fmt::format("as in training, --missing is {}", fmt::join(schema.missing, ",")));
+  }
+  if (!options.decimal && schema.decimal) {
+    options.decimal = schema.decimal;
+    console.notice(fmt::format("as in training, --decimal is '{}'", *schema.decimal));
+  }
+}
+
 void run_tree_predict(Invocation& invocation) {
   const Arguments& arguments = invocation.arguments();
   const std::vector<std::string>& operands = arguments.operands();
   if (operands.size() != 2) throw wrong_usage("tree predict takes a model and a source; see --help");
   const auto row_choice = RowChoice::read(arguments);
-  const io::ReadOptions options = read_options(arguments);
+  io::ReadOptions options = read_options(arguments);
 
   const auto reading = invocation.world().timings().during(Phase::read);
   const tree::Model model = tree::read_model(invocation.input(operands.front()));
+  read_as_in_training(options, model.schema, invocation.console());
   LabelledRows queries = open_queries(invocation, invocation.input(operands.back()), options, model.schema);
   queries.choose_rows(row_choice);
   const io::Array::Description& rows = queries.points->description();

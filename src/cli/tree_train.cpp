@@ -5,6 +5,7 @@
 #include "src/cli/labelled_rows.hpp"
 #include "src/io/ferry.hpp"
 #include "src/io/labels.hpp"
+#include "src/io/numbers.hpp"
 #include "src/io/open_array.hpp"
 #include "src/tree/grow.hpp"
 #include "src/tree/model.hpp"
@@ -46,11 +47,19 @@ class AttributeReader {
     const std::vector<int64_t> columns = io::unclaimed_columns(table, source_, options);
     const std::vector<int64_t> named = table.find_columns(categorical_);
     for (const int64_t column : columns) in_table_.push_back(std::ranges::count(named, column) > 0 ? 1 : 0);
-    console_.notice(fmt::format("{}: using {}: {}", file.path, counted(std::ssize(columns), "column"),
-                                table.list_names(columns)));
-    return io::table_features(
+    if (!named.empty() && std::ranges::count(in_table_, 1) == 0)
+      throw bad_input("{}: --categorical names only columns that are not used: {}", file.path,
+                      table.list_names(named));
+    io::Features features = io::table_features(
         table, columns, [&](int64_t index) { return is_text(table, columns[index], in_table_[index] != 0); },
         console_);
+    std::vector<int64_t> texts;
+    for (const auto& [index, values] : features.texts) texts.push_back(columns[index]);
+    console_.notice(fmt::format("{}: using {}: {}", file.path, counted(std::ssize(columns), "column"),
+                                table.list_names(columns)));
+    if (!texts.empty())
+      console_.notice(fmt::format("{}: text, and so categories: {}", file.path, table.list_names(texts)));
+    return features;
   }
 
   /// After `open`. Also true of text.
@@ -66,7 +75,12 @@ class AttributeReader {
     if (is_named) return profile.words || io::is_text(profile);
     if (!profile.is_declared_text && !profile.words)
       return profile.leading_zeros && source_.selection.empty();
-    if (!io::is_text(profile)) return false;
+    if (!io::is_text(profile)) {
+      throw table.file().error_at(
+          profile.words.line,
+          "{} in column {} is not a number; correct it, or see --missing, --decimal and --categorical",
+          io::excerpt(profile.words.text), table.name(column));
+    }
     if (io::may_be_meant_as_numbers(profile)) {
       console_.warning(fmt::format("{}, line {}: {} makes column {} categories; see --missing and --decimal",
                                    source_.path, profile.words.line, io::excerpt(profile.words.text),
@@ -114,10 +128,13 @@ void warn_of_many_values(const Context& context, const tree::Attributes& attribu
 
 tree::Tree grow_from(const Context& context, const tree::Problem& problem, const TrainingRows& data,
                      const io::Classes& classes, const std::vector<uint8_t>& are_meant) {
+  std::vector<uint32_t> of_rows(problem.rows);
+  for (int64_t row = 0; row < problem.rows; ++row) of_rows[row] = classes.of_row(row);
+  const Buffer<uint32_t> labels(context.device, of_rows);
   io::Ferry ferry(context);
   tree::Attributes attributes(
       context.device, problem.rows, problem.own_columns(context.world), problem.are_categories,
-      [&, slab = std::make_shared<BlockBuffer>()](Range columns) {
+      {labels.span().address(), problem.classes}, [&, slab = std::make_shared<BlockBuffer>()](Range columns) {
         *slab = {};
         *slab = {context.device, problem.type, problem.rows, columns.size()};
         ferry.load(*data.points, {{0, problem.rows}, columns}, slab->block().bytes().address());
@@ -127,10 +144,7 @@ tree::Tree grow_from(const Context& context, const tree::Problem& problem, const
   if (problem.rules.algorithm == Algorithm::id3)
     warn_of_many_values(context, attributes, data.schema, are_meant);
 
-  std::vector<uint32_t> of_rows(problem.rows);
-  for (int64_t row = 0; row < problem.rows; ++row) of_rows[row] = classes.of_row(row);
-  const Buffer<uint32_t> labels(context.device, of_rows);
-  return tree::grow(context, problem, attributes, labels.span()).download(context.stream());
+  return tree::grow(context, problem, attributes).download(context.stream());
 }
 
 void run_tree_train(Invocation& invocation) {
@@ -164,6 +178,11 @@ void run_tree_train(Invocation& invocation) {
   problem.require_memory(context.world.size(), context.device.memory_limit());
   const io::Classes classes(data.labels.value(), context.stream().threads());
   problem.classes = classes.count();
+  if (const auto* numbers = std::get_if<std::vector<double>>(&classes.names());
+      numbers != nullptr && problem.classes > tree::Attributes::many_values &&
+      !std::ranges::all_of(*numbers, io::is_exact_integer))
+    context.console.warning(fmt::format(
+        "the labels look like measurements, and each of the {} becomes a class", problem.classes));
   tree::Model model{rules.algorithm,        rules.criterion, data.schema,
                     problem.are_categories, classes.names(), {}};
   if (invocation.is_dry_run()) {
@@ -201,7 +220,8 @@ Command tree_train_command() {
           source_help,
           "mpirun -n 4 rankwise tree train poker.data --label last --algorithm id3 -o model.h5",
           {own, options_for_arrays()},
-          run_tree_train};
+          run_tree_train,
+          {".h5", ".hdf5", ".nc"}};
 }
 
 }  // namespace rankwise::cli

@@ -17,9 +17,9 @@ TrueClasses::TrueClasses(const Context& context, const io::Classes& classes, con
         "{}: none of the true labels, such as {}, is a class, such as {}; correct them, or see --truth",
         description.label, example, io::excerpt(io::text_at(classes.names(), 0)));
   }
-  console_.warning(fmt::format(
-      "{}, row {}: the true label {} is no class, and so counts as wrong, as in {} in all", description.label,
-      description.axes.front().first + row, example, counted(strangers, "row")));
+  console_.warning(fmt::format("{}, row {}: the true label {} is no class, and counts as wrong ({} in all)",
+                               description.label, description.axes.front().first + row, example,
+                               counted(strangers, "row")));
 }
 
 bool TrueClasses::score(const std::vector<int64_t>& predicted, nlohmann::ordered_json& result) const {

@@ -29,16 +29,17 @@ class ArffLine {
   }
 
   /// Quoted, or else up to one of `ends`.
-  std::string word(const char* ends = " \t,{}%") {
+  std::string word(const char* ends = " \t,{}") {
     if (take('\'')) return up_to_quote('\'');
     if (take('"')) return up_to_quote('"');
-    const std::string_view plain = rest_.substr(0, rest_.find_first_of(ends));
+    std::string_view plain = rest_.substr(0, rest_.find_first_of(ends));
+    plain = plain.substr(0, plain.starts_with('%') ? 0 : plain.find(" %"));
     rest_.remove_prefix(plain.size());
     return std::string(plain.substr(0, plain.find_last_not_of(" \t") + 1));
   }
 
   /// Weka also ends a value at a space, but other writers leave spaces between commas unquoted.
-  std::string value() { return word(has_commas_ ? "\t,{}%" : " \t,{}%"); }
+  std::string value() { return word(has_commas_ ? "\t,{}" : " \t,{}"); }
 
   template <class... Args>
   Refusal error(fmt::format_string<Args...> cause, Args&&... args) const {
@@ -64,7 +65,7 @@ class ArffLine {
   const TextFile& file_;
   int64_t number_;
   std::string_view rest_;
-  bool has_commas_ = rest_.find(',') != std::string_view::npos;
+  bool has_commas_ = rest_.find(',') < rest_.rfind(" %");
 };
 
 std::string quoted_cell(const std::string& text) {
@@ -135,7 +136,8 @@ class ArffConverter {
 
   void add_row(ArffLine& line) {
     std::vector<std::string> values = line.take('{') ? sparse_values(line) : std::vector<std::string>();
-    for (; !line.at_end(); line.take(',')) {
+    for (bool has_comma = false; !line.at_end() || (has_comma && values.size() < names_.size());
+         has_comma = line.take(',')) {
       if (line.take('{') || line.take('}'))
         throw line.error("weights of rows are not read; remove them, or quote a value that has a brace");
       values.push_back(line.value());
@@ -150,14 +152,13 @@ class ArffConverter {
   }
 
   std::string cell(const ArffLine& line, size_t column, const std::string& value) const {
-    if (value.empty() || value == "?") return "?";
     const bool is_text = csv_.declared[column].is_text;
+    if (value.empty() || value == "?" || (value == "NA" && !is_text)) return "?";
     if (is_text ? allowed_[column].empty() || allowed_[column].contains(value)
                 : parse_real(value).has_value())
       return is_text ? quoted_cell(value) : value;
-    throw line.error("{} is not {} of attribute {}; correct it, or write ? for a missing value",
-                     excerpt(value), is_text ? "a declared value" : "a number, as is declared",
-                     names_[column]);
+    throw line.error("{} is not {} attribute {}; correct it, or write ? for a missing value", excerpt(value),
+                     is_text ? "declared for" : "a number, in the numeric", names_[column]);
   }
 
   TextFile csv_;

@@ -17,7 +17,6 @@ namespace {
 using hdf5::check;
 using hdf5::Handle;
 
-constexpr int32_t format_version = 1;
 constexpr int64_t most_bytes_per_call = int64_t{1} << 29;
 constexpr hsize_t page_bytes = 4096;
 

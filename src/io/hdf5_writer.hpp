@@ -12,6 +12,8 @@
 
 namespace rankwise::io {
 
+inline constexpr int32_t format_version = 1;
+
 /// One-dimensional, and written by the root. One that has its dimension's name is that coordinate.
 struct SmallDataset {
   std::string name;

@@ -31,7 +31,8 @@ bool is_digits(const std::string& text) {
 
 /// As years do, or the names that pandas gives to columns.
 bool counts_up_above_reals(const Table& table) {
-  const int64_t last = table.columns() - 1;
+  int64_t last = table.columns() - 1;
+  if (table.first_record().cells.front() == "0" && is_text(table.profile(last))) --last;
   if (last < 1 || table.profile(last).all_integers) return false;
   const auto before = parse_integer(table.first_record().cells[last - 1]);
   const auto after = parse_integer(table.first_record().cells[last]);
@@ -118,7 +119,7 @@ Table open_table(const TextFile& file, const Source& source, const ReadOptions& 
 std::vector<int64_t> chosen_columns(const Table& table, const ReadOptions& options) {
   std::vector<int64_t> columns = table.selected();
   for (const int64_t ignored : table.find_columns(options.ignore)) std::erase(columns, ignored);
-  if (columns.empty()) throw bad_input("{}: --ignore leaves no column", table.file().path);
+  if (columns.empty()) throw bad_input("{}: the options leave no column for values", table.file().path);
   return columns;
 }
 
@@ -147,7 +148,10 @@ ArrayPointer open_array(const Source& source, const ReadOptions& options, const 
   if (!holds_arrays(source)) return open_text(source, options, console);
   if (!holds_one_array(source)) return open_hdf5(source, options);
   if (!source.selection.empty() || !options.ignore.empty())
-    throw bad_input("{} holds one array, without datasets or named columns to choose from", source.path);
+    throw bad_input(
+        "{} holds one array, without datasets or named columns to choose from; keys and labels need a file "
+        "of their own",
+        source.path);
   return is_vector_file(source) ? open_vectors(source, options) : open_npy(source, options);
 }
 

@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "src/io/csv.hpp"
+#include "src/io/seal.hpp"
 
 namespace rankwise::io {
 namespace {
@@ -42,8 +43,9 @@ Output::Output(World& world, std::optional<std::string> path, bool force, std::s
   if (!path_ || path_ == "-") return;
   extension_ = boost::to_lower_copy(fs::path(*path_).extension().string());
   if (std::ranges::count(extensions, extension_) == 0) {
-    throw wrong_usage("-o {}: the name must end in {} or {}, or be - for standard output", *path_,
-                      fmt::join(extensions.begin(), extensions.end() - 1, ", "), extensions.back());
+    throw wrong_usage("-o {}: the name must end in {} or {}{}", *path_,
+                      fmt::join(extensions.begin(), extensions.end() - 1, ", "), extensions.back(),
+                      extensions.front() == ".h5" ? "" : ", or be - for standard output");
   }
   if (world.is_root()) refuse_existing(*path_, force);
   file_ = std::make_unique<PendingFile>(world, *path_);
@@ -102,6 +104,11 @@ void Output::write_table(const std::vector<SmallDataset>& columns) {
     });
   }
   append(text);
+}
+
+void Output::seal() const {
+  world_.agree();
+  if (world_.is_root()) append_seal(file_->path());
 }
 
 void Output::flush() {

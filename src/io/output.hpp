@@ -45,6 +45,9 @@ class Output {
   /// Collective. As datasets, or as the columns of a CSV table, for which they must be of one length.
   void write_table(const std::vector<SmallDataset>& columns);
 
+  /// For an HDF5 file that is closed. See seal.hpp.
+  void seal() const;
+
   /// Puts the file on the disk, still under its other name.
   void flush();
   void publish();

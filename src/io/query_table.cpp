@@ -7,28 +7,52 @@
 namespace rankwise::io {
 namespace {
 
+/// A cell that is exactly one name does not also stand for another in a different case.
 std::vector<std::string> names_not_in(const Table& table, const TableOrigin& origin) {
   std::vector<std::string> absent = origin.names;
-  std::erase_if(absent, [&](const std::string& name) { return name.empty() || table.find_name(name); });
+  std::erase_if(absent, [&](const std::string& name) {
+    const std::optional<int64_t> column = table.find_name(name);
+    if (!column) return name.empty();
+    const std::string& cell = table.first_record().cells[*column];
+    return cell == name || std::ranges::count(origin.names, cell) == 0;
+  });
   return absent;
 }
 
-/// A first line that is no query counts too. Taken for a header, it gets a better message.
+/// A first line that cannot be a query counts too. Taken for a header, it gets a better message.
 bool starts_with_names(const Table& table, const Schema& schema) {
   const TableOrigin origin = schema.values.value_or(TableOrigin{});
   if (schema.has_names() && names_not_in(table, origin).empty()) return true;
-  const std::vector<std::string>& cells = table.first_record().cells;
-  const auto is_number = [&](const std::string& cell) { return table.read(cell).is_number(); };
-  const auto is_word = [&](const std::string& cell) { return table.read(cell).is_word(); };
-  if (std::ranges::any_of(cells, is_number) || std::ranges::none_of(cells, is_word)) return false;
-  if (schema.texts.empty()) return true;
-  const auto is_only_a_name = [&](const std::string& cell) {
+  std::span cells(table.first_record().cells);
+  while (cells.size() > 2 && cells.front().empty()) cells = cells.subspan(1);  // Row numbers have no name.
+  if (cells.size() > 1 && cells.back().empty()) cells = cells.first(cells.size() - 1);
+  const auto is_strange_word = [&](const std::string& cell) {
     const auto has_it = [&](const auto& column) { return std::ranges::count(column.second, cell) > 0; };
-    return is_word(cell) && (std::ranges::count(origin.names, cell) > 0 || cell == schema.label_name()) &&
-           std::ranges::none_of(schema.texts, has_it);
+    return table.read(cell).is_word() && std::ranges::none_of(schema.texts, has_it);
   };
-  return std::ranges::any_of(cells, is_only_a_name) ||
-         (std::ssize(schema.texts) < schema.width && std::ranges::all_of(cells, is_word));
+  const auto is_name = [&](const std::string& cell) {
+    return is_strange_word(cell) &&
+           (std::ranges::count(origin.names, cell) > 0 || cell == schema.label_name());
+  };
+  const auto is_number = [&](const std::string& cell) { return table.read(cell).is_number(); };
+  return (std::ranges::none_of(cells, is_number) && std::ranges::any_of(cells, is_name)) ||
+         (std::ssize(schema.texts) < schema.width && std::ranges::all_of(cells, is_strange_word));
+}
+
+/// Those of the data's table, of that without its label, and of the values alone.
+std::vector<int64_t> usual_widths(const Schema& schema) {
+  const int64_t whole = schema.values ? schema.values->width : 0;
+  return {whole, schema.labels ? whole - 1 : 0, schema.width};
+}
+
+/// One column of texts such as "New York" is not cut at its spaces.
+ReadOptions with_delimiter(ReadOptions options, const TextFile& file, const Schema& schema) {
+  const auto has_space = [](const std::string& text) { return text.find(' ') != std::string::npos; };
+  if (!options.delimiter && schema.width == 1 && !schema.texts.empty() &&
+      std::ranges::any_of(schema.texts.begin()->second, has_space) &&
+      find_layout(file, options).delimiter == ' ')
+    options.delimiter = '\t';
+  return options;
 }
 
 void warn_of_skipped_rows(const Table& table, int64_t skipped_lines, const Console& console) {
@@ -43,8 +67,8 @@ void warn_of_skipped_rows(const Table& table, int64_t skipped_lines, const Conso
 
 Table open_query_table(const TextFile& file, const Source& source, const ReadOptions& options,
                        const Console& console, const Schema& schema) {
-  Table table(file, source, options, console,
-              {[&](const Table& own) { return starts_with_names(own, schema); }, {}});
+  Table table(file, source, with_delimiter(options, file, schema), console,
+              {[&](const Table& own) { return starts_with_names(own, schema); }, {}, usual_widths(schema)});
   const auto& [cells, line] = table.first_record();
   const auto is_number = [&](const std::string& cell) { return table.read(cell).is_number(); };
   if (table.has_header() && !options.header && file.declared.empty() &&
@@ -60,6 +84,10 @@ Table open_query_table(const TextFile& file, const Source& source, const ReadOpt
                         "this could be a decimal comma, as in {}, or two columns; say --decimal , or end "
                         "the lines with ';'",
                         schema.label);
+  }
+  if (table.empty_rows() > 0) {
+    console.warning(fmt::format("{}: skipped {} of empty cells; write ? for the missing values of a query",
+                                file.path, counted(table.empty_rows(), "row")));
   }
   if (file.declared.empty()) warn_of_skipped_rows(table, options.skip_rows, console);
   return table;
@@ -110,35 +138,47 @@ QueryTable::Match QueryTable::match_by_name(const std::vector<int64_t>& columns)
   return named;
 }
 
-QueryTable::Match QueryTable::match() const {
-  std::vector<int64_t> columns = table_.selected();
-  std::vector<int64_t> whole = table_.all_columns();
-  for (const int64_t ignored : table_.find_columns(ignore_)) {
-    std::erase(columns, ignored);
-    std::erase(whole, ignored);
-  }
-  if (!has_selection_) {
-    for (const int64_t claimed : claimed_) std::erase(columns, claimed);
-  }
-  if (table_.has_header() && schema_.has_names()) return match_by_name(columns);
-
-  const int64_t count = std::ssize(columns);
+std::optional<QueryTable::Match> QueryTable::match_as_laid_out(std::vector<int64_t> columns, bool has_label,
+                                                               const std::vector<int64_t>& usable) const {
   const TableOrigin origin = schema_.values.value_or(TableOrigin{});
-  const int64_t label = schema_.labels && origin.width > 0 ? schema_.labels->positions.front() : -1;
-  const bool is_whole = std::ssize(whole) == origin.width;
-  Match found{columns, is_whole && label >= 0 ? std::optional(whole[label]) : std::nullopt};
-  const bool lacks_label = label >= 0 && count == origin.width - 1;
-  if (has_selection_ || count == schema_.width || !(is_whole || lacks_label)) return found;
-
-  found.is_in_doubt = !is_whole && count == schema_.width + 1;
-  found.values.clear();
-  for (const int64_t position : origin.positions)
-    found.values.push_back(is_whole ? whole[position] : columns[position - (position > label ? 1 : 0)]);
+  const int64_t label = schema_.labels ? schema_.labels->positions.front() : -1;
+  if (origin.width == 0 || std::ssize(columns) != origin.width - (has_label ? 0 : 1) ||
+      (!has_label && label < 0))
+    return std::nullopt;
+  if (!has_label) columns.insert(columns.begin() + label, -1);
+  Match found{{}, has_label && label >= 0 ? std::optional(columns[label]) : std::nullopt};
+  for (const int64_t position : origin.positions) {
+    if (!std::ranges::binary_search(usable, columns[position])) return std::nullopt;
+    found.values.push_back(columns[position]);
+  }
   return found;
 }
 
+QueryTable::Match QueryTable::match() const {
+  const std::vector<int64_t> all = table_.all_columns();
+  std::vector<int64_t> not_ignored = table_.selected();
+  for (const int64_t ignored : table_.find_columns(ignore_)) std::erase(not_ignored, ignored);
+  std::vector<int64_t> usable = not_ignored;
+  if (!has_selection_) {
+    for (const int64_t claimed : claimed_) std::erase(usable, claimed);
+  }
+  if (table_.has_header() && schema_.has_names()) return match_by_name(usable);
+  if (has_selection_) return {usable, match_as_laid_out(all, true, all).value_or(Match{}).label};
+
+  for (const bool has_label : {true, false}) {
+    for (const std::vector<int64_t>& columns : {all, not_ignored, usable}) {
+      std::optional<Match> found = match_as_laid_out(columns, has_label, usable);
+      if (!found) continue;
+      if (!has_label && std::ssize(usable) == schema_.width + 1)
+        found->doubt = "if the table has only the values and a label, select the values";
+      return *found;
+    }
+  }
+  return {usable};
+}
+
 Features QueryTable::values() const {
-  const Match found = match();
+  Match found = match();
   const std::vector<int64_t>& columns = found.values;
   if (std::ssize(columns) != schema_.width) {
     throw bad_input("the rows of {} have {}, and those of {} have {}; select the same columns of both",
@@ -146,11 +186,11 @@ Features QueryTable::values() const {
   }
   const std::string used = fmt::format("{}: using {}: {}", file_.path, counted(schema_.width, "column"),
                                        table_.list_names(columns));
-  if (found.is_in_doubt) {
-    console_.warning(used + "; if the table has only the values and a label, select the values");
-  } else {
-    console_.notice(used);
-  }
+  const int64_t last = table_.columns() - 1;
+  if (!table_.has_header() && table_.profile(last).filled == 0 && std::ranges::count(columns, last) > 0 &&
+      std::ranges::count(usual_widths(schema_), last) > 0)
+    found.doubt = "the last is empty; if it is only a delimiter at the end of each line, select the others";
+  found.doubt.empty() ? console_.notice(used) : console_.warning(used + "; " + found.doubt);
   return table_features(
       table_, columns, [&](int64_t index) { return schema_.texts.contains(index); }, console_);
 }

@@ -25,10 +25,13 @@ class QueryTable {
   struct Match {
     std::vector<int64_t> values;
     std::optional<int64_t> label = {};
-    bool is_in_doubt = false;
+    std::string doubt = {};
   };
   Match match() const;
   Match match_by_name(const std::vector<int64_t>& columns) const;
+  /// If `columns` are as many as in the data's table, and its values fall on `usable` ones, which are sorted.
+  std::optional<Match> match_as_laid_out(std::vector<int64_t> columns, bool has_label,
+                                         const std::vector<int64_t>& usable) const;
 
   const Schema& schema_;
   bool has_selection_;

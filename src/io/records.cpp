@@ -9,7 +9,7 @@ namespace rankwise::io {
 bool Records::next() {
   while (next_or_blank()) {
     if (!problem_.empty() || !std::ranges::all_of(cells_, &std::string_view::empty)) return true;
-    if (width() > 1) ++empty_rows_;
+    if (width() > 0) ++empty_rows_;
   }
   return false;
 }

@@ -29,7 +29,7 @@ class Records {
   int64_t width() const { return std::ssize(cells_); }
   /// Where the record starts, counted from 1.
   int64_t line() const { return line_; }
-  /// How many records of delimiters alone `next` has passed over.
+  /// How many records of empty cells `next` has passed over.
   int64_t empty_rows() const { return empty_rows_; }
   /// The comments that the last move passed over, with their lines.
   const std::vector<std::pair<int64_t, std::string_view>>& comments() const { return comments_; }

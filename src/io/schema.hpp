@@ -14,6 +14,9 @@ struct Schema {
   std::optional<TableOrigin> labels = {};
   std::string dataset = {};  ///< If one holds all the values.
   bool labels_are_text = false;
+  /// As the options gave them.
+  std::vector<std::string> missing = {};
+  std::optional<char> decimal = {};
 
   bool has_names() const { return values && !values->names.empty(); }
   /// Empty if it has none.

@@ -48,9 +48,9 @@ Table::Table(const TextFile& file, const Source& source, const ReadOptions& opti
   if (conventions.check) conventions.check(*this);
   if (ragged_) {
     throw file.error_at(
-        ragged_.line,
-        "{}, but line {} has {}, separated by {}; mend the line, or see --delimiter and --skip-rows",
-        ragged_.text, first_.line, first_.cells.size(), describe(layout_.delimiter));
+        ragged_.line, "{}, but line {} has {}, separated by {}; {}, or see --delimiter and --skip-rows",
+        ragged_.text, first_.line, first_.cells.size(), describe(layout_.delimiter),
+        ragged_.count == rows_ && rows_ > 1 ? "give every column a name, row names too" : "mend the line");
   }
 
   if (commented_rows_) {
@@ -75,7 +75,8 @@ Table::Table(const TextFile& file, const Source& source, const ReadOptions& opti
     }
   }
   // A delimiter at the end of every line makes no column.
-  while (columns() > 1 && profiles_.back().filled == 0 && first_.cells[columns() - 1].empty())
+  while (columns() > 1 && profiles_.back().filled == 0 && first_.cells[columns() - 1].empty() &&
+         (has_header_ || std::ranges::count(conventions.widths, columns()) == 0))
     profiles_.pop_back();
 
   if (rows_ == 0) throw bad_input("{} holds a header and no data", file.path);
@@ -116,7 +117,7 @@ void Table::note_rows_among_comments(const Records& records) {
     const auto is_number = [&](std::string_view cell) { return read(cell).is_number(); };
     const bool stands_apart = text.size() < 2 || text[1] == ' ' || text[1] == '\t';
     if (!stands_apart && row.next() && row.width() == columns() &&
-        std::ranges::any_of(row.cells(), is_number))
+        (std::ranges::any_of(row.cells(), is_number) || (line > first_.line && columns() > 1)))
       commented_rows_.add(line, text);
   }
 }

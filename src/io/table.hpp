@@ -23,11 +23,13 @@ class Table {
     std::function<std::optional<bool>(const Table&)> is_header;
     /// May refuse it with a better message than that its width is wrong.
     std::function<void(const Table&)> check;
+    /// At one of these widths, an empty last column is a column.
+    std::vector<int64_t> widths = {};
   };
 
   /// `file` must outlive the table. Reports what was skipped and whether a header was found.
   Table(const TextFile& file, const Source& source, const ReadOptions& options, const Console& console,
-        const Conventions& conventions = {});
+        const Conventions& conventions);
 
   const TextFile& file() const { return file_; }
   const FirstRecord& first_record() const { return first_; }

@@ -109,10 +109,11 @@ class TreeTrial final : public Trial {
 
   void run() override {
     grown_ = {};
-    Attributes attributes(context_.device, problem_.rows, own_, problem_.are_categories, [&](Range columns) {
-      return ColumnSlab{Points::of(cells_.block()), columns.begin - own_.begin};
-    });
-    grown_ = grow(context_, problem_, attributes, labels_.span());
+    Attributes attributes(context_.device, problem_.rows, own_, problem_.are_categories,
+                          {labels_.span().address(), problem_.classes}, [&](Range columns) {
+                            return ColumnSlab{Points::of(cells_.block()), columns.begin - own_.begin};
+                          });
+    grown_ = grow(context_, problem_, attributes);
   }
 
   /// All rows are led through the tree and counted, and some small nodes are split in every way.

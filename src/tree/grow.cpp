@@ -18,14 +18,14 @@ int64_t planned_bytes(const Problem& problem, int ranks) {
 /// Any allocation may be refused, so the ranks agree before each exchange.
 class Grower {
  public:
-  Grower(const Context& context, const Problem& problem, Attributes& attributes, Span<const uint32_t> labels)
+  Grower(const Context& context, const Problem& problem, Attributes& attributes)
       : context_(context),
         device_(context.device),
         attributes_(attributes),
         ranks_with_columns_(std::min<int64_t>(context.world.size(), problem.columns())),
         logs_(problem.rules.criterion == Criterion::gini ? Buffer<int64_t>()
                                                          : make_logs(context.device, problem.rows)),
-        growth_{problem.rules, problem.rows, problem.classes, labels.address(), logs_.span().address()},
+        growth_{problem.rules, problem.rows, problem.classes, attributes.labels(), logs_.span().address()},
         tree_{problem.classes, {}} {}
 
   GrownTree grow() && {
@@ -174,10 +174,9 @@ Tree GrownTree::download(Stream& stream) const {
   return tree;
 }
 
-GrownTree grow(const Context& context, const Problem& problem, Attributes& attributes,
-               Span<const uint32_t> labels) {
+GrownTree grow(const Context& context, const Problem& problem, Attributes& attributes) {
   context.device.expect_unplanned("the tree");
-  return Grower(context, problem, attributes, labels).grow();
+  return Grower(context, problem, attributes).grow();
 }
 
 }  // namespace rankwise::tree

@@ -36,8 +36,7 @@ struct GrownTree {
   Tree download(Stream& stream) const;
 };
 
-/// Collective. `labels` has the class of each row. Uses up the order of `attributes`.
-GrownTree grow(const Context& context, const Problem& problem, Attributes& attributes,
-               Span<const uint32_t> labels);
+/// Collective. Uses up the order of `attributes`.
+GrownTree grow(const Context& context, const Problem& problem, Attributes& attributes);
 
 }  // namespace rankwise::tree

@@ -1,16 +1,14 @@
 #include "src/tree/model.hpp"
 
-#include <zlib.h>
-
 #include <filesystem>
 
 #include "src/io/hdf5_array.hpp"
+#include "src/io/seal.hpp"
 
 namespace rankwise::tree {
 namespace {
 
 constexpr const char* model_kind = "decision tree";
-constexpr int64_t model_version = 1;
 constexpr int64_t not_text = -1;
 // No filter shrinks data by more. It keeps a damaged length from being allocated.
 constexpr double best_compression = 1100;
@@ -54,41 +52,19 @@ io::FileLayout layout_of(const Model& model) {
        {"algorithm", model.algorithm_name()},
        {"criterion", model.criterion_name()},
        {"dataset", schema.dataset},
-       {"label_name", schema.label_name()}},
-      {{"model_version", model_version},
-       {"table_columns", origin.width},
+       {"label_name", schema.label_name()},
+       {"decimal_mark", schema.decimal ? std::string(1, *schema.decimal) : ""}},
+      {{"table_columns", origin.width},
        {"label_column", schema.labels && origin.width > 0 ? schema.labels->positions.front() : -1},
        {"decimal_commas", origin.has_decimal_commas ? 1 : 0}}};
   if (!texts.empty()) layout.small.push_back({"text", "text", texts});
+  if (!schema.missing.empty()) layout.small.push_back({"missing_mark", "missing_mark", schema.missing});
   return layout;
 }
 
-class Checksum {
- public:
-  Checksum(const io::FileLayout& layout, const Tree& tree) {
-    for (const io::SmallDataset& small : layout.small)
-      std::visit([&](const auto& values) { add(values); }, small.values);
-    add(tree.counts);
-    for (const auto& [name, text] : layout.texts) add(std::vector{text});
-    for (const auto& [name, number] : layout.numbers) add(std::vector{number});
-  }
-
-  int64_t value() const { return static_cast<int64_t>(crc_); }
-
- private:
-  void add_bytes(const void* bytes, size_t count) {
-    if (count > 0) crc_ = crc32_z(crc_, static_cast<const Bytef*>(bytes), count);
-  }
-  template <class T>
-  void add(const std::vector<T>& numbers) {
-    add_bytes(numbers.data(), numbers.size() * sizeof(T));
-  }
-  void add(const std::vector<std::string>& texts) {
-    for (const std::string& text : texts) add_bytes(text.c_str(), text.size() + 1);
-  }
-
-  uLong crc_ = 0;
-};
+Refusal damaged(const std::string& path, const std::string& cause) {
+  return bad_input("{} is a damaged model: {}; copy it again, or train again", path, cause);
+}
 
 class ModelReader {
  public:
@@ -97,9 +73,9 @@ class ModelReader {
 
   Model read() {
     if (text("model") != model_kind) throw bad_input("{} is not a model; 'tree train' makes one", path_);
-    if (const int64_t version = number("model_version"); version != model_version) {
+    if (const int64_t version = number("format_version"); version != io::format_version) {
       throw bad_input("{} is a model of version {}, and this rankwise reads version {}; upgrade it", path_,
-                      version, model_version);
+                      version, io::format_version);
     }
     Model model{choice<Algorithm>("algorithm", algorithm_names),
                 choice<Criterion>("criterion", criterion_names),
@@ -112,15 +88,11 @@ class ModelReader {
     model.schema.labels_are_text = std::holds_alternative<std::vector<std::string>>(model.classes);
     model.tree = read_tree(io::length(model.classes));
     if (const std::string flaw = find_flaw(model); !flaw.empty()) throw damage(flaw);
-    if (Checksum(layout_of(model), model.tree).value() != number("checksum"))
-      throw damage("its checksum does not agree with its contents");
     return model;
   }
 
  private:
-  Refusal damage(const std::string& cause) const {
-    return bad_input("{} is a damaged model: {}; copy it again, or train again", path_, cause);
-  }
+  Refusal damage(const std::string& cause) const { return damaged(path_, cause); }
 
   std::string text(const char* name) const { return datasets_.front().file_attribute(name); }
 
@@ -161,10 +133,14 @@ class ModelReader {
     throw damage(fmt::format("/{} is of the wrong type", name));
   }
 
+  std::vector<std::string> texts_of(const char* name) const {
+    return values<std::string>(name, {dataset(name).shape.front()});
+  }
+
   io::Column read_classes() const {
     const io::hdf5::Dataset& found = dataset("classes");
     const io::Shape shape{found.shape.front()};
-    if (found.holds_text()) return values<std::string>("classes", shape);
+    if (found.holds_text()) return texts_of("classes");
     if (found.element_type() == type_of<double>) return values<double>("classes", shape);
     return values<int64_t>("classes", shape);
   }
@@ -180,11 +156,14 @@ class ModelReader {
     if (std::ranges::all_of(origin.names, &std::string::empty)) origin.names.clear();
     if (origin.width != 0 || !origin.names.empty()) schema.values = origin;
     schema.dataset = text("dataset");
+    if (const std::string mark = text("decimal_mark"); mark == "." || mark == ",")
+      schema.decimal = mark.front();
+    if (std::ranges::count(datasets_, "missing_mark", &io::hdf5::Dataset::name) > 0)
+      schema.missing = texts_of("missing_mark");
 
     const std::vector<int64_t> counts = values<int64_t>("feature_texts", shape);
-    const std::vector<std::string> texts = std::ranges::max(counts) > 0
-                                               ? values<std::string>("text", {dataset("text").shape.front()})
-                                               : std::vector<std::string>();
+    const std::vector<std::string> texts =
+        std::ranges::max(counts) > 0 ? texts_of("text") : std::vector<std::string>();
     auto next = texts.begin();
     for (int64_t feature = 0; feature < schema.width; ++feature) {
       if (counts[feature] == not_text) continue;
@@ -220,20 +199,21 @@ class ModelReader {
 
 void write_model(World& world, const io::Output& output, const Model& model) {
   const Tree& tree = model.tree;
-  io::FileLayout layout = layout_of(model);
-  layout.numbers.emplace("checksum", Checksum(layout, tree).value());
   output.expect_bytes(8 * static_cast<double>(tree.size() * (tree.classes + 6)));
-  io::Hdf5Writer writer = output.open_hdf5(layout);
+  io::Hdf5Writer writer = output.open_hdf5(layout_of(model));
   if (world.is_root()) {
     writer.write("counts", io::whole({tree.size(), tree.classes}), type_of<int64_t>,
                  std::as_bytes(std::span(tree.counts)).data());
   }
   writer.close();
+  output.seal();
 }
 
 Model read_model(const io::Source& source) {
   if (!source.selection.empty())
     throw wrong_usage("a model has nothing to select; give {} alone", source.path);
+  if (io::has_broken_seal(source.path))
+    throw damaged(source.path, "its checksum does not agree with its bytes");
   if (!io::hdf5::is_hdf5_file(source.path))
     throw bad_input("{} is not HDF5, and so no model; the model comes before the rows", source.path);
   return io::hdf5::reading(source.path, [&] { return ModelReader(source.path).read(); });

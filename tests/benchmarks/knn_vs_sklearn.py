@@ -1,4 +1,4 @@
-"""Times rankwise and scikit-learn on the same cores, whole process and file to file, and compares their answers.
+"""Times rankwise and scikit-learn on the same cores, file to file, and compares their answers.
 
 Usage: python3 tests/benchmarks/knn_vs_sklearn.py [PROGRAM]
 """

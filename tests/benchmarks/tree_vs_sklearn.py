@@ -1,4 +1,4 @@
-"""Times rankwise and scikit-learn on the same cores, whole process and file to file, and compares their answers.
+"""Times rankwise and scikit-learn on the same cores, file to file, and compares their answers.
 
 Usage: python3 tests/benchmarks/tree_vs_sklearn.py [PROGRAM]
 """
@@ -19,7 +19,9 @@ with h5py.File("input.h5") as source, h5py.File("peer.h5", "w") as output:
 
 
 def main(program="build/rankwise"):
-    ours, theirs = race(program, ["tree-poker-cart"], ["tree", "train", "--label", "labels"], WITH_SKLEARN, "counts")
+    ours, theirs = race(
+        program, ["tree-poker-cart"], ["tree", "train", "--label", "labels"], WITH_SKLEARN, "counts"
+    )
     # scikit-learn breaks ties at random, so only the first split and the size can be compared.
     np.testing.assert_allclose(ours[1] / ours[1].sum(), theirs[1] / theirs[1].sum())
     np.testing.assert_allclose(len(ours), len(theirs), rtol=0.02)

@@ -257,5 +257,5 @@ def test_bench_reports_each_case(rw, ranks):
 
 def test_samples_run(rw, samples):
     for options in samples.glob("*.conf"):
-        job = options.stem
-        assert len(rw.lines(job, "--config", options, cwd=samples.parent)) > 1
+        job = ("tree", "train", "--dry-run") if options.stem == "tree" else (options.stem,)
+        assert len(rw.lines(*job, "--config", options, cwd=samples.parent)) > 1

@@ -141,7 +141,11 @@ def test_datasets_are_matched_by_name(rw):
     for name in ("train.h5", "test.h5"):
         with h5py.File(rw.folder / name, "w") as file:
             file.update(a=[0, 9], b=[9, 0], both=[[0, 9], [9, 0]], y=[1, 2])
-    for data, queries in [("a,b", rw.text("b,a,y\n9,0,1\n0,9,2\n")), ("a,b", "test.h5:b,a"), ("both", "test.h5:both")]:
+    for data, queries in [
+        ("a,b", rw.text("b,a,y\n9,0,1\n0,9,2\n")),
+        ("a,b", "test.h5:b,a"),
+        ("both", "test.h5:both"),
+    ]:
         assert rw.once("knn", f"train.h5:{data}", queries, "--label", "y", "-k", 1).result["correct"] == 2
 
 

@@ -1,4 +1,4 @@
-"""Growing trees and predicting by them. tests/src/tree_test.cpp checks every split against a plain version."""
+"""Growing trees and predicting by them. tests/src/tree_test.cpp checks every split."""
 
 import json
 
@@ -33,7 +33,11 @@ def test_as_scikit_learn(rw, rng, criterion):
     source, labels = rw.array(x), rw.array(y)
     model = rw.everywhere("tree", "train", source, "--label", labels, "--rows", ":20000", *options)
     peer = DecisionTreeClassifier(**limits).fit(x[:20_000], y[:20_000])
-    assert model.result == {"nodes": peer.tree_.node_count, "leaves": peer.get_n_leaves(), "depth": peer.get_depth()}
+    assert model.result == {
+        "nodes": peer.tree_.node_count,
+        "leaves": peer.get_n_leaves(),
+        "depth": peer.get_depth(),
+    }
 
     words = ("tree", "predict", model.path, source, "--truth", labels, "--rows", "20000:")
     out = rw.everywhere(*words, also=("--memory", "16K"))
@@ -46,10 +50,8 @@ def test_as_scikit_learn(rw, rng, criterion):
 
 @pytest.mark.parametrize("options", [(), (*ID3, "--criterion", "gain-ratio")])
 def test_mixed_table_on_more_ranks_than_columns_in_any_order(rw, rng, options):
-    rows = [
-        f"{rng.choice(['ash', 'NA', 'oak', ''])},{rng.choice(['0.1', '2', '-7', '?'])},{rng.choice(list('abc'))}"
-        for _ in range(300)
-    ]
+    choices = [["ash", "NA", "oak", ""], ["0.1", "2", "-7", "?"], ["a", "b", "c"]]
+    rows = [",".join(map(rng.choice, choices)) for _ in range(300)]
     words = ("tree", "train", "--label", "last", *options)
     model = rw.everywhere(*words, rw.text("\n".join(rows)), ranks=4)
     assert model["text"].tolist() == ["NA", "ash", "oak"]
@@ -132,6 +134,34 @@ def test_query_tables(rw, queries, options, correct):
     model = train(rw, rw.text(TRAINING), "--ignore", "id", label="kind")
     out = rw.once("tree", "predict", model.path, rw.text(queries), *options)
     assert (out["prediction"].tolist(), out.result.get("correct")) == (["b", "c"], correct)
+
+
+@pytest.mark.parametrize(
+    ("training", "for_training", "queries", "for_queries", "expected"),
+    [
+        ("1,10,7\n4,6,8\n", ":1,0 --label 2", "1,10,7\n4,6,8\n", "--truth 2", [7, 8]),
+        ("1,10,7\n4,6,8\n", ":1,0 --label 2", "1,10\n4,6\n", "", [7, 8]),
+        ("5,1,9,7\n6,2,3,8\n", " --label 3 --ignore 0", "5,1,9,7\n6,2,3,8\n", "--ignore 0", [7, 8]),
+        ("7,1,2\n8,3,4\n", " --label 0", "7,1,\n0,3,\n", "", [7, 8]),
+        ("1,2,a\n3,4,b\n", " --label 2", "?,NA,a\n1,2,a\n", "", ["b", "a"]),
+        ("1,7\n8,8\n-9,8\n", " --label 1 --missing=-9", "-9\n1\n", "", [8, 7]),
+        ("1.100;7\n8.100;8\n", " --label 1 --decimal ,", "8.100;8\n", "", [8]),
+        ("city,y\nNew York,7\nRome,8\n", " --label y", "city\nNew York\nSan Jose\n", "", [7, 8]),
+    ],
+)
+def test_queries_are_read_as_the_training_table(rw, training, for_training, queries, for_queries, expected):
+    model = rw.once("tree", "train", *f"{rw.text(training).name}{for_training}".split())
+    assert predictions(rw, model, queries, *for_queries.split()) == expected
+
+
+def test_tables_that_may_be_misread(rw):
+    assert "'#f00,round,a'" in train(rw, rw.text("blue,round,b\n#f00,round,a\nblue,flat,b\n")).stderr
+    assert "--header yes" in train(rw, rw.text("0,1,y\n1.5,2.5,a\n3.5,4.5,b\n")).stderr
+    assert "measurements" in train(rw, rw.text("".join(f"{row},{row}.5\n" for row in range(40)))).stderr
+    words = ("tree", "predict", train(rw, rw.text("y,X,x\n7,1,2\n8,3,4\n"), label="y").path)
+    assert "skipped 1 row of empty" in rw.once(*words, rw.text("1,2\n,\n3,4\n")).stderr
+    assert "the last is empty" in rw.once(*words, rw.text("7,2,\n")).stderr
+    rw.refuses(3, *words, rw.text("x\n1\n"), naming=["no column 'X'"])
 
 
 def test_queries_with_other_columns(rw):

@@ -79,14 +79,19 @@ def test_graphviz_shows_text_as_it_is(rw):
         ("counts", (2, 0), -4, "count"),
         ("feature_texts", 0, 99, "feature_texts"),
         ("feature_column", 0, 5, "columns"),
-        ("classes", 0, "perhaps", "checksum"),
-        ("split_feature", 3, 2, "checksum"),
     ],
 )
 def test_changed_values_are_noticed(rw, weather, samples, name, place, value, cause):
     with h5py.File(weather, "r+") as file:
         file[name][place] = value
     rw.refuses(3, "tree", "predict", weather, samples / "weather.arff", naming=["damaged", cause])
+
+
+def test_damaged_bytes_are_noticed(rw, weather):
+    whole = weather.read_bytes()
+    for place in range(0, len(whole) - 50, len(whole) // 20):
+        damaged = rw.text(whole[:place] + bytes([whole[place] ^ 4]) + whole[place + 1 :], ".h5")
+        rw.refuses(3, "tree", "show", damaged, "-o", "rules.txt", naming=["checksum"])
 
 
 def test_files_that_are_no_usable_model(rw, weather, samples):
@@ -103,7 +108,7 @@ def test_files_that_are_no_usable_model(rw, weather, samples):
         file["counts"] = np.ones((8, 3), int)
     refuses(weather, "size of /counts")
     with h5py.File(weather, "r+") as file:
-        file.attrs["model_version"] = 2
+        file.attrs["format_version"] = 2
     refuses(weather, "version 2")
 
 
@@ -120,7 +125,7 @@ ARFF = r"""% A comment
 % Another
 ?,3,two words,?,'it\'s' % trailing
 {0 2.5, 2 x, 4 "it's"}
-1 2 y ? "it's"
+1 2 y% ? "it's" % with, a comma
 """
 
 
@@ -135,7 +140,7 @@ def test_arff(rw):
     ]
     model = rw.once("tree", "train", source, "--label", "kind")
     assert model["classes"].tolist() == ["z, last", "it's", "unused"]
-    assert model["text"].tolist() == ["3", "1", "2", '#1 "x"', "two words", "x", "y", "2020-01-01 10:00"]
+    assert model["text"].tolist() == ["3", "1", "2", '#1 "x"', "two words", "x", "y%", "2020-01-01 10:00"]
     groups = rw.once("group", source, "--by", "grade")
     assert (groups["key_grade"].tolist(), groups["max"].tolist()) == (["3", "1", "2"], [2.5, 7, 1])
 

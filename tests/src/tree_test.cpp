@@ -70,12 +70,13 @@ class TreesOnRanks : public MachineTest {
     const Block cells(problem.type.bytes == 8 ? wide.span().as<std::byte>() : narrow.span().as<std::byte>(),
                       problem.type, problem.rows, problem.columns());
     const Buffer<uint32_t> labels(device, table.labels);
+    // With that many, a label has no room beside its row.
+    const int64_t most_classes = table.labels.front() % 2 == 0 ? problem.classes : int64_t{1} << 31;
     tree::Attributes attributes(device, problem.rows, problem.own_columns(world()), problem.are_categories,
-                                [&](Range columns) {
+                                {labels.span().address(), most_classes}, [&](Range columns) {
                                   return tree::ColumnSlab{Points::of(cells), columns.begin};
                                 });
-    const tree::Tree grown =
-        tree::grow(context(), problem, attributes, labels.span()).download(device.stream());
+    const tree::Tree grown = tree::grow(context(), problem, attributes).download(device.stream());
     const tree::Tree expected = PlainTree(table).grow();
     EXPECT_EQ(bits_of_nodes(grown), bits_of_nodes(expected));
     EXPECT_EQ(grown.counts, expected.counts);
