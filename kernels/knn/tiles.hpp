@@ -26,7 +26,7 @@ constexpr int64_t chunks_of_point(Metric metric, int64_t width) {
 
 /// A pool that is full marks the run of this many positions in its spill map, and all of them get measured.
 inline constexpr int spill_run = 32;
-constexpr int64_t spill_words(int64_t rows) { return ceil_div(rows, spill_run * 32); }
+constexpr int64_t spill_words(int64_t rows) { return ceil_div(rows, int64_t{spill_run} * 32); }
 
 /// Where the bound is tight, a pool holds k rows before a round and four times as many after it.
 constexpr int64_t pool_capacity(int64_t k) { return std::max<int64_t>(1024, 16 * k); }
@@ -77,7 +77,7 @@ constexpr int64_t bytes_per_coded_query(SearchShape shape, int64_t rows) {
 
 /// Half is for queries. It is also ample for the CPU's codes.
 constexpr int64_t least_for_filter(SearchShape shape) {
-  return FittedFrame::bytes(shape.width) + 2 * query_granule * bytes_per_coded_query(shape, longest_segment);
+  return FittedFrame::bytes(shape.width) + bytes_per_coded_query(shape, longest_segment) * 2 * query_granule;
 }
 
 namespace gpu {
