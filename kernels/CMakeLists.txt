@@ -1,6 +1,7 @@
 # Written once for both devices with runtime/loops.hpp or tasks.hpp, and compiled by nvcc where there is one.
 set(portable_sources
   apsp/decode.cpp
+  apsp/flood.cpp
   apsp/potentials.cpp
   apsp/summary.cpp
   apsp/tight_edges.cpp
@@ -27,6 +28,7 @@ add_library(rankwise_kernels STATIC
   apsp/closure.cpp
   apsp/min_plus.cpp
   apsp/predecessors.cpp
+  apsp/sweeps.cpp
   group/accumulate.cpp
   group/survey.cpp
   knn/filter.cpp
@@ -50,6 +52,7 @@ if(with_cuda)
   target_sources(rankwise_kernels PRIVATE
     apsp/closure.cu
     apsp/predecessors.cu
+    apsp/sweeps.cu
     group/accumulate.cu
     group/survey.cu
     knn/encode.cu

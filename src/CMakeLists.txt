@@ -2,10 +2,21 @@ add_library(rankwise_core STATIC
   apsp/answers.cpp
   apsp/cases.cpp
   apsp/dense.cpp
+  apsp/dense_solution.cpp
+  apsp/dijkstra.cpp
+  apsp/elimination.cpp
   apsp/floyd_warshall.cpp
+  apsp/matrix_edges.cpp
   apsp/plan.cpp
   apsp/potentials.cpp
   apsp/routes.cpp
+  apsp/row_finder.cpp
+  apsp/shortest_edges.cpp
+  apsp/sparse_cases.cpp
+  apsp/sparse_graph.cpp
+  apsp/sparse_plan.cpp
+  apsp/sparse_potentials.cpp
+  apsp/sparse_solution.cpp
   apsp/step_choice.cpp
   apsp/survey.cpp
   apsp/weight_source.cpp

@@ -10,6 +10,7 @@ add_executable(rankwise_tests
   src/dense_test.cpp
   src/group_test.cpp
   src/run_test.cpp
+  src/sparse_test.cpp
   src/tree_test.cpp
   support/machines.cpp)
 target_link_libraries(rankwise_tests PRIVATE rankwise_core GTest::gtest)

@@ -64,9 +64,10 @@ class Rankwise:
     def __init__(self, programs, folder, has_gpu):
         self.programs, self.folder, self.has_gpu = programs, folder, has_gpu
         self.serial = itertools.count()
+        self.options = ()
 
     def command(self, *words, ranks=1, program="rankwise"):
-        return [*launcher(ranks), str(self.programs / program), *map(str, words)]
+        return [*launcher(ranks), str(self.programs / program), *map(str, words), *self.options]
 
     def start(self, *words, ranks=1, program="rankwise", environment=None, **how):
         how = {
@@ -128,6 +129,10 @@ class Rankwise:
         path = self.folder / f"in{next(self.serial)}{suffix}"
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
         return path
+
+    def dimacs(self, vertices, arcs):
+        lines = "".join(f"a {u + 1} {v + 1} {weight}\n" for u, v, weight in arcs)
+        return self.text(f"p sp {vertices} {len(arcs)}\n{lines}", ".gr")
 
     def array(self, values, attributes=None, **layout):
         path = self.folder / f"in{next(self.serial)}.h5"

@@ -37,11 +37,9 @@ struct WeightCells {
 template <class T>
 struct DistanceCells {
   Matrix<const T> entries;
-  int64_t first_vertex;
-  Span<const int64_t> potentials;
+  DistanceRows rows;
 
-  explicit DistanceCells(const DistanceRows& rows)
-      : entries(rows.entries.as<const T>()), first_vertex(rows.first_vertex), potentials(rows.potentials) {}
+  explicit DistanceCells(const DistanceRows& all) : entries(all.entries.as<const T>()), rows(all) {}
 
   RANKWISE_PORTABLE bool reaches(int64_t row, int64_t column) const {
     return entries(row, column) != unreachable<T>;
@@ -50,7 +48,7 @@ struct DistanceCells {
   /// The true distance of a reachable pair.
   RANKWISE_PORTABLE int64_t steps(int64_t row, int64_t column) const {
     return static_cast<int64_t>(entries(row, column)) -
-           potential_rise(potentials, first_vertex + row, column);
+           potential_rise(rows.potentials, rows.source_of(row), column);
   }
 };
 

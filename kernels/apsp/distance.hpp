@@ -36,10 +36,16 @@ struct DistanceRows {
   int64_t first_vertex = 0;
   int64_t vertices = 0;
   Span<const int64_t> potentials;
+  /// If there is such a list, `first_vertex` and the ranges below count in it.
+  const int32_t* listed_sources = nullptr;
 
+  constexpr int64_t source_of(int64_t row) const {
+    return listed_sources == nullptr ? first_vertex + row : listed_sources[first_vertex + row];
+  }
   Range sources() const { return {first_vertex, first_vertex + entries.rows()}; }
   DistanceRows of(Range some_sources) const {
-    return {entries.slice(some_sources.shifted(-first_vertex)), some_sources.begin, vertices, potentials};
+    return {entries.slice(some_sources.shifted(-first_vertex)), some_sources.begin, vertices, potentials,
+            listed_sources};
   }
 };
 

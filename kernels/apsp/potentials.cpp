@@ -14,7 +14,7 @@ struct TryEdge {
 
   RANKWISE_PORTABLE void operator()(Descent& best, int64_t row, int64_t index) const {
     const VertexPotential target = lowered[index];
-    if (target.vertex == edges.first_vertex + row || !edges.reaches(row, target.vertex)) return;
+    if (target.vertex == edges.rows.source_of(row) || !edges.reaches(row, target.vertex)) return;
     best.merge({edges.steps(row, target.vertex) - bias + target.potential, target.vertex});
   }
 };

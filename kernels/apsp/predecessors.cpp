@@ -11,7 +11,7 @@ namespace {
 constexpr int32_t unseen = -1;
 
 template <class T>
-void search(const T* distance, int64_t source, int64_t vertices, const TightEdges& edges, int32_t* before,
+void search(const T* distance, int64_t source, int64_t vertices, const Adjacency& edges, int32_t* before,
             int32_t* scratch) {
   const Span<const T> weights = edges.weights.bytes().as<const T>();
   int32_t* hops = scratch;
@@ -41,19 +41,19 @@ void search(const T* distance, int64_t source, int64_t vertices, const TightEdge
 }
 
 template <class T>
-void search_from_each(int threads, const DistanceRows& distances, const TightEdges& edges,
+void search_from_each(int threads, const DistanceRows& distances, const Adjacency& edges,
                       Matrix<int32_t> predecessors, Span<int32_t> scratch) {
   const Matrix<const T> entries = distances.entries.as<const T>();
 #pragma omp parallel for num_threads(threads) schedule(dynamic)
   for (int64_t row = 0; row < entries.rows(); ++row) {
-    search(&entries(row, 0), distances.first_vertex + row, distances.vertices, edges, &predecessors(row, 0),
+    search(&entries(row, 0), distances.source_of(row), distances.vertices, edges, &predecessors(row, 0),
            &scratch[row * search_cells_per_vertex * distances.vertices]);
   }
 }
 
 }  // namespace
 
-void trace_predecessors(Stream& stream, const DistanceRows& distances, const TightEdges& edges,
+void trace_predecessors(Stream& stream, const DistanceRows& distances, const Adjacency& edges,
                         Matrix<int32_t> predecessors, Span<int32_t> scratch) {
   if constexpr (built_with_cuda) {
     if (stream.on_gpu()) return gpu::trace_predecessors(stream, distances, edges, predecessors, scratch);

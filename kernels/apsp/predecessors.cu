@@ -13,12 +13,12 @@ constexpr int32_t unseen = std::numeric_limits<int32_t>::max();
 /// One block a source. `lanes` neighbouring threads share the edges of a vertex.
 template <class T>
 __global__ void __launch_bounds__(threads)
-    search(Matrix<const T> distances, int64_t first_vertex, Span<const int64_t> starts,
+    search(Matrix<const T> distances, DistanceRows rows, Span<const int64_t> starts,
            Span<const int32_t> targets, Span<const T> weights, int lanes, Matrix<int32_t> predecessors,
            Span<int32_t> scratch) {
   __shared__ int32_t tail;
   const int64_t vertices = predecessors.columns();
-  const int64_t source = first_vertex + blockIdx.x;
+  const int64_t source = rows.source_of(blockIdx.x);
   const T* distance = &distances(blockIdx.x, 0);
   int32_t* before = &predecessors(blockIdx.x, 0);
   int32_t* hops = &scratch[blockIdx.x * search_cells_per_vertex * vertices];
@@ -64,14 +64,14 @@ __global__ void __launch_bounds__(threads)
 
 }  // namespace
 
-void trace_predecessors(Stream& stream, const DistanceRows& distances, const TightEdges& edges,
+void trace_predecessors(Stream& stream, const DistanceRows& distances, const Adjacency& edges,
                         Matrix<int32_t> predecessors, Span<int32_t> scratch) {
   if (predecessors.rows() == 0) return;
   const auto mean_degree = static_cast<uint64_t>(edges.targets.size() / distances.vertices);
   const auto lanes = static_cast<int>(std::bit_floor(std::clamp<uint64_t>(mean_degree, 4, 32)));
   DistanceTypes::visit(distances.entries.type(), [&]<class T>(T) {
     search<T><<<predecessors.rows(), threads, 0, cuda_stream(stream)>>>(
-        distances.entries.as<const T>(), distances.first_vertex, edges.starts, edges.targets,
+        distances.entries.as<const T>(), distances, edges.starts, edges.targets,
         edges.weights.bytes().as<const T>(), lanes, predecessors, scratch);
   });
   check_launch();

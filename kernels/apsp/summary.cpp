@@ -11,7 +11,7 @@ struct SummarizeCell {
   DistanceCells<T> distances;
 
   RANKWISE_PORTABLE void operator()(RowSummary& summary, int64_t row, int64_t column) const {
-    if (!distances.reaches(row, column) || column == distances.first_vertex + row) return;
+    if (!distances.reaches(row, column) || column == distances.rows.source_of(row)) return;
     const int64_t steps = distances.steps(row, column);
     summary.merge({steps, 1, steps, steps, distances.entries(row, column)});
   }

@@ -60,7 +60,7 @@ void count_tight_edges(Stream& stream, const WeightRows& weights, Step step, con
 }
 
 void collect_tight_edges(Stream& stream, const WeightRows& weights, Step step, const DistanceRows& distances,
-                         Span<int64_t> cursors, const TightEdges& edges) {
+                         Span<int64_t> cursors, const Adjacency& edges) {
   WeightTypes::visit(weights.cells.type(), [&]<class Weight>(Weight) {
     DistanceTypes::visit(distances.entries.type(), [&]<class T>(T) {
       const CollectCell<Weight, T> collect{

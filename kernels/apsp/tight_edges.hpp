@@ -1,16 +1,10 @@
 // The edges that are as short as the distance between their ends. No other edge lies on a shortest path.
 #pragma once
 
+#include "kernels/apsp/adjacency.hpp"
 #include "kernels/apsp/weights.hpp"
 
 namespace rankwise::apsp {
-
-/// The edges out of vertex u are at starts[u] up to starts[u + 1], in any order.
-struct TightEdges {
-  Span<const int64_t> starts;
-  Span<int32_t> targets;  ///< As wide as the predecessors that they become.
-  Block weights;          ///< One column, of the distances' type.
-};
 
 struct EdgeCount {
   int64_t edges = 0;
@@ -23,6 +17,6 @@ void count_tight_edges(Stream& stream, const WeightRows& weights, Step step, con
 
 /// Stores the edges of each row from its cursor on, and advances the cursor.
 void collect_tight_edges(Stream& stream, const WeightRows& weights, Step step, const DistanceRows& distances,
-                         Span<int64_t> cursors, const TightEdges& edges);
+                         Span<int64_t> cursors, const Adjacency& edges);
 
 }  // namespace rankwise::apsp

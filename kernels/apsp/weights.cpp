@@ -37,18 +37,7 @@ struct SurveyCell {
   WeightCells<Weight> weights;
 
   RANKWISE_PORTABLE void operator()(RowSurvey& survey, int64_t row, int64_t column) const {
-    if (!weights.has_edge(row, column)) return;
-    const Weight weight = weights.cells(row, column);
-    const int64_t key = order_key(weight);
-    if (weights.is_loop(row, column)) {
-      survey.loop = key;
-    } else {
-      survey.lightest = std::min(survey.lightest, key);
-    }
-    survey.heaviest = std::max(survey.heaviest, key);
-    if constexpr (std::is_floating_point_v<Weight>) {
-      while (survey.scale <= RowSurvey::finest_scale && !gives_back(weight, survey.scale)) survey.scale *= 10;
-    }
+    if (weights.has_edge(row, column)) survey.add(weights.cells(row, column), weights.is_loop(row, column));
   }
 };
 

@@ -6,6 +6,7 @@
 #include "kernels/apsp/distance.hpp"
 #include "kernels/apsp/step.hpp"
 #include "kernels/primitives/missing.hpp"
+#include "kernels/primitives/order_key.hpp"
 #include "kernels/runtime/stream.hpp"
 
 namespace rankwise::apsp {
@@ -48,6 +49,20 @@ struct RowSurvey {
   int64_t loop = none;
   int64_t heaviest = -none;
   int64_t scale = 1;  ///< The least power of ten that gives every weight back, or one past `finest_scale`.
+
+  template <class Weight>
+  RANKWISE_PORTABLE void add(Weight weight, bool is_loop) {
+    const int64_t key = order_key(weight);
+    if (is_loop) {
+      loop = key;
+    } else {
+      lightest = std::min(lightest, key);
+    }
+    heaviest = std::max(heaviest, key);
+    if constexpr (std::is_floating_point_v<Weight>) {
+      while (scale <= finest_scale && !gives_back(weight, scale)) scale *= 10;
+    }
+  }
 
   constexpr void merge(const RowSurvey& other) {
     lightest = std::min(lightest, other.lightest);

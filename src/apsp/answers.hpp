@@ -1,7 +1,8 @@
 // What users ask of finished distances: totals, and rows in the type that they chose.
 #pragma once
 
-#include "src/apsp/dense.hpp"
+#include "kernels/apsp/decode.hpp"
+#include "src/apsp/solution.hpp"
 #include "src/run/staging.hpp"
 
 namespace rankwise::apsp {
@@ -15,42 +16,32 @@ struct Totals {
   double mean_distance() const { return distance_sum / static_cast<double>(pairs); }
 };
 
-/// Refuses distances that pass the range of float64.
-Totals total_over(const Problem& problem, const Distances& distances, const std::vector<int64_t>& sources);
+std::vector<RowSummary> list_summaries(const Context& context, const DistanceRows& rows);
+
+/// Takes a summary for each source. Refuses distances that pass the range of float64.
+Totals total_over(const Task& task, const std::vector<RowSummary>& summaries);
 
 /// 0 for a source that reaches nothing.
 inline double eccentricity(const RowSummary& row, Step step) {
   return row.reachable == 0 ? 0 : step.length(row.farthest);
 }
 
-/// Collective. Refuses if a distance from one of `sources` is no value of `type`.
-void require_fit(const Context& context, const Problem& problem, const Distances& distances,
-                 const std::vector<int64_t>& sources, ElementType type);
-
-/// Sources that follow each other both in the output and in one rank's rows.
-struct Batch {
-  Range sources;
-  int64_t first_output_row = 0;
-  int owner = 0;
-};
-
-/// The batches of all ranks, in the order of the output.
-std::vector<Batch> list_batches(const DensePlan& plan, const std::vector<int64_t>& sources,
-                                int64_t most_rows);
+std::vector<Misfit> list_misfits(const Context& context, const Task& task, const DistanceRows& rows,
+                                 ElementType type);
+/// Returns if there is none.
+void refuse_misfit(const Task& task, int64_t source, Misfit misfit, ElementType type);
 
 class RowDecoder {
  public:
-  RowDecoder(const Context& context, const Distances& distances, ElementType type, int64_t most_rows)
-      : context_(context),
-        distances_(distances),
-        staging_(context, type, most_rows, distances.plan.vertices) {}
+  RowDecoder(const Context& context, Step step, ElementType type, int64_t most_rows, int64_t vertices)
+      : context_(context), step_(step), staging_(context, type, most_rows, vertices) {}
 
-  /// The distances from some of this rank's sources, in host memory until the next call.
-  Block decode(Range sources) const;
+  /// In host memory until the next call.
+  Block decode(const DistanceRows& rows) const;
 
  private:
   Context context_;
-  const Distances& distances_;
+  Step step_;
   Staging staging_;
 };
 

@@ -4,6 +4,7 @@
 
 #include "kernels/primitives/random.hpp"
 #include "src/apsp/answers.hpp"
+#include "src/apsp/dense.hpp"
 
 namespace rankwise::apsp {
 namespace {
@@ -51,12 +52,14 @@ class DenseTrial final : public Trial {
   bool is_right() const override {
     const Range own = answer_->own_sources;
     if (own.empty()) return true;
-    const RowDecoder decoder(context_, *answer_, type_of<double>, 1);
+    const RowDecoder decoder(context_, answer_->step, type_of<double>, 1, vertices_.size());
     std::array<int64_t, checked_rows> sources{};
     std::vector<std::array<double, checked_rows>> distances(vertices_.size());
     for (int64_t row = 0; row < checked_rows; ++row) {
       sources[row] = own.begin + row * (own.size() - 1) / (checked_rows - 1);
-      const double* lengths = decoder.decode({sources[row], sources[row] + 1}).as<const double>().address();
+      const double* lengths = decoder.decode(answer_->own_rows().of({sources[row], sources[row] + 1}))
+                                  .as<const double>()
+                                  .address();
       for (int64_t to = 0; to < vertices_.size(); ++to) distances[to][row] = lengths[to];
     }
     return solve_bellman(distances, sources, weights_, context_.stream().threads());
@@ -114,7 +117,7 @@ Case dense_case(std::string name, int64_t vertices, int32_t heaviest) {
 
 }  // namespace
 
-std::vector<Case> cases() {
+std::vector<Case> dense_cases() {
   return {dense_case("apsp-1k", 1000, 1'000'000'000), dense_case("apsp-4k", 4000, 1'000'000'000),
           dense_case("apsp-32k", 32768, 1'000'000'000), dense_case("apsp-32k-small", 32768, 1000)};
 }

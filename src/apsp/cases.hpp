@@ -7,6 +7,7 @@
 
 namespace rankwise::apsp {
 
-std::vector<Case> cases();
+std::vector<Case> dense_cases();
+std::vector<Case> sparse_cases();
 
 }  // namespace rankwise::apsp

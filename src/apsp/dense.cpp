@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "src/apsp/answers.hpp"
 #include "src/apsp/floyd_warshall.hpp"
 #include "src/apsp/potentials.hpp"
 
@@ -25,12 +26,6 @@ void load_edges(const Context& context, const Problem& problem, const Distances&
       });
   const Block& padded = distances.matrix.block();
   fill_unreachable(context.stream(), padded.slice({rows.entries.rows(), padded.rows()}));
-}
-
-std::vector<RowSummary> summarize(const Context& context, const DistanceRows& rows) {
-  const Buffer<RowSummary> summaries(context.device, rows.entries.rows());
-  summarize_rows(context.stream(), rows, summaries.span());
-  return context.world.all_gather_joined(context.stream().download(summaries.span()));
 }
 
 /// Whether no reachable pair can have been left saturated or unreachable.
@@ -78,7 +73,7 @@ Distances solve_dense(const Context& context, const Problem& problem, const Surv
 
     load_edges(context, problem, distances, 0);
     floyd_warshall(context, distances.plan, distances.matrix.block());
-    distances.summaries = summarize(context, distances.own_rows());
+    distances.summaries = context.world.all_gather_joined(list_summaries(context, distances.own_rows()));
     // The step was chosen so that any distance fits the widest type.
     if (type == widest_type || is_exact(distances, heaviest_edge)) return distances;
     context.console.notice(fmt::format("distances may not fit {} bits; starting again with {}",

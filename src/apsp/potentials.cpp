@@ -10,7 +10,7 @@ namespace {
 
 constexpr int64_t nowhere = -1;
 
-/// A cycle of `next`, from its lowest vertex on, or nothing. In Bellman-Ford any such cycle is negative.
+/// A cycle of `next`, or nothing. In Bellman-Ford any such cycle is negative.
 std::vector<int64_t> find_cycle(const std::vector<int64_t>& next) {
   std::vector<int64_t> walk_of(next.size(), nowhere);
   for (int64_t start = 0; start < std::ssize(next); ++start) {
@@ -19,13 +19,15 @@ std::vector<int64_t> find_cycle(const std::vector<int64_t>& next) {
     if (vertex == nowhere || walk_of[vertex] != start) continue;
     std::vector<int64_t> cycle{vertex};
     while (next[cycle.back()] != vertex) cycle.push_back(next[cycle.back()]);
-    std::rotate(cycle.begin(), std::ranges::min_element(cycle), cycle.end());
     return cycle;
   }
   return {};
 }
 
-Refusal negative_cycle(const Problem& problem, const std::vector<int64_t>& cycle, double length) {
+}  // namespace
+
+Refusal negative_cycle(const Problem& problem, std::vector<int64_t> cycle, double length) {
+  std::rotate(cycle.begin(), std::ranges::min_element(cycle), cycle.end());
   constexpr size_t most_named = 100;
   std::string route;
   for (size_t at = 0; at < std::min(cycle.size(), most_named); ++at)
@@ -34,8 +36,6 @@ Refusal negative_cycle(const Problem& problem, const std::vector<int64_t>& cycle
   return bad_input("{}: negative cycle {}{}, of length {}; no path through it is shortest", problem.name,
                    route, problem.vertices.name(cycle.front()), length);
 }
-
-}  // namespace
 
 std::vector<int64_t> find_potentials(const Context& context, const Problem& problem, const Survey& survey,
                                      const DistanceRows& edges) {

@@ -10,4 +10,11 @@ namespace rankwise::apsp {
 std::vector<int64_t> find_potentials(const Context& context, const Problem& problem, const Survey& survey,
                                      const DistanceRows& edges);
 
+struct EdgeLists;
+
+/// The same on one rank, from the edges into each vertex.
+std::vector<int64_t> find_potentials(const Problem& problem, Step step, const EdgeLists& into);
+
+Refusal negative_cycle(const Problem& problem, std::vector<int64_t> cycle, double length);
+
 }  // namespace rankwise::apsp

@@ -5,97 +5,30 @@
 #include "src/apsp/answers.hpp"
 
 namespace rankwise::apsp {
-namespace {
 
-/// Runs `pass(weights, distances, own_indices)` on each batch of this rank's rows.
-template <class Pass>
-void pass_over_edges(const Context& context, const Problem& problem, const Distances& distances, Pass pass) {
-  const DistanceRows rows = distances.own_rows();
-  problem.weights.for_each_batch(
-      context, rows.sources(), distances.plan.batch_bytes, [&](const WeightRows& weights) {
-        pass(weights, rows.of(weights.sources()), weights.sources().shifted(-rows.first_vertex));
-      });
-}
-
-std::vector<int64_t> find_starts(const Context& context, const Problem& problem, const Distances& distances) {
-  const Buffer<EdgeCount> counts(context.device, distances.own_sources.size());
-  pass_over_edges(context, problem, distances,
-                  [&](const WeightRows& weights, const DistanceRows& rows, Range own) {
-                    count_tight_edges(context.stream(), weights, distances.step, rows, counts.slice(own));
-                  });
-  std::vector<int64_t> starts{0};
-  for (const EdgeCount count : context.world.all_gather_joined(context.stream().download(counts.span()))) {
-    starts.push_back(starts.back() + count.edges);
-  }
-  return starts;
-}
-
-}  // namespace
-
-ShortestEdges::ShortestEdges(const Context& context, const Problem& problem, const Distances& distances) {
-  const auto phase = context.during(Phase::compute);
-  const DensePlan& plan = distances.plan;
-  const Range own = distances.own_sources;
-  const std::vector<int64_t> starts = find_starts(context, problem, distances);
-  const int64_t edges = starts.back();
-
-  const int64_t need = edges * (int64_t{sizeof(int32_t)} + plan.type.bytes) +
-                       (std::ssize(starts) + own.size()) * int64_t{sizeof(int64_t)} + plan.batch_bytes;
-  if (need > context.device.memory_left()) {
-    throw out_of_resources(
-        "paths need the {} that lie on them on every rank; that takes {} beside the distances, but {} is "
-        "left; use more ranks or more memory",
-        counted(edges, "edge"), readable_bytes(need), readable_bytes(context.device.memory_left()));
-  }
-  starts_ = Buffer<int64_t>(context.device, starts);
-  targets_ = Buffer<int32_t>(context.device, edges);
-  weights_ = BlockBuffer(context.device, plan.type, edges, 1);
-
-  const Buffer<int64_t> cursors(context.device,
-                                std::vector(starts.begin() + own.begin, starts.begin() + own.end));
-  pass_over_edges(
-      context, problem, distances, [&](const WeightRows& weights, const DistanceRows& rows, Range indices) {
-        collect_tight_edges(context.stream(), weights, distances.step, rows, cursors.slice(indices), view());
-      });
-  context.stream().synchronize();
-  context.world.agree();
-
-  const auto share = [&](Bytes data, int64_t bytes_each) {
-    std::vector<Range> shares(plan.ranks);
-    for (int rank = 0; rank < plan.ranks; ++rank) {
-      shares[rank] = {starts[plan.rows_of(rank).begin] * bytes_each,
-                      starts[plan.rows_of(rank).end] * bytes_each};
-    }
-    context.transport.all_gather(context.stream(), data, shares);
-  };
-  share(targets_.span().as<std::byte>(), sizeof(int32_t));
-  share(weights_.block().bytes(), plan.type.bytes);
-}
-
-PredecessorTracer::PredecessorTracer(const Context& context, const Distances& distances,
-                                     const ShortestEdges& edges, int64_t most_rows)
+PredecessorTracer::PredecessorTracer(const Context& context, const Adjacency& edges, int64_t most_rows,
+                                     int64_t vertices)
     : context_(context),
-      distances_(distances),
-      edges_(edges.view()),
-      staging_(context, type_of<int32_t>, most_rows, distances.plan.vertices),
-      scratch_(context.device, most_rows * distances.plan.vertices * search_cells_per_vertex) {}
+      edges_(edges),
+      staging_(context, type_of<int32_t>, most_rows, vertices),
+      scratch_(context.device, most_rows * vertices * search_cells_per_vertex) {}
 
-Block PredecessorTracer::trace(Range sources) const {
+Block PredecessorTracer::trace(const DistanceRows& rows) const {
   const auto phase = context_.during(Phase::compute);
-  trace_predecessors(context_.stream(), distances_.own_rows().of(sources), edges_,
-                     staging_.on_device(sources.size()).as<int32_t>(), scratch_.span());
-  return staging_.to_host(sources.size());
+  trace_predecessors(context_.stream(), rows, edges_, staging_.on_device(rows.entries.rows()).as<int32_t>(),
+                     scratch_.span());
+  return staging_.to_host(rows.entries.rows());
 }
 
-Route find_route(const Context& context, const Problem& problem, const Distances& distances, int64_t from,
-                 int64_t to) {
-  const ShortestEdges edges(context, problem, distances);
+Route find_route(const Context& context, const Task& task, Solution& solution, int64_t to) {
+  const Adjacency edges = solution.edges();
   Route route;
-  if (distances.own_sources.contains(from)) {
-    const RowDecoder decoder(context, distances, type_of<double>, 1);
-    const PredecessorTracer tracer(context, distances, edges, 1);
-    const double* lengths = decoder.decode({from, from + 1}).as<const double>().address();
-    const int32_t* before = tracer.trace({from, from + 1}).as<const int32_t>().address();
+  if (solution.batches(1).front().owner == context.world.rank()) {
+    const DistanceRows row = solution.rows_of({0, 1});
+    const RowDecoder decoder(context, task.survey.step, type_of<double>, 1, row.vertices);
+    const PredecessorTracer tracer(context, edges, 1, row.vertices);
+    const double* lengths = decoder.decode(row).as<const double>().address();
+    const int32_t* before = tracer.trace(row).as<const int32_t>().address();
     for (int64_t vertex = to; vertex != no_predecessor && !std::isinf(lengths[to]); vertex = before[vertex]) {
       route.vertices.push_back(vertex);
       route.distances.push_back(lengths[vertex]);

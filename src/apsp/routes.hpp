@@ -2,39 +2,23 @@
 #pragma once
 
 #include "kernels/apsp/predecessors.hpp"
-#include "src/apsp/dense.hpp"
+#include "src/apsp/solution.hpp"
 #include "src/run/staging.hpp"
 
 namespace rankwise::apsp {
-
-/// Every edge that lies on a shortest path, on every rank.
-class ShortestEdges {
- public:
-  /// Collective. Refuses if they do not fit beside the distances and a batch.
-  ShortestEdges(const Context& context, const Problem& problem, const Distances& distances);
-
-  TightEdges view() const { return {starts_.span(), targets_.span(), weights_.block()}; }
-
- private:
-  Buffer<int64_t> starts_;
-  Buffer<int32_t> targets_;
-  BlockBuffer weights_;
-};
 
 class PredecessorTracer {
  public:
   static constexpr int64_t bytes_per_cell = (1 + search_cells_per_vertex) * sizeof(int32_t);
 
-  PredecessorTracer(const Context& context, const Distances& distances, const ShortestEdges& edges,
-                    int64_t most_rows);
+  PredecessorTracer(const Context& context, const Adjacency& edges, int64_t most_rows, int64_t vertices);
 
-  /// The predecessors from some of this rank's sources, in host memory until the next call.
-  Block trace(Range sources) const;
+  /// In host memory until the next call.
+  Block trace(const DistanceRows& rows) const;
 
  private:
   Context context_;
-  const Distances& distances_;
-  TightEdges edges_;
+  Adjacency edges_;
   Staging staging_;
   Buffer<int32_t> scratch_;
 };
@@ -44,8 +28,7 @@ struct Route {
   std::vector<double> distances;
 };
 
-/// Collective. Empty if there is no path.
-Route find_route(const Context& context, const Problem& problem, const Distances& distances, int64_t from,
-                 int64_t to);
+/// Collective. From the only source. Empty if there is no path.
+Route find_route(const Context& context, const Task& task, Solution& solution, int64_t to);
 
 }  // namespace rankwise::apsp

@@ -38,10 +38,9 @@ struct Extremes {
   }
 };
 
-Extremes find_extremes(const Context& context, const Problem& problem, const DensePlan& plan) {
-  const auto surveys = pass_over_rows<RowSurvey>(
-      context, problem, plan,
-      [&](const WeightRows& weights, auto results) { survey_weights(context.stream(), weights, results); });
+/// These take the result of each of this rank's rows, from `first_row` on.
+Extremes find_extremes(const Context& context, const Problem& problem, int64_t first_row,
+                       const std::vector<RowSurvey>& surveys) {
   const auto weight_of = [integers = problem.weights.has_integers()](int64_t key,
                                                                      int64_t absent) -> AnyWeight {
     if (key == absent) return 0;
@@ -49,7 +48,7 @@ Extremes find_extremes(const Context& context, const Problem& problem, const Den
   };
 
   Extremes own;
-  int64_t vertex = plan.rows_of(context.world.rank()).begin;
+  int64_t vertex = first_row;
   for (const RowSurvey& row : surveys) {
     const AnyWeight lightest = weight_of(row.lightest, RowSurvey::none);
     const AnyWeight loop = weight_of(row.loop, RowSurvey::none);
@@ -68,19 +67,14 @@ Extremes find_extremes(const Context& context, const Problem& problem, const Den
   return own;
 }
 
-void check_rounding(const Context& context, const Problem& problem, const DensePlan& plan, Step step,
-                    AnyWeight magnitude) {
-  const auto rows =
-      pass_over_rows<RowRounding>(context, problem, plan, [&](const WeightRows& weights, auto results) {
-        measure_rounding(context.stream(), weights, step, results);
-      });
+void check_rounding(const Context& context, const Problem& problem, int64_t first_row,
+                    const std::vector<RowRounding>& rows, Step step, AnyWeight magnitude) {
   struct Worst {
     RowRounding rounding;
     int64_t vertex = 0;
   } worst;
   for (int64_t row = 0; row < std::ssize(rows); ++row) {
-    if (rows[row].movement > worst.rounding.movement)
-      worst = {rows[row], plan.rows_of(context.world.rank()).begin + row};
+    if (rows[row].movement > worst.rounding.movement) worst = {rows[row], first_row + row};
   }
   worst = std::ranges::max(context.world.all_gather(worst), {},
                            [](const Worst& each) { return each.rounding.movement; });
@@ -97,13 +91,11 @@ void check_rounding(const Context& context, const Problem& problem, const DenseP
   if (worst.rounding.movement > silent_movement) context.console.warning(cause);
 }
 
-}  // namespace
-
-Survey survey_graph(const Context& context, const Problem& problem, std::optional<Step> grid) {
-  const auto phase = context.during(Phase::compute);
+Survey settle_step(const Context& context, const Problem& problem, std::optional<Step> grid,
+                   int64_t first_row, const std::vector<RowSurvey>& surveys,
+                   const std::function<std::vector<RowRounding>(Step)>& measure) {
   const int64_t vertices = problem.vertices.size();
-  const DensePlan plan = plan_dense(context, vertices, DistanceTypes::members.front());
-  const Extremes extremes = find_extremes(context, problem, plan);
+  const Extremes extremes = find_extremes(context, problem, first_row, surveys);
   const AnyWeight magnitude = std::max(-extremes.lightest, extremes.heaviest);
   const auto scale = extremes.scale <= RowSurvey::finest_scale ? std::optional(extremes.scale) : std::nullopt;
 
@@ -114,12 +106,57 @@ Survey survey_graph(const Context& context, const Problem& problem, std::optiona
         problem.name, static_cast<double>(magnitude), step.length(1));
   }
   const bool gives_every_weight_back = step.exponent == 0 && step.denominator == scale;
-  if (!grid && !gives_every_weight_back) check_rounding(context, problem, plan, step, magnitude);
+  if (!grid && !gives_every_weight_back)
+    check_rounding(context, problem, first_row, measure(step), step, magnitude);
 
   const auto steps = [&](AnyWeight weight) {
     return count_steps(step, weight, problem.weights.has_integers());
   };
   return {step, steps(extremes.lightest), steps(extremes.heaviest), steps(extremes.hardest_exit)};
+}
+
+/// Calls `add(result of its row, edge, weight)` for the edges from `rows`.
+template <class Result, class Add>
+std::vector<Result> pass_over_list(const io::EdgeList& list, Range rows, Add add) {
+  std::vector<Result> results(rows.size());
+  for (auto edge = std::ranges::lower_bound(list.edges, rows.begin, {}, &Edge::from);
+       edge != list.edges.end() && edge->from < rows.end; ++edge) {
+    Result& result = results[edge->from - rows.begin];
+    list.weight_type.is_integer() ? add(result, *edge, edge->weight)
+                                  : add(result, *edge, from_order_key<double>(edge->weight));
+  }
+  return results;
+}
+
+}  // namespace
+
+Survey survey_graph(const Context& context, const Problem& problem, std::optional<Step> grid) {
+  const auto phase = context.during(Phase::compute);
+  const DensePlan plan = plan_dense(context, problem.vertices.size(), DistanceTypes::members.front());
+  const auto surveys = pass_over_rows<RowSurvey>(
+      context, problem, plan,
+      [&](const WeightRows& weights, auto results) { survey_weights(context.stream(), weights, results); });
+  return settle_step(context, problem, grid, plan.rows_of(context.world.rank()).begin, surveys,
+                     [&](Step step) {
+                       return pass_over_rows<RowRounding>(
+                           context, problem, plan, [&](const WeightRows& weights, auto results) {
+                             measure_rounding(context.stream(), weights, step, results);
+                           });
+                     });
+}
+
+Survey survey_edges(const Context& context, const Problem& problem, const io::EdgeList& list,
+                    std::optional<Step> grid) {
+  const auto phase = context.during(Phase::compute);
+  const Range rows = Partition(problem.vertices.size(), context.world.size()).share(context.world.rank());
+  const auto surveys = pass_over_list<RowSurvey>(
+      list, rows,
+      [](RowSurvey& survey, const Edge& edge, auto weight) { survey.add(weight, edge.from == edge.to); });
+  return settle_step(context, problem, grid, rows.begin, surveys, [&](Step step) {
+    return pass_over_list<RowRounding>(list, rows, [&](RowRounding& worst, const Edge& edge, auto weight) {
+      worst.merge({step.movement(weight, step.count(weight)), edge.to});
+    });
+  });
 }
 
 }  // namespace rankwise::apsp

@@ -1,6 +1,9 @@
 #include <nlohmann/json.hpp>
 
 #include "src/apsp/answers.hpp"
+#include "src/apsp/dense.hpp"
+#include "src/apsp/matrix_edges.hpp"
+#include "src/apsp/sparse_plan.hpp"
 #include "src/apsp/step_choice.hpp"
 #include "src/cli/apsp_output.hpp"
 #include "src/cli/command.hpp"
@@ -9,7 +12,10 @@
 namespace rankwise::cli {
 namespace {
 
+enum class ApspMethod { automatic, dense, sparse };
+
 struct Request {
+  ApspMethod method = ApspMethod::automatic;
   io::GraphOptions graph;
   std::optional<apsp::Step> grid;
   std::optional<std::string> sources;
@@ -17,6 +23,8 @@ struct Request {
   bool summary = false;
   bool predecessors = false;
   ElementType type;
+
+  bool writes_matrix() const { return !summary && path.empty(); }
 };
 
 Request read_request(const Arguments& arguments) {
@@ -25,9 +33,13 @@ Request read_request(const Arguments& arguments) {
     throw wrong_usage("apsp takes one graph, not {}; see --help", arguments.operands().size());
   const std::string wanted = arguments.one_of({"summary", "predecessors", "path"});
   const bool wants_path = wanted == "path" && arguments.one_of({"sources", "path"}) == "path";
-  arguments.choice<bool>("method", {{"auto", true}, {"dense", true}});
 
   Request request;
+  request.method = arguments
+                       .choice<ApspMethod>("method", {{"auto", ApspMethod::automatic},
+                                                      {"dense", ApspMethod::dense},
+                                                      {"sparse", ApspMethod::sparse}})
+                       .value_or(ApspMethod::automatic);
   request.graph = {arguments.choice<GraphFormat>("format", {{"edges", GraphFormat::edges},
                                                             {"matrix", GraphFormat::matrix},
                                                             {"mtx", GraphFormat::mtx},
@@ -66,23 +78,48 @@ std::optional<std::vector<int64_t>> choose_sources(const Invocation& invocation,
   return vertices.select(*request.sources, invocation.console());
 }
 
+/// `sparse` is null for the dense method.
 std::string describe_run(const Context& context, const apsp::Problem& problem, const apsp::Survey& survey,
-                         int64_t sources) {
+                         int64_t sources, const apsp::SparseSize* sparse) {
   const int64_t vertices = problem.vertices.size();
   return fmt::format("graph: {}, {} vertices, weights in steps of {}\ndistances: {} x {}\n", problem.name,
                      vertices, survey.step.length(1), sources, vertices) +
-         apsp::describe(context, apsp::plan_dense(context, vertices, apsp::first_distance_type(survey)));
+         (sparse != nullptr ? sparse->describe(context)
+                            : apsp::describe(context, apsp::plan_dense(context, vertices,
+                                                                       apsp::first_distance_type(survey))));
+}
+
+/// Text cannot be taken back once it is printed, so there all distances are checked before any is written.
+apsp::Totals write_answers(const ApspOutput& job, const Request& request, int64_t path_end) {
+  constexpr double shortest_csv_line = 6;
+  if (request.writes_matrix()) job.solution.require_fit(request.type);
+  if (request.writes_matrix() && job.output.is_hdf5()) {
+    job.write_matrix(request.type, request.predecessors);
+    return apsp::total_over(job.task, job.solution.summaries());
+  }
+  const std::vector<apsp::RowSummary> summaries = job.solution.summaries();
+  const apsp::Totals totals = apsp::total_over(job.task, summaries);
+  if (request.writes_matrix()) {
+    job.output.expect_text(shortest_csv_line * static_cast<double>(totals.pairs));
+    job.context.world.agree();
+    job.write_matrix(request.type, request.predecessors);
+  } else if (request.summary) {
+    job.write_summary(summaries);
+  } else {
+    job.write_path(path_end);
+  }
+  return totals;
 }
 
 void run_apsp(Invocation& invocation) {
   const Request request = read_request(invocation.arguments());
   const Console& console = invocation.console();
-  const bool writes_matrix = !request.summary && request.path.empty();
+  const bool writes_matrix = request.writes_matrix();
   if (!writes_matrix && request.type != type_of<double>)
     console.warning("--dtype applies only to the matrix of distances");
 
   const auto reading = invocation.world().timings().during(Phase::read);
-  const io::Graph graph =
+  io::Graph graph =
       io::read_graph(invocation.input(invocation.arguments().operands().front()), request.graph, console);
   const int64_t vertices = graph.vertices.size();
   const auto chosen = choose_sources(invocation, request, graph.vertices);
@@ -91,27 +128,38 @@ void run_apsp(Invocation& invocation) {
   const int64_t values = writes_matrix ? source_count * vertices : request.summary ? 3 * source_count : 0;
   if (!invocation.is_dry_run()) invocation.output().expect_values(values);
 
+  apsp::SparseSize size =
+      request.method == ApspMethod::dense ? apsp::SparseSize{} : apsp::size_up(graph, source_count);
+
   const auto computing = invocation.world().timings().during(Phase::compute);
-  const Context context = invocation.start(apsp::dense_core_seconds(vertices));
+  const double never = std::numeric_limits<double>::infinity();
+  const Context context = invocation.start(
+      std::min(request.method == ApspMethod::sparse ? never : apsp::dense_core_seconds(vertices),
+               request.method == ApspMethod::dense ? never : size.core_seconds()));
+  const bool is_sparse = request.method == ApspMethod::automatic ? size.beats_dense(context)
+                                                                 : request.method == ApspMethod::sparse;
+  if (is_sparse) size.require_memory(context, type_of<uint32_t>);
+  const io::EdgeList* const list = is_sparse ? &apsp::as_edge_list(context, graph) : nullptr;
   const auto weights = apsp::weights_of(graph);
   const apsp::Problem problem{graph.name, graph.vertices, *weights};
-  const apsp::Survey survey = apsp::survey_graph(context, problem, request.grid);
+  const apsp::Survey survey = is_sparse ? apsp::survey_edges(context, problem, *list, request.grid)
+                                        : apsp::survey_graph(context, problem, request.grid);
   const int64_t bytes_each = request.type.bytes + (request.predecessors ? int64_t{sizeof(int32_t)} : 0);
-  invocation.output().expect_bytes(static_cast<double>(values * bytes_each));
-  if (invocation.is_dry_run())
-    return invocation.finish_dry_run(describe_run(context, problem, survey, source_count));
-
-  const apsp::Distances distances = apsp::solve_dense(context, problem, survey);
-  const std::vector<int64_t> sources = chosen ? *chosen : graph.vertices.all_positions();
-  const apsp::Totals totals = apsp::total_over(problem, distances, sources);
-  const ApspOutput output{context, problem, distances, sources, graph.units, invocation.output()};
-  if (writes_matrix) {
-    output.write_matrix(request.type, request.predecessors);
-  } else if (request.summary) {
-    output.write_summary();
-  } else {
-    output.write_path(path_end);
+  invocation.output().expect_bytes(static_cast<double>(values) * static_cast<double>(bytes_each));
+  context.world.agree();
+  if (invocation.is_dry_run()) {
+    if (is_sparse) size = apsp::size_up(graph, source_count);
+    return invocation.finish_dry_run(
+        describe_run(context, problem, survey, source_count, is_sparse ? &size : nullptr));
   }
+
+  const std::vector<int64_t> sources = chosen ? *chosen : graph.vertices.all_positions();
+  const apsp::Task task{problem, survey, sources};
+  const auto solution =
+      is_sparse ? apsp::sparse_solution(context, task, *list, request.predecessors || !request.path.empty())
+                : apsp::dense_solution(context, task);
+  const apsp::Totals totals =
+      write_answers({context, task, *solution, graph.units, invocation.output()}, request, path_end);
 
   console.notice(fmt::format("{} vertices, {} reachable pairs, diameter {}, mean distance {}", vertices,
                              totals.pairs, totals.diameter,
@@ -139,7 +187,7 @@ Command apsp_command() {
           {"summary", nullptr, "write totals for each source in place of the matrix"},
           {"predecessors", nullptr, "also write the vertex before the last on each path"},
           {"path", "FROM,TO", "write one shortest path in place of the matrix"},
-          {"method", "auto|dense", "dense is blocked Floyd-Warshall, which auto takes"},
+          {"method", "NAME", "dense, sparse, or auto (default) for the one that should be faster"},
           {"dtype", "TYPE", "of the matrix: float64 (default), float32, int64, int32 or uint16"},
       }};
   return {

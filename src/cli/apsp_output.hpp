@@ -1,7 +1,7 @@
 // The layouts in which apsp writes its answers.
 #pragma once
 
-#include "src/apsp/dense.hpp"
+#include "src/apsp/solution.hpp"
 #include "src/io/output.hpp"
 
 namespace rankwise::cli {
@@ -9,14 +9,13 @@ namespace rankwise::cli {
 /// Each way of writing is collective.
 struct ApspOutput {
   const Context& context;
-  const apsp::Problem& problem;
-  const apsp::Distances& distances;
-  const std::vector<int64_t>& sources;
+  const apsp::Task& task;
+  apsp::Solution& solution;
   const std::string& units;
   io::Output& output;
 
   void write_matrix(ElementType type, bool with_predecessors) const;
-  void write_summary() const;
+  void write_summary(const std::vector<apsp::RowSummary>& summaries) const;
   /// From the only source.
   void write_path(int64_t end) const;
 };

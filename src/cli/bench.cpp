@@ -4,6 +4,7 @@
 
 #include "src/cli/cases.hpp"
 #include "src/cli/command.hpp"
+#include "src/io/graph.hpp"
 
 namespace rankwise::cli {
 namespace {
@@ -65,6 +66,9 @@ void run_bench(Invocation& invocation) {
   std::vector<Case> cases = arguments.operands().empty() ? all_cases() : std::vector<Case>();
   for (const std::string& name : arguments.operands()) cases.push_back(find_case(name));
 
+  std::optional<io::Source> graph;
+  if (const auto text = arguments.text("graph")) graph = invocation.input(*text);
+
   const Context context = invocation.start(std::numeric_limits<double>::infinity());
   const int threads = context.world.size() * context.world.all_gather(context.stream().threads()).front();
   if (arguments.operands().empty() && !context.device.is_gpu()) {
@@ -83,7 +87,13 @@ void run_bench(Invocation& invocation) {
   std::vector<int64_t> sizes;
   std::vector<double> milliseconds;
   for (const Case& each : cases) {
-    const CaseSettings settings = case_settings(arguments, each);
+    CaseSettings settings = case_settings(arguments, each);
+    if (each.takes_graph && graph) {
+      settings.graph = &*graph;
+      settings.size = io::read_graph(*graph, {}, context.console).vertices.size();
+    } else if (each.takes_graph) {
+      context.console.notice(fmt::format("{} takes a generated graph; --graph names a real one", each.name));
+    }
     names.push_back(each.name);
     sizes.push_back(settings.size);
     milliseconds.push_back(median_milliseconds(context, each, settings, repeat));
@@ -99,6 +109,7 @@ void run_bench(Invocation& invocation) {
 
 Command bench_command() {
   OptionGroup options = options_for_cases();
+  options.options.push_back({"graph", "FILE", "for apsp-mesh or apsp-road, in place of the generated one"});
   options.options.push_back(
       {"repeat", "N", "timed runs after the warm-up (default: about a second's worth)"});
   return {"bench",

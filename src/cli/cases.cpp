@@ -11,7 +11,8 @@
 namespace rankwise::cli {
 
 std::vector<Case> all_cases() {
-  std::vector<Case> cases = apsp::cases();
+  std::vector<Case> cases = apsp::dense_cases();
+  std::ranges::move(apsp::sparse_cases(), std::back_inserter(cases));
   std::ranges::move(percentile::cases(), std::back_inserter(cases));
   std::ranges::move(group::cases(), std::back_inserter(cases));
   std::ranges::move(knn::cases(), std::back_inserter(cases));

@@ -63,6 +63,10 @@ void Output::expect_bytes(double bytes) const {
   if (is_hdf5() && world_.is_root()) file_->require_space(bytes);
 }
 
+void Output::expect_text(double bytes) const {
+  if (is_file() && !is_hdf5() && world_.is_root()) file_->require_space(bytes);
+}
+
 Hdf5Writer Output::open_hdf5(const FileLayout& layout) const {
   return {world_, *file_, layout, command_line_};
 }

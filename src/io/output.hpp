@@ -32,6 +32,8 @@ class Output {
   void expect_values(int64_t values) const;
   /// Refuses an HDF5 file for which the disk has no room.
   void expect_bytes(double bytes) const;
+  /// The same for a file of text.
+  void expect_text(double bytes) const;
 
   /// Collective.
   Hdf5Writer open_hdf5(const FileLayout& layout) const;

@@ -7,6 +7,7 @@
 
 #include "kernels/primitives/random.hpp"
 #include "src/io/output.hpp"
+#include "src/io/source.hpp"
 #include "src/run/context.hpp"
 
 namespace rankwise {
@@ -32,6 +33,7 @@ struct CaseSettings {
   KeyPattern key_pattern = KeyPattern::random;
   bool all_statistics = false;
   std::optional<int64_t> queries = {};  ///< Another number than the case's own.
+  const io::Source* graph = nullptr;    ///< In place of a generated one.
 };
 
 struct Case {
@@ -46,6 +48,7 @@ struct Case {
   std::function<std::string(const Context&, int64_t size)> describe_plan;
   std::function<std::unique_ptr<Trial>(const Context&, CaseSettings)> prepare;
   std::function<void(const Context&, CaseSettings, io::Output&)> generate;
+  bool takes_graph = false;
 };
 
 }  // namespace rankwise

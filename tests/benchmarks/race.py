@@ -20,13 +20,16 @@ def median_seconds(command, folder, runs):
 
 
 def race(program, case, command, script, dataset, operands=("input.h5",)):
-    """Prints both times and returns both answers. The script turns input.h5 into peer.h5."""
+    """Prints both times and returns both answers. The script turns the operands into peer.h5."""
     program = Path(program).resolve()
     with tempfile.TemporaryDirectory() as folder:
-        subprocess.run([program, "generate", *case, "-o", "input.h5", "--quiet"], cwd=folder, check=True)
+        if case:
+            subprocess.run([program, "generate", *case, "-o", "input.h5", "--quiet"], cwd=folder, check=True)
         solve = [program, *command, *operands, "-o", "rankwise.h5", "--device", "cpu", "--force", "--quiet"]
         ours = median_seconds(solve, folder, 5)
-        theirs = median_seconds([sys.executable, "-c", script], folder, 3)
-        print(f"{' '.join(case)}: rankwise {ours:.3f} s, peer {theirs:.2f} s, {theirs / ours:.1f} times")
+        theirs = median_seconds([sys.executable, "-c", script, *operands], folder, 3)
+        print(
+            f"{' '.join(case or operands)}: rankwise {ours:.3f} s, peer {theirs:.2f} s, {theirs / ours:.1f} times"
+        )
         with h5py.File(f"{folder}/rankwise.h5") as a, h5py.File(f"{folder}/peer.h5") as b:
             return a[dataset][()], b[dataset][()]

@@ -1,4 +1,4 @@
-"""The answers of apsp, against SciPy, exact fractions and closed forms."""
+"""The answers of both methods of apsp, against SciPy, exact fractions and closed forms."""
 
 import math
 from fractions import Fraction
@@ -11,9 +11,10 @@ from scipy.sparse.csgraph import shortest_path
 INF = np.inf
 
 
-def dimacs(rw, vertices, arcs):
-    lines = "".join(f"a {u + 1} {v + 1} {weight}\n" for u, v, weight in arcs)
-    return rw.text(f"p sp {vertices} {len(arcs)}\n{lines}", ".gr")
+@pytest.fixture(params=["dense", "sparse"])
+def rw(rw, request):
+    rw.options = ("--method", request.param)
+    return rw
 
 
 def slow_paths(vertices, arcs, source):
@@ -59,7 +60,7 @@ def test_predecessors_with_ties_zero_cycles_and_negative_weights(rw, rng, unit):
         for u, v, w in rng.integers(0, vertices, (500, 3)).tolist()
     ]
     expected = np.array([slow_paths(vertices, arcs, source) for source in range(vertices)], float)
-    out = rw.everywhere("apsp", dimacs(rw, vertices, arcs), "--predecessors")
+    out = rw.everywhere("apsp", rw.dimacs(vertices, arcs), "--predecessors")
     assert_array_equal(out["distances"], expected[..., 0])
     assert_array_equal(out["predecessors"], expected[..., 2])
     assert out["predecessors"].dtype == "i4"
@@ -79,7 +80,7 @@ def test_decimal_weights_add_exactly_and_sums_round_once(rw, rng):
     ]
     exact = [(u, v, Fraction(text)) for u, v, text in arcs]
     rows = [[length for length, _, _ in slow_paths(vertices, exact, source)] for source in range(vertices)]
-    graph = dimacs(rw, vertices, arcs)
+    graph = rw.dimacs(vertices, arcs)
     assert_array_equal(rw.everywhere("apsp", graph)["distances"], np.array(rows, float))
 
     reached = [
@@ -127,7 +128,7 @@ def test_direction_and_weights_can_be_dropped(rw, rng, options):
     expected = shortest_path(
         weights, directed="--undirected" not in options, unweighted="--unweighted" in options
     )
-    edges = dimacs(rw, 150, [(u, v, weights[u, v]) for u, v in np.argwhere(weights)])
+    edges = rw.dimacs(150, [(u, v, weights[u, v]) for u, v in np.argwhere(weights)])
     assert_array_equal(rw.everywhere("apsp", rw.array(weights), *options)["distances"], expected)
     assert_array_equal(rw.once("apsp", edges, *options)["distances"], expected)
 
@@ -170,7 +171,7 @@ def test_sources_keep_their_order(rw, rng):
 
 
 def test_path(rw):
-    chain = dimacs(rw, 200, [(v + 1, v, 0.5) for v in range(199)])
+    chain = rw.dimacs(200, [(v + 1, v, 0.5) for v in range(199)])
     out = rw.everywhere("apsp", chain, "--path", "200,197")
     assert out["vertex"].tolist() == [200, 199, 198, 197] and out["distance"].tolist() == [0, 0.5, 1, 1.5]
     assert rw.lines("apsp", chain, "--path", "7,7") == ["vertex,distance", "7,0"]
@@ -180,41 +181,10 @@ def test_path(rw):
 
 
 def test_negative_cycle_is_named_alike_on_any_ranks(rw):
-    ring = dimacs(rw, 300, [(0, 5, -1), (5, 150, 2), (150, 290, 2), (290, 5, -4.5), (7, 8, -100)])
+    ring = rw.dimacs(300, [(0, 5, -1), (5, 150, 2), (150, 290, 2), (290, 5, -4.5), (7, 8, -100)])
     rw.refuses(3, "apsp", ring, naming=["6 -> 151 -> 291 -> 6", "-0.5"], ranks=(1, 2, 5))
     rw.refuses(
-        3, "apsp", dimacs(rw, 300, [(299, 299, -1), (200, 200, -2)]), naming=["201 -> 201"], ranks=(1, 3)
+        3, "apsp", rw.dimacs(300, [(299, 299, -1), (200, 200, -2)]), naming=["201 -> 201"], ranks=(1, 3)
     )
     rw.refuses(3, "apsp", rw.text("a b -1\n"), "--undirected", naming=["a -> b -> a"])
     rw.refuses(3, "apsp", rw.array([[0, -INF], [1, 0]]), naming=["-inf"])
-
-
-@pytest.mark.parametrize("vertices", [10**6, 2**31 - 1])
-def test_matrix_that_cannot_fit(rw, vertices):
-    rw.refuses(4, "apsp", dimacs(rw, vertices, [(0, 1, 1)]), naming=[vertices, "more ranks"], ranks=(1, 3))
-
-
-def test_memory_is_the_row_block_and_the_panels(rw, rng):
-    vertices, ranks = 1536, 3
-    graph = rw.array(rng.integers(10**7, 10**8, (vertices, vertices), "i4"))
-    block, panel = vertices // ranks * vertices * 4, 128 * vertices * 4
-    assert rw.once("apsp", graph, "--device", "cpu").report["peak_bytes"] <= 1.15 * ranks * block
-    shared = rw.once("apsp", graph, "--device", "cpu", ranks=ranks).report
-    assert shared["peak_bytes"] <= 1.15 * block + 3 * panel and block <= shared["bytes_sent"] < 1.05 * block
-
-    limit = block + 2 * panel
-    assert rw.once("apsp", graph, "--memory", limit, ranks=ranks).report["peak_bytes"] <= limit
-    rw.everywhere("apsp", graph, also=["--memory", ranks * block + 2 * panel])
-    rw.refuses(4, "apsp", graph, "--memory", block, naming=["32-bit"], ranks=(ranks,))
-
-
-@pytest.mark.usefixtures("gpu")
-def test_more_entries_than_int32_counts(rw):
-    vertices = 46_400
-    ring = dimacs(rw, vertices, [(v, (v + 1) % vertices, 1) for v in range(vertices)])
-    out = rw.once("apsp", ring, "--undirected", "--predecessors", "--sources", vertices, "--device", "gpu")
-    ahead = np.arange(1, vertices + 1)
-    assert_array_equal(out["distances"][0], np.minimum(ahead, vertices - ahead))
-    assert out["predecessors"][0, [0, 1, -2, -1]].tolist() == [vertices - 1, 0, vertices - 1, -9999]
-    # bench checks its last row too, here of a matrix that is dense from the start.
-    assert len(rw.lines("bench", "apsp-32k-small", "--size", vertices, "--repeat", 1, "--device", "gpu")) == 2

@@ -1,52 +1,14 @@
 #include "src/apsp/dense.hpp"
 
-#include <random>
-
 #include "src/apsp/answers.hpp"
 #include "tests/support/late_transport.hpp"
 #include "tests/support/machines.hpp"
+#include "tests/support/random_graphs.hpp"
 
 namespace rankwise::apsp {
 namespace {
 
 using testing::world;
-
-constexpr int64_t far = std::numeric_limits<int64_t>::max();
-
-struct Recipe {
-  int64_t vertices;
-  int64_t heaviest;
-  int64_t edges_per_vertex;
-  int64_t heights = 0;  ///< Adding height[from] - height[to] makes weights negative, and no cycle.
-};
-
-io::Graph random_graph(const Recipe& recipe) {
-  std::mt19937_64 random(recipe.vertices);
-  std::vector<int64_t> height(recipe.vertices);
-  for (int64_t& each : height) each = static_cast<int64_t>(random() % (recipe.heights + 1));
-  io::EdgeList list{type_of<int64_t>, {}};
-  for (int64_t from = 0; from < recipe.vertices; ++from) {
-    for (int64_t to = 0; to < recipe.vertices; ++to) {
-      if (static_cast<int64_t>(random() % recipe.vertices) >= recipe.edges_per_vertex) continue;
-      list.edges.push_back(
-          {from, to, static_cast<int64_t>(random() % (recipe.heaviest + 1)) + height[from] - height[to]});
-    }
-  }
-  return {"random", "", io::Vertices(Range{0, recipe.vertices}), std::move(list)};
-}
-
-std::vector<int64_t> bellman_ford(const io::Graph& graph, int64_t source) {
-  std::vector<int64_t> distances(graph.vertices.size(), far);
-  distances[source] = 0;
-  for (bool changed = true; std::exchange(changed, false);) {
-    for (const Edge& edge : std::get<io::EdgeList>(graph.weights).edges) {
-      if (distances[edge.from] == far || distances[edge.from] + edge.weight >= distances[edge.to]) continue;
-      distances[edge.to] = distances[edge.from] + edge.weight;
-      changed = true;
-    }
-  }
-  return distances;
-}
 
 class DenseOnRanks : public testing::MachineTest {
  protected:
@@ -56,11 +18,12 @@ class DenseOnRanks : public testing::MachineTest {
     const Problem problem{graph.name, graph.vertices, *weights};
     const Distances distances =
         solve_dense(context, problem, survey_graph(context, problem, std::nullopt), panel_rows);
-    const RowDecoder decoder(context, distances, type_of<int64_t>, 1);
+    const RowDecoder decoder(context, distances.step, type_of<int64_t>, 1, distances.plan.vertices);
     int64_t wrong_rows = 0;
     for (const Range row : distances.own_sources.pieces(1)) {
       const std::vector<int64_t> expected = bellman_ford(graph, row.begin);
-      if (!std::equal(expected.begin(), expected.end(), decoder.decode(row).as<const int64_t>().address()))
+      if (!std::equal(expected.begin(), expected.end(),
+                      decoder.decode(distances.own_rows().of(row)).as<const int64_t>().address()))
         ++wrong_rows;
     }
     EXPECT_EQ(wrong_rows, 0) << graph.vertices.size() << " vertices";

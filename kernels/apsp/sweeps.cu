@@ -1,0 +1,144 @@
+// A warp takes one vertex of one tile, and a launch one level of all tiles.
+#include "kernels/apsp/tile.hpp"
+#include "kernels/runtime/cuda.hpp"
+#include "kernels/runtime/indexing.hpp"
+
+namespace rankwise::apsp::gpu {
+namespace {
+
+constexpr int warp_lanes = 32;
+constexpr int warps = 8;
+constexpr int pack_bytes = tile_bytes(true) / warp_lanes;
+constexpr int transposed_vertices = 64;
+
+template <class T>
+using WarpTile = Tile<T, pack_bytes, warp_lanes>;
+
+template <class T>
+struct Tiles {
+  static constexpr int sources = tile_bytes(true) / sizeof(T);
+
+  std::byte* memory;
+  int64_t bytes_each;
+  int64_t vertices;
+
+  /// That of this block, as this lane sees it.
+  __device__ WarpTile<T> own() const {
+    std::byte* const start = memory + blockIdx.y * bytes_each;
+    return {reinterpret_cast<Pack<T, pack_bytes>*>(start) + threadIdx.x,
+            reinterpret_cast<int32_t*>(start + vertices * tile_bytes(true))};
+  }
+};
+
+__device__ int64_t place_in(Range places) { return places.begin + int64_t{blockIdx.x} * warps + threadIdx.y; }
+
+template <class T>
+__global__ void clear(Tiles<T> tiles) {
+  const WarpTile<T> tile = tiles.own();
+  const int64_t first = place_in({}) * warp_lanes;
+  if (first + threadIdx.x < tiles.vertices) tile.stamps[first + threadIdx.x] = WarpTile<T>::never;
+  for (int64_t place = first; place < first + warp_lanes && place < tiles.vertices; ++place)
+    tile.at(place) = Pack<T, pack_bytes>::unreached();
+}
+
+template <class T>
+__global__ void place_sources(Tiles<T> tiles, Span<const int32_t> sources, Span<const int32_t> places) {
+  const WarpTile<T> tile = tiles.own();
+  for (int lane = 0; lane < Pack<T, pack_bytes>::size; ++lane) {
+    const int64_t row =
+        int64_t{blockIdx.y} * Tiles<T>::sources + threadIdx.x * Pack<T, pack_bytes>::size + lane;
+    if (row >= sources.size()) return;
+    tile.at(places[sources[row]]).lanes[lane] = 0;
+    tile.stamps[places[sources[row]]] = 0;
+  }
+}
+
+/// Few vertices lie above a tile's sources, so they push.
+template <class T>
+__global__ void climb(Tiles<T> tiles, TypedEdges<T> up, Range level) {
+  using Word = std::conditional_t<sizeof(T) == 8, unsigned long long, unsigned>;
+  const WarpTile<T> tile = tiles.own();
+  const int64_t place = place_in(level);
+  if (place >= level.end || tile.stamps[place] == WarpTile<T>::never) return;
+  const auto own = tile.at(place);
+  for (int64_t edge = up.starts[place], end = up.starts[place + 1]; edge < end; ++edge) {
+    const int32_t to = up.ends[edge];
+    const T weight = up.weights[edge];
+    if (threadIdx.x == 0) tile.stamps[to] = 0;
+    for (int lane = 0; lane < own.size; ++lane) {
+      if (own.lanes[lane] != unreachable<T>)
+        atomicMin(reinterpret_cast<Word*>(&tile.at(to).lanes[lane]), own.lanes[lane] + weight);
+    }
+  }
+}
+
+template <class T>
+__global__ void cross_core(Tiles<T> tiles, TypedEdges<T> down, Range core, int32_t round,
+                           int32_t* last_change) {
+  const int64_t place = place_in(core);
+  const bool fell = place < core.end && tiles.own().settle_in_core(down, place, round);
+  if (__any_sync(~0U, fell) && threadIdx.x == 0 && *last_change != round) *last_change = round;
+}
+
+template <class T>
+__global__ void come_down(Tiles<T> tiles, TypedEdges<T> down, Range level) {
+  if (const int64_t place = place_in(level); place < level.end) tiles.own().come_down(down, place);
+}
+
+template <class T>
+__global__ void write_rows(Tiles<T> tiles, Span<const int32_t> places, Matrix<T> rows) {
+  __shared__ T cells[transposed_vertices][Tiles<T>::sources + 1];
+  const WarpTile<T> tile = tiles.own();
+  const int64_t first = int64_t{blockIdx.x} * transposed_vertices;
+#pragma unroll
+  for (int turn = 0; turn < transposed_vertices / warps; ++turn) {
+    const int index = turn * warps + threadIdx.y;
+    const auto pack = tile.at(places[first + index < tiles.vertices ? first + index : first]);
+    for (int lane = 0; lane < pack.size; ++lane)
+      cells[index][threadIdx.x * pack.size + lane] = pack.lanes[lane];
+  }
+  __syncthreads();
+  for (int source = threadIdx.y; source < Tiles<T>::sources; source += warps) {
+    const int64_t row = int64_t{blockIdx.y} * Tiles<T>::sources + source;
+    for (int index = threadIdx.x; index < transposed_vertices; index += warp_lanes) {
+      if (row < rows.rows() && first + index < tiles.vertices)
+        rows(row, first + index) = cells[index][source];
+    }
+  }
+}
+
+template <class T>
+void sweep_as(Stream& stream, const Ladder& ladder, Span<const int32_t> sources, Matrix<T> rows,
+              Bytes scratch, Span<int32_t> last_change) {
+  const int64_t vertices = ladder.core.end;
+  const Tiles<T> tiles{scratch.address(), sweep_scratch_bytes(true, vertices), vertices};
+  const auto launch = [&](auto kernel, int64_t warp_count, auto... arguments) {
+    const dim3 grid(ceil_div(warp_count, warps), ceil_div(sources.size(), Tiles<T>::sources));
+    kernel<<<grid, dim3(warp_lanes, std::min<int64_t>(warp_count, warps)), 0, cuda_stream(stream)>>>(
+        tiles, arguments...);
+    check_launch();
+  };
+  const TypedEdges<T> down(ladder.down);
+
+  launch(clear<T>, ceil_div(vertices, warp_lanes));
+  launch(place_sources<T>, 1, sources, ladder.places);
+  for (const Range level : ladder.levels) launch(climb<T>, level.size(), TypedEdges<T>(ladder.up), level);
+  stream.zero(last_change.as<std::byte>());
+  for (int32_t round = 1; !ladder.core.empty(); ++round) {
+    launch(cross_core<T>, ladder.core.size(), down, ladder.core, round, last_change.address());
+    if (stream.download(last_change).front() != round) break;
+  }
+  for (auto level = ladder.levels.rbegin(); level != ladder.levels.rend(); ++level)
+    launch(come_down<T>, level->size(), down, *level);
+  launch(write_rows<T>, ceil_div(vertices, transposed_vertices) * warps, ladder.places, rows);
+}
+
+}  // namespace
+
+void sweep_rows(Stream& stream, const Ladder& ladder, Span<const int32_t> sources, const Block& rows,
+                Bytes scratch, Span<int32_t> flag) {
+  SparseTypes::visit(rows.type(),
+                     [&]<class T>(T) { sweep_as(stream, ladder, sources, rows.as<T>(), scratch, flag); });
+}
+
+}  // namespace rankwise::apsp::gpu

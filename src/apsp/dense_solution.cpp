@@ -1,0 +1,60 @@
+// The whole matrix is found first, and each rank then serves the sources among its rows.
+#include "src/apsp/answers.hpp"
+#include "src/apsp/shortest_edges.hpp"
+
+namespace rankwise::apsp {
+namespace {
+
+class DenseSolution final : public Solution {
+ public:
+  DenseSolution(const Context& context, const Task& task)
+      : context_(context), task_(task), distances_(solve_dense(context, task.problem, task.survey)) {}
+
+  void require_fit(ElementType type) override {
+    if (type == type_of<double>) return;
+    const std::vector<Misfit> misfits =
+        context_.world.all_gather_joined(list_misfits(context_, task_, distances_.own_rows(), type));
+    for (const int64_t source : task_.sources) refuse_misfit(task_, source, misfits[source], type);
+  }
+
+  int64_t spare_bytes() const override { return distances_.plan.batch_bytes; }
+
+  std::vector<Batch> batches(int64_t most_rows) const override {
+    std::vector<Batch> found;
+    for (int64_t row = 0; row < std::ssize(task_.sources); ++row) {
+      const int owner = distances_.plan.owner(task_.sources[row]);
+      const bool continues = row > 0 && task_.sources[row - 1] + 1 == task_.sources[row] &&
+                             found.back().owner == owner && found.back().rows.size() < most_rows;
+      if (!continues) found.push_back({{row, row}, owner});
+      ++found.back().rows.end;
+    }
+    return found;
+  }
+
+  DistanceRows rows_of(Range rows) override {
+    return distances_.own_rows().of(Range{0, rows.size()}.shifted(task_.sources[rows.begin]));
+  }
+
+  Adjacency edges() override { return edges_.emplace(context_, task_.problem, distances_).view(); }
+
+  std::vector<RowSummary> summaries() override {
+    std::vector<RowSummary> chosen(task_.sources.size());
+    std::ranges::transform(task_.sources, chosen.begin(),
+                           [&](int64_t source) { return distances_.summaries[source]; });
+    return chosen;
+  }
+
+ private:
+  Context context_;
+  Task task_;
+  Distances distances_;
+  std::optional<ShortestEdges> edges_;
+};
+
+}  // namespace
+
+std::unique_ptr<Solution> dense_solution(const Context& context, const Task& task) {
+  return std::make_unique<DenseSolution>(context, task);
+}
+
+}  // namespace rankwise::apsp

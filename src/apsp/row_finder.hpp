@@ -1,0 +1,34 @@
+// The ways in which the sparse method finds rows of distances, and the choice among them.
+#pragma once
+
+#include <span>
+
+#include "src/apsp/sparse_graph.hpp"
+
+namespace rankwise::apsp {
+
+enum class Search { dijkstra, flood, sweeps };
+
+/// For a rank's number of sources.
+Search choose_search(const SparseGraph& graph, int64_t sources);
+
+class RowFinder {
+ public:
+  RowFinder() = default;
+  RowFinder(const RowFinder&) = delete;
+  RowFinder& operator=(const RowFinder&) = delete;
+  virtual ~RowFinder() = default;
+
+  /// The same on all ranks.
+  virtual int64_t most_rows() const = 0;
+
+  /// The sources are given in host and in device memory. The rows stay on the device until the next call.
+  virtual Block find(std::span<const int32_t> on_host, Span<const int32_t> on_device) = 0;
+};
+
+/// Collective. Takes at most `room` bytes, with a summary for each row. Where that is too little for
+/// `search`, it says so and takes Dijkstra's, for which one row must fit. `graph` must outlive it.
+std::unique_ptr<RowFinder> make_row_finder(const Context& context, const SparseGraph& graph, Search search,
+                                           int64_t sources, int64_t room);
+
+}  // namespace rankwise::apsp

@@ -1,0 +1,53 @@
+// The distances from the chosen sources, whichever method finds them. Rows count among those sources.
+#pragma once
+
+#include "kernels/apsp/adjacency.hpp"
+#include "kernels/apsp/summary.hpp"
+#include "src/apsp/survey.hpp"
+
+namespace rankwise::apsp {
+
+/// Rows that one rank has together.
+struct Batch {
+  Range rows;
+  int owner = 0;
+};
+
+class Solution {
+ public:
+  Solution() = default;
+  Solution(const Solution&) = delete;
+  Solution& operator=(const Solution&) = delete;
+  virtual ~Solution() = default;
+
+  /// Collective. Refuses, now or when they are found, distances that are no value of `type`.
+  virtual void require_fit(ElementType type) = 0;
+
+  /// The device memory that is left for rows on their way out. It is enough for one.
+  virtual int64_t spare_bytes() const = 0;
+
+  /// Those of all ranks, in order.
+  virtual std::vector<Batch> batches(int64_t most_rows) const = 0;
+  /// Of an own batch, until the next call. They are fastest in order.
+  virtual DistanceRows rows_of(Range rows) = 0;
+
+  /// Collective. At least the edges that lie on shortest paths.
+  virtual Adjacency edges() = 0;
+
+  /// Collective. Of every row. Rows that were not yet asked for are found for it.
+  virtual std::vector<RowSummary> summaries() = 0;
+};
+
+/// What is asked of a method. The references must outlive its solution.
+struct Task {
+  const Problem& problem;
+  const Survey& survey;
+  const std::vector<int64_t>& sources;
+};
+
+/// Both are collective, and refuse a negative cycle and work that cannot fit.
+std::unique_ptr<Solution> dense_solution(const Context& context, const Task& task);
+std::unique_ptr<Solution> sparse_solution(const Context& context, const Task& task, const io::EdgeList& list,
+                                          bool with_paths);
+
+}  // namespace rankwise::apsp

@@ -1,0 +1,60 @@
+#include "src/apsp/sparse_graph.hpp"
+
+#include <numeric>
+
+#include "kernels/apsp/sweeps.hpp"
+#include "kernels/primitives/order_key.hpp"
+#include "src/apsp/potentials.hpp"
+
+namespace rankwise::apsp {
+
+EdgeLists EdgeLists::reversed() const {
+  EdgeLists other{std::vector<int64_t>(starts.size()), targets, weights};
+  for (const int32_t target : targets) ++other.starts[target + 1];
+  std::partial_sum(other.starts.begin(), other.starts.end(), other.starts.begin());
+  std::vector<int64_t> next = other.starts;
+  for (int32_t from = 0; from < vertices(); ++from) {
+    for (int64_t edge = starts[from]; edge < starts[from + 1]; ++edge) {
+      const int64_t place = next[targets[edge]]++;
+      other.targets[place] = from;
+      other.weights[place] = weights[edge];
+    }
+  }
+  return other;
+}
+
+DeviceLists::DeviceLists(Device& device, const EdgeLists& lists, ElementType type)
+    : starts_(device, lists.starts),
+      targets_(device, lists.targets),
+      weights_(device, type, lists.edges(), 1) {
+  SparseTypes::visit(type, [&]<class T>(T) {
+    device.stream().upload(weights_.block().bytes().as<T>(),
+                           std::vector<T>(lists.weights.begin(), lists.weights.end()).data());
+  });
+}
+
+SparseGraph::SparseGraph(const Problem& problem, const io::EdgeList& list, const Survey& survey) {
+  const int64_t vertices = problem.vertices.size();
+  for (const Edge& edge : list.edges) {
+    while (out.vertices() < edge.from) out.end_vertex();
+    if (edge.from == edge.to) continue;
+    out.add(edge.to, list.weight_type.is_integer() ? survey.step.count(edge.weight)
+                                                   : survey.step.count(from_order_key<double>(edge.weight)));
+  }
+  while (out.vertices() < vertices) out.end_vertex();
+  if (survey.has_negative_weights()) potentials = find_potentials(problem, survey.step, out.reversed());
+
+  // A path leaves each vertex at most once.
+  int128 bound = 0;
+  for (int64_t from = 0; from < vertices; ++from) {
+    int64_t heaviest = 0;
+    for (int64_t edge = out.starts[from]; edge < out.starts[from + 1]; ++edge) {
+      if (!potentials.empty()) out.weights[edge] += potentials[out.targets[edge]] - potentials[from];
+      heaviest = std::max(heaviest, out.weights[edge]);
+    }
+    bound += heaviest;
+  }
+  longest = static_cast<int64_t>(std::min<int128>(bound, unreachable<uint64_t> - 1));
+}
+
+}  // namespace rankwise::apsp

@@ -1,0 +1,55 @@
+// A graph as the sparse method sees it: lists of edges in whole steps, none negative, in host memory.
+#pragma once
+
+#include "kernels/apsp/adjacency.hpp"
+#include "kernels/runtime/buffer.hpp"
+#include "src/apsp/survey.hpp"
+
+namespace rankwise::apsp {
+
+/// Laid out as `Adjacency` is.
+struct EdgeLists {
+  std::vector<int64_t> starts{0};
+  std::vector<int32_t> targets;
+  std::vector<int64_t> weights;
+
+  int64_t vertices() const { return std::ssize(starts) - 1; }
+  int64_t edges() const { return std::ssize(targets); }
+
+  void add(int64_t target, int64_t weight) {
+    targets.push_back(static_cast<int32_t>(target));
+    weights.push_back(weight);
+  }
+  void end_vertex() { starts.push_back(edges()); }
+
+  EdgeLists reversed() const;
+};
+
+class DeviceLists {
+ public:
+  DeviceLists(Device& device, const EdgeLists& lists, ElementType type);
+
+  static int64_t bytes(int64_t vertices, int64_t edges, ElementType type) {
+    return (vertices + 1) * int64_t{sizeof(int64_t)} + edges * (int64_t{sizeof(int32_t)} + type.bytes);
+  }
+
+  Adjacency view() const { return {starts_.span(), targets_.span(), weights_.block()}; }
+
+ private:
+  Buffer<int64_t> starts_;
+  Buffer<int32_t> targets_;
+  BlockBuffer weights_;
+};
+
+struct SparseGraph {
+  EdgeLists out;                    ///< Without loops, and with potentials as `DistanceRows` has them.
+  std::vector<int64_t> potentials;  ///< Empty without negative weights.
+  int64_t longest = 0;              ///< No distance is longer.
+
+  /// Refuses a negative cycle, naming its vertices.
+  SparseGraph(const Problem& problem, const io::EdgeList& list, const Survey& survey);
+
+  ElementType type() const { return longest < unreachable<uint32_t> ? type_of<uint32_t> : type_of<uint64_t>; }
+};
+
+}  // namespace rankwise::apsp
