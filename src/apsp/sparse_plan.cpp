@@ -12,7 +12,7 @@ struct Costs {
   double swept_edge;  ///< For one source, over all rounds in the core.
   double cell;
 };
-constexpr Costs of_a_core{1 / 5e10, 2.3e-9, 5e-9};
+constexpr Costs of_a_core{1 / 8e10, 2.3e-9, 5e-9};
 constexpr Costs of_a_gpu{1 / 1.7e13, 1e-11, 2e-11};
 constexpr double seconds_per_searched_edge = 3e-8;
 constexpr double flooded_edges_per_swept_edge = 50;
