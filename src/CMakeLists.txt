@@ -6,7 +6,7 @@ add_library(rankwise_core STATIC
   apsp/dijkstra.cpp
   apsp/elimination.cpp
   apsp/floyd_warshall.cpp
-  apsp/matrix_edges.cpp
+  apsp/method_choice.cpp
   apsp/plan.cpp
   apsp/potentials.cpp
   apsp/routes.cpp

@@ -101,8 +101,8 @@ struct WriteRows {
 
 }  // namespace
 
-void flood_rows(Stream& stream, const Adjacency& into, int64_t weight, Span<const int32_t> sources,
-                const Block& rows, Bytes scratch, Span<int32_t> flag) {
+bool flood_rows(Stream& stream, const Adjacency& into, int64_t weight, int64_t most_levels,
+                Span<const int32_t> sources, const Block& rows, Bytes scratch, Span<int32_t> flag) {
   const int64_t vertices = rows.columns();
   const int64_t words = round_up(sources.size(), flood_granule(stream.on_gpu())) / 64;
   const auto layer = [&](int64_t index) {
@@ -123,7 +123,7 @@ void flood_rows(Stream& stream, const Adjacency& into, int64_t weight, Span<cons
                       flag.address()});
   };
   do {
-    ++level;
+    if (++level > most_levels) return false;
     stream.on_gpu() ? spread.operator()<flood_granule(true) / 64>()
                     : spread.operator()<flood_granule(false) / 64>();
   } while ((stream.on_gpu() && level % levels_between_looks != 0) || stream.download(flag).front() == level);
@@ -139,6 +139,7 @@ void flood_rows(Stream& stream, const Adjacency& into, int64_t weight, Span<cons
     };
     level < 256 ? write.template operator()<1>() : write.template operator()<4>();
   });
+  return true;
 }
 
 }  // namespace rankwise::apsp

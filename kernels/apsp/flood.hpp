@@ -17,9 +17,9 @@ constexpr int64_t flood_scratch_bytes(bool on_gpu, int64_t vertices, int64_t sou
   return (2 + planes) * vertices * (round_up(sources, flood_granule(on_gpu)) / 8);
 }
 
-/// Fills a row for each source. `into` has the edges into each vertex, and `flag` is one word of device
-/// memory.
-void flood_rows(Stream& stream, const Adjacency& into, int64_t weight, Span<const int32_t> sources,
-                const Block& rows, Bytes scratch, Span<int32_t> flag);
+/// Fills a row for each source, or returns false if the search takes over `most_levels` levels. `into` has
+/// the edges into each vertex, and `flag` is one word of device memory.
+bool flood_rows(Stream& stream, const Adjacency& into, int64_t weight, int64_t most_levels,
+                Span<const int32_t> sources, const Block& rows, Bytes scratch, Span<int32_t> flag);
 
 }  // namespace rankwise::apsp

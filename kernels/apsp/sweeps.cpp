@@ -16,7 +16,7 @@ namespace rankwise::apsp::cpu::HWY_NAMESPACE {
 
 /// The loops over lanes are left to the compiler, which has this instruction set for all that is inlined.
 template <class T>
-HWY_FLATTEN void sweep_as(const Ladder& ladder, Span<const int32_t> sources, Matrix<T> rows,
+HWY_FLATTEN bool sweep_as(const Ladder& ladder, Span<const int32_t> sources, Matrix<T> rows,
                           std::byte* memory) {
   using OwnTile = Tile<T, tile_bytes(false), 1>;
   using Own = typename OwnTile::Own;
@@ -41,6 +41,7 @@ HWY_FLATTEN void sweep_as(const Ladder& ladder, Span<const int32_t> sources, Mat
   }
 
   for (int32_t round = 1, last_change = 0; last_change == round - 1; ++round) {
+    if (round > ladder.most_rounds) return false;
     for (int64_t step = 0; step < ladder.core.size(); ++step) {
       const int64_t place = round % 2 == 0 ? ladder.core.begin + step : vertices - 1 - step;
       if (tile.settle_in_core(down, place, round)) last_change = round;
@@ -57,11 +58,12 @@ HWY_FLATTEN void sweep_as(const Ladder& ladder, Span<const int32_t> sources, Mat
       for (int64_t index = 0; index < count; ++index) rows(lane, first + index) = gathered[index].lanes[lane];
     }
   }
+  return true;
 }
 
-void sweep_tile(const Ladder& ladder, Span<const int32_t> sources, const Block& rows, std::byte* memory) {
+bool sweep_tile(const Ladder& ladder, Span<const int32_t> sources, const Block& rows, std::byte* memory) {
   if (rows.type() == type_of<uint32_t>) return sweep_as(ladder, sources, rows.as<uint32_t>(), memory);
-  sweep_as(ladder, sources, rows.as<uint64_t>(), memory);
+  return sweep_as(ladder, sources, rows.as<uint64_t>(), memory);
 }
 
 }  // namespace rankwise::apsp::cpu::HWY_NAMESPACE
@@ -72,26 +74,28 @@ namespace rankwise::apsp::cpu {
 
 HWY_EXPORT(sweep_tile);
 
-void sweep_tiles(const Ladder& ladder, Span<const int32_t> sources, const Block& rows, Bytes scratch) {
+bool sweep_tiles(const Ladder& ladder, Span<const int32_t> sources, const Block& rows, Bytes scratch) {
   const std::vector<Range> tiles = Range{0, sources.size()}.pieces(tile_bytes(false) / rows.type().bytes);
   const int64_t each = sweep_scratch_bytes(false, ladder.core.end);
   const int64_t workers = scratch.size() / each;
-#pragma omp parallel for num_threads(workers)
+  bool is_done = true;
+#pragma omp parallel for num_threads(workers) reduction(&& : is_done)
   for (int64_t worker = 0; worker < workers; ++worker) {
-    for (int64_t tile = worker; tile < std::ssize(tiles); tile += workers) {
-      HWY_DYNAMIC_DISPATCH(sweep_tile)
-      (ladder, sources.slice(tiles[tile]), rows.slice(tiles[tile]), scratch.address() + worker * each);
+    for (int64_t tile = worker; is_done && tile < std::ssize(tiles); tile += workers) {
+      is_done = HWY_DYNAMIC_DISPATCH(sweep_tile)(ladder, sources.slice(tiles[tile]), rows.slice(tiles[tile]),
+                                                 scratch.address() + worker * each);
     }
   }
+  return is_done;
 }
 
 }  // namespace rankwise::apsp::cpu
 
-void rankwise::apsp::sweep_rows(Stream& stream, const Ladder& ladder, Span<const int32_t> sources,
+bool rankwise::apsp::sweep_rows(Stream& stream, const Ladder& ladder, Span<const int32_t> sources,
                                 const Block& rows, Bytes scratch, Span<int32_t> flag) {
   if constexpr (built_with_cuda) {
     if (stream.on_gpu()) return gpu::sweep_rows(stream, ladder, sources, rows, scratch, flag);
   }
-  cpu::sweep_tiles(ladder, sources, rows, scratch);
+  return cpu::sweep_tiles(ladder, sources, rows, scratch);
 }
 #endif

@@ -108,7 +108,7 @@ __global__ void write_rows(Tiles<T> tiles, Span<const int32_t> places, Matrix<T>
 }
 
 template <class T>
-void sweep_as(Stream& stream, const Ladder& ladder, Span<const int32_t> sources, Matrix<T> rows,
+bool sweep_as(Stream& stream, const Ladder& ladder, Span<const int32_t> sources, Matrix<T> rows,
               Bytes scratch, Span<int32_t> last_change) {
   const int64_t vertices = ladder.core.end;
   const Tiles<T> tiles{scratch.address(), sweep_scratch_bytes(true, vertices), vertices};
@@ -125,20 +125,23 @@ void sweep_as(Stream& stream, const Ladder& ladder, Span<const int32_t> sources,
   for (const Range level : ladder.levels) launch(climb<T>, level.size(), TypedEdges<T>(ladder.up), level);
   stream.zero(last_change.as<std::byte>());
   for (int32_t round = 1; !ladder.core.empty(); ++round) {
+    if (round > ladder.most_rounds) return false;
     launch(cross_core<T>, ladder.core.size(), down, ladder.core, round, last_change.address());
     if (stream.download(last_change).front() != round) break;
   }
   for (auto level = ladder.levels.rbegin(); level != ladder.levels.rend(); ++level)
     launch(come_down<T>, level->size(), down, *level);
   launch(write_rows<T>, ceil_div(vertices, transposed_vertices) * warps, ladder.places, rows);
+  return true;
 }
 
 }  // namespace
 
-void sweep_rows(Stream& stream, const Ladder& ladder, Span<const int32_t> sources, const Block& rows,
+bool sweep_rows(Stream& stream, const Ladder& ladder, Span<const int32_t> sources, const Block& rows,
                 Bytes scratch, Span<int32_t> flag) {
-  SparseTypes::visit(rows.type(),
-                     [&]<class T>(T) { sweep_as(stream, ladder, sources, rows.as<T>(), scratch, flag); });
+  if (rows.type() == type_of<uint32_t>)
+    return sweep_as(stream, ladder, sources, rows.as<uint32_t>(), scratch, flag);
+  return sweep_as(stream, ladder, sources, rows.as<uint64_t>(), scratch, flag);
 }
 
 }  // namespace rankwise::apsp::gpu

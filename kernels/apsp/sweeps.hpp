@@ -18,8 +18,9 @@ struct Ladder {
   Span<const int32_t> places;
   std::span<const Range> levels;  ///< In host memory.
   Range core;
-  Adjacency up;    ///< Out of each eliminated vertex, to later places.
-  Adjacency down;  ///< Into each vertex, from later places or within the core.
+  Adjacency up;         ///< Out of each eliminated vertex, to later places.
+  Adjacency down;       ///< Into each vertex, from later places or within the core.
+  int32_t most_rounds;  ///< In the core.
 };
 
 /// A tile has this many bytes of distances for each vertex.
@@ -30,8 +31,8 @@ constexpr int64_t sweep_scratch_bytes(bool on_gpu, int64_t vertices) {
   return round_up(vertices * (tile_bytes(on_gpu) + int64_t{sizeof(int32_t)}), tile_bytes(on_gpu));
 }
 
-/// Fills a row for each source. `flag` is one word of device memory.
-void sweep_rows(Stream& stream, const Ladder& ladder, Span<const int32_t> sources, const Block& rows,
+/// Fills a row for each source, or gives up and returns false. `flag` is one word of device memory.
+bool sweep_rows(Stream& stream, const Ladder& ladder, Span<const int32_t> sources, const Block& rows,
                 Bytes scratch, Span<int32_t> flag);
 
 namespace gpu {

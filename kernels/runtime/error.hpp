@@ -11,7 +11,7 @@
 
 namespace rankwise {
 
-enum class ExitStatus : int { done = 0, wrong_usage = 2, bad_input = 3, out_of_resources = 4 };
+enum class ExitStatus : int { done = 0, wrong_usage = 2, bad_input = 3, out_of_resources = 4, stopped = 75 };
 
 /// Work that is declined. The ranks agree on one refusal, print it once and leave together, so it may be
 /// thrown by some ranks only if the others next call a collective of `World`.

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "kernels/primitives/random.hpp"
+#include "src/apsp/depth.hpp"
 
 namespace rankwise::apsp {
 namespace {
@@ -212,25 +213,10 @@ class Eliminator {
     return count;
   }
 
-  /// The most links from the first vertex of a component to another.
   int64_t depth() const {
-    std::vector<int32_t> hops(links_.size(), -1);
-    std::vector<int32_t> queue;
-    int64_t deepest = 0;
-    for (const int32_t start : remaining_) {
-      if (hops[start] >= 0) continue;
-      hops[start] = 0;
-      queue = {start};
-      for (size_t head = 0; head < queue.size(); ++head) {
-        for (const Link& link : links_[queue[head]]) {
-          if (hops[link.other] >= 0) continue;
-          hops[link.other] = hops[queue[head]] + 1;
-          queue.push_back(link.other);
-        }
-      }
-      deepest = std::max<int64_t>(deepest, hops[queue.back()]);
-    }
-    return deepest;
+    return depth_of(remaining_, std::ssize(links_), [&](int32_t vertex, auto visit) {
+      for (const Link& link : links_[vertex]) visit(link.other);
+    });
   }
 
   Hierarchy finish() {

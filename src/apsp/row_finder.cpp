@@ -6,7 +6,6 @@
 #include "src/apsp/dijkstra.hpp"
 #include "src/apsp/elimination.hpp"
 #include "src/apsp/sparse_plan.hpp"
-#include "src/run/staging.hpp"
 
 namespace rankwise::apsp {
 namespace {
@@ -17,37 +16,17 @@ constexpr int64_t most_tiles_on_a_gpu = 1 << 14;
 constexpr int64_t ample_flood_bytes_on_a_gpu = int64_t{32} << 20;
 constexpr int64_t ample_bytes_for_a_thread = int64_t{2} << 20;
 
+/// So many sources cross an edge in the time that the host's threads need for a step of a search.
+double sources_per_step(bool on_gpu, int64_t threads) {
+  return on_gpu ? 2000 / static_cast<double>(threads) : 12;
+}
+
 /// The same on all ranks.
 struct Allowance {
   int64_t sources;
   int64_t room;
   int64_t threads;
   int64_t row_bytes;
-};
-
-class DijkstraFinder final : public RowFinder {
- public:
-  DijkstraFinder(const Context& context, const SparseGraph& graph, Allowance allowed)
-      : graph_(graph),
-        threads_(context.stream().threads()),
-        most_rows_(std::clamp<int64_t>(
-            allowed.room / allowed.row_bytes, 1,
-            std::min(allowed.sources,
-                     allowed.threads * ceil_div(ample_bytes_for_a_thread, allowed.row_bytes)))),
-        rows_(context, graph.type(), most_rows_, graph.out.vertices()) {}
-
-  int64_t most_rows() const override { return most_rows_; }
-
-  Block find(std::span<const int32_t> on_host, Span<const int32_t> /*on_device*/) override {
-    search_rows(graph_.out, on_host, rows_.on_host(std::ssize(on_host)), threads_);
-    return rows_.to_device(std::ssize(on_host));
-  }
-
- private:
-  const SparseGraph& graph_;
-  int threads_;
-  int64_t most_rows_;
-  Staging rows_;
 };
 
 /// How many sources go at once, in units that each take as much memory.
@@ -63,38 +42,28 @@ struct Window {
   }
 };
 
-class DeviceFinder : public RowFinder {
+/// How often all sources can cross some edges at once, in a few times what Dijkstra's search would take.
+int32_t affordable_passes(const Context& context, const SparseGraph& graph, int64_t edges,
+                          double sources_at_once) {
+  constexpr double steps_for_a_vertex = 60;
+  const double steps = 4 * (static_cast<double>(graph.out.edges()) +
+                            steps_for_a_vertex * static_cast<double>(graph.out.vertices()));
+  const double passes = steps * sources_at_once *
+                        sources_per_step(context.device.is_gpu(), context.stream().threads()) /
+                        static_cast<double>(edges + 1);
+  return static_cast<int32_t>(std::min(passes, 1e9));
+}
+
+class FloodFinder final : public RowFinder {
  public:
-  DeviceFinder(Device& device, const SparseGraph& graph, int64_t rows, int64_t scratch_bytes)
-      : stream_(device.stream()),
-        rows_(device, graph.type(), rows, graph.out.vertices()),
-        scratch_(device, scratch_bytes),
-        flag_(device, 1) {}
-
-  int64_t most_rows() const final { return rows_.block().rows(); }
-
-  Block find(std::span<const int32_t> /*on_host*/, Span<const int32_t> on_device) final {
-    const Block rows = rows_.block().slice({0, on_device.size()});
-    fill(stream_, on_device, rows, scratch_.span(), flag_.span());
-    return rows;
-  }
-
- private:
-  virtual void fill(Stream& stream, Span<const int32_t> sources, const Block& rows, Bytes scratch,
-                    Span<int32_t> flag) const = 0;
-
-  Stream& stream_;
-  BlockBuffer rows_;
-  Buffer<std::byte> scratch_;
-  Buffer<int32_t> flag_;
-};
-
-class FloodFinder final : public DeviceFinder {
- public:
-  FloodFinder(Device& device, const SparseGraph& graph, int64_t rows)
-      : DeviceFinder(device, graph, rows, flood_scratch_bytes(device.is_gpu(), graph.out.vertices(), rows)),
-        into_(device, graph.out.reversed(), graph.type()),
-        weight_(graph.out.weights.empty() ? 0 : graph.out.weights.front()) {}
+  FloodFinder(const Context& context, const SparseGraph& graph, int64_t rows)
+      : RowFinder(context, graph, rows),
+        scratch_(context.device, flood_scratch_bytes(context.device.is_gpu(), graph.out.vertices(), rows)),
+        flag_(context.device, 1),
+        into_(context.device, graph.out.reversed(), graph.type()),
+        weight_(graph.out.weights.empty() ? 0 : graph.out.weights.front()),
+        // A word has 32 sources, and a vertex costs as much as many edges.
+        most_levels_(affordable_passes(context, graph, graph.out.edges() + 100 * graph.out.vertices(), 32)) {}
 
   static Window window(bool on_gpu, const SparseGraph& graph, Allowance allowed) {
     const int64_t vertices = graph.out.vertices();
@@ -109,26 +78,33 @@ class FloodFinder final : public DeviceFinder {
   }
 
  private:
-  void fill(Stream& stream, Span<const int32_t> sources, const Block& rows, Bytes scratch,
-            Span<int32_t> flag) const override {
-    flood_rows(stream, into_.view(), weight_, sources, rows, scratch, flag);
+  bool fill_at_once(Stream& stream, Span<const int32_t> sources, const Block& rows) const override {
+    return flood_rows(stream, into_.view(), weight_, most_levels_, sources, rows, scratch_.span(),
+                      flag_.span());
   }
 
+  Buffer<std::byte> scratch_;
+  Buffer<int32_t> flag_;
   DeviceLists into_;
   int64_t weight_;
+  int64_t most_levels_;
 };
 
-class SweepFinder final : public DeviceFinder {
+class SweepFinder final : public RowFinder {
  public:
-  SweepFinder(Device& device, const SparseGraph& graph, const Hierarchy& hierarchy, int64_t rows,
+  SweepFinder(const Context& context, const SparseGraph& graph, const Hierarchy& hierarchy, int64_t rows,
               int64_t tiles_under_way)
-      : DeviceFinder(device, graph, rows,
-                     tiles_under_way * sweep_scratch_bytes(device.is_gpu(), hierarchy.core.end)),
+      : RowFinder(context, graph, rows),
+        scratch_(context.device,
+                 tiles_under_way * sweep_scratch_bytes(context.device.is_gpu(), hierarchy.core.end)),
+        flag_(context.device, 1),
         levels_(hierarchy.levels),
         core_(hierarchy.core),
-        places_(device, hierarchy.places),
-        up_(device, hierarchy.up, graph.type()),
-        down_(device, hierarchy.down, graph.type()) {}
+        places_(context.device, hierarchy.places),
+        up_(context.device, hierarchy.up, graph.type()),
+        down_(context.device, hierarchy.down, graph.type()),
+        most_rounds_(affordable_passes(context, graph,
+                                       hierarchy.down.edges() - hierarchy.down.starts[core_.begin], 1)) {}
 
   static Window window(bool on_gpu, const SparseGraph& graph, const Hierarchy& hierarchy, Allowance allowed) {
     const int64_t vertices = graph.out.vertices();
@@ -143,50 +119,51 @@ class SweepFinder final : public DeviceFinder {
   }
 
  private:
-  void fill(Stream& stream, Span<const int32_t> sources, const Block& rows, Bytes scratch,
-            Span<int32_t> flag) const override {
-    sweep_rows(stream, {places_.span(), levels_, core_, up_.view(), down_.view()}, sources, rows, scratch,
-               flag);
+  bool fill_at_once(Stream& stream, Span<const int32_t> sources, const Block& rows) const override {
+    return sweep_rows(stream, {places_.span(), levels_, core_, up_.view(), down_.view(), most_rounds_},
+                      sources, rows, scratch_.span(), flag_.span());
   }
 
+  Buffer<std::byte> scratch_;
+  Buffer<int32_t> flag_;
   std::vector<Range> levels_;
   Range core_;
   Buffer<int32_t> places_;
   DeviceLists up_;
   DeviceLists down_;
+  int32_t most_rounds_;
 };
-
-/// The most edges on a shortest path from a few vertices.
-int64_t sampled_depth(const EdgeLists& out) {
-  constexpr int64_t samples = 4;
-  std::vector<int32_t> hops(out.vertices());
-  int64_t deepest = 0;
-  for (const Range some : Range{0, out.vertices()}.pieces(ceil_div(out.vertices(), samples))) {
-    std::ranges::fill(hops, -1);
-    std::vector<int32_t> queue{static_cast<int32_t>(some.begin)};
-    hops[some.begin] = 0;
-    for (size_t head = 0; head < queue.size(); ++head) {
-      for (int64_t edge = out.starts[queue[head]]; edge < out.starts[queue[head] + 1]; ++edge) {
-        if (hops[out.targets[edge]] >= 0) continue;
-        hops[out.targets[edge]] = hops[queue[head]] + 1;
-        queue.push_back(out.targets[edge]);
-      }
-    }
-    deepest = std::max<int64_t>(deepest, hops[queue.back()]);
-  }
-  return deepest;
-}
 
 }  // namespace
 
+RowFinder::RowFinder(const Context& context, const SparseGraph& graph, int64_t rows)
+    : context_(context), graph_(graph), rows_(context.device, graph.type(), rows, graph.out.vertices()) {}
+
+Block RowFinder::find(std::span<const int32_t> on_host, Span<const int32_t> on_device) {
+  Stream& stream = context_.stream();
+  const Block rows = rows_.block().slice({0, on_device.size()});
+  goes_one_by_one_ = goes_one_by_one_ || !fill_at_once(stream, on_device, rows);
+  if (!goes_one_by_one_) return rows;
+  for (const Range some : Range{0, rows.rows()}.pieces(int64_t{8} * stream.threads())) {
+    const Block part = rows.slice(some);
+    std::vector<std::byte> twin(stream.on_gpu() ? part.bytes().size() : 0);
+    search_rows(graph_.out, on_host.subspan(some.begin, some.size()),
+                stream.on_gpu()
+                    ? Block({twin.data(), std::ssize(twin)}, part.type(), part.rows(), part.columns())
+                    : part,
+                stream.threads());
+    if (stream.on_gpu()) stream.upload(part.bytes(), twin.data());
+  }
+  return rows;
+}
+
 Search choose_search(const SparseGraph& graph, int64_t sources) {
-  if (sources <= SparseSize::few_sources) return Search::dijkstra;
-  // A graph that is deeper than a mesh in three dimensions has small separators.
-  const bool is_uniform =
+  SparseSize size{graph.out.vertices(), graph.out.edges(), sources};
+  if (size.has_few_sources(1)) return Search::dijkstra;
+  size.is_uniform =
       std::ranges::adjacent_find(graph.out.weights, std::not_equal_to()) == graph.out.weights.end();
-  return is_uniform && static_cast<double>(sampled_depth(graph.out)) <= 4 * std::cbrt(graph.out.vertices())
-             ? Search::flood
-             : Search::sweeps;
+  if (size.is_uniform) size.depth = graph.out.depth();
+  return size.suits_flood() ? Search::flood : Search::sweeps;
 }
 
 std::unique_ptr<RowFinder> make_row_finder(const Context& context, const SparseGraph& graph, Search search,
@@ -205,19 +182,20 @@ std::unique_ptr<RowFinder> make_row_finder(const Context& context, const SparseG
   if (search == Search::flood) {
     const Window window = FloodFinder::window(device.is_gpu(), graph, allowed);
     if (fits(window))
-      return std::make_unique<FloodFinder>(device, graph, window.units(allowed) * window.unit_rows);
+      return std::make_unique<FloodFinder>(context, graph, window.units(allowed) * window.unit_rows);
   } else if (search == Search::sweeps) {
-    // A thread's step in elimination takes as long as so many sources take to cross an edge.
-    const double sources_per_step = device.is_gpu() ? 2000.0 / static_cast<double>(allowed.threads) : 12;
     const Hierarchy hierarchy =
-        eliminate(graph, static_cast<double>(sources) / sources_per_step, context.stream().threads());
+        eliminate(graph, static_cast<double>(sources) / sources_per_step(device.is_gpu(), allowed.threads),
+                  context.stream().threads());
     const Window window = SweepFinder::window(device.is_gpu(), graph, hierarchy, allowed);
     if (const int64_t tiles = window.units(allowed); fits(window)) {
-      return std::make_unique<SweepFinder>(device, graph, hierarchy, tiles * window.unit_rows,
+      return std::make_unique<SweepFinder>(context, graph, hierarchy, tiles * window.unit_rows,
                                            device.is_gpu() ? tiles : std::min(tiles, allowed.threads));
     }
   }
-  return std::make_unique<DijkstraFinder>(context, graph, allowed);
+  const Window window{1, allowed.row_bytes, 0,
+                      allowed.threads * ceil_div(ample_bytes_for_a_thread, allowed.row_bytes)};
+  return std::make_unique<RowFinder>(context, graph, std::max<int64_t>(1, window.units(allowed)));
 }
 
 }  // namespace rankwise::apsp

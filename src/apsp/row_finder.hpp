@@ -14,16 +14,29 @@ Search choose_search(const SparseGraph& graph, int64_t sources);
 
 class RowFinder {
  public:
-  RowFinder() = default;
+  /// This one searches by Dijkstra's method alone.
+  RowFinder(const Context& context, const SparseGraph& graph, int64_t rows);
   RowFinder(const RowFinder&) = delete;
   RowFinder& operator=(const RowFinder&) = delete;
   virtual ~RowFinder() = default;
 
   /// The same on all ranks.
-  virtual int64_t most_rows() const = 0;
+  int64_t most_rows() const { return rows_.block().rows(); }
 
   /// The sources are given in host and in device memory. The rows stay on the device until the next call.
-  virtual Block find(std::span<const int32_t> on_host, Span<const int32_t> on_device) = 0;
+  Block find(std::span<const int32_t> on_host, Span<const int32_t> on_device);
+
+ private:
+  /// Returns false if the graph proves so deep that Dijkstra's search is faster, which then takes over.
+  virtual bool fill_at_once(Stream& /*stream*/, Span<const int32_t> /*sources*/,
+                            const Block& /*rows*/) const {
+    return false;
+  }
+
+  Context context_;
+  const SparseGraph& graph_;
+  BlockBuffer rows_;
+  bool goes_one_by_one_ = false;
 };
 
 /// Collective. Takes at most `room` bytes, with a summary for each row. Where that is too little for

@@ -1,7 +1,7 @@
 #include <queue>
 
 #include "src/apsp/cases.hpp"
-#include "src/apsp/matrix_edges.hpp"
+#include "src/apsp/method_choice.hpp"
 #include "src/apsp/solution.hpp"
 #include "src/apsp/sparse_plan.hpp"
 
@@ -63,7 +63,9 @@ RowSummary plain_summary(const io::EdgeList& list, int64_t vertices, int64_t sou
 class SparseTrial final : public Trial {
  public:
   SparseTrial(const Context& context, io::Graph graph)
-      : context_(context), graph_(std::move(graph)), list_(as_edge_list(context, graph_)) {
+      : context_(context),
+        graph_(std::move(graph)),
+        list_(*choose_method(context, graph_, graph_.vertices.size(), Method::sparse)) {
     if (!list_.weight_type.is_integer() ||
         std::ranges::any_of(list_.edges, [](const Edge& edge) { return edge.weight < 0; }))
       throw bad_input("{}: a benchmark needs weights that are whole and not negative", graph_.name);

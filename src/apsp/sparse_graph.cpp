@@ -4,9 +4,33 @@
 
 #include "kernels/apsp/sweeps.hpp"
 #include "kernels/primitives/order_key.hpp"
+#include "src/apsp/depth.hpp"
 #include "src/apsp/potentials.hpp"
 
 namespace rankwise::apsp {
+
+EdgeLists EdgeLists::of(const io::EdgeList& list, int64_t vertices,
+                        const std::function<int64_t(const Edge&)>& weigh) {
+  EdgeLists lists;
+  for (const Edge& edge : list.edges) {
+    while (lists.vertices() < edge.from) lists.end_vertex();
+    if (edge.from != edge.to) lists.add(edge.to, weigh(edge));
+  }
+  while (lists.vertices() < vertices) lists.end_vertex();
+  return lists;
+}
+
+int64_t EdgeLists::depth() const {
+  const EdgeLists into = reversed();
+  std::vector<int32_t> all(vertices());
+  std::iota(all.begin(), all.end(), 0);
+  return depth_of(all, vertices(), [&](int32_t vertex, auto visit) {
+    for (const EdgeLists* lists : {this, &into}) {
+      for (int64_t edge = lists->starts[vertex]; edge < lists->starts[vertex + 1]; ++edge)
+        visit(lists->targets[edge]);
+    }
+  });
+}
 
 EdgeLists EdgeLists::reversed() const {
   EdgeLists other{std::vector<int64_t>(starts.size()), targets, weights};
@@ -35,13 +59,10 @@ DeviceLists::DeviceLists(Device& device, const EdgeLists& lists, ElementType typ
 
 SparseGraph::SparseGraph(const Problem& problem, const io::EdgeList& list, const Survey& survey) {
   const int64_t vertices = problem.vertices.size();
-  for (const Edge& edge : list.edges) {
-    while (out.vertices() < edge.from) out.end_vertex();
-    if (edge.from == edge.to) continue;
-    out.add(edge.to, list.weight_type.is_integer() ? survey.step.count(edge.weight)
-                                                   : survey.step.count(from_order_key<double>(edge.weight)));
-  }
-  while (out.vertices() < vertices) out.end_vertex();
+  out = EdgeLists::of(list, vertices, [&](const Edge& edge) {
+    return list.weight_type.is_integer() ? survey.step.count(edge.weight)
+                                         : survey.step.count(from_order_key<double>(edge.weight));
+  });
   if (survey.has_negative_weights()) potentials = find_potentials(problem, survey.step, out.reversed());
 
   // A path leaves each vertex at most once.

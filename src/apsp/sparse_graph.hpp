@@ -22,15 +22,22 @@ struct EdgeLists {
   }
   void end_vertex() { starts.push_back(edges()); }
 
+  /// Without loops.
+  static EdgeLists of(const io::EdgeList& list, int64_t vertices,
+                      const std::function<int64_t(const Edge&)>& weigh);
+
   EdgeLists reversed() const;
+  /// The most edges, in either direction, between the first vertex of a component and another.
+  int64_t depth() const;
 };
 
 class DeviceLists {
  public:
   DeviceLists(Device& device, const EdgeLists& lists, ElementType type);
 
+  static int64_t edge_bytes(ElementType type) { return int64_t{sizeof(int32_t)} + type.bytes; }
   static int64_t bytes(int64_t vertices, int64_t edges, ElementType type) {
-    return (vertices + 1) * int64_t{sizeof(int64_t)} + edges * (int64_t{sizeof(int32_t)} + type.bytes);
+    return (vertices + 1) * int64_t{sizeof(int64_t)} + edges * edge_bytes(type);
   }
 
   Adjacency view() const { return {starts_.span(), targets_.span(), weights_.block()}; }

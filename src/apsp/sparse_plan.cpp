@@ -16,6 +16,9 @@ constexpr Costs of_a_core{1 / 8e10, 2.3e-9, 5e-9};
 constexpr Costs of_a_gpu{1 / 1.7e13, 1e-11, 2e-11};
 constexpr double seconds_per_searched_edge = 3e-8;
 constexpr double flooded_edges_per_swept_edge = 50;
+// Those costs hold for a shallow graph, and for one that elimination makes so.
+constexpr double usual_depth = 8;
+constexpr int64_t highest_degree_to_eliminate = 12;
 
 /// On the host, and then on the device.
 std::pair<double, double> sparse_seconds(const SparseSize& size, int ranks, Costs costs) {
@@ -24,11 +27,15 @@ std::pair<double, double> sparse_seconds(const SparseSize& size, int ranks, Cost
                  static_cast<double>(ceil_div(size.sources, ranks))};
   const double search = (vertices + edges) * seconds_per_searched_edge;
   if (size.has_few_sources(ranks)) return {search * (own + 4), 0};
-  const double edge = costs.swept_edge / (size.is_uniform ? flooded_edges_per_swept_edge : 1);
-  return {search * (size.is_uniform ? 4 : 16), own * (edges * edge + vertices * costs.cell)};
+  const bool stays_deep = size.suits_flood() || size.edges > highest_degree_to_eliminate * size.vertices;
+  const double rounds = stays_deep ? std::max(1.0, static_cast<double>(size.depth) / usual_depth) : 1;
+  const double edge = costs.swept_edge * rounds / (size.suits_flood() ? flooded_edges_per_swept_edge : 1);
+  return {search * (size.suits_flood() ? 4 : 16), own * (edges * edge + vertices * costs.cell)};
 }
 
 }  // namespace
+
+int64_t SparseSize::deepest_to_flood() const { return static_cast<int64_t>(4 * std::cbrt(vertices)); }
 
 double SparseSize::core_seconds() const {
   const auto [on_host, on_device] = sparse_seconds(*this, 1, of_a_core);
@@ -41,9 +48,12 @@ bool SparseSize::beats_dense(const Context& context) const {
   const bool on_gpu = context.device.is_gpu();
   const Costs costs = on_gpu ? of_a_gpu : of_a_core;
   const int64_t memory = context.device.memory_limit();
-  if (least_bytes(type_of<uint64_t>) > memory) return false;
   const auto size = static_cast<double>(vertices);
-  if (size * size * 8 / ranks > 0.8 * static_cast<double>(memory) && 16 * edges < vertices * vertices)
+  const double own_cells = size * size / ranks;
+  // Where neither fits, the refusal should state the smaller need.
+  if (const int64_t least = least_bytes(type_of<uint32_t>); least > memory)
+    return static_cast<double>(least) < 2 * own_cells;
+  if (8 * own_cells > 0.8 * static_cast<double>(memory) && edges <= most_edges_of_a_sparse_graph())
     return true;
 
   const auto [on_host, on_device] = sparse_seconds(*this, ranks, costs);

@@ -10,11 +10,17 @@ struct SparseSize {
   int64_t edges = 0;
   int64_t sources = 0;
   bool is_uniform = false;  ///< Whether all edges weigh the same.
+  int64_t depth = 0;        ///< As `EdgeLists` gives it, once that is known.
 
   /// Preparing a graph takes about as long as searching it from this many.
   static constexpr int64_t few_sources = 64;
 
   bool has_few_sources(int ranks) const { return ceil_div(sources, ranks) <= few_sources; }
+
+  /// A graph that is deeper than a mesh in three dimensions is likely to have small separators.
+  int64_t deepest_to_flood() const;
+  bool suits_flood() const { return is_uniform && depth <= deepest_to_flood(); }
+  int64_t most_edges_of_a_sparse_graph() const { return vertices * vertices / 16; }
 
   /// About how long one CPU core needs.
   double core_seconds() const;

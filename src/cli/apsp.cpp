@@ -2,8 +2,7 @@
 
 #include "src/apsp/answers.hpp"
 #include "src/apsp/dense.hpp"
-#include "src/apsp/matrix_edges.hpp"
-#include "src/apsp/sparse_plan.hpp"
+#include "src/apsp/method_choice.hpp"
 #include "src/apsp/step_choice.hpp"
 #include "src/cli/apsp_output.hpp"
 #include "src/cli/command.hpp"
@@ -12,10 +11,8 @@
 namespace rankwise::cli {
 namespace {
 
-enum class ApspMethod { automatic, dense, sparse };
-
 struct Request {
-  ApspMethod method = ApspMethod::automatic;
+  apsp::Method method = apsp::Method::automatic;
   io::GraphOptions graph;
   std::optional<apsp::Step> grid;
   std::optional<std::string> sources;
@@ -36,10 +33,10 @@ Request read_request(const Arguments& arguments) {
 
   Request request;
   request.method = arguments
-                       .choice<ApspMethod>("method", {{"auto", ApspMethod::automatic},
-                                                      {"dense", ApspMethod::dense},
-                                                      {"sparse", ApspMethod::sparse}})
-                       .value_or(ApspMethod::automatic);
+                       .choice<apsp::Method>("method", {{"auto", apsp::Method::automatic},
+                                                        {"dense", apsp::Method::dense},
+                                                        {"sparse", apsp::Method::sparse}})
+                       .value_or(apsp::Method::automatic);
   request.graph = {arguments.choice<GraphFormat>("format", {{"edges", GraphFormat::edges},
                                                             {"matrix", GraphFormat::matrix},
                                                             {"mtx", GraphFormat::mtx},
@@ -80,11 +77,11 @@ std::optional<std::vector<int64_t>> choose_sources(const Invocation& invocation,
 
 /// `sparse` is null for the dense method.
 std::string describe_run(const Context& context, const apsp::Problem& problem, const apsp::Survey& survey,
-                         int64_t sources, const apsp::SparseSize* sparse) {
+                         int64_t sources, const io::EdgeList* sparse) {
   const int64_t vertices = problem.vertices.size();
   return fmt::format("graph: {}, {} vertices, weights in steps of {}\ndistances: {} x {}\n", problem.name,
                      vertices, survey.step.length(1), sources, vertices) +
-         (sparse != nullptr ? sparse->describe(context)
+         (sparse != nullptr ? apsp::SparseSize{vertices, std::ssize(sparse->edges), sources}.describe(context)
                             : apsp::describe(context, apsp::plan_dense(context, vertices,
                                                                        apsp::first_distance_type(survey))));
 }
@@ -128,18 +125,10 @@ void run_apsp(Invocation& invocation) {
   const int64_t values = writes_matrix ? source_count * vertices : request.summary ? 3 * source_count : 0;
   if (!invocation.is_dry_run()) invocation.output().expect_values(values);
 
-  apsp::SparseSize size =
-      request.method == ApspMethod::dense ? apsp::SparseSize{} : apsp::size_up(graph, source_count);
-
   const auto computing = invocation.world().timings().during(Phase::compute);
-  const double never = std::numeric_limits<double>::infinity();
-  const Context context = invocation.start(
-      std::min(request.method == ApspMethod::sparse ? never : apsp::dense_core_seconds(vertices),
-               request.method == ApspMethod::dense ? never : size.core_seconds()));
-  const bool is_sparse = request.method == ApspMethod::automatic ? size.beats_dense(context)
-                                                                 : request.method == ApspMethod::sparse;
-  if (is_sparse) size.require_memory(context, type_of<uint32_t>);
-  const io::EdgeList* const list = is_sparse ? &apsp::as_edge_list(context, graph) : nullptr;
+  const Context context = invocation.start(apsp::estimate_core_seconds(graph, source_count, request.method));
+  const io::EdgeList* const list = apsp::choose_method(context, graph, source_count, request.method);
+  const bool is_sparse = list != nullptr;
   const auto weights = apsp::weights_of(graph);
   const apsp::Problem problem{graph.name, graph.vertices, *weights};
   const apsp::Survey survey = is_sparse ? apsp::survey_edges(context, problem, *list, request.grid)
@@ -147,11 +136,8 @@ void run_apsp(Invocation& invocation) {
   const int64_t bytes_each = request.type.bytes + (request.predecessors ? int64_t{sizeof(int32_t)} : 0);
   invocation.output().expect_bytes(static_cast<double>(values) * static_cast<double>(bytes_each));
   context.world.agree();
-  if (invocation.is_dry_run()) {
-    if (is_sparse) size = apsp::size_up(graph, source_count);
-    return invocation.finish_dry_run(
-        describe_run(context, problem, survey, source_count, is_sparse ? &size : nullptr));
-  }
+  if (invocation.is_dry_run())
+    return invocation.finish_dry_run(describe_run(context, problem, survey, source_count, list));
 
   const std::vector<int64_t> sources = chosen ? *chosen : graph.vertices.all_positions();
   const apsp::Task task{problem, survey, sources};

@@ -91,6 +91,19 @@ def test_auto_goes_by_edges_sources_and_memory(rw, rng):
     assert "sparse" in method(rw.dimacs(10**6, [(0, 1, 1)]), "--summary", "--memory", "1G")
 
 
+def test_auto_is_not_misled(rw, rng):
+    holes = rng.integers(1, 99, (1600, 1600), "i1")
+    holes[50::100] = 0
+    assert "method: dense" in rw.lines("apsp", rw.array(holes), "--dry-run", "--device", "cpu")[2]
+    gaps = abs(np.arange(3000, dtype="i2") - np.arange(3000, dtype="i2")[:, None])
+    assert "method: dense" in rw.lines("apsp", rw.array(gaps <= 20), "--dry-run", "--device", "cpu")[2]
+    ring = rw.dimacs(20_000, [(v, (v + 1) % 20_000, 1) for v in range(20_000)])
+    assert (
+        rw.once("apsp", ring, "--summary", "--sources", 1, "--memory", "1200K").result["diameter"] == 19_999
+    )
+    rw.refuses(4, "apsp", ring, "--summary", "--sources", 1, "--memory", "500K", naming=["on every rank"])
+
+
 def test_bench_takes_a_graph(rw):
     words = ("bench", "apsp-mesh", "--repeat", 1)
     assert "generated" in rw.once(*words, "--size", 200).stderr

@@ -80,6 +80,24 @@ TEST_P(SparseSearch, FloodAgreesWithBellmanFord) {
   check(chain, Search::flood, 200, 200);
 }
 
+TEST_P(SparseSearch, DeepGraphsGiveWayToDijkstra) {
+  io::Graph band{"band", "", io::Vertices(Range{0, 3000}), io::EdgeList{type_of<int64_t>, {}}};
+  for (int64_t from = 0; from < 3000; ++from) {
+    for (int64_t to = from + 1; to < std::min<int64_t>(from + 3, 3000); ++to)
+      std::get<io::EdgeList>(band.weights).edges.push_back({from, to, 1});
+  }
+  check(band, Search::flood, 40, 40);
+  // Its ids are scattered, so that a round in the core gets little further.
+  io::EdgeList scattered{type_of<int64_t>, {}};
+  for (int64_t from = 0; from < 600; ++from) {
+    for (int64_t to = 0; to < 600; ++to) {
+      const int64_t gap = from * 247 % 600 - to * 247 % 600;
+      if (gap != 0 && std::abs(gap) <= 45) scattered.edges.push_back({from, to, gap * gap});
+    }
+  }
+  check({"scattered", "", io::Vertices(Range{0, 600}), std::move(scattered)}, Search::sweeps, 3, 3);
+}
+
 TEST_P(SparseSearch, FindsExactlyTheNegativeCycles) {
   int refused = 0;
   for (int64_t vertices = 2; vertices < 120; ++vertices) {

@@ -1,0 +1,17 @@
+// Dense or sparse, and the list of edges that the sparse method needs.
+#pragma once
+
+#include "src/apsp/sparse_plan.hpp"
+
+namespace rankwise::apsp {
+
+enum class Method { automatic, dense, sparse };
+
+/// About how long one CPU core needs.
+double estimate_core_seconds(const io::Graph& graph, int64_t sources, Method method);
+
+/// Collective. Returns the edges if the sparse method is to run, and null otherwise. A matrix is then
+/// replaced by its list, for which each rank reads a share of the rows.
+const io::EdgeList* choose_method(const Context& context, io::Graph& graph, int64_t sources, Method method);
+
+}  // namespace rankwise::apsp
