@@ -29,6 +29,7 @@ find_package(ZLIB REQUIRED)
 find_package(fmt 8 REQUIRED)
 find_package(hwy 1 REQUIRED)
 find_package(nlohmann_json 3.10 REQUIRED)
+find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
 # Contraction is off on both devices, so that a formula rounds the same way on each.
 set(host_flags -Wall -Wextra -Wshadow -ffp-contract=off $<$<BOOL:${RANKWISE_WERROR}>:-Werror>)
@@ -55,3 +56,4 @@ add_subdirectory(src)
 if(RANKWISE_TESTS)
   add_subdirectory(tests)
 endif()
+include(cmake/install.cmake)

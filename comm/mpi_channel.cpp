@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "comm/versions.hpp"
 #include "comm/watchdog.hpp"
 #include "kernels/runtime/error.hpp"
 #include "kernels/runtime/range.hpp"
@@ -35,6 +36,14 @@ void for_each_message(std::span<T> data, int64_t message_bytes, Start start) {
 }
 
 }  // namespace
+
+std::string mpi_version() {
+  std::array<char, MPI_MAX_LIBRARY_VERSION_STRING> text{};
+  int length = 0;
+  check_mpi(MPI_Get_library_version(text.data(), &length), "MPI_Get_library_version");
+  const std::string whole = text.data();
+  return whole.substr(0, whole.find_first_of(",\n"));
+}
 
 void check_mpi(int status, const char* call) {
   if (status == MPI_SUCCESS) return;

@@ -3,6 +3,7 @@
 #include <exception>
 
 #include "comm/transport.hpp"
+#include "comm/versions.hpp"
 #include "kernels/runtime/cuda.hpp"
 
 namespace rankwise {
@@ -87,6 +88,12 @@ class NcclTransport final : public Transport {
 };
 
 }  // namespace
+
+std::string nccl_version() {
+  int code = 0;
+  check_nccl(ncclGetVersion(&code), "ncclGetVersion");
+  return fmt::format("{}.{}.{}", code / 10000, code / 100 % 100, code % 100);
+}
 
 std::unique_ptr<Transport> make_nccl_transport(World& world) {
   return std::make_unique<NcclTransport>(world);

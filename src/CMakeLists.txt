@@ -9,8 +9,11 @@ add_library(rankwise_core STATIC
   apsp/method_choice.cpp
   apsp/plan.cpp
   apsp/potentials.cpp
+  apsp/result_rows.cpp
   apsp/routes.cpp
   apsp/row_finder.cpp
+  apsp/saved_matrix.cpp
+  apsp/saved_rows.cpp
   apsp/shortest_edges.cpp
   apsp/sparse_cases.cpp
   apsp/sparse_graph.cpp
@@ -32,6 +35,7 @@ add_library(rankwise_core STATIC
   io/array_views.cpp
   io/box.cpp
   io/cells.cpp
+  io/checkpoint_file.cpp
   io/column.cpp
   io/dense_file.cpp
   io/dimacs.cpp
@@ -39,6 +43,7 @@ add_library(rankwise_core STATIC
   io/edge_table.cpp
   io/features.cpp
   io/ferry.cpp
+  io/fingerprint.cpp
   io/graph.cpp
   io/graph_matrix.cpp
   io/graph_table.cpp
@@ -73,12 +78,14 @@ add_library(rankwise_core STATIC
   knn/cases.cpp
   knn/neighbours.cpp
   knn/plan.cpp
+  knn/saved_lists.cpp
   percentile/cases.cpp
   percentile/deal.cpp
   percentile/percentiles.cpp
   percentile/places.cpp
   percentile/sorting.cpp
   percentile/splitting.cpp
+  run/checkpoint.cpp
   run/console.cpp
   run/fatal.cpp
   run/host.cpp
@@ -89,6 +96,7 @@ add_library(rankwise_core STATIC
   tree/model_check.cpp
   tree/predict.cpp)
 target_link_libraries(rankwise_core PUBLIC rankwise_comm hdf5::hdf5 hdf5::hdf5_hl Boost::iostreams ZLIB::ZLIB)
+target_include_directories(rankwise_core SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 
 add_executable(rankwise
   cli/apsp.cpp
@@ -98,6 +106,7 @@ add_executable(rankwise
   cli/cases.cpp
   cli/columns_input.cpp
   cli/common_options.cpp
+  cli/doctor.cpp
   cli/generate.cpp
   cli/group.cpp
   cli/input_options.cpp
@@ -111,6 +120,7 @@ add_executable(rankwise
   cli/labelled_rows.cpp
   cli/percentile.cpp
   cli/percentile_output.cpp
+  cli/site_checks.cpp
   cli/sort.cpp
   cli/tree_formats.cpp
   cli/tree_predict.cpp

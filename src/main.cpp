@@ -18,7 +18,7 @@ using Words = std::vector<std::string>;
 std::vector<Command> all_commands() {
   std::vector commands{apsp_command(),    percentile_command(), sort_command(),         group_command(),
                        knn_command(),     tree_train_command(), tree_predict_command(), tree_show_command(),
-                       inspect_command(), generate_command(),   bench_command()};
+                       inspect_command(), generate_command(),   bench_command(),        doctor_command()};
   for (Command& command : commands) command.options.push_back(options_of_every_command());
   return commands;
 }
@@ -96,6 +96,9 @@ ExitStatus run(const Words& words) {
   }
 
   handle_faults_and_signals();
+  // Starting MPI can take long, and a signal may come meanwhile.
+  if (std::ranges::any_of(words, [](const std::string& word) { return word.starts_with("--checkpoint"); }))
+    stop_on_signals();
   static World world(exit_after_timeout);
   abort_on_fault(world);
   std::optional<AgreedRefusal> refusal;
@@ -106,7 +109,8 @@ ExitStatus run(const Words& words) {
   } catch (const Refusal& own) {
     refusal = world.agree_to_refuse(own);
   }
-  if (refusal && world.is_root()) print_message("error", refusal->what());
+  if (refusal && world.is_root())
+    print_message(refusal->status() == ExitStatus::stopped ? "stopped" : "error", refusal->what());
   world.finish();
   return refusal ? refusal->status() : ExitStatus::done;
 }

@@ -22,6 +22,9 @@ OWN_HOST = (
 )
 
 
+LONG_WORK = ("bench", "apsp-1k", "--repeat", 1_000_000, "--device", "cpu")
+
+
 def pytest_addoption(parser):
     parser.addoption("--programs", default=ROOT / "build", help="the folder of rankwise and rankwise_tests")
     parser.addoption("--require-gpu", action="store_true", help="fail, and not skip, if there is no GPU")
@@ -31,6 +34,19 @@ def launcher(ranks):
     if ranks == 1:
         return []
     return ["mpirun", "--oversubscribe", "--bind-to", "none", "-n", str(ranks), "sh", "-c", OWN_HOST, "sh"]
+
+
+def ranks_of(process):
+    """The process numbers of the ranks that `Rankwise.start` has started."""
+    if process.args[0] != "mpirun":
+        return [process.pid]
+    lists = Path(f"/proc/{process.pid}/task").glob("*/children")
+    return [int(child) for path in lists for child in path.read_text().split()]
+
+
+def wait_for_line(process, text):
+    if not any(text in line for line in process.stderr):
+        pytest.fail(f"the run ended before it printed {text}")
 
 
 @dataclass
@@ -165,6 +181,13 @@ def gpu(why_no_gpu):
 @pytest.fixture
 def rw(programs, tmp_path, why_no_gpu):
     return Rankwise(programs, tmp_path, not why_no_gpu)
+
+
+@pytest.fixture
+def own_mounts():
+    probe = subprocess.run("unshare -rm mount -t tmpfs none /mnt", shell=True, capture_output=True, text=True)
+    if probe.returncode:
+        pytest.skip(f"a test cannot mount a file system of its own here: {probe.stderr}")
 
 
 @pytest.fixture

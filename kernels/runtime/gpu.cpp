@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "kernels/runtime/cuda.hpp"
+#include "kernels/runtime/error.hpp"
 #include "kernels/runtime/small_fetch.hpp"
 
 namespace rankwise {
@@ -148,6 +149,13 @@ VisibleGpus visible_gpus() {
     std::memcpy(gpus.uuids[ordinal].data(), &uuid, sizeof(GpuUuid));
   }
   return gpus;
+}
+
+std::string cuda_version() {
+  const auto dotted = [](int code) { return fmt::format("{}.{}", code / 1000, code % 1000 / 10); };
+  int driver = 0;
+  check_cuda(cudaDriverGetVersion(&driver), "asking for the driver's version");
+  return dotted(CUDART_VERSION) + (driver == 0 ? " without a driver" : " on a driver for " + dotted(driver));
 }
 
 OpenGpu open_gpu(int ordinal, int threads) {

@@ -28,4 +28,7 @@ VisibleGpus visible_gpus();
 
 OpenGpu open_gpu(int ordinal, int threads);
 
+/// Of the runtime, and the newest that the driver serves. Exists only in a build with CUDA.
+std::string cuda_version();
+
 }  // namespace rankwise

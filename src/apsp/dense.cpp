@@ -5,6 +5,7 @@
 #include "src/apsp/answers.hpp"
 #include "src/apsp/floyd_warshall.hpp"
 #include "src/apsp/potentials.hpp"
+#include "src/apsp/saved_matrix.hpp"
 
 namespace rankwise::apsp {
 namespace {
@@ -14,6 +15,8 @@ constexpr ElementType widest_type = DistanceTypes::members.back();
 Distances allocate(const Context& context, const DensePlan& plan, Step step) {
   const int rank = context.world.rank();
   BlockBuffer matrix(context.device, plan.type, plan.padded_rows_of(rank).size(), plan.columns());
+  const Block& padded = matrix.block();
+  fill_unreachable(context.stream(), padded.slice({plan.rows_of(rank).size(), padded.rows()}));
   return {plan, step, plan.rows_of(rank), std::move(matrix), {}, {}};
 }
 
@@ -24,8 +27,6 @@ void load_edges(const Context& context, const Problem& problem, const Distances&
       context, rows.sources(), distances.plan.batch_bytes, [&](const WeightRows& weights) {
         encode_weights(context.stream(), weights, encoding, rows.of(weights.sources()).entries);
       });
-  const Block& padded = distances.matrix.block();
-  fill_unreachable(context.stream(), padded.slice({rows.entries.rows(), padded.rows()}));
 }
 
 /// Whether no reachable pair can have been left saturated or unreachable.
@@ -55,10 +56,13 @@ ElementType first_distance_type(const Survey& survey) {
 }
 
 Distances solve_dense(const Context& context, const Problem& problem, const Survey& survey,
-                      std::optional<int64_t> panel_rows) {
+                      std::optional<int64_t> panel_rows, Checkpoint* checkpoint) {
   const auto phase = context.during(Phase::compute);
   std::vector<int64_t> potentials;
-  for (ElementType type = first_distance_type(survey);; type.bytes *= 2) {
+  std::optional<ElementType> saved_type;
+  if (checkpoint != nullptr) saved_type = saved_distance_type(*checkpoint);
+  bool is_saved = saved_type.has_value();
+  for (ElementType type = saved_type.value_or(first_distance_type(survey));; type.bytes *= 2) {
     Distances distances =
         allocate(context, plan_dense(context, problem.vertices.size(), type, panel_rows), survey.step);
     uint64_t heaviest_edge = survey.heaviest;
@@ -71,8 +75,20 @@ Distances solve_dense(const Context& context, const Problem& problem, const Surv
       heaviest_edge += -std::ranges::min(potentials);
     }
 
-    load_edges(context, problem, distances, 0);
-    floyd_warshall(context, distances.plan, distances.matrix.block());
+    AfterRound after_round;
+    if (checkpoint != nullptr) {
+      require_space_for_matrix(*checkpoint, distances.plan);
+      after_round = [&](int64_t pivots) {
+        checkpoint->end_step([&] { save_matrix(context, *checkpoint, distances, pivots); });
+      };
+    }
+    int64_t pivots_done = 0;
+    if (std::exchange(is_saved, false)) {
+      pivots_done = load_matrix(context, *checkpoint, distances);
+    } else {
+      load_edges(context, problem, distances, 0);
+    }
+    floyd_warshall(context, distances.plan, distances.matrix.block(), pivots_done, after_round);
     distances.summaries = context.world.all_gather_joined(list_summaries(context, distances.own_rows()));
     // The step was chosen so that any distance fits the widest type.
     if (type == widest_type || is_exact(distances, heaviest_edge)) return distances;

@@ -6,6 +6,10 @@
 #include "src/apsp/plan.hpp"
 #include "src/apsp/survey.hpp"
 
+namespace rankwise {
+class Checkpoint;
+}
+
 namespace rankwise::apsp {
 
 struct Distances {
@@ -27,6 +31,6 @@ ElementType first_distance_type(const Survey& survey);
 
 /// Collective. Refuses a negative cycle, and a matrix that cannot fit.
 Distances solve_dense(const Context& context, const Problem& problem, const Survey& survey,
-                      std::optional<int64_t> panel_rows = {});
+                      std::optional<int64_t> panel_rows = {}, Checkpoint* checkpoint = nullptr);
 
 }  // namespace rankwise::apsp

@@ -1,5 +1,6 @@
 // The whole matrix is found first, and each rank then serves the sources among its rows.
 #include "src/apsp/answers.hpp"
+#include "src/apsp/saved_matrix.hpp"
 #include "src/apsp/shortest_edges.hpp"
 
 namespace rankwise::apsp {
@@ -7,8 +8,11 @@ namespace {
 
 class DenseSolution final : public Solution {
  public:
-  DenseSolution(const Context& context, const Task& task)
-      : context_(context), task_(task), distances_(solve_dense(context, task.problem, task.survey)) {}
+  DenseSolution(const Context& context, const Task& task, Checkpoint* checkpoint)
+      : context_(context),
+        task_(task),
+        checkpoint_(checkpoint),
+        distances_(solve_dense(context, task.problem, task.survey, {}, checkpoint)) {}
 
   void require_fit(ElementType type) override {
     if (type == type_of<double>) return;
@@ -44,17 +48,24 @@ class DenseSolution final : public Solution {
     return chosen;
   }
 
+  void offer_stop() override {
+    if (checkpoint_ != nullptr)
+      checkpoint_->offer_stop(
+          [&] { save_matrix(context_, *checkpoint_, distances_, distances_.plan.pivots()); });
+  }
+
  private:
   Context context_;
   Task task_;
+  Checkpoint* checkpoint_;
   Distances distances_;
   std::optional<ShortestEdges> edges_;
 };
 
 }  // namespace
 
-std::unique_ptr<Solution> dense_solution(const Context& context, const Task& task) {
-  return std::make_unique<DenseSolution>(context, task);
+std::unique_ptr<Solution> dense_solution(const Context& context, const Task& task, Checkpoint* checkpoint) {
+  return std::make_unique<DenseSolution>(context, task, checkpoint);
 }
 
 }  // namespace rankwise::apsp

@@ -16,11 +16,12 @@ struct Round {
 };
 
 /// A panel is read where it lies by its owner, and elsewhere from alternating halves of `received`.
-std::vector<Round> list_rounds(const DensePlan& plan, int rank, const Block& rows, Bytes received) {
+std::vector<Round> list_rounds(const DensePlan& plan, int rank, const Block& rows, Bytes received,
+                               Range to_do) {
   std::vector<Round> rounds;
   for (int owner = 0; owner < plan.ranks; ++owner) {
     const Range block = plan.padded_rows_of(owner);
-    for (const Range pivots : block.pieces(plan.panel_rows)) {
+    for (const Range pivots : block.within(to_do).pieces(plan.panel_rows)) {
       const Range own_rows = owner == rank ? pivots.shifted(-block.begin) : Range{};
       const Bytes half = received.slice({std::ssize(rounds) % 2 * received.size() / 2, received.size()});
       const Block panel =
@@ -38,13 +39,16 @@ Range joined(Range first, Range second) {
 
 }  // namespace
 
-void floyd_warshall(const Context& context, const DensePlan& plan, const Block& rows) {
+void floyd_warshall(const Context& context, const DensePlan& plan, const Block& rows, int64_t pivots_done,
+                    const AfterRound& after_round) {
+  const Range to_do{pivots_done, plan.pivots()};
+  if (to_do.empty()) return;
   Stream& stream = context.stream();
   Stream& urgent = context.device.urgent_stream();
   const Buffer<std::byte> received(context.device, plan.receive_bytes());
   const Buffer<std::byte> scratch(context.device, plan.scratch_bytes());
   const Buffer<std::byte> urgent_scratch(context.device, plan.urgent_scratch_bytes());
-  const std::vector<Round> rounds = list_rounds(plan, context.world.rank(), rows, received.span());
+  const std::vector<Round> rounds = list_rounds(plan, context.world.rank(), rows, received.span(), to_do);
   const bool wait_for_rounds = plan.ranks > 1 || !stream.on_gpu() || plan.vertices >= vertices_for_progress;
   Progress progress(context.console, fmt::format("{}-bit Floyd-Warshall", 8 * plan.type.bytes));
 
@@ -53,11 +57,19 @@ void floyd_warshall(const Context& context, const DensePlan& plan, const Block& 
     context.transport.start_broadcast(urgent, round.panel.rows.bytes(), round.owner);
   };
 
+  const auto pause = [&](int64_t pivots) {
+    if (!after_round) return;
+    stream.synchronize();
+    urgent.synchronize();
+    after_round(pivots);
+  };
+
   context.world.agree();
   urgent.wait_for(stream);
   close_and_send(rounds.front());
   for (auto round = rounds.begin(); round != rounds.end(); ++round) {
     context.transport.await();
+    if (round != rounds.begin()) pause(round->panel.first_pivot);
     stream.wait_for(urgent);  // this round's panel is there
     urgent.wait_for(stream);  // the last round is over, and its half of `received` is free
 
@@ -80,6 +92,7 @@ void floyd_warshall(const Context& context, const DensePlan& plan, const Block& 
     }
     progress.update(round + 1 - rounds.begin(), std::ssize(rounds));
   }
+  pause(to_do.end);
 }
 
 }  // namespace rankwise::apsp

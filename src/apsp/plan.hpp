@@ -24,6 +24,8 @@ struct DensePlan {
   Range rows_of(int rank) const { return partition_rows(vertices, ranks).share(rank); }
   int owner(int64_t vertex) const { return partition_rows(vertices, ranks).owner(vertex); }
   Range padded_rows_of(int rank) const;
+  /// With those of the padding.
+  int64_t pivots() const { return round_up(vertices, tile_size); }
   int64_t columns() const { return padded_columns(vertices, type); }
 
   // What the rank with the most rows holds.

@@ -5,6 +5,10 @@
 #include "kernels/apsp/summary.hpp"
 #include "src/apsp/survey.hpp"
 
+namespace rankwise {
+class Checkpoint;
+}
+
 namespace rankwise::apsp {
 
 /// Rows that one rank has together.
@@ -36,6 +40,17 @@ class Solution {
 
   /// Collective. Of every row. Rows that were not yet asked for are found for it.
   virtual std::vector<RowSummary> summaries() = 0;
+
+  /// Collective. A run with a checkpoint may stop here, while it writes the output.
+  virtual void offer_stop() {}
+};
+
+class SparseSolution : public Solution {
+ public:
+  /// So many are found together, by all ranks.
+  virtual int64_t rows_at_once() const = 0;
+  /// From here on, only these rows are shared out, batched and summarised.
+  virtual void turn_to(Range rows) = 0;
 };
 
 /// What is asked of a method. The references must outlive its solution.
@@ -45,9 +60,9 @@ struct Task {
   const std::vector<int64_t>& sources;
 };
 
-/// Both are collective, and refuse a negative cycle and work that cannot fit.
-std::unique_ptr<Solution> dense_solution(const Context& context, const Task& task);
-std::unique_ptr<Solution> sparse_solution(const Context& context, const Task& task, const io::EdgeList& list,
-                                          bool with_paths);
+/// Both are collective, and refuse a negative cycle and work that cannot fit. `checkpoint` may be null.
+std::unique_ptr<Solution> dense_solution(const Context& context, const Task& task, Checkpoint* checkpoint);
+std::unique_ptr<SparseSolution> sparse_solution(const Context& context, const Task& task,
+                                                const io::EdgeList& list, bool with_paths);
 
 }  // namespace rankwise::apsp

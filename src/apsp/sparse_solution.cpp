@@ -10,15 +10,15 @@ namespace {
 // Larger batches are written no faster.
 constexpr int64_t ample_spare_bytes = int64_t{128} << 20;
 
-class SparseSolution final : public Solution {
+class WindowedSolution final : public SparseSolution {
  public:
-  SparseSolution(const Context& context, const Task& task, const io::EdgeList& list, bool with_paths)
+  WindowedSolution(const Context& context, const Task& task, const io::EdgeList& list, bool with_paths)
       : context_(context),
         task_(task),
         graph_(task.problem, list, task.survey),
         vertices_(graph_.out.vertices()),
-        shares_(std::ssize(task.sources), context.world.size()),
-        own_(shares_.share(context.world.rank())),
+        rows_{0, std::ssize(task.sources)},
+        own_(share_of(context.world.rank())),
         host_sources_(task.sources.begin(), task.sources.end()) {
     Device& device = context.device;
     const SparseSize size{vertices_, graph_.out.edges(), std::ssize(task.sources)};
@@ -28,7 +28,7 @@ class SparseSolution final : public Solution {
     if (with_paths) edges_.emplace(device, graph_.out, graph_.type());
     spare_bytes_ = std::max(vertices_ * SparseSize::bytes_per_written_cell,
                             std::min(ample_spare_bytes, device.memory_left() / 8));
-    const int64_t most_own = shares_.share(0).size();
+    const int64_t most_own = share_of(0).size();
     finder_ = make_row_finder(context, graph_, choose_search(graph_, most_own), most_own,
                               device.memory_left() - spare_bytes_);
   }
@@ -39,7 +39,7 @@ class SparseSolution final : public Solution {
   std::vector<Batch> batches(int64_t most_rows) const override {
     std::vector<Batch> found;
     for (int rank = 0; rank < context_.world.size(); ++rank) {
-      for (const Range window : shares_.share(rank).pieces(finder_->most_rows())) {
+      for (const Range window : share_of(rank).pieces(finder_->most_rows())) {
         for (const Range rows : window.pieces(most_rows)) found.push_back({rows, rank});
       }
     }
@@ -54,6 +54,15 @@ class SparseSolution final : public Solution {
     return held_.of(rows);
   }
 
+  int64_t rows_at_once() const override { return finder_->most_rows() * context_.world.size(); }
+
+  void turn_to(Range rows) override {
+    rows_ = rows;
+    own_ = share_of(context_.world.rank());
+    summaries_.clear();
+    held_ = {};
+  }
+
   Adjacency edges() override { return edges_.value().view(); }
 
   std::vector<RowSummary> summaries() override {
@@ -66,6 +75,10 @@ class SparseSolution final : public Solution {
   }
 
  private:
+  Range share_of(int rank) const {
+    return Partition(rows_.size(), context_.world.size()).share(rank).shifted(rows_.begin);
+  }
+
   void find(Range window) {
     const auto phase = context_.during(Phase::compute);
     held_ = {
@@ -84,7 +97,7 @@ class SparseSolution final : public Solution {
   Task task_;
   SparseGraph graph_;
   int64_t vertices_;
-  Partition shares_;
+  Range rows_;
   Range own_;
   std::vector<int32_t> host_sources_;
   Buffer<int32_t> sources_;
@@ -101,10 +114,10 @@ class SparseSolution final : public Solution {
 
 }  // namespace
 
-std::unique_ptr<Solution> sparse_solution(const Context& context, const Task& task, const io::EdgeList& list,
-                                          bool with_paths) {
+std::unique_ptr<SparseSolution> sparse_solution(const Context& context, const Task& task,
+                                                const io::EdgeList& list, bool with_paths) {
   const auto phase = context.during(Phase::compute);
-  return std::make_unique<SparseSolution>(context, task, list, with_paths);
+  return std::make_unique<WindowedSolution>(context, task, list, with_paths);
 }
 
 }  // namespace rankwise::apsp

@@ -3,10 +3,12 @@
 #include "src/apsp/answers.hpp"
 #include "src/apsp/dense.hpp"
 #include "src/apsp/method_choice.hpp"
+#include "src/apsp/saved_matrix.hpp"
 #include "src/apsp/step_choice.hpp"
 #include "src/cli/apsp_output.hpp"
 #include "src/cli/command.hpp"
 #include "src/cli/common_options.hpp"
+#include "src/io/fingerprint.hpp"
 
 namespace rankwise::cli {
 namespace {
@@ -22,6 +24,7 @@ struct Request {
   ElementType type;
 
   bool writes_matrix() const { return !summary && path.empty(); }
+  apsp::Wanted wanted() const { return {writes_matrix() ? std::optional(type) : std::nullopt, predecessors}; }
 };
 
 Request read_request(const Arguments& arguments) {
@@ -75,6 +78,29 @@ std::optional<std::vector<int64_t>> choose_sources(const Invocation& invocation,
   return vertices.select(*request.sources, invocation.console());
 }
 
+Checkpoint::Identity identify(const Context& context, const Request& request, const io::Graph& graph,
+                              const std::optional<std::vector<int64_t>>& sources, int64_t path_end) {
+  const std::string matrix = request.type.name() + (request.predecessors ? " with predecessors" : "");
+  return {{"command", "apsp"},
+          {"graph", io::fingerprint(context, graph)},
+          {"grid", request.grid ? fmt::format("{}", request.grid->length(1)) : "none"},
+          {"sources", sources ? io::fingerprint(*sources) : "all"},
+          {"answer", request.writes_matrix() ? matrix
+                     : request.summary       ? "summary"
+                                             : fmt::format("path to position {}", path_end)}};
+}
+
+/// What auto chooses depends on the ranks and the device, which may have changed.
+apsp::Method method_to_resume(Checkpoint& checkpoint, apsp::Method asked, const Console& console) {
+  const bool is_dense = apsp::saved_distance_type(checkpoint).has_value();
+  const apsp::Method saved = is_dense ? apsp::Method::dense : apsp::Method::sparse;
+  if (asked != saved && asked != apsp::Method::automatic) {
+    console.warning(fmt::format("{} was begun with --method {}, and goes on with that",
+                                checkpoint.file().path(), is_dense ? "dense" : "sparse"));
+  }
+  return saved;
+}
+
 /// `sparse` is null for the dense method.
 std::string describe_run(const Context& context, const apsp::Problem& problem, const apsp::Survey& survey,
                          int64_t sources, const io::EdgeList* sparse) {
@@ -87,24 +113,39 @@ std::string describe_run(const Context& context, const apsp::Problem& problem, c
 }
 
 /// Text cannot be taken back once it is printed, so there all distances are checked before any is written.
-apsp::Totals write_answers(const ApspOutput& job, const Request& request, int64_t path_end) {
+apsp::Totals write_answers(const ApspOutput& job, const Request& request, apsp::ResultRows& rows) {
   constexpr double shortest_csv_line = 6;
-  if (request.writes_matrix()) job.solution.require_fit(request.type);
   if (request.writes_matrix() && job.output.is_hdf5()) {
-    job.write_matrix(request.type, request.predecessors);
-    return apsp::total_over(job.task, job.solution.summaries());
+    job.write_matrix(rows, request.type, request.predecessors);
+    return apsp::total_over(job.task, rows.summaries());
   }
-  const std::vector<apsp::RowSummary> summaries = job.solution.summaries();
+  const std::vector<apsp::RowSummary> summaries = rows.summaries();
   const apsp::Totals totals = apsp::total_over(job.task, summaries);
   if (request.writes_matrix()) {
     job.output.expect_text(shortest_csv_line * static_cast<double>(totals.pairs));
     job.context.world.agree();
-    job.write_matrix(request.type, request.predecessors);
+    job.write_matrix(rows, request.type, request.predecessors);
   } else if (request.summary) {
     job.write_summary(summaries);
-  } else {
-    job.write_path(path_end);
   }
+  return totals;
+}
+
+/// `sparse` is null for the dense method. A sparse path is one short step, and so needs no checkpoint.
+apsp::Totals solve_and_write(const ApspOutput& job, const Request& request, const io::EdgeList* sparse,
+                             int64_t path_end, Checkpoint* checkpoint) {
+  const bool wants_path = !request.path.empty();
+  if (sparse != nullptr && checkpoint != nullptr && !wants_path) {
+    return write_answers(job, request,
+                         *apsp::saved_rows(job.context, job.task, *sparse, request.wanted(), *checkpoint));
+  }
+  const std::unique_ptr<apsp::Solution> solution =
+      sparse != nullptr
+          ? apsp::sparse_solution(job.context, job.task, *sparse, request.predecessors || wants_path)
+          : apsp::dense_solution(job.context, job.task, checkpoint);
+  const apsp::Totals totals =
+      write_answers(job, request, *apsp::result_rows(job.context, job.task, *solution, request.wanted()));
+  if (wants_path) job.write_path(*solution, path_end);
   return totals;
 }
 
@@ -126,8 +167,14 @@ void run_apsp(Invocation& invocation) {
   if (!invocation.is_dry_run()) invocation.output().expect_values(values);
 
   const auto computing = invocation.world().timings().during(Phase::compute);
+  Checkpoint* const checkpoint = invocation.checkpoint();
   const Context context = invocation.start(apsp::estimate_core_seconds(graph, source_count, request.method));
-  const io::EdgeList* const list = apsp::choose_method(context, graph, source_count, request.method);
+  apsp::Method method = request.method;
+  if (checkpoint != nullptr) {
+    checkpoint->claim(identify(context, request, graph, chosen, path_end));
+    if (checkpoint->is_resumed()) method = method_to_resume(*checkpoint, method, console);
+  }
+  const io::EdgeList* const list = apsp::choose_method(context, graph, source_count, method);
   const bool is_sparse = list != nullptr;
   const auto weights = apsp::weights_of(graph);
   const apsp::Problem problem{graph.name, graph.vertices, *weights};
@@ -141,11 +188,8 @@ void run_apsp(Invocation& invocation) {
 
   const std::vector<int64_t> sources = chosen ? *chosen : graph.vertices.all_positions();
   const apsp::Task task{problem, survey, sources};
-  const auto solution =
-      is_sparse ? apsp::sparse_solution(context, task, *list, request.predecessors || !request.path.empty())
-                : apsp::dense_solution(context, task);
   const apsp::Totals totals =
-      write_answers({context, task, *solution, graph.units, invocation.output()}, request, path_end);
+      solve_and_write({context, task, graph.units, invocation.output()}, request, list, path_end, checkpoint);
 
   console.notice(fmt::format("{} vertices, {} reachable pairs, diameter {}, mean distance {}", vertices,
                              totals.pairs, totals.diameter,
@@ -183,7 +227,7 @@ Command apsp_command() {
       "GRAPH is an edge list, a square matrix in text or HDF5, or a Matrix Market, DIMACS or METIS file.\n"
       "FILE:SELECTION picks a dataset, or the columns of source, target and weight.\n",
       "mpirun -n 4 rankwise apsp roads.gr -o distances.h5",
-      {own, options_for_reading()},
+      {own, options_for_reading(), options_for_long_runs()},
       run_apsp};
 }
 

@@ -8,51 +8,13 @@
 namespace rankwise::cli {
 namespace {
 
-/// In host memory. `predecessors` has no rows unless they were asked for.
-struct Rows {
-  Block lengths;
-  Block predecessors;
-};
-
-/// The matrices of the output, a batch at a time.
-class MatrixRows {
- public:
-  MatrixRows(const ApspOutput& job, ElementType type, bool with_predecessors)
-      : solution_(job.solution),
-        most_rows_(rows_in_a_batch(job, type, with_predecessors)),
-        batches_(solution_.batches(most_rows_)) {
-    const int64_t vertices = job.task.problem.vertices.size();
-    if (with_predecessors) tracer_.emplace(job.context, solution_.edges(), most_rows_, vertices);
-    decoder_.emplace(job.context, job.task.survey.step, type, most_rows_, vertices);
-  }
-
-  const std::vector<apsp::Batch>& batches() const { return batches_; }
-  Rows rows_of(Range batch) const {
-    const apsp::DistanceRows rows = solution_.rows_of(batch);
-    return {decoder_->decode(rows), tracer_ ? tracer_->trace(rows) : Block()};
-  }
-
- private:
-  static int64_t rows_in_a_batch(const ApspOutput& job, ElementType type, bool with_predecessors) {
-    const int64_t cell_bytes = type.bytes + (with_predecessors ? apsp::PredecessorTracer::bytes_per_cell : 0);
-    return std::min(job.solution.spare_bytes() / (job.task.problem.vertices.size() * cell_bytes),
-                    std::ssize(job.task.sources));
-  }
-
-  apsp::Solution& solution_;
-  int64_t most_rows_;
-  std::vector<apsp::Batch> batches_;
-  std::optional<apsp::PredecessorTracer> tracer_;
-  std::optional<apsp::RowDecoder> decoder_;
-};
-
 std::vector<io::SmallDataset> coordinates(const ApspOutput& job) {
   const io::Vertices& vertices = job.task.problem.vertices;
   return {{"sources", "sources", vertices.column(job.task.sources)},
           {"vertices", "vertices", vertices.column(vertices.all_positions())}};
 }
 
-void write_hdf5_matrix(const ApspOutput& job, const MatrixRows& matrix, ElementType type,
+void write_hdf5_matrix(const ApspOutput& job, apsp::ResultRows& matrix, ElementType type,
                        bool with_predecessors) {
   const std::vector<std::pair<std::string, int64_t>> axes{{"sources", job.task.sources.size()},
                                                           {"vertices", job.task.problem.vertices.size()}};
@@ -62,22 +24,26 @@ void write_hdf5_matrix(const ApspOutput& job, const MatrixRows& matrix, ElementT
   });
   if (with_predecessors) layout.large.push_back({"predecessors", axes, type_of<int32_t>});
 
-  std::vector<apsp::Batch> own = matrix.batches();
-  std::erase_if(own, [&](const apsp::Batch& batch) { return batch.owner != job.context.world.rank(); });
+  std::vector<std::vector<Range>> by_owner(job.context.world.size());
+  for (const apsp::Batch& batch : matrix.batches()) by_owner[batch.owner].push_back(batch.rows);
+  const std::vector<Range>& own = by_owner[job.context.world.rank()];
+  const auto turns = std::ssize(std::ranges::max(by_owner, {}, &std::vector<Range>::size));
   io::Hdf5Writer writer = job.output.open_hdf5(layout);
   Progress progress(job.context.console, "writing");
-  for (int64_t index = 0; index < std::ssize(own); ++index) {
-    const Rows rows = matrix.rows_of(own[index].rows);
-    writer.write_rows("distances", own[index].rows.begin, rows.lengths);
-    if (with_predecessors) writer.write_rows("predecessors", own[index].rows.begin, rows.predecessors);
-    progress.update(index + 1, std::ssize(own));
+  for (int64_t turn = 0; turn < turns; ++turn) {
+    matrix.offer_stop();
+    if (turn >= std::ssize(own)) continue;
+    const apsp::HostRows rows = matrix.rows_of(own[turn]);
+    writer.write_rows("distances", own[turn].begin, rows.lengths);
+    if (with_predecessors) writer.write_rows("predecessors", own[turn].begin, rows.predecessors);
+    progress.update(turn + 1, std::ssize(own));
   }
   writer.close();
 }
 
 template <class T>
 std::string csv_lines(const std::vector<std::string>& names, std::span<const int64_t> sources,
-                      const Rows& rows) {
+                      const apsp::HostRows& rows) {
   const T* length = rows.lengths.as<const T>().address();
   const int32_t* before = rows.predecessors.as<const int32_t>().address();
   std::string text;
@@ -97,7 +63,7 @@ std::string csv_lines(const std::vector<std::string>& names, std::span<const int
   return text;
 }
 
-void write_csv_matrix(const ApspOutput& job, const MatrixRows& matrix, ElementType type,
+void write_csv_matrix(const ApspOutput& job, apsp::ResultRows& matrix, ElementType type,
                       bool with_predecessors) {
   const io::Vertices& vertices = job.task.problem.vertices;
   std::vector<std::string> names(vertices.size());
@@ -110,6 +76,7 @@ void write_csv_matrix(const ApspOutput& job, const MatrixRows& matrix, ElementTy
   job.output.append(with_predecessors ? "source,target,distance,predecessor\n" : "source,target,distance\n");
   Progress progress(job.context.console, "writing");
   for (const apsp::Batch& batch : matrix.batches()) {
+    if (job.output.is_file()) matrix.offer_stop();
     std::string text;
     if (batch.owner == world.rank()) {
       apsp::OutputTypes::visit(type, [&]<class T>(T) {
@@ -124,9 +91,8 @@ void write_csv_matrix(const ApspOutput& job, const MatrixRows& matrix, ElementTy
 
 }  // namespace
 
-void ApspOutput::write_matrix(ElementType type, bool with_predecessors) const {
+void ApspOutput::write_matrix(apsp::ResultRows& matrix, ElementType type, bool with_predecessors) const {
   const auto phase = context.during(Phase::write);
-  const MatrixRows matrix(*this, type, with_predecessors);
   (output.is_hdf5() ? write_hdf5_matrix : write_csv_matrix)(*this, matrix, type, with_predecessors);
 }
 
@@ -149,7 +115,7 @@ void ApspOutput::write_summary(const std::vector<apsp::RowSummary>& summaries) c
   output.write_table(columns);
 }
 
-void ApspOutput::write_path(int64_t end) const {
+void ApspOutput::write_path(apsp::Solution& solution, int64_t end) const {
   const apsp::Route route = apsp::find_route(context, task, solution, end);
   if (route.vertices.empty()) {
     context.console.notice(fmt::format("there is no path from {} to {}",

@@ -1,7 +1,7 @@
 // The layouts in which apsp writes its answers.
 #pragma once
 
-#include "src/apsp/solution.hpp"
+#include "src/apsp/result_rows.hpp"
 #include "src/io/output.hpp"
 
 namespace rankwise::cli {
@@ -10,14 +10,13 @@ namespace rankwise::cli {
 struct ApspOutput {
   const Context& context;
   const apsp::Task& task;
-  apsp::Solution& solution;
   const std::string& units;
   io::Output& output;
 
-  void write_matrix(ElementType type, bool with_predecessors) const;
+  void write_matrix(apsp::ResultRows& matrix, ElementType type, bool with_predecessors) const;
   void write_summary(const std::vector<apsp::RowSummary>& summaries) const;
   /// From the only source.
-  void write_path(int64_t end) const;
+  void write_path(apsp::Solution& solution, int64_t end) const;
 };
 
 }  // namespace rankwise::cli

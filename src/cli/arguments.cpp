@@ -108,6 +108,13 @@ std::optional<double> Arguments::positive_number(const std::string& name) const 
   return number;
 }
 
+std::optional<double> Arguments::seconds(const std::string& name) const {
+  if (!has(name)) return std::nullopt;
+  const auto number = io::parse_real(values_.at(name));
+  if (!number || !(*number >= 0)) throw unsuitable(name, "a number of seconds");
+  return number;
+}
+
 std::optional<int64_t> Arguments::size(const std::string& name) const {
   if (!has(name)) return std::nullopt;
   std::string text = boost::to_upper_copy(values_.at(name));

@@ -37,6 +37,8 @@ class Arguments {
   std::optional<std::string> text(const std::string& name) const;
   std::optional<int64_t> integer(const std::string& name, int64_t least, int64_t most) const;
   std::optional<double> positive_number(const std::string& name) const;
+  /// Zero or more.
+  std::optional<double> seconds(const std::string& name) const;
   /// Bytes, such as "64M" or "1.5GiB".
   std::optional<int64_t> size(const std::string& name) const;
 

@@ -33,6 +33,27 @@ MachineOptions machine_options(const Arguments& arguments) {
           arguments.size("memory"), arguments.integer("threads", 1, most_threads)};
 }
 
+OptionGroup options_for_long_runs() {
+  return {"Long runs",
+          {
+              {"checkpoint", "FILE", "save the work here, and go on from what is there"},
+              {"checkpoint-every", "SECONDS", "the time between saves (default 600)"},
+              {"time-limit", "SECONDS", "then save and exit with 75, as on SIGUSR1 or SIGTERM"},
+          }};
+}
+
+std::optional<CheckpointOptions> checkpoint_options(const Arguments& arguments) {
+  const auto path = arguments.text("checkpoint");
+  if (path) {
+    return CheckpointOptions{*path, arguments.seconds("checkpoint-every").value_or(CheckpointOptions().every),
+                             arguments.seconds("time-limit")};
+  }
+  for (const char* name : {"checkpoint-every", "time-limit"}) {
+    if (arguments.has(name)) throw wrong_usage("--{} needs --checkpoint FILE", name);
+  }
+  return std::nullopt;
+}
+
 OptionGroup options_for_reading() {
   return {"Reading",
           {

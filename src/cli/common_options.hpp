@@ -3,12 +3,17 @@
 
 #include "src/cli/arguments.hpp"
 #include "src/io/source.hpp"
+#include "src/run/checkpoint.hpp"
 #include "src/run/machine.hpp"
 
 namespace rankwise::cli {
 
 OptionGroup options_of_every_command();
 MachineOptions machine_options(const Arguments& arguments);
+
+OptionGroup options_for_long_runs();
+/// None without --checkpoint.
+std::optional<CheckpointOptions> checkpoint_options(const Arguments& arguments);
 
 OptionGroup options_for_reading();
 inline constexpr Option ignore_option{"ignore", "SELECTION", "leave out these columns or datasets"};

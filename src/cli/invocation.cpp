@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "src/cli/common_options.hpp"
+#include "src/run/host.hpp"
 
 namespace rankwise::cli {
 namespace {
@@ -58,7 +59,7 @@ void print_costs(const Console& console, const Costs& costs) {
 }
 
 void protect(const Arguments& arguments, const std::string& input_path) {
-  for (const char* option : {"output", "report"}) {
+  for (const char* option : {"output", "report", "checkpoint"}) {
     if (const auto path = arguments.text(option)) io::protect_input(input_path, *path);
   }
 }
@@ -71,14 +72,18 @@ io::Output open_output(World& world, const std::string& command_line, const Argu
   return {world, arguments.text("output"), arguments.has("force"), command_line, extensions};
 }
 
-void check_report_path(const std::string& report, const std::optional<std::string>& output) {
+/// A file that is written besides the output must be a plain one, and none of the `others`.
+void check_side_file(const Arguments& arguments, const std::string& option,
+                     const std::vector<std::string>& others) {
+  const std::string name = arguments.text(option).value_or("");
   std::error_code error;
-  if (report.empty() || report == "-" || (fs::exists(report, error) && !fs::is_regular_file(report))) {
-    throw wrong_usage("--report must name a plain file, not '{}'", report);
-  }
+  if (name.empty() || name == "-" || (fs::exists(name, error) && !fs::is_regular_file(name)))
+    throw wrong_usage("--{} must name a plain file, not '{}'", option, name);
   const auto place = [&](const std::string& path) { return fs::weakly_canonical(fs::absolute(path), error); };
-  if (output && place(report) == place(*output) && !error)
-    throw wrong_usage("--report and -o both name {}", report);
+  for (const std::string& other : others) {
+    if (const auto path = arguments.text(other); path && place(name) == place(*path) && !error)
+      throw wrong_usage("--{} and {} both name {}", option, other == "output" ? "-o" : "--" + other, name);
+  }
 }
 
 }  // namespace
@@ -92,12 +97,25 @@ Invocation::Invocation(World& world, std::string command, const std::string& com
       console_(world.is_root(), arguments.has("quiet")),
       output_(open_output(world, command_line, arguments, extensions)) {
   if (const auto report = arguments.text("report")) {
-    check_report_path(*report, arguments.text("output"));
+    check_side_file(arguments, "report", {"output"});
     report_.emplace(world, *report);
+  }
+  if (const auto options = checkpoint_options(arguments)) {
+    check_side_file(arguments, "checkpoint", {"output", "report"});
+    checkpoint_.emplace(world, console_, *options);
+    if (is_dry_run() || !world.is_root()) return;
+    checkpoint_->file().remove_leftovers();
+    output_.remove_leftovers();
+    if (report_) report_->remove_leftovers();
   }
 }
 
 io::Source Invocation::input(const std::string& text) const {
+  // The root's refusal comes first, so this one shows only if the root has the file.
+  if (!world_.is_root() && !io::Source::exists(text)) {
+    throw bad_input("rank {} on {} cannot find {}; it must be on a file system that all hosts share",
+                    world_.rank(), host_name(), text);
+  }
   io::Source source = io::Source::parse(text);
   protect(arguments_, source.path);
   return source;
@@ -110,6 +128,10 @@ Context Invocation::start(double core_seconds) {
 void Invocation::finish_dry_run(const std::string& plan) {
   world_.agree();
   if (world_.is_root()) io::print(plan);
+  if (world_.is_root() && checkpoint_) {
+    io::print(fmt::format("checkpoint: {}, {}\n", checkpoint_->file().path(),
+                          checkpoint_->is_resumed() ? "which is sound and would be resumed" : "a new one"));
+  }
   conclude(Json::object());
 }
 
@@ -136,6 +158,7 @@ void Invocation::conclude(const Json& result) {
   }
   if (!is_dry_run()) output_.publish();
   if (report_ && world_.is_root()) report_->publish();
+  if (checkpoint_ && world_.is_root() && !is_dry_run()) checkpoint_->file().remove();
   world_.agree();
   if (!is_dry_run()) print_costs(console_, costs);
 }

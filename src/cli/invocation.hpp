@@ -6,6 +6,7 @@
 #include "src/cli/arguments.hpp"
 #include "src/io/output.hpp"
 #include "src/io/source.hpp"
+#include "src/run/checkpoint.hpp"
 #include "src/run/machine.hpp"
 
 namespace rankwise::cli {
@@ -22,13 +23,17 @@ class Invocation {
   World& world() const { return world_; }
   const Console& console() const { return console_; }
   io::Output& output() { return output_; }
+  /// Null without --checkpoint.
+  Checkpoint* checkpoint() { return checkpoint_ ? &*checkpoint_ : nullptr; }
   bool is_dry_run() const { return arguments_.has("dry-run"); }
 
-  /// Finds an input, and refuses to have the output or the report replace it.
+  /// Finds an input, and refuses to have the output, the report or the checkpoint replace it.
   io::Source input(const std::string& text) const;
 
   /// Collective. Opens the devices for work that would take one CPU core about `core_seconds`.
   Context start(double core_seconds);
+  /// After `start`.
+  const Machine& machine() const { return machine_.value(); }
 
   /// Collective. Ends a dry run by printing its plan.
   void finish_dry_run(const std::string& plan);
@@ -45,6 +50,7 @@ class Invocation {
   Console console_;
   io::Output output_;
   std::optional<io::PendingFile> report_;
+  std::optional<Checkpoint> checkpoint_;
   std::optional<Machine> machine_;
 };
 

@@ -1,9 +1,12 @@
 #include <nlohmann/json.hpp>
 
 #include "src/cli/command.hpp"
+#include "src/cli/common_options.hpp"
 #include "src/cli/knn_output.hpp"
 #include "src/io/ferry.hpp"
+#include "src/io/fingerprint.hpp"
 #include "src/io/text_file.hpp"
+#include "src/knn/saved_lists.hpp"
 
 namespace rankwise::cli {
 namespace {
@@ -17,14 +20,10 @@ struct MetricChoice {
 
 constexpr MetricChoice euclidean{Metric::squares, true};
 
-std::optional<MetricChoice> read_metric(const Arguments& arguments) {
-  return arguments.choice<MetricChoice>("metric", {{"euclidean", euclidean},
-                                                   {"sqeuclidean", {Metric::squares}},
-                                                   {"manhattan", {Metric::manhattan}},
-                                                   {"chebyshev", {Metric::chebyshev}},
-                                                   {"cosine", {Metric::cosine}},
-                                                   {"dot", {Metric::dot}}});
-}
+constexpr std::initializer_list<std::pair<const char*, MetricChoice>> metric_names{
+    {"euclidean", euclidean},           {"sqeuclidean", {Metric::squares}},
+    {"manhattan", {Metric::manhattan}}, {"chebyshev", {Metric::chebyshev}},
+    {"cosine", {Metric::cosine}},       {"dot", {Metric::dot}}};
 
 MetricChoice declared_metric(const KnnInput& input) {
   const std::string& name = input.declared_metric;
@@ -94,13 +93,30 @@ std::string describe_inputs(const KnnInput& input) {
   return describe("data", input.data->description()) + describe("queries", input.asked().description());
 }
 
+Checkpoint::Identity identify(const Context& context, const KnnInput& input, const knn::Problem& problem,
+                              const std::string& label_option, knn::Weighting weighting) {
+  const auto metric = std::ranges::find_if(metric_names, [&](const auto& each) {
+    return each.second.metric == problem.metric && each.second.takes_roots == problem.takes_roots;
+  });
+  return {{"command", "knn"},
+          {"data", io::fingerprint(context, *input.data)},
+          {"queries", input.queries ? io::fingerprint(context, *input.queries) : "the data"},
+          {"k", std::to_string(problem.k)},
+          {"metric", metric->first},
+          {input.labels ? label_option : "label",
+           input.labels ? io::fingerprint(context, *input.labels) : "none"},
+          {"weights", weighting == knn::Weighting::distance ? "distance" : "uniform"}};
+}
+
 void run_knn(Invocation& invocation) {
   const Arguments& arguments = invocation.arguments();
   const auto k = arguments.integer("k", 1, std::numeric_limits<int64_t>::max());
   if (!k) throw wrong_usage("knn needs -k with the number of neighbours, such as -k 10");
-  const auto chosen_metric = read_metric(arguments);
-  const auto weighting = arguments.choice<knn::Weighting>(
-      "weights", {{"uniform", knn::Weighting::uniform}, {"distance", knn::Weighting::distance}});
+  const auto chosen_metric = arguments.choice("metric", metric_names);
+  const auto weighting = arguments
+                             .choice<knn::Weighting>("weights", {{"uniform", knn::Weighting::uniform},
+                                                                 {"distance", knn::Weighting::distance}})
+                             .value_or(knn::Weighting::uniform);
   const std::string label_option = arguments.one_of({"label", "target"});
   if (label_option.empty() && (arguments.has("truth") || weighting == knn::Weighting::distance))
     throw wrong_usage("--{} needs --label or --target", arguments.has("truth") ? "truth" : "weights");
@@ -119,16 +135,25 @@ void run_knn(Invocation& invocation) {
   const Context context = invocation.start(problem.core_seconds());
   const knn::Plan plan = knn::Plan::make(problem, context.world.size(), context.device.memory_limit());
   std::optional<Predictions> predictions;
-  if (input.labels)
-    predictions.emplace(context, input, label_option == "label", weighting.value_or(knn::Weighting::uniform));
+  if (input.labels) predictions.emplace(context, input, label_option == "label", weighting);
+  Checkpoint* const checkpoint = invocation.checkpoint();
+  if (checkpoint != nullptr) checkpoint->claim(identify(context, input, problem, label_option, weighting));
   if (invocation.is_dry_run()) return invocation.finish_dry_run(describe_inputs(input) + plan.describe());
 
   KnnOutput output(context, invocation.output(), problem, input, predictions ? &*predictions : nullptr);
   io::Ferry ferry(context);
   RowsOnDevice data(context, *input.data, ferry);
   RowsOnDevice queries(context, input.asked(), ferry);
-  knn::find_neighbours(context, problem, plan, data.source(), queries.source(),
-                       [&](const knn::Found& found) { output.write(found); });
+  if (checkpoint == nullptr) {
+    knn::find_neighbours(context, problem, plan, data.source(), queries.source(),
+                         [&](const knn::Found& found) { output.write(found); });
+  } else {
+    knn::save_neighbours(context, problem, plan, data.source(), queries.source(), *checkpoint);
+    knn::replay_neighbours(context, problem, plan, *checkpoint, [&](const knn::Found& found) {
+      if (invocation.output().is_file()) checkpoint->offer_stop();
+      output.write(found);
+    });
+  }
   output.close();
   Json result{{"queries", problem.queries}};
   if (predictions) predictions->score(result);
@@ -155,7 +180,7 @@ Command knn_command() {
       "or tables in text; FILE:SELECTION picks a dataset or columns. Without QUERIES each row is a query,\n"
       "and an ann-benchmarks file means its train and test. -o may also be .ivecs or .ibin.\n",
       "mpirun -n 4 rankwise knn train.csv test.csv --label species -k 5 -o predicted.csv",
-      {own, options_for_arrays()},
+      {own, options_for_arrays(), options_for_long_runs()},
       run_knn,
       {".csv", ".ivecs", ".ibin", ".h5", ".hdf5", ".nc"}};
 }

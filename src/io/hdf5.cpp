@@ -123,6 +123,14 @@ std::vector<std::string> read_texts(hid_t object) {
   return texts;
 }
 
+std::string library_version() {
+  unsigned major = 0;
+  unsigned minor = 0;
+  unsigned release = 0;
+  check(H5get_libversion(&major, &minor, &release));
+  return fmt::format("{}.{}.{}", major, minor, release);
+}
+
 bool is_hdf5_file(const std::string& path) {
   start_library();
   return H5Fis_hdf5(path.c_str()) > 0;  // One that cannot be opened is left for the text reader to name.

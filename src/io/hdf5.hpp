@@ -70,4 +70,6 @@ std::vector<std::string> read_texts(hid_t object);
 
 bool is_hdf5_file(const std::string& path);
 
+std::string library_version();
+
 }  // namespace rankwise::io::hdf5

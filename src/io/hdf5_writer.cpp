@@ -4,6 +4,7 @@
 #include "src/io/hdf5_writer.hpp"
 
 #include <hdf5_hl.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <bit>
@@ -161,6 +162,9 @@ Hdf5Writer::Hdf5Writer(World& world, const PendingFile& file, const FileLayout& 
     }
     if (layout.large.empty()) return;
 
+    world.agree();
+    // MPI would wait for ever if only some ranks could open it.
+    if (::access(path_.c_str(), W_OK) != 0) throw cannot_open_on_this_rank(world, final_path_);
     world.agree();
     const Handle access = hdf5::file_access();
     if (world.size() > 1) check(H5Pset_fapl_mpio(access, World::communicator(), MPI_INFO_NULL));

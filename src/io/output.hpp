@@ -50,6 +50,11 @@ class Output {
   /// For an HDF5 file that is closed. See seal.hpp.
   void seal() const;
 
+  /// Removes what killed runs have left of this output.
+  void remove_leftovers() const {
+    if (file_ && world_.is_root()) file_->remove_leftovers();
+  }
+
   /// Puts the file on the disk, still under its other name.
   void flush();
   void publish();

@@ -3,12 +3,15 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #include <array>
 #include <atomic>
 #include <cstring>
 #include <filesystem>
 #include <random>
+
+#include "src/run/host.hpp"
 
 namespace rankwise::io {
 namespace {
@@ -27,18 +30,30 @@ void replace_pending_path(const char* old_path, const char* new_path) {
   }
 }
 
+fs::path place_of(const std::string& final_path, std::error_code& error) {
+  return fs::weakly_canonical(fs::absolute(final_path), error);
+}
+
+/// The final name itself could make this one too long.
+std::string pending_prefix(const fs::path& target) {
+  const std::string name = target.filename();
+  return fmt::format(".rankwise-{:08x}-",
+                     crc32_z(0, reinterpret_cast<const Bytef*>(name.data()), name.size()));
+}
+
 }  // namespace
 
 PendingFile::PendingFile(World& world, const std::string& final_path) : final_path_(final_path) {
   if (world.is_root()) {
     std::error_code error;
-    const fs::path target = fs::weakly_canonical(fs::absolute(final_path), error);
+    const fs::path target = place_of(final_path, error);
     if (!error && !fs::is_directory(target.parent_path(), error)) {
       throw wrong_usage("cannot write {}: there is no folder {}", final_path,
                         fs::path(final_path).parent_path().string());
     }
     target_ = target;
-    path_ = target.parent_path() / fmt::format(".rankwise-{:08x}.partial", std::random_device()());
+    path_ = target.parent_path() /
+            fmt::format("{}{:08x}.partial", pending_prefix(target), std::random_device()());
     if (!error) descriptor_ = open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (descriptor_ < 0) {
       throw out_of_resources("cannot write {}: {}", final_path,
@@ -62,13 +77,9 @@ PendingFile::~PendingFile() {
 
 void PendingFile::fail() const { throw fault("cannot write {}: {}", final_path_, std::strerror(errno)); }
 
-void PendingFile::require_space(double bytes) const {
-  std::error_code error;
-  const fs::space_info space = fs::space(path_, error);
-  if (error || space.capacity == 0 || bytes <= static_cast<double>(space.available)) return;
-  throw out_of_resources("{} would take {}, but its disk has {} free", final_path_, readable_bytes(bytes),
-                         readable_bytes(static_cast<double>(space.available)));
-}
+void PendingFile::require_space(double bytes) const { require_disk_space(path_, final_path_, bytes); }
+
+void PendingFile::remove_leftovers() const { remove_leftovers_of(final_path_, path_); }
 
 void PendingFile::append(std::string_view text) {
   while (!text.empty()) {
@@ -87,6 +98,37 @@ void PendingFile::flush() {
 
 void PendingFile::publish() {
   if (rename(path_.c_str(), target_.c_str()) != 0) fail();
+  // So that the name outlasts a power cut. Some file systems cannot do this, and the file is whole anyway.
+  if (const int folder = open(fs::path(target_).parent_path().c_str(), O_RDONLY | O_CLOEXEC); folder >= 0) {
+    static_cast<void>(fsync(folder));
+    close(folder);
+  }
+}
+
+void require_disk_space(const std::string& path, const std::string& name, double bytes) {
+  std::error_code error;
+  const fs::space_info space = fs::space(path, error);
+  if (error || space.capacity == 0 || bytes <= static_cast<double>(space.available)) return;
+  throw out_of_resources("{} would take {}, but its disk has {} free", name, readable_bytes(bytes),
+                         readable_bytes(static_cast<double>(space.available)));
+}
+
+Refusal cannot_open_on_this_rank(const World& world, const std::string& name) {
+  const std::string cause = std::strerror(errno);
+  if (world.is_root()) return out_of_resources("cannot write {}: {}", name, cause);
+  return out_of_resources(
+      "rank {} on {} cannot write {}: {}; it must be on a file system that all hosts share", world.rank(),
+      host_name(), name, cause);
+}
+
+void remove_leftovers_of(const std::string& final_path, const std::string& own) {
+  std::error_code error;
+  const fs::path target = place_of(final_path, error);
+  const std::string prefix = pending_prefix(target);
+  for (const fs::path& path : fs::directory_iterator(target.parent_path(), error)) {
+    if (path.filename().string().starts_with(prefix) && path.extension() == ".partial" && path != own)
+      fs::remove(path, error);
+  }
 }
 
 void remove_pending_files() {

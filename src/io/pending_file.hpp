@@ -23,6 +23,7 @@ class PendingFile {
 
   // These are for the root.
   void require_space(double bytes) const;
+  void remove_leftovers() const;
   void append(std::string_view text);
   /// Waits until the contents are on the disk.
   void flush();
@@ -36,6 +37,15 @@ class PendingFile {
   std::string path_;
   int descriptor_ = -1;
 };
+
+/// Refuses if the disk of `path` cannot take `bytes` more. The message calls the file `name`.
+void require_disk_space(const std::string& path, const std::string& name, double bytes);
+
+/// From errno, for a file that the root has found or made.
+Refusal cannot_open_on_this_rank(const World& world, const std::string& name);
+
+/// Removes the pending files of `final_path` that killed runs have left, but not `own`.
+void remove_leftovers_of(const std::string& final_path, const std::string& own);
 
 /// Removes every pending file of this process. Safe in a signal handler.
 void remove_pending_files();

@@ -26,12 +26,13 @@ class Lists {
 class Finder {
  public:
   Finder(const Context& context, const Problem& problem, const Plan& plan, const PointSource& data,
-         const PointSource& queries)
+         const PointSource& queries, int64_t first_query)
       : context_(context),
         problem_(problem),
         plan_(plan),
         data_(data),
         queries_(queries),
+        first_query_(first_query),
         largest_(largest_coordinate(problem.metric, problem.width)),
         flaws_(context.device, 1) {
     context.stream().zero(flaws_.span().as<std::byte>());
@@ -53,8 +54,8 @@ class Finder {
     begin_batch(batch, widened, best);
     const Range shard = Partition(problem_.rows.size(), context_.world.size()).share(context_.world.rank());
     for (const Range rows : shard.even_pieces(plan_.rows_at_once)) {
-      progress.update(batch.begin + batch.size() * (rows.begin - shard.begin) / shard.size(),
-                      problem_.queries);
+      progress.update(batch.begin - first_query_ + batch.size() * (rows.begin - shard.begin) / shard.size(),
+                      problem_.queries - first_query_);
       const Search search{problem_.metric,
                           largest_,
                           Points::of(data_.fetch(rows)),
@@ -139,6 +140,7 @@ class Finder {
   const Plan& plan_;
   const PointSource& data_;
   const PointSource& queries_;
+  int64_t first_query_;
   double largest_;
   Buffer<Flaws> flaws_;
 };
@@ -147,11 +149,12 @@ class Finder {
 
 void find_neighbours(const Context& context, const Problem& problem, const Plan& plan,
                      const PointSource& data, const PointSource& queries,
-                     const std::function<void(Found)>& take) {
-  Finder finder(context, problem, plan, data, queries);
-  if (plan.queries_at_once < problem.queries && !problem.is_self_join) finder.check_queries();
+                     const std::function<void(Found)>& take, int64_t first_query) {
+  Finder finder(context, problem, plan, data, queries, first_query);
+  if (first_query == 0 && plan.queries_at_once < problem.queries && !problem.is_self_join)
+    finder.check_queries();
   Progress progress(context.console, "neighbours");
-  for (const Range batch : Range{0, problem.queries}.pieces(plan.queries_at_once)) {
+  for (const Range batch : Range{first_query, problem.queries}.pieces(plan.queries_at_once)) {
     const Partition shares(batch.size(), context.world.size());
     const Lists<Neighbour> merged = finder.merge_shares(finder.search_shard(batch, progress), shares);
     take(finder.read_out(merged, shares.share(context.world.rank()).shifted(batch.begin)));

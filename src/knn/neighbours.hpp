@@ -26,6 +26,6 @@ struct Found {
 /// large, before the first call.
 void find_neighbours(const Context& context, const Problem& problem, const Plan& plan,
                      const PointSource& data, const PointSource& queries,
-                     const std::function<void(Found)>& take);
+                     const std::function<void(Found)>& take, int64_t first_query = 0);
 
 }  // namespace rankwise::knn

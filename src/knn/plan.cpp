@@ -30,10 +30,14 @@ struct BatchCost {
 }  // namespace
 
 double Problem::core_seconds() const {
+  return core_seconds(choose_method(shape(), queries, std::numeric_limits<int64_t>::max()), queries);
+}
+
+double Problem::core_seconds(Method method, int64_t batch) const {
   const auto [count, asked, terms, listed] =
-      std::array{static_cast<double>(rows.size()), static_cast<double>(queries), static_cast<double>(width),
+      std::array{static_cast<double>(rows.size()), static_cast<double>(batch), static_cast<double>(width),
                  static_cast<double>(k)};
-  switch (choose_method(shape(), queries, std::numeric_limits<int64_t>::max())) {
+  switch (method) {
     case Method::tree: return 4e-7 * count + asked * (listed + 10) * 3e-8 * std::exp2(terms - 1);
     case Method::filter:
       return count * terms * (3e-9 + 5e-11 * asked) + asked * listed * (terms + 100) * 5e-9;

@@ -19,7 +19,9 @@ struct Problem {
   /// A row finds itself too, and is dropped at the end.
   int64_t list_length() const { return k + (is_self_join ? 1 : 0); }
   SearchShape shape() const { return {metric, width, list_length()}; }
+  /// About how long one CPU core needs: for all queries, or for a batch of so many.
   double core_seconds() const;
+  double core_seconds(Method method, int64_t batch) const;
 };
 
 /// The same on all ranks.

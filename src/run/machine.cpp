@@ -21,12 +21,17 @@ constexpr double gpu_start_seconds = 0.5;
 constexpr double usable_share_of_free_memory = 0.93;
 constexpr size_t most_banner_lines = 8;
 
-std::vector<std::string> all_gather_text(World& world, const std::string& text) {
-  std::vector<std::string> texts;
-  for (const auto& letters : world.all_gather_lists(std::vector<char>(text.begin(), text.end()))) {
-    texts.emplace_back(letters.begin(), letters.end());
-  }
-  return texts;
+/// Otherwise they would wait for one another in different collectives.
+void require_same_choices(World& world, const MachineOptions& options) {
+  const auto require_same = [&](const char* option, auto own) {
+    const auto all = world.all_gather(own);
+    if (const auto other = std::ranges::adjacent_find(all, std::not_equal_to()); other != all.end()) {
+      throw wrong_usage("ranks {} and {} were given different values of --{}; all need the same",
+                        other - all.begin(), other - all.begin() + 1, option);
+    }
+  };
+  require_same("device", options.device);
+  require_same("comm", options.comm);
 }
 
 struct HostShare {
@@ -71,12 +76,10 @@ std::vector<GpuBinding> find_gpus(World& world, const Console& console, DeviceCh
   return {};
 }
 
-void print_banner(const Context& context, const HostShare& host, const std::string& device_name) {
+void print_banner(const Context& context, const HostShare& host, const Placement& placement) {
   World& world = context.world;
-  const int threads = context.stream().threads();
   const std::vector<std::string> lines =
-      all_gather_text(world, fmt::format("  rank {} on {}: {}, {}", world.rank(), host_name(), device_name,
-                                         counted(threads, "thread")));
+      all_gather_text(world, fmt::format("  rank {} on {}", world.rank(), placement.describe()));
   context.console.notice(
       fmt::format("{} on {}{}, up to {} a rank", counted(world.size(), "rank"), counted(host.hosts, "host"),
                   world.size() > 1 ? fmt::format(" over {}", context.transport.name()) : "",
@@ -85,7 +88,7 @@ void print_banner(const Context& context, const HostShare& host, const std::stri
     context.console.notice(lines[rank]);
   if (lines.size() > most_banner_lines)
     context.console.notice(fmt::format("  and {} more", lines.size() - most_banner_lines));
-  if (host.pinned_to_one_core && threads == 1) {
+  if (host.pinned_to_one_core && placement.threads == 1) {
     context.console.notice(
         "each rank is bound to one core; for more, give mpirun --bind-to none or srun --cpus-per-task");
   }
@@ -93,9 +96,18 @@ void print_banner(const Context& context, const HostShare& host, const std::stri
 
 }  // namespace
 
+std::vector<std::string> all_gather_text(World& world, const std::string& text) {
+  std::vector<std::string> texts;
+  for (const auto& letters : world.all_gather_lists(std::vector<char>(text.begin(), text.end()))) {
+    texts.emplace_back(letters.begin(), letters.end());
+  }
+  return texts;
+}
+
 Machine::Machine(World& world, const Console& console, const MachineOptions& options, double core_seconds)
     : world_(world), console_(console) {
   const auto phase = world.timings().during(Phase::startup);
+  require_same_choices(world, options);
   const HostShare host = share_host(world);
   const int threads = options.threads.value_or(host.threads);
   const std::vector<int> all_threads = world.all_gather(threads);
@@ -106,15 +118,15 @@ Machine::Machine(World& world, const Console& console, const MachineOptions& opt
       wants_gpu ? find_gpus(world, console, options.device) : std::vector<GpuBinding>();
 
   std::unique_ptr<Stream> stream = make_cpu_stream(threads);
-  std::string device_name = "CPU";
+  placement_ = {host_name(), "CPU", threads};
   int64_t free_bytes = host.memory;
   if (!gpus.empty()) {
     const GpuBinding own = gpus[world.rank()];
     OpenGpu gpu = open_gpu(own.ordinal, threads);
     stream = std::move(gpu.stream);
     free_bytes = gpu.free_bytes / own.sharers;
-    device_name = fmt::format("GPU {} ({}{})", own.ordinal, gpu.name,
-                              own.sharers > 1 ? fmt::format(", shared by {} ranks", own.sharers) : "");
+    placement_.device = fmt::format("GPU {} ({}{})", own.ordinal, gpu.name,
+                                    own.sharers > 1 ? fmt::format(", shared by {} ranks", own.sharers) : "");
   }
 
   const auto usable = static_cast<int64_t>(usable_share_of_free_memory * static_cast<double>(free_bytes));
@@ -128,7 +140,7 @@ Machine::Machine(World& world, const Console& console, const MachineOptions& opt
     if (device_->is_gpu() && wants_nccl) transport_ = make_nccl_transport(world);
   }
   if (!transport_) transport_ = make_mpi_transport(world, world.data_channel());
-  print_banner(context(), host, device_name);
+  print_banner(context(), host, placement_);
 }
 
 }  // namespace rankwise

@@ -18,6 +18,18 @@ struct MachineOptions {
   std::optional<int> threads;
 };
 
+/// Collective. The text of each rank.
+std::vector<std::string> all_gather_text(World& world, const std::string& text);
+
+/// Where a rank runs.
+struct Placement {
+  std::string host;
+  std::string device;
+  int threads = 1;
+
+  std::string describe() const { return fmt::format("{}: {}, {}", host, device, counted(threads, "thread")); }
+};
+
 class Machine {
  public:
   /// Collective. `core_seconds` is about how long one CPU core would need for the work, from which
@@ -26,9 +38,12 @@ class Machine {
 
   Context context() const { return {world_, *device_, *transport_, console_}; }
 
+  const Placement& placement() const { return placement_; }
+
  private:
   World& world_;
   const Console& console_;
+  Placement placement_;
   std::unique_ptr<Device> device_;
   std::unique_ptr<Transport> transport_;
 };

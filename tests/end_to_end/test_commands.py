@@ -1,27 +1,17 @@
-"""What every command shares: options, outputs, messages and faults."""
+"""What every command shares: options, outputs and messages."""
 
 import contextlib
 import json
 import os
 import pty
-import resource
-import signal
 import time
-from pathlib import Path
 
 import h5py
 import numpy as np
 import pytest
+from conftest import LONG_WORK
 
 CHAIN = "a b 1\nb c 0.5\n"
-LONG_WORK = ("bench", "apsp-1k", "--repeat", 1_000_000, "--device", "cpu")
-
-
-def wait_for_banner(process):
-    for line in process.stderr:
-        if "rank 0 on" in line:
-            return
-    pytest.fail("the run ended before its banner")
 
 
 @pytest.mark.parametrize("words", [["--help"], ["apsp", "--help"], ["bench", "-h"], ["generate", "--help"]])
@@ -187,40 +177,6 @@ def test_outputs_open_as_netcdf(rw):
     for ends, route in (("a,c", ["a", "b", "c"]), ("c,a", [])):
         with xarray.open_dataset(rw.once("apsp", graph, "--path", ends).path, engine="netcdf4") as result:
             assert result.vertex.dims == ("hop",) and result.vertex.values.tolist() == route
-
-
-@pytest.mark.parametrize("output", ["out.h5", "out.csv"])
-def test_write_that_fails_leaves_nothing(rw, output):
-    graph = rw.array(np.ones((300, 300)))
-    done = rw.raw(
-        "apsp",
-        graph,
-        "-o",
-        output,
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000)),
-    )
-    assert done.returncode == 4 and f"cannot write {output}: File too large" in done.stderr
-    assert list(rw.folder.iterdir()) == [graph]
-
-
-@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGUSR1])
-def test_signal_leaves_nothing(rw, number):
-    with rw.start(*LONG_WORK, "-o", "out.h5", "--report", "out.json") as process:
-        wait_for_banner(process)
-        process.send_signal(number)
-    assert process.returncode == -number and not list(rw.folder.iterdir())
-
-
-def test_stalled_rank_ends_the_job(rw):
-    with rw.start(*LONG_WORK, "-o", "out.h5", "--comm-timeout", 3, ranks=2) as process:
-        try:
-            wait_for_banner(process)
-            lists = Path(f"/proc/{process.pid}/task").glob("*/children")
-            os.kill(max(int(child) for path in lists for child in path.read_text().split()), signal.SIGSTOP)
-            log = process.communicate(timeout=120)[1]
-        finally:
-            process.terminate()
-    assert process.returncode == 4 and "--comm-timeout" in log and not list(rw.folder.iterdir())
 
 
 def test_terminal_gets_a_bar(rw):

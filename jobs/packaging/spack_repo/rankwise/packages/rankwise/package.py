@@ -1,0 +1,34 @@
+from pathlib import Path
+
+from spack.package import depends_on, requires, version
+from spack_repo.builtin.build_systems.cmake import CMakePackage
+from spack_repo.builtin.build_systems.cuda import CudaPackage
+
+
+class Rankwise(CMakePackage, CudaPackage):
+    """Exact shortest paths, percentiles, groups, neighbours and trees on GPUs or CPUs, over MPI."""
+
+    git = Path(__file__).resolve().parents[6].as_uri()  # The checkout that holds this recipe.
+
+    version("main", branch="main")
+
+    requires("platform=linux")
+    depends_on("c", type="build")
+    depends_on("cxx", type="build")
+    depends_on("cmake@3.22:", type="build")
+    depends_on("mpi")
+    depends_on("hdf5@1.10.7: +mpi +hl")
+    depends_on("boost@1.74: +program_options +iostreams")
+    depends_on("fmt@8:")
+    depends_on("highway@1:")
+    depends_on("nlohmann-json@3.10:")
+    depends_on("xxhash@0.8:")
+    depends_on("zlib-api")
+    depends_on("cuda@12:", when="+cuda")
+    depends_on("nccl@2.13:", when="+cuda")
+
+    def cmake_args(self) -> list[str]:
+        arguments = [self.define_from_variant("RANKWISE_CUDA", "cuda")]
+        if self.spec.satisfies("+cuda"):
+            arguments.append(self.define("NCCL_ROOT", self.spec["nccl"].prefix))
+        return arguments

@@ -1,0 +1,13 @@
+#!/usr/bin/env bash
+# Statistics of groups. The arguments go to rankwise group, which is found on the PATH or as $RANKWISE.
+#
+#   sbatch -A ACCOUNT -p PARTITION group.sbatch trips.h5:delay --by line --stats min,max -o groups.h5
+#
+# Reading is the limit, so more nodes help more than more GPUs on one.
+#SBATCH --job-name=rankwise-group
+#SBATCH --nodes=1
+#SBATCH --ntasks-per-node=1 --gpus-per-node=1
+#SBATCH --cpus-per-task=8 --mem-per-cpu=2G
+#SBATCH --time=00:30:00
+
+exec srun --mpi=pmix --kill-on-bad-exit --cpus-per-task="$SLURM_CPUS_PER_TASK" "${RANKWISE:-rankwise}" group "$@"

@@ -1,0 +1,47 @@
+#include "src/apsp/result_rows.hpp"
+
+#include "src/apsp/answers.hpp"
+#include "src/apsp/routes.hpp"
+
+namespace rankwise::apsp {
+namespace {
+
+class DecodedRows final : public ResultRows {
+ public:
+  DecodedRows(const Context& context, const Task& task, Solution& solution, Wanted wanted)
+      : solution_(solution) {
+    if (!wanted.lengths) return;
+    solution.require_fit(*wanted.lengths);
+    const int64_t vertices = task.problem.vertices.size();
+    const int64_t cell_bytes =
+        wanted.lengths->bytes + (wanted.predecessors ? PredecessorTracer::bytes_per_cell : 0);
+    most_rows_ = std::min(solution.spare_bytes() / (vertices * cell_bytes), std::ssize(task.sources));
+    if (wanted.predecessors) tracer_.emplace(context, solution.edges(), most_rows_, vertices);
+    decoder_.emplace(context, task.survey.step, *wanted.lengths, most_rows_, vertices);
+  }
+
+  std::vector<Batch> batches() const override { return solution_.batches(most_rows_); }
+
+  HostRows rows_of(Range batch) override {
+    const DistanceRows rows = solution_.rows_of(batch);
+    return {decoder_->decode(rows), tracer_ ? tracer_->trace(rows) : Block()};
+  }
+
+  std::vector<RowSummary> summaries() override { return solution_.summaries(); }
+  void offer_stop() override { solution_.offer_stop(); }
+
+ private:
+  Solution& solution_;
+  int64_t most_rows_ = 0;
+  std::optional<PredecessorTracer> tracer_;
+  std::optional<RowDecoder> decoder_;
+};
+
+}  // namespace
+
+std::unique_ptr<ResultRows> result_rows(const Context& context, const Task& task, Solution& solution,
+                                        Wanted wanted) {
+  return std::make_unique<DecodedRows>(context, task, solution, wanted);
+}
+
+}  // namespace rankwise::apsp

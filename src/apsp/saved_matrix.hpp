@@ -1,0 +1,21 @@
+// The dense method's matrix in a checkpoint. No row is finished before the last round, so each save has all.
+#pragma once
+
+#include "src/apsp/dense.hpp"
+#include "src/run/checkpoint.hpp"
+
+namespace rankwise::apsp {
+
+/// The type of the distances, if the checkpoint has a matrix.
+std::optional<ElementType> saved_distance_type(Checkpoint& checkpoint);
+
+// These are collective.
+
+/// Refuses a disk without room for a save beside the one before.
+void require_space_for_matrix(Checkpoint& checkpoint, const DensePlan& plan);
+/// Every row has been relaxed through the first `pivots` vertices.
+void save_matrix(const Context& context, Checkpoint& checkpoint, const Distances& distances, int64_t pivots);
+/// Returns the pivots.
+int64_t load_matrix(const Context& context, Checkpoint& checkpoint, const Distances& distances);
+
+}  // namespace rankwise::apsp

@@ -1,0 +1,100 @@
+// A row in the checkpoint has a source's summary, and then its lengths and predecessors as they are written.
+#include "comm/partition.hpp"
+#include "src/apsp/result_rows.hpp"
+#include "src/run/checkpoint.hpp"
+#include "src/run/staging.hpp"
+
+namespace rankwise::apsp {
+namespace {
+
+constexpr int64_t saved_summary_bytes = 48;
+static_assert(sizeof(RowSummary) == saved_summary_bytes);
+
+Block as_block(std::span<RowSummary> summaries) {
+  return {Span(summaries.data(), std::ssize(summaries)).as<std::byte>(), type_of<uint8_t>,
+          std::ssize(summaries), saved_summary_bytes};
+}
+
+void find_missing_rows(const Context& context, const Task& task, const io::EdgeList& list, Wanted wanted,
+                       RowLog& log) {
+  const std::unique_ptr<SparseSolution> solution = sparse_solution(context, task, list, wanted.predecessors);
+  const std::unique_ptr<ResultRows> results = result_rows(context, task, *solution, wanted);
+  const Range to_do = log.rows_to_do();
+  Progress progress(context.console, "shortest paths");
+  for (const Range step : to_do.pieces(solution->rows_at_once())) {
+    solution->turn_to(step);
+    std::vector<RowSummary> summaries = results->summaries();
+    const Block all = as_block(summaries);
+    if (wanted.lengths) {
+      for (const Batch& batch : results->batches()) {
+        if (batch.owner != context.world.rank()) continue;
+        const HostRows rows = results->rows_of(batch.rows);
+        log.write(batch.rows.begin,
+                  {all.slice(batch.rows.shifted(-step.begin)), rows.lengths, rows.predecessors});
+      }
+    } else if (context.world.is_root()) {
+      log.write(step.begin, {all});
+    }
+    log.end_step(step.end);
+    progress.update(step.end - to_do.begin, to_do.size());
+  }
+}
+
+class SavedRows final : public ResultRows {
+ public:
+  SavedRows(const Context& context, const Task& task, Wanted wanted, Checkpoint& checkpoint)
+      : context_(context), checkpoint_(checkpoint), rows_(std::ssize(task.sources)) {
+    constexpr int64_t ample_bytes = int64_t{32} << 20;
+    if (!wanted.lengths) return;
+    const int64_t vertices = task.problem.vertices.size();
+    const int64_t room = std::min(ample_bytes, context.device.memory_limit() / 2);
+    most_rows_ = std::clamp<int64_t>(room / (vertices * wanted.bytes_per_cell()), 1,
+                                     ceil_div(rows_, context.world.size()));
+    lengths_.emplace(context, *wanted.lengths, most_rows_, vertices);
+    if (wanted.predecessors) predecessors_.emplace(context, type_of<int32_t>, most_rows_, vertices);
+  }
+
+  std::vector<Batch> batches() const override {
+    std::vector<Batch> dealt;
+    for (const Range rows : Range{0, rows_}.pieces(most_rows_))
+      dealt.push_back({rows, static_cast<int>(std::ssize(dealt) % context_.world.size())});
+    return dealt;
+  }
+
+  HostRows rows_of(Range batch) override {
+    std::vector<RowSummary> passed_over(batch.size());
+    const HostRows rows{lengths_->on_host(batch.size()),
+                        predecessors_ ? predecessors_->on_host(batch.size()) : Block()};
+    checkpoint_.file().read(batch.begin, {as_block(passed_over), rows.lengths, rows.predecessors});
+    return rows;
+  }
+
+  std::vector<RowSummary> summaries() override {
+    const Range own = Partition(rows_, context_.world.size()).share(context_.world.rank());
+    std::vector<RowSummary> found(own.size());
+    checkpoint_.file().read(own.begin, {as_block(found)});
+    return context_.world.all_gather_joined(found);
+  }
+
+  void offer_stop() override { checkpoint_.offer_stop(); }
+
+ private:
+  Context context_;
+  Checkpoint& checkpoint_;
+  int64_t rows_;
+  int64_t most_rows_ = 0;
+  std::optional<Staging> lengths_;
+  std::optional<Staging> predecessors_;
+};
+
+}  // namespace
+
+std::unique_ptr<ResultRows> saved_rows(const Context& context, const Task& task, const io::EdgeList& list,
+                                       Wanted wanted, Checkpoint& checkpoint) {
+  RowLog log(checkpoint, context.console, std::ssize(task.sources),
+             saved_summary_bytes + task.problem.vertices.size() * wanted.bytes_per_cell(), "sources");
+  if (!log.rows_to_do().empty()) find_missing_rows(context, task, list, wanted, log);
+  return std::make_unique<SavedRows>(context, task, wanted, checkpoint);
+}
+
+}  // namespace rankwise::apsp

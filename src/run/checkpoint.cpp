@@ -1,0 +1,109 @@
+#include "src/run/checkpoint.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <csignal>
+#include <numeric>
+#include <sstream>
+
+namespace rankwise {
+namespace {
+
+std::atomic<bool> was_signalled = false;
+
+}  // namespace
+
+void stop_on_signals() {
+  for (const int number : {SIGUSR1, SIGTERM})
+    static_cast<void>(std::signal(number, [](int /*number*/) { was_signalled = true; }));
+}
+
+Checkpoint::Checkpoint(World& world, const Console& console, CheckpointOptions options)
+    : world_(world),
+      console_(console),
+      options_(std::move(options)),
+      file_(world, options_.path),
+      is_resumed_(!file_.identity().empty()) {
+  stop_on_signals();
+}
+
+void Checkpoint::claim(const Identity& identity) {
+  std::istringstream saved(file_.identity());
+  for (const auto& [name, value] : identity) {
+    const std::string own = fmt::format("{} = {}", name, value);
+    identity_ += own + '\n';
+    std::string theirs;
+    if (std::getline(saved, theirs) && theirs != own) {
+      throw bad_input(
+          "{} is the checkpoint of another run: it has '{}', and this one '{}'; give the same inputs and "
+          "options, or remove it to start again",
+          file_.path(), theirs, own);
+    }
+  }
+  if (is_resumed_) file_.verify();
+  since_save_ = {};
+}
+
+void Checkpoint::commit(const io::SavedState& state, const std::string& progress) {
+  file_.commit(state, identity_);
+  progress_ = progress;
+  since_save_ = {};
+}
+
+Checkpoint::Due Checkpoint::what_is_due() {
+  const Timings::Seconds phases = world_.timings().seconds();
+  const bool is_late =
+      options_.time_limit && std::accumulate(phases.begin(), phases.end(), 0.0) >= *options_.time_limit;
+  const Due own = was_signalled || is_late                  ? Due::stop
+                  : since_save_.seconds() >= options_.every ? Due::save
+                                                            : Due::nothing;
+  return std::ranges::max(world_.all_gather(own));
+}
+
+void Checkpoint::end_step(const Save& save) {
+  has_advanced_ = true;
+  const Due due = what_is_due();
+  if (due == Due::nothing) return;
+  const Stopwatch saving;
+  save();
+  if (due == Due::stop) stop();
+  console_.notice(fmt::format("saved {} in {} ({:.3f} s)", progress_, file_.path(), saving.seconds()));
+}
+
+void Checkpoint::offer_stop(const Save& save) {
+  if (!has_advanced_ || what_is_due() != Due::stop) return;
+  if (save) save();
+  stop();
+}
+
+void Checkpoint::stop() {
+  throw AgreedRefusal(
+      ExitStatus::stopped,
+      fmt::format("{} are saved in {}; the same command goes on from there", progress_, file_.path()));
+}
+
+RowLog::RowLog(Checkpoint& checkpoint, const Console& console, int64_t rows, int64_t row_bytes,
+               std::string noun)
+    : checkpoint_(checkpoint),
+      rows_(rows),
+      row_bytes_(row_bytes),
+      noun_(std::move(noun)),
+      done_(checkpoint.file().state().rows) {
+  if (checkpoint.is_resumed())
+    console.notice(fmt::format("resuming from {}, after {}", checkpoint.file().path(), progress()));
+  checkpoint.file().require_space(static_cast<double>(rows - done_) * static_cast<double>(row_bytes));
+}
+
+std::string RowLog::progress() const { return fmt::format("{} of {} {}", done_, rows_, noun_); }
+
+void RowLog::end_step(int64_t end) {
+  done_ = end;
+  const auto save = [&] {
+    if (checkpoint_.file().state().rows < done_) checkpoint_.commit({done_, row_bytes_}, progress());
+  };
+  if (done_ == rows_) save();
+  checkpoint_.end_step(save);
+  if (done_ == rows_) checkpoint_.file().verify();
+}
+
+}  // namespace rankwise

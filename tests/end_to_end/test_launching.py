@@ -1,0 +1,125 @@
+"""Ranks on two hosts, one rank for each GPU of a host, and what doctor tells of them."""
+
+import json
+import os
+import socket
+import subprocess
+
+import h5py
+import pytest
+from conftest import ENVIRONMENT, ROOT, read_datasets
+from numpy.testing import assert_equal
+
+CHECKS = ["broadcast", "all-reduce", "all-to-all", "write", "read"]
+
+
+def run(rw, *words, **environment):
+    words = list(map(str, words))
+    return subprocess.run(words, cwd=rw.folder, env=ENVIRONMENT | environment, capture_output=True, text=True, timeout=300)
+
+
+def doctor_result(rw, done):
+    assert done.returncode == 0, done.stderr
+    return json.loads((rw.folder / "doctor.json").read_text())["result"]
+
+
+@pytest.mark.parametrize("ranks", [1, 3])
+@pytest.mark.parametrize("device", ["cpu", "gpu"])
+def test_doctor(rw, request, ranks, device):
+    if device == "gpu":
+        request.getfixturevalue("gpu")
+    done = rw.raw("doctor", "--device", device, "--comm", "nccl", "--report", "doctor.json", ranks=ranks)
+    result = doctor_result(rw, done)
+    assert [(rank["host"], rank["device"][:3], set(rank["cores"])) for rank in result["ranks"]] == ranks * [
+        (socket.gethostname(), device.upper(), os.sched_getaffinity(0))
+    ]
+    assert list(result["checks"]) == (CHECKS if ranks > 1 else CHECKS[3:])
+    assert all(f"\n{check},correct" in done.stdout for check in result["checks"])
+    assert {"rankwise", "MPI", "HDF5"} <= set(result["libraries"])
+    assert os.listdir(rw.folder) == ["doctor.json"]
+
+
+def test_doctor_names_what_is_missing(rw):
+    rw.refuses(2, "doctor", "absent", naming=["no folder absent"], ranks=(1, 2))
+    lines = rw.lines("doctor", "--memory", "1K", environment={"CUDA_VISIBLE_DEVICES": ""}, ranks=2)
+    assert any(line.startswith("GPU,") and "rank 0 has none because" in line for line in lines)
+
+
+@pytest.fixture
+def two_hosts(rw):
+    script = ROOT / "tests/support/two-hosts.sh"
+    if (probe := run(rw, script, "true")).returncode:
+        pytest.skip(f"two hosts cannot be made of namespaces here: {probe.stderr}")
+    return lambda *words, **environment: run(rw, script, rw.programs / "rankwise", *words, "--device", "cpu", **environment)
+
+
+def test_run_begun_on_two_hosts_ends_on_them(rw, rng, two_hosts):
+    result = doctor_result(rw, two_hosts("doctor", "--report", "doctor.json"))
+    assert [rank["host"] for rank in result["ranks"]] == ["near", "near", "far"]
+
+    job = ("apsp", rw.array(rng.integers(1, 99, (700, 700))), "--predecessors")
+    assert two_hosts(*job, "--checkpoint", "saved", "--time-limit", 0, "-o", "both.h5").returncode == 75
+    done = two_hosts(*job, "--checkpoint", "saved", "-o", "both.h5")
+    assert done.returncode == 0 and "3 ranks on 2 hosts" in done.stderr, done.stderr
+    assert_equal(read_datasets(rw.folder / "both.h5"), rw.once(*job).datasets)
+
+
+def test_files_that_one_host_lacks_are_named(rw, rng, two_hosts):
+    local, graph = rw.folder / "local", rw.array(rng.integers(1, 99, (200, 200)))
+    local.mkdir()
+    with h5py.File(local / "graph.h5", "w") as file:
+        file["x"] = [[1]]
+    for status, words in [
+        (4, ("doctor", local)),
+        (4, ("apsp", graph, "-o", local / "out.h5")),
+        (4, ("apsp", graph, "--checkpoint", local / "saved")),
+        (3, ("apsp", local / "graph.h5")),
+    ]:
+        done = two_hosts(*words, UNSHARED=str(local))
+        assert done.returncode == status and "rank 2 on far" in done.stderr, done.stderr
+        assert os.listdir(local) == ["graph.h5"]
+
+
+@pytest.fixture
+def one_node(rw):
+    """The cores of each rank on a host whose nvidia-smi lists `gpus`, and that has `cores`."""
+
+    def cores_of_ranks(gpus, cores, *wrapper, **environment):
+        mock = rw.folder / "nvidia-smi"
+        mock.write_text(f'#!/bin/sh\ncase $2 in *index) seq 0 {gpus - 1};; *) echo "00000000:F${{3#--id=}}:1F.7";; esac\n')
+        mock.chmod(0o755)
+        words = (ROOT / "jobs/one-node.sh", "doctor", "--device", "cpu", "--memory", "1M", "--report", "doctor.json")
+        settings = [f"{name}={value}" for name, value in environment.items()]
+        done = run(
+            rw, *wrapper, "env", "-u", "CUDA_VISIBLE_DEVICES", *settings, "taskset", "-c", ",".join(map(str, cores)), *words,
+            PATH=f"{rw.folder}:{os.environ['PATH']}", RANKWISE=str(rw.programs / "rankwise"),
+        )
+        return [rank["cores"] for rank in doctor_result(rw, done)["ranks"]]
+
+    return cores_of_ranks
+
+
+@pytest.fixture
+def two_cores():
+    if len(cores := sorted(os.sched_getaffinity(0))) < 2:
+        pytest.skip("only one core may be used")
+    return cores[:2]
+
+
+def test_launcher_gives_each_visible_gpu_a_rank_and_its_cores(one_node, two_cores):
+    a, b = two_cores
+    assert one_node(0, two_cores) == one_node(1, two_cores) == [[a, b]]
+    assert one_node(2, two_cores) == one_node(8, two_cores, CUDA_VISIBLE_DEVICES="5,3") == [[a], [b]]
+    assert one_node(3, two_cores) == [[a], [a], [b]]
+    assert one_node(2, [b]) == [[b], [b]]
+    assert one_node(8, two_cores, CUDA_VISIBLE_DEVICES="") == [[a, b]]
+
+
+@pytest.mark.usefixtures("own_mounts")
+def test_launcher_takes_the_cores_near_each_gpu(rw, one_node, two_cores):
+    a, b = two_cores
+    for gpu, near in enumerate([f"{b},5000-5003", a]):
+        (rw.folder / f"pci/0000:f{gpu}:1f.7").mkdir(parents=True)
+        (rw.folder / f"pci/0000:f{gpu}:1f.7/local_cpulist").write_text(f"{near}\n")
+    described = ("unshare", "-rm", "sh", "-c", 'mount --bind pci /sys/bus/pci/devices && exec "$@"', "sh")
+    assert one_node(2, two_cores, *described) == [[b], [a]]
