@@ -147,6 +147,7 @@ void CheckpointFile::read(int64_t first_row, const Fields& fields) const {
 
 void CheckpointFile::start_anew() {
   if (pending_) return;
+  if (freeing_.valid()) freeing_.get();
   pending_ = std::make_unique<PendingFile>(world_, path_);
   open_on_all_ranks();
 }
@@ -161,12 +162,20 @@ void CheckpointFile::write(int64_t first_row, const Fields& fields) {
   const int64_t row_bytes = joint_row_bytes(fields);
   std::vector<std::byte> packed;
   for (const Range rows : Range{0, fields.front().rows()}.pieces(ceil_div(bytes_per_call, row_bytes))) {
-    packed.resize(rows.size() * row_bytes);
-    for_each_field(
-        fields, rows, packed.data(), row_bytes,
-        [](const std::byte* field, std::byte* place, int64_t bytes) { std::copy_n(field, bytes, place); });
-    own_checksum_ += checksum_of_rows(packed.data(), rows.shifted(first_row), row_bytes);
-    write_bytes(packed, offset_of_row(first_row + rows.begin, row_bytes));
+    std::span<const std::byte> bytes(fields.front().slice(rows).bytes().address(),
+                                     rows.size() * fields.front().row_bytes());
+    if (fields.size() > 1) {
+      packed.resize(rows.size() * row_bytes);
+      for_each_field(
+          fields, rows, packed.data(), row_bytes,
+          [](const std::byte* field, std::byte* place, int64_t count) { std::copy_n(field, count, place); });
+      bytes = packed;
+    }
+    const int64_t offset = offset_of_row(first_row + rows.begin, row_bytes);
+    own_checksum_ += checksum_of_rows(bytes.data(), rows.shifted(first_row), row_bytes);
+    write_bytes(bytes, offset);
+    // Only a hint, with which the disk works while the next rows are prepared.
+    static_cast<void>(sync_file_range(descriptor_, offset, std::ssize(bytes), SYNC_FILE_RANGE_WRITE));
   }
 }
 
@@ -186,7 +195,10 @@ void CheckpointFile::commit(const SavedState& state, const std::string& identity
     wait_for_disk();
     if (pending_) {
       pending_->flush();
+      // Freeing a large file takes long. While it is open, that falls to `close` and not to the rename.
+      const int replaced = open(path_.c_str(), O_RDONLY | O_CLOEXEC);
       pending_->publish();
+      if (replaced >= 0) freeing_ = std::async(std::launch::async, close, replaced);
     }
   }
   world_.agree();

@@ -1,7 +1,8 @@
 // The file of a checkpoint: a header, and rows of one length that any rank can write or read.
-// docs/formats.md has its layout, and the reason why it is not HDF5.
+// docs/clusters.md has its layout, and the reason why it is not HDF5.
 #pragma once
 
+#include <future>
 #include <memory>
 
 #include "kernels/runtime/view.hpp"
@@ -68,6 +69,7 @@ class CheckpointFile {
   World& world_;
   std::string path_;
   std::unique_ptr<PendingFile> pending_;  ///< While the rows go to a new file.
+  std::future<int> freeing_;              ///< Of the file that the last commit replaced.
   int descriptor_ = -1;
   SavedState state_;
   std::string identity_;

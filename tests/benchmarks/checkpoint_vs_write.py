@@ -34,7 +34,9 @@ def plain_write(size):
 
 
 def dense_saves():
-    subprocess.run(command("generate", "apsp-32k", "--size", VERTICES, "-o", "graph.h5", "--quiet"), check=True)
+    subprocess.run(
+        command("generate", "apsp-32k", "--size", VERTICES, "-o", "graph.h5", "--quiet"), check=True
+    )
     words = command("apsp", "graph.h5", "--summary", "--checkpoint", "matrix", "--checkpoint-every", 0)
     with subprocess.Popen(words, stderr=subprocess.PIPE, stdout=subprocess.DEVNULL, text=True) as run:
         notices = (re.search(r"saved .*\((\S+) s\)", line) for line in run.stderr)
@@ -45,10 +47,23 @@ def dense_saves():
 
 def knn_saves():
     """The output is small or the same in both runs, so the difference in writing is the checkpoint's."""
-    subprocess.run(command("generate", "knn-plane", "--size", 1000, "--queries", QUERIES, "-o", "points.h5", "--quiet"), check=True)
+    subprocess.run(
+        command("generate", "knn-plane", "--size", 1000, "--queries", QUERIES, "-o", "points.h5", "--quiet"),
+        check=True,
+    )
 
     def writing(*more):
-        words = ("knn", "points.h5:data", "points.h5:queries", "-k", K, "-o", "out.ibin", "--report", "out.json")
+        words = (
+            "knn",
+            "points.h5:data",
+            "points.h5:queries",
+            "-k",
+            K,
+            "-o",
+            "out.ibin",
+            "--report",
+            "out.json",
+        )
         subprocess.run(command(*words, "--quiet", *more), check=True)
         os.remove("out.ibin")
         return json.loads(Path("out.json").read_text())["seconds"]["write"]
@@ -61,4 +76,6 @@ with tempfile.TemporaryDirectory(dir=Path(sys.argv[2]).resolve()) as folder:
     for name, saves in (("dense apsp", dense_saves), ("knn", knn_saves)):
         seconds, size = saves()
         save, plain = statistics.median(seconds), statistics.median(plain_write(size) for _ in range(ROUNDS))
-        print(f"{name}, {size >> 20} MiB: save {save:.3f} s, plain write {plain:.3f} s, ratio {save / plain:.2f}")
+        print(
+            f"{name}, {size >> 20} MiB: save {save:.3f} s, plain write {plain:.3f} s, ratio {save / plain:.2f}"
+        )

@@ -53,13 +53,17 @@ def wait_until(condition, what):
 
 def free_ports(count):
     with contextlib.ExitStack() as stack:
-        return [stack.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1] for _ in range(count)]
+        return [
+            stack.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1] for _ in range(count)
+        ]
 
 
 class Slurm:
     def __init__(self, home, environment):
         # Nothing may lead to a real Slurm in whose job the tests run.
-        self.environment = {name: value for name, value in environment.items() if not re.match("SLURM|SBATCH|SRUN", name)}
+        self.environment = {
+            name: value for name, value in environment.items() if not re.match("SLURM|SBATCH|SRUN", name)
+        }
         self.environment |= {"PATH": PATH, "SLURM_CONF": str(home / "slurm.conf")}
 
     def run(self, *words, **how):
@@ -75,7 +79,9 @@ class Slurm:
         return dict(re.findall(r"(\w+)=(\S*)", self.run("scontrol", "show", "job", job).stdout))
 
     def await_end(self, job):
-        wait_until(lambda: self.describe(job)["JobState"] in ("COMPLETED", "FAILED", "CANCELLED"), f"job {job}")
+        wait_until(
+            lambda: self.describe(job)["JobState"] in ("COMPLETED", "FAILED", "CANCELLED"), f"job {job}"
+        )
         return self.describe(job)
 
 
@@ -87,7 +93,9 @@ def private_slurm(environment):
     with contextlib.ExitStack() as stack:
         home = Path(stack.enter_context(tempfile.TemporaryDirectory()))  # Sockets need a short path.
         slurm, daemons = Slurm(home, environment), []
-        (home / "slurm.conf").write_text(SETTINGS.format(home=home, user=getpass.getuser(), ports=free_ports(3)))
+        (home / "slurm.conf").write_text(
+            SETTINGS.format(home=home, user=getpass.getuser(), ports=free_ports(3))
+        )
         (home / "gres.conf").write_text(f"Name=gpu File={home}/gpu[0-3]\n")
         (home / "munge.key").write_bytes(os.urandom(128))
         for gpu in range(4):
@@ -95,7 +103,9 @@ def private_slurm(environment):
         log = stack.enter_context((home / "log").open("w"))
 
         def start(*words):
-            daemons.append(stack.enter_context(subprocess.Popen(words, env=slurm.environment, stdout=log, stderr=log)))
+            daemons.append(
+                stack.enter_context(subprocess.Popen(words, env=slurm.environment, stdout=log, stderr=log))
+            )
             stack.callback(daemons[-1].terminate)
 
         def holds(condition):
@@ -104,12 +114,19 @@ def private_slurm(environment):
             return condition
 
         files = {"socket": "socket", "key-file": "key", "pid-file": "pid", "seed-file": "seed"}
-        start("munged", "--foreground", "--force", *(f"--{option}={home}/munge.{end}" for option, end in files.items()))
+        start(
+            "munged",
+            "--foreground",
+            "--force",
+            *(f"--{option}={home}/munge.{end}" for option, end in files.items()),
+        )
         wait_until(lambda: holds((home / "munge.socket").exists()), "munged")
         start("slurmctld", "-D")
         for node in ("one", "two"):
             start("slurmd", "-D", "-N", node)
-        wait_until(lambda: holds(slurm.run("sinfo", "-hN", "-o%T").stdout.split() == ["idle"] * 2), "idle nodes")
+        wait_until(
+            lambda: holds(slurm.run("sinfo", "-hN", "-o%T").stdout.split() == ["idle"] * 2), "idle nodes"
+        )
         stack.callback(wait_until, lambda: not slurm.run("squeue", "-h").stdout, "the jobs to end")
         stack.callback(slurm.run, "scancel", "--partition=gpus")
         yield slurm

@@ -97,12 +97,22 @@ def test_finished_rows_are_not_written_again(rw, rng, make):
     before, inode = saved.read_bytes(), saved.stat().st_ino
     stop(rw, *job)
     after = saved.read_bytes()
-    assert saved.stat().st_ino == inode and len(after) > len(before) and after[512 : len(before)] == before[512:]
+    assert (
+        saved.stat().st_ino == inode and len(after) > len(before) and after[512 : len(before)] == before[512:]
+    )
 
 
 @pytest.mark.parametrize("number, ranks", [(signal.SIGTERM, 1), (signal.SIGUSR1, 1), (signal.SIGUSR1, 3)])
 def test_signal_to_one_rank_stops_all(rw, rng, number, ranks):
-    job = ("apsp", rw.array(rng.integers(1, 10**6, (2500, 2500)), dtype="i4"), "--summary", "--device", "cpu", "--threads", 1)
+    job = (
+        "apsp",
+        rw.array(rng.integers(1, 10**6, (2500, 2500)), dtype="i4"),
+        "--summary",
+        "--device",
+        "cpu",
+        "--threads",
+        1,
+    )
     with rw.start(*job, *SAVED, ranks=ranks) as process:
         wait_for_line(process, "rank 0 on")
         os.kill(max(ranks_of(process)), number)
@@ -161,7 +171,11 @@ def test_checkpoint_of_another_run_is_refused_and_kept(rw, rng):
 def test_other_neighbours_are_refused(rw, rng):
     _, data, *_ = job = neighbours(rw, rng)
     stop(rw, *job)
-    for words, cause in [(("-k", 39), "k"), (("-k", 40, "--metric", "dot"), "metric"), ((data, "-k", 40), "queries")]:
+    for words, cause in [
+        (("-k", 39), "k"),
+        (("-k", 40, "--metric", "dot"), "metric"),
+        ((data, "-k", 40), "queries"),
+    ]:
         rw.refuses(3, "knn", data, *words, *SAVED, naming=[f"'{cause} ="], ranks=(1, 2))
 
 
@@ -170,10 +184,14 @@ def test_damaged_checkpoint_is_refused_and_kept(rw, rng, make):
     job, saved = make(rw, rng), rw.folder / "saved"
     stop(rw, *job)
     whole = saved.read_bytes()
-    flipped = [whole[:at] + bytes([whole[at] ^ 1]) + whole[at + 1 :] for at in (0, 24, 50, 600, 5000, len(whole) - 1)]
+    flipped = [
+        whole[:at] + bytes([whole[at] ^ 1]) + whole[at + 1 :] for at in (0, 24, 50, 600, 5000, len(whole) - 1)
+    ]
     for damaged in (b"", whole[:100], whole[:-1], *flipped):
         saved.write_bytes(damaged)
-        rw.refuses(3, *job, *SAVED, naming=["saved", "damaged"], ranks=(1, 2) if damaged is flipped[-1] else (1,))
+        rw.refuses(
+            3, *job, *SAVED, naming=["saved", "damaged"], ranks=(1, 2) if damaged is flipped[-1] else (1,)
+        )
         assert saved.read_bytes() == damaged
     saved.write_bytes(whole + b"rows that a killed run had not committed")
     assert rw.once(*job, *SAVED).bits() == rw.once(*job).bits()
@@ -199,7 +217,9 @@ def stored_job(rw, name):
 @pytest.mark.parametrize("name", ["dense", "sparse", "knn"])
 def test_checkpoints_of_format_1_resume(rw, name):
     job = stored_job(rw, name)
-    (rw.folder / "saved").write_bytes(gzip.decompress((ROOT / f"tests/stored/{name}.checkpoint.gz").read_bytes()))
+    (rw.folder / "saved").write_bytes(
+        gzip.decompress((ROOT / f"tests/stored/{name}.checkpoint.gz").read_bytes())
+    )
     resumed = rw.once(*job, *SAVED)
     done, total = map(int, re.search(r"resuming from saved, after (\d+) of (\d+)", resumed.stderr).groups())
     assert 0 < done < total and resumed.bits() == rw.once(*job).bits()

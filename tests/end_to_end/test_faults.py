@@ -53,12 +53,16 @@ def run_on_disk(rw, mount_options, words, ranks, meanwhile=":"):
         "ls -A disk; cp disk/saved . 2>/dev/null; exit $status"
     )
     command = ["unshare", "-rm", "sh", "-c", script, "sh", *rw.command(*words, ranks=ranks)]
-    return subprocess.run(command, cwd=rw.folder, env=ENVIRONMENT, capture_output=True, text=True, timeout=300)
+    return subprocess.run(
+        command, cwd=rw.folder, env=ENVIRONMENT, capture_output=True, text=True, timeout=300
+    )
 
 
 @pytest.mark.usefixtures("own_mounts")
 @pytest.mark.parametrize("disk, cause", [("size=64k", "free"), ("ro", "Read-only file system")])
-@pytest.mark.parametrize("option", [("-o", "disk/out.h5"), ("-o", "disk/out.csv"), ("--checkpoint", "disk/saved")])
+@pytest.mark.parametrize(
+    "option", [("-o", "disk/out.h5"), ("-o", "disk/out.csv"), ("--checkpoint", "disk/saved")]
+)
 def test_disk_that_is_small_or_unwritable(rw, disk, cause, option):
     done = run_on_disk(rw, disk, ("apsp", rw.array(np.ones((300, 300))), *option), ranks=2)
     assert done.returncode == 4 and done.stderr.count("rankwise: error:") == 1, done.stderr
@@ -69,10 +73,21 @@ def test_disk_that_is_small_or_unwritable(rw, disk, cause, option):
 @pytest.mark.parametrize("ranks", [1, 2])
 @pytest.mark.parametrize("output", ["disk/out.h5", "disk/out.csv", "out.h5"])
 def test_disk_that_fills_during_the_run(rw, rng, output, ranks):
-    job = ("apsp", rw.array(rng.integers(1, 10**6, (2500, 2500)), dtype="i4"), "--sources", "0-99", "--device", "cpu", "--threads", 1)
+    job = (
+        "apsp",
+        rw.array(rng.integers(1, 10**6, (2500, 2500)), dtype="i4"),
+        "--sources",
+        "0-99",
+        "--device",
+        "cpu",
+        "--threads",
+        1,
+    )
     saved = "disk/saved" if output == "out.h5" else "saved"
     fill = f"until [ -e {saved} ]; do sleep 0.01; done; while kill -0 $! 2>/dev/null; do cat /dev/zero >>disk/filler 2>/dev/null; sleep 0.01; done"
-    done = run_on_disk(rw, "size=60m", (*job, "-o", output, "--checkpoint", saved, "--checkpoint-every", 0), ranks, fill)
+    done = run_on_disk(
+        rw, "size=60m", (*job, "-o", output, "--checkpoint", saved, "--checkpoint-every", 0), ranks, fill
+    )
     assert done.returncode == 4 and ("No space left" in done.stderr or " free" in done.stderr), done.stderr
     assert set(done.stdout.split()) <= {"filler", "saved"} and not (rw.folder / "out.h5").exists()
     resumed = rw.once(*job, "--checkpoint", "saved")
@@ -80,7 +95,9 @@ def test_disk_that_fills_during_the_run(rw, rng, output, ranks):
 
 
 def test_too_little_memory(rw):
-    rw.refuses(4, "apsp", rw.array(np.ones((2000, 2000), "i1")), "--memory", "1M", naming=["2000"], ranks=(1, 3))
+    rw.refuses(
+        4, "apsp", rw.array(np.ones((2000, 2000), "i1")), "--memory", "1M", naming=["2000"], ranks=(1, 3)
+    )
     limit = 1 << 30
     done = rw.raw(
         *("bench", "apsp-32k", "--device", "cpu", "--threads", 1, "-o", "refused.csv"),
@@ -91,7 +108,9 @@ def test_too_little_memory(rw):
 
 def run_two_ranks(rw, first, second):
     command = ["mpirun", "--oversubscribe", *first, ":", *second]
-    return subprocess.run(command, cwd=rw.folder, env=ENVIRONMENT, capture_output=True, text=True, timeout=300)
+    return subprocess.run(
+        command, cwd=rw.folder, env=ENVIRONMENT, capture_output=True, text=True, timeout=300
+    )
 
 
 def test_ranks_that_are_told_to_use_different_devices(rw):

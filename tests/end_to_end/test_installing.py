@@ -25,7 +25,9 @@ def check_installation(rw, prefix):
     job, shared = ("apsp", "--config", "input/apsp.conf"), prefix / "share/rankwise"
     bare = {name: value for name, value in ENVIRONMENT.items() if name not in ("LD_LIBRARY_PATH", "RANKWISE")}
     for program in ("rankwise", "rankwise-node"):
-        assert output_of(prefix / "bin" / program, *job, cwd=shared, env=bare).splitlines() == rw.lines(*job, cwd=ROOT)
+        assert output_of(prefix / "bin" / program, *job, cwd=shared, env=bare).splitlines() == rw.lines(
+            *job, cwd=ROOT
+        )
     assert str(ROOT) not in output_of("ldd", prefix / "bin/rankwise", env=bare)
     assert os.access(shared / "slurm/long-run.sbatch", os.X_OK)
     assert (prefix / "share/doc/rankwise/clusters.md").exists()

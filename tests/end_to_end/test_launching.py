@@ -15,7 +15,9 @@ CHECKS = ["broadcast", "all-reduce", "all-to-all", "write", "read"]
 
 def run(rw, *words, **environment):
     words = list(map(str, words))
-    return subprocess.run(words, cwd=rw.folder, env=ENVIRONMENT | environment, capture_output=True, text=True, timeout=300)
+    return subprocess.run(
+        words, cwd=rw.folder, env=ENVIRONMENT | environment, capture_output=True, text=True, timeout=300
+    )
 
 
 def doctor_result(rw, done):
@@ -50,7 +52,9 @@ def two_hosts(rw):
     script = ROOT / "tests/support/two-hosts.sh"
     if (probe := run(rw, script, "true")).returncode:
         pytest.skip(f"two hosts cannot be made of namespaces here: {probe.stderr}")
-    return lambda *words, **environment: run(rw, script, rw.programs / "rankwise", *words, "--device", "cpu", **environment)
+    return lambda *words, **environment: run(
+        rw, script, rw.programs / "rankwise", *words, "--device", "cpu", **environment
+    )
 
 
 def test_run_begun_on_two_hosts_ends_on_them(rw, rng, two_hosts):
@@ -86,13 +90,34 @@ def one_node(rw):
 
     def cores_of_ranks(gpus, cores, *wrapper, **environment):
         mock = rw.folder / "nvidia-smi"
-        mock.write_text(f'#!/bin/sh\ncase $2 in *index) seq 0 {gpus - 1};; *) echo "00000000:F${{3#--id=}}:1F.7";; esac\n')
+        mock.write_text(
+            f'#!/bin/sh\ncase $2 in *index) seq 0 {gpus - 1};; *) echo "00000000:F${{3#--id=}}:1F.7";; esac\n'
+        )
         mock.chmod(0o755)
-        words = (ROOT / "jobs/one-node.sh", "doctor", "--device", "cpu", "--memory", "1M", "--report", "doctor.json")
+        words = (
+            ROOT / "jobs/one-node.sh",
+            "doctor",
+            "--device",
+            "cpu",
+            "--memory",
+            "1M",
+            "--report",
+            "doctor.json",
+        )
         settings = [f"{name}={value}" for name, value in environment.items()]
         done = run(
-            rw, *wrapper, "env", "-u", "CUDA_VISIBLE_DEVICES", *settings, "taskset", "-c", ",".join(map(str, cores)), *words,
-            PATH=f"{rw.folder}:{os.environ['PATH']}", RANKWISE=str(rw.programs / "rankwise"),
+            rw,
+            *wrapper,
+            "env",
+            "-u",
+            "CUDA_VISIBLE_DEVICES",
+            *settings,
+            "taskset",
+            "-c",
+            ",".join(map(str, cores)),
+            *words,
+            PATH=f"{rw.folder}:{os.environ['PATH']}",
+            RANKWISE=str(rw.programs / "rankwise"),
         )
         return [rank["cores"] for rank in doctor_result(rw, done)["ranks"]]
 

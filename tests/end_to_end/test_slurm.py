@@ -13,7 +13,11 @@ SCRIPTS = ROOT / "jobs/slurm"
 @pytest.fixture(scope="module")
 def slurm(programs):
     # Its GPUs are pretended, and its nodes are one host, whose ranks would otherwise share memory.
-    settings = {"RANKWISE": str(programs / "rankwise"), "OMPI_MCA_btl": "self,tcp", "OMPI_MCA_btl_tcp_if_include": "lo"}
+    settings = {
+        "RANKWISE": str(programs / "rankwise"),
+        "OMPI_MCA_btl": "self,tcp",
+        "OMPI_MCA_btl_tcp_if_include": "lo",
+    }
     with private_slurm(ENVIRONMENT | settings) as site:
         yield site
 
@@ -27,13 +31,21 @@ def read_report(rw):
 
 
 @pytest.mark.parametrize(
-    "job, nodes, ranks", [("apsp", 1, 4), ("percentile", 2, 2), ("group", 1, 1), ("knn", 2, 8), ("tree", 2, 2)]
+    "job, nodes, ranks",
+    [("apsp", 1, 4), ("percentile", 2, 2), ("group", 1, 1), ("knn", 2, 8), ("tree", 2, 2)],
 )
 def test_script_of_each_job(rw, slurm, samples, job, nodes, ranks):
     (rw.folder / "input").symlink_to(samples)
     options = ("--config", f"input/{job}.conf")
     number = slurm.submit(
-        f"--nodes={nodes}", SCRIPTS / f"{job}.sbatch", *options, "-o", "job.h5", "--report", "job.json", cwd=rw.folder
+        f"--nodes={nodes}",
+        SCRIPTS / f"{job}.sbatch",
+        *options,
+        "-o",
+        "job.h5",
+        "--report",
+        "job.json",
+        cwd=rw.folder,
     )
     assert slurm.await_end(number)["ExitCode"] == "0:0", read_log(rw)
     assert read_report(rw)["ranks"] == ranks
@@ -50,13 +62,23 @@ def test_mpirun_inside_a_job(rw, slurm):
 
 def test_srun_without_pmix_is_refused(rw, slurm, programs):
     words = ("apsp", rw.text("a b 1\n"), "-o", "job.h5")
-    done = slurm.run("srun", "-p", "gpus", "--mem=1G", "--mpi=none", "-n", 2, programs / "rankwise", *words, cwd=rw.folder)
+    done = slurm.run(
+        "srun", "-p", "gpus", "--mem=1G", "--mpi=none", "-n", 2, programs / "rankwise", *words, cwd=rw.folder
+    )
     assert done.returncode == 2 and "--mpi=pmix" in done.stderr and not (rw.folder / "job.h5").exists()
 
 
 @pytest.fixture
 def long_work(rw, rng):
-    return "apsp", rw.array(rng.integers(1, 10**6, (4500, 4500)), dtype="i4"), "--summary", "--device", "cpu", "--threads", 1
+    return (
+        "apsp",
+        rw.array(rng.integers(1, 10**6, (4500, 4500)), dtype="i4"),
+        "--summary",
+        "--device",
+        "cpu",
+        "--threads",
+        1,
+    )
 
 
 def start_long_run(rw, slurm, work):
@@ -70,7 +92,10 @@ def test_long_run_is_signalled_requeued_and_finished(rw, slurm, long_work):
     number = start_long_run(rw, slurm, long_work)
     slurm.run("scancel", "--signal=USR1", number)
     wait_until(lambda: slurm.describe(number)["Restarts"] == "1", "the requeue")
-    assert (slurm.await_end(number)["ExitCode"], slurm.describe(number)["Restarts"]) == ("0:0", "1"), read_log(rw)
+    assert (slurm.await_end(number)["ExitCode"], slurm.describe(number)["Restarts"]) == (
+        "0:0",
+        "1",
+    ), read_log(rw)
     assert "stopped:" in read_log(rw) and "resuming from saved" in read_log(rw)
     assert_equal(read_datasets(rw.folder / "job.h5"), rw.once(*long_work).datasets)
     assert not (rw.folder / "saved").exists()
@@ -83,5 +108,7 @@ def test_long_run_that_is_cancelled_or_fails_is_not_requeued(rw, slurm, long_wor
     assert (ending["JobState"], ending["Restarts"]) == ("CANCELLED", "0")
     assert (rw.folder / "saved").exists() and not (rw.folder / "job.h5").exists(), read_log(rw)
 
-    ending = slurm.await_end(slurm.submit(SCRIPTS / "long-run.sbatch", "saved", "apsp", "absent.gr", cwd=rw.folder))
+    ending = slurm.await_end(
+        slurm.submit(SCRIPTS / "long-run.sbatch", "saved", "apsp", "absent.gr", cwd=rw.folder)
+    )
     assert (ending["ExitCode"], ending["Restarts"]) == ("3:0", "0")
