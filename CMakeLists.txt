@@ -3,6 +3,7 @@ project(rankwise VERSION 0.1.0 LANGUAGES C CXX)
 
 option(RANKWISE_CUDA "Build the GPU path if nvcc is found" ON)
 option(RANKWISE_TESTS "Build the test programs" OFF)
+option(RANKWISE_SANITIZE "With Clang: add sanitizers, and build the fuzzer with the tests" OFF)
 option(RANKWISE_WERROR "Treat warnings as errors" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -30,6 +31,10 @@ find_package(fmt 8 REQUIRED)
 find_package(hwy 1 REQUIRED)
 find_package(nlohmann_json 3.10 REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+# It must stand on the same HDF5. Debian has it under another name, and its CMake package gives a wrong include path.
+find_library(NETCDF_LIBRARY NAMES netcdf_mpi netcdf HINTS ${NETCDF_ROOT}/lib NAMES_PER_DIR REQUIRED)
+cmake_path(GET NETCDF_LIBRARY PARENT_PATH netcdf_folder)
+find_path(NETCDF_INCLUDE_DIR netcdf.h HINTS ${netcdf_folder}/netcdf/mpi/include ${netcdf_folder}/../include REQUIRED)
 
 # Contraction is off on both devices, so that a formula rounds the same way on each.
 set(host_flags -Wall -Wextra -Wshadow -ffp-contract=off $<$<BOOL:${RANKWISE_WERROR}>:-Werror>)
@@ -49,6 +54,12 @@ target_include_directories(rankwise_settings INTERFACE ${PROJECT_SOURCE_DIR} ${P
 target_compile_options(rankwise_settings INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:${host_flags}>" "$<$<COMPILE_LANGUAGE:CUDA>:${cuda_flags}>")
 target_link_libraries(rankwise_settings INTERFACE fmt::fmt OpenMP::OpenMP_CXX)
+
+if(RANKWISE_SANITIZE)
+  set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
+  target_compile_options(rankwise_settings INTERFACE ${sanitizers} -O1 -gline-tables-only)
+  target_link_options(rankwise_settings INTERFACE ${sanitizers})
+endif()
 
 add_subdirectory(kernels)
 add_subdirectory(comm)

@@ -103,8 +103,9 @@ void World::gather_items(std::span<const std::byte> item, void* all_items) {
   count_sent(std::ssize(item));
 }
 
-void World::share_places(std::vector<std::span<std::byte>> places) {
+void World::all_gather_in_place(std::vector<std::span<std::byte>> places) {
   if (size_ == 1) return;
+  agree();
   std::vector<std::span<const std::byte>> sends(size_, places[rank_]);
   count_sent(std::ssize(places[rank_]) * (size_ - 1));
   sends[rank_] = places[rank_] = {};

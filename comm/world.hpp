@@ -59,7 +59,7 @@ class World {
       places.push_back(std::as_writable_bytes(std::span(lists.emplace_back(length))));
     }
     lists[rank_].assign(list.begin(), list.end());
-    share_places(places);
+    all_gather_in_place(places);
     return lists;
   }
 
@@ -70,6 +70,9 @@ class World {
     for (const auto& part : all_gather_lists(list)) joined.insert(joined.end(), part.begin(), part.end());
     return joined;
   }
+
+  /// Fills each other rank's place from that rank's own.
+  void all_gather_in_place(std::vector<std::span<std::byte>> places);
 
   /// The text of rank `from`, on every rank.
   std::string broadcast(std::string text, int from = 0);
@@ -99,8 +102,6 @@ class World {
   std::optional<AgreedRefusal> vote(const Refusal* own);
   void spread(std::string& text, int from);
   void gather_items(std::span<const std::byte> item, void* all_items);
-  /// Fills each other rank's place from that rank's own.
-  void share_places(std::vector<std::span<std::byte>> places);
 
   Timings timings_;
   Watchdog watchdog_;

@@ -31,50 +31,76 @@ add_library(rankwise_core STATIC
   group/percentiles.cpp
   group/state_table.cpp
   group/statistics.cpp
-  io/arff.cpp
+  io/array_output.cpp
   io/array_views.cpp
   io/box.cpp
-  io/cells.cpp
   io/checkpoint_file.cpp
   io/column.cpp
+  io/converted_arrays.cpp
+  io/crew.cpp
+  io/datasets/classic_netcdf.cpp
+  io/datasets/classic_netcdf_sizes.cpp
+  io/datasets/dataset.cpp
+  io/datasets/dataset_array.cpp
+  io/datasets/hdf5_array.cpp
+  io/datasets/hdf5_chunks.cpp
+  io/datasets/hdf5_dataset.cpp
+  io/datasets/matlab.cpp
+  io/datasets/own_file.cpp
   io/dense_file.cpp
-  io/dimacs.cpp
-  io/edge_collector.cpp
-  io/edge_table.cpp
-  io/features.cpp
   io/ferry.cpp
   io/fingerprint.cpp
-  io/graph.cpp
-  io/graph_matrix.cpp
-  io/graph_table.cpp
+  io/graphs/converted_graph.cpp
+  io/graphs/dimacs.cpp
+  io/graphs/edge_collector.cpp
+  io/graphs/edge_table.cpp
+  io/graphs/graph.cpp
+  io/graphs/graph_matrix.cpp
+  io/graphs/graph_table.cpp
+  io/graphs/matrix_market.cpp
+  io/graphs/metis.cpp
+  io/graphs/numbered_lines.cpp
+  io/graphs/vertices.cpp
   io/hdf5.cpp
-  io/hdf5_array.cpp
-  io/hdf5_chunks.cpp
-  io/hdf5_dataset.cpp
   io/hdf5_writer.cpp
   io/inventory.cpp
+  io/joined_array.cpp
   io/key_arrays.cpp
   io/key_axes.cpp
   io/labels.cpp
   io/markers.cpp
-  io/matrix_market.cpp
-  io/metis.cpp
   io/missing_cells.cpp
   io/npy.cpp
   io/open_array.cpp
   io/output.cpp
   io/pending_file.cpp
-  io/query_table.cpp
-  io/records.cpp
+  io/picked_columns.cpp
   io/results.cpp
   io/seal.cpp
   io/source.cpp
-  io/table.cpp
-  io/table_array.cpp
-  io/table_layout.cpp
-  io/text_file.cpp
+  io/source_kind.cpp
+  io/strings.cpp
+  io/tables/column_profile.cpp
+  io/tables/compound_rows.cpp
+  io/tables/converted_table.cpp
+  io/tables/features.cpp
+  io/tables/joined_table.cpp
+  io/tables/open_table.cpp
+  io/tables/query_table.cpp
+  io/tables/stored_table.cpp
+  io/tables/table.cpp
+  io/tables/table_values.cpp
+  io/tables/text_codes.cpp
+  io/text/arff.cpp
+  io/text/cells.cpp
+  io/text/kept_numbers.cpp
+  io/text/records.cpp
+  io/text/stretches.cpp
+  io/text/table_layout.cpp
+  io/text/text_file.cpp
+  io/text/text_survey.cpp
+  io/text/text_table.cpp
   io/vector_files.cpp
-  io/vertices.cpp
   knn/cases.cpp
   knn/neighbours.cpp
   knn/plan.cpp
@@ -95,17 +121,20 @@ add_library(rankwise_core STATIC
   tree/model.cpp
   tree/model_check.cpp
   tree/predict.cpp)
-target_link_libraries(rankwise_core PUBLIC rankwise_comm hdf5::hdf5 hdf5::hdf5_hl Boost::iostreams ZLIB::ZLIB)
-target_include_directories(rankwise_core SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
+target_link_libraries(rankwise_core PUBLIC rankwise_comm hdf5::hdf5 hdf5::hdf5_hl Boost::iostreams ZLIB::ZLIB
+                                           ${NETCDF_LIBRARY})
+target_include_directories(rankwise_core SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR} ${NETCDF_INCLUDE_DIR})
 
-add_executable(rankwise
+add_library(rankwise_cli STATIC
   cli/apsp.cpp
   cli/apsp_output.cpp
   cli/arguments.cpp
   cli/bench.cpp
   cli/cases.cpp
   cli/columns_input.cpp
+  cli/commands.cpp
   cli/common_options.cpp
+  cli/convert.cpp
   cli/doctor.cpp
   cli/generate.cpp
   cli/group.cpp
@@ -126,6 +155,8 @@ add_executable(rankwise
   cli/tree_predict.cpp
   cli/tree_show.cpp
   cli/tree_train.cpp
-  cli/true_classes.cpp
-  main.cpp)
-target_link_libraries(rankwise PRIVATE rankwise_core Boost::program_options nlohmann_json::nlohmann_json)
+  cli/true_classes.cpp)
+target_link_libraries(rankwise_cli PUBLIC rankwise_core PRIVATE Boost::program_options nlohmann_json::nlohmann_json)
+
+add_executable(rankwise main.cpp)
+target_link_libraries(rankwise PRIVATE rankwise_cli)

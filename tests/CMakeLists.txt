@@ -16,3 +16,11 @@ add_executable(rankwise_tests
 target_link_libraries(rankwise_tests PRIVATE rankwise_core GTest::gtest)
 # Optimising the tests would take longer than running them.
 target_compile_options(rankwise_tests PRIVATE -O1)
+
+if(RANKWISE_SANITIZE)
+  add_executable(rankwise_fuzz fuzz/commands.cpp fuzz/main.cpp fuzz/parsers.cpp)
+  target_link_libraries(rankwise_fuzz PRIVATE rankwise_cli)
+  target_link_options(rankwise_fuzz PRIVATE -fsanitize=fuzzer)
+  target_compile_options(rankwise_core PRIVATE -fsanitize=fuzzer-no-link)
+  target_compile_options(rankwise_cli PRIVATE -fsanitize=fuzzer-no-link)
+endif()

@@ -12,7 +12,7 @@ if [[ " $* " != *" --programs="* ]]; then
   # A host that belongs to a cluster must not get another Slurm.
   command -v sbatch >/dev/null || jobs/install-packages.sh slurm
   jobs/build.sh -DRANKWISE_TESTS=ON
-  # Debian's Python packages are for Debian's Python, which may not be the first on the PATH.
-  if /usr/bin/python3 -c 'import h5py, scipy, xdist' 2>/dev/null; then python=/usr/bin/python3; fi
 fi
+# Debian's Python packages are for Debian's Python, which may not be the first on the PATH.
+if /usr/bin/python3 -c 'import h5py, scipy, xdist' 2>/dev/null; then python=/usr/bin/python3; fi
 exec "$python" -m pytest tests --numprocesses=auto --maxprocesses=6 "$@"

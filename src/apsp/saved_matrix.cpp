@@ -46,6 +46,10 @@ int64_t load_matrix(const Context& context, Checkpoint& checkpoint, const Distan
   constexpr int64_t bytes_at_once = 1 << 24;
   const Block own = distances.own_rows().entries;
   const io::CheckpointFile& file = checkpoint.file();
+  const io::SavedState& state = file.state();
+  if (state.rows != distances.plan.vertices || state.row_bytes != own.row_bytes() || state.pivots < 0 ||
+      state.pivots > distances.plan.pivots() || state.pivots % tile_size != 0)
+    throw file.damaged("its sizes do not fit this run");
   context.console.notice(fmt::format("resuming from {}, after {}", file.path(),
                                      pivots_done(distances.plan, file.state().pivots)));
   std::vector<std::byte> on_host;

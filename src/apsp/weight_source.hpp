@@ -5,7 +5,7 @@
 #include <memory>
 
 #include "kernels/apsp/weights.hpp"
-#include "src/io/graph.hpp"
+#include "src/io/graphs/graph.hpp"
 #include "src/run/context.hpp"
 
 namespace rankwise::apsp {

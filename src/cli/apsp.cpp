@@ -27,8 +27,8 @@ struct Request {
   apsp::Wanted wanted() const { return {writes_matrix() ? std::optional(type) : std::nullopt, predecessors}; }
 };
 
-Request read_request(const Arguments& arguments) {
-  using io::GraphFormat;
+Request read_request(const Invocation& invocation) {
+  const Arguments& arguments = invocation.arguments();
   if (arguments.operands().size() != 1)
     throw wrong_usage("apsp takes one graph, not {}; see --help", arguments.operands().size());
   const std::string wanted = arguments.one_of({"summary", "predecessors", "path"});
@@ -40,13 +40,7 @@ Request read_request(const Arguments& arguments) {
                                                         {"dense", apsp::Method::dense},
                                                         {"sparse", apsp::Method::sparse}})
                        .value_or(apsp::Method::automatic);
-  request.graph = {arguments.choice<GraphFormat>("format", {{"edges", GraphFormat::edges},
-                                                            {"matrix", GraphFormat::matrix},
-                                                            {"mtx", GraphFormat::mtx},
-                                                            {"dimacs", GraphFormat::dimacs},
-                                                            {"metis", GraphFormat::metis}}),
-                   arguments.has("undirected"), arguments.has("unweighted"), arguments.has("zero-edges"),
-                   read_options(arguments)};
+  request.graph = graph_options(invocation);
   if (const auto size = arguments.positive_number("grid")) {
     request.grid = apsp::step_of_size(*size);
     if (!request.grid)
@@ -150,7 +144,7 @@ apsp::Totals solve_and_write(const ApspOutput& job, const Request& request, cons
 }
 
 void run_apsp(Invocation& invocation) {
-  const Request request = read_request(invocation.arguments());
+  const Request request = read_request(invocation);
   const Console& console = invocation.console();
   const bool writes_matrix = request.writes_matrix();
   if (!writes_matrix && request.type != type_of<double>)
@@ -208,10 +202,6 @@ Command apsp_command() {
   const OptionGroup own{
       "Shortest paths",
       {
-          {"undirected", nullptr, "every edge leads both ways"},
-          {"unweighted", nullptr, "every edge weighs 1"},
-          {"format", "NAME", "edges, matrix, mtx, dimacs or metis (default: as the file looks)"},
-          {"zero-edges", nullptr, "in a matrix, 0 is an edge and not the lack of one"},
           {"grid", "STEP", "round weights up to multiples of STEP"},
           {"sources", "LIST", "start only from these: vertices, ranges such as 1-50, or a file"},
           {"summary", nullptr, "write totals for each source in place of the matrix"},
@@ -227,7 +217,7 @@ Command apsp_command() {
       "GRAPH is an edge list, a square matrix in text or HDF5, or a Matrix Market, DIMACS or METIS file.\n"
       "FILE:SELECTION picks a dataset, or the columns of source, target and weight.\n",
       "mpirun -n 4 rankwise apsp roads.gr -o distances.h5",
-      {own, options_for_reading(), options_for_long_runs()},
+      {own, options_for_graphs(), options_for_reading(), options_for_long_runs()},
       run_apsp};
 }
 

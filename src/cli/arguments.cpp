@@ -6,7 +6,7 @@
 #include <sstream>
 
 #include "src/io/numbers.hpp"
-#include "src/io/text_file.hpp"
+#include "src/io/text/records.hpp"
 
 namespace rankwise::cli {
 namespace {
@@ -14,7 +14,7 @@ namespace {
 namespace po = boost::program_options;
 
 // Also the name under which an option file gives what the command line gives by position.
-constexpr const char* operand = "input";
+constexpr const char* operand_option = "input";
 
 po::options_description to_boost(const std::vector<OptionGroup>& groups) {
   constexpr unsigned line_length = 100;
@@ -35,7 +35,9 @@ po::options_description to_boost(const std::vector<OptionGroup>& groups) {
 
 void store_option_file(const std::string& path, const po::options_description& options,
                        po::variables_map& values) {
-  std::istringstream text(io::TextFile::load(path).text);
+  const io::TextFile file{path};
+  std::stringstream text;
+  for (io::Records lines(file, io::whole_lines); lines.next();) text << lines.cells().front() << '\n';
   try {
     po::parsed_options parsed = po::parse_config_file(text, options);
     for (po::option& option : parsed.options) {
@@ -59,12 +61,12 @@ std::string describe_options(const std::vector<OptionGroup>& groups) {
 
 Arguments::Arguments(const std::vector<std::string>& words, const std::vector<OptionGroup>& groups) {
   po::options_description options = to_boost(groups);
-  options.add_options()(operand, po::value<std::vector<std::string>>());
+  options.add_options()(operand_option, po::value<std::vector<std::string>>());
   po::variables_map values;
   try {
     // An abbreviation would stop working once another option starts the same way.
     constexpr int style = po::command_line_style::default_style & ~po::command_line_style::allow_guessing;
-    const auto by_position = po::positional_options_description().add(operand, -1);
+    const auto by_position = po::positional_options_description().add(operand_option, -1);
     po::store(po::command_line_parser(words).options(options).positional(by_position).style(style).run(),
               values);
   } catch (const po::error& error) {
@@ -79,7 +81,7 @@ Arguments::Arguments(const std::vector<std::string>& words, const std::vector<Op
   if (values.count("config") != 0) store_option_file(values["config"].as<std::string>(), options, values);
 
   for (const auto& [name, value] : values) {
-    if (name == operand) {
+    if (name == operand_option) {
       operands_ = value.as<std::vector<std::string>>();
     } else if (const auto* text = boost::any_cast<std::string>(&value.value())) {
       values_[name] = *text;

@@ -4,7 +4,7 @@
 
 #include "src/cli/cases.hpp"
 #include "src/cli/command.hpp"
-#include "src/io/graph.hpp"
+#include "src/io/graphs/graph.hpp"
 
 namespace rankwise::cli {
 namespace {

@@ -80,18 +80,21 @@ ColumnsInput line_up(io::ArrayPointer array, std::vector<io::KeyArray> keys,
 ColumnsInput ColumnsInput::open(const Invocation& invocation, const std::string& command,
                                 bool tells_positions) {
   const Arguments& arguments = invocation.arguments();
-  if (arguments.operands().size() != 1)
-    throw wrong_usage("{} takes one source, not {}; see --help", command, arguments.operands().size());
+  const std::string& operand = only_operand(arguments, command);
   const auto row_choice = RowChoice::read(arguments);
-  io::ReadOptions options = read_options(arguments);
+  io::ReadOptions options = read_options(invocation);
   const auto phase = invocation.world().timings().during(Phase::read);
-  const io::Source source = invocation.input(arguments.operands().front());
+  const io::Source source = invocation.input(operand);
   std::vector<io::KeyArray> keys =
       arguments.has("by") ? open_named(invocation, "by", source, options) : std::vector<io::KeyArray>();
   io::ArrayPointer array = io::open_array(source, options, invocation.console());
   if (io::volume(array->description().shape) == 0)
     throw bad_input("{} holds no values", array->description().label);
   if (array->description().shape.empty()) array = io::flattened(std::move(array));
+  for (io::KeyArray& key : keys) {
+    if (!io::fits_an_end_of(array->description(), key.array->description()))
+      key.array = io::squeezed(std::move(key.array));
+  }
   const std::vector<int64_t> axes = choose_axes(invocation, array->description(), keys);
   if (!row_choice) return line_up(std::move(array), std::move(keys), axes);
 

@@ -20,6 +20,7 @@ struct Command {
 
 Command apsp_command();
 Command bench_command();
+Command convert_command();
 Command doctor_command();
 Command generate_command();
 Command group_command();

@@ -65,8 +65,10 @@ OptionGroup options_for_reading() {
           }};
 }
 
-io::ReadOptions read_options(const Arguments& arguments) {
+io::ReadOptions read_options(const Invocation& invocation) {
+  const Arguments& arguments = invocation.arguments();
   io::ReadOptions options;
+  options.crew = invocation.crew();
   options.header = arguments.choice<bool>("header", {{"yes", true}, {"no", false}});
   options.decimal =
       arguments.choice<char>("decimal", {{".", '.'}, {",", ','}, {"point", '.'}, {"comma", ','}});
@@ -84,6 +86,36 @@ io::ReadOptions read_options(const Arguments& arguments) {
   }
   options.ignore = io::split_list(arguments.text("ignore").value_or(""));
   return options;
+}
+
+OptionGroup options_for_graphs() {
+  return {"Graphs",
+          {
+              {"undirected", nullptr, "every edge leads both ways"},
+              {"unweighted", nullptr, "every edge weighs 1"},
+              {"format", "NAME", "edges, matrix, mtx, dimacs or metis (default: as the file looks)"},
+              {"zero-edges", nullptr, "in a matrix, 0 is an edge and not the lack of one"},
+          }};
+}
+
+io::GraphOptions graph_options(const Invocation& invocation) {
+  using io::GraphFormat;
+  const Arguments& arguments = invocation.arguments();
+  return {arguments.choice<GraphFormat>("format", {{"edges", GraphFormat::edges},
+                                                   {"matrix", GraphFormat::matrix},
+                                                   {"mtx", GraphFormat::mtx},
+                                                   {"dimacs", GraphFormat::dimacs},
+                                                   {"metis", GraphFormat::metis}}),
+          arguments.has("undirected"), arguments.has("unweighted"), arguments.has("zero-edges"),
+          read_options(invocation)};
+}
+
+const std::string& only_operand(const Arguments& arguments, const std::string& command) {
+  const std::vector<std::string>& operands = arguments.operands();
+  if (operands.size() == 1) return operands.front();
+  throw wrong_usage(
+      "{} takes one source, not {}; {}", command, operands.size(),
+      operands.empty() ? "see --help" : "to join files, give a pattern in quotes, such as 'part_*.csv'");
 }
 
 }  // namespace rankwise::cli

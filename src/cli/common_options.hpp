@@ -1,10 +1,8 @@
 // The options that commands share.
 #pragma once
 
-#include "src/cli/arguments.hpp"
-#include "src/io/source.hpp"
-#include "src/run/checkpoint.hpp"
-#include "src/run/machine.hpp"
+#include "src/cli/invocation.hpp"
+#include "src/io/graphs/graph.hpp"
 
 namespace rankwise::cli {
 
@@ -17,10 +15,19 @@ std::optional<CheckpointOptions> checkpoint_options(const Arguments& arguments);
 
 OptionGroup options_for_reading();
 inline constexpr Option ignore_option{"ignore", "SELECTION", "leave out these columns or datasets"};
-io::ReadOptions read_options(const Arguments& arguments);
+/// Collective.
+io::ReadOptions read_options(const Invocation& invocation);
+
+OptionGroup options_for_graphs();
+/// Collective. With the options for reading.
+io::GraphOptions graph_options(const Invocation& invocation);
+
+/// The operand of a command that takes one source.
+const std::string& only_operand(const Arguments& arguments, const std::string& command);
 
 inline constexpr const char* source_help =
-    "SOURCE is an HDF5, netCDF-4 or .npy file, a set of vectors, or a table in text or ARFF. FILE:SELECTION\n"
-    "picks a dataset, several of one axis to stand side by side, or columns by name, position or range.\n";
+    "SOURCE is an HDF5, netCDF, MATLAB 7.3 or .npy file, a set of vectors, a table in text or ARFF, or a\n"
+    "quoted pattern of such files. FILE:SELECTION picks a dataset, several of one axis to stand side by\n"
+    "side, or columns by name, position or range.\n";
 
 }  // namespace rankwise::cli

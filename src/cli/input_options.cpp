@@ -4,6 +4,7 @@
 
 #include "src/cli/common_options.hpp"
 #include "src/io/numbers.hpp"
+#include "src/io/source_kind.hpp"
 
 namespace rankwise::cli {
 
@@ -36,15 +37,21 @@ Range RowChoice::within(const io::Array::Description& array) const {
 std::vector<io::KeyArray> open_named(const Invocation& invocation, const std::string& option,
                                      const io::Source& input, const OpenKeys& open) {
   const std::string text = invocation.arguments().text(option).value_or("");
-  const io::Source own{input.path, io::split_list(text)};
+  const io::Source own = input.selecting(io::split_list(text));
   if (own.selection.empty())
     throw invocation.arguments().unsuitable(option, "a list of columns or datasets, or a file");
+  // A dataset beside compound rows is none of their columns.
+  const auto is_alike = [&](const io::Source& source) {
+    return io::is_table(io::kind_of(source)) == io::is_table(io::kind_of(input));
+  };
   try {
-    return open(own, true);
+    return open(own, is_alike(own));
   } catch (const Refusal& refusal) {
     if (io::Source::exists(text)) {
       const io::Source other = invocation.input(text);
-      return open(other, std::filesystem::equivalent(other.path, input.path));
+      const bool is_own = other.matches == input.matches &&
+                          std::filesystem::equivalent(other.first_file().path, input.first_file().path);
+      return open(other, is_own && is_alike(other));
     }
     if (text.find('.') == std::string::npos) throw;
     throw Refusal(refusal.status(),

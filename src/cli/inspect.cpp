@@ -11,15 +11,13 @@ namespace rankwise::cli {
 namespace {
 
 void run_inspect(Invocation& invocation) {
-  const Arguments& arguments = invocation.arguments();
-  if (arguments.operands().size() != 1)
-    throw wrong_usage("inspect takes one source, not {}; see --help", arguments.operands().size());
-  const io::ReadOptions options = read_options(arguments);
-  const io::Source source = invocation.input(arguments.operands().front());
+  const std::string& operand = only_operand(invocation.arguments(), "inspect");
+  const io::ReadOptions options = read_options(invocation);
+  const io::Source source = invocation.input(operand);
   const Context context = invocation.start(0);  // It only reads.
   const auto phase = context.during(Phase::read);
-  const std::vector<io::Item> items = io::take_inventory(
-      context.world, source, options, context.console, context.stream().threads(), !invocation.is_dry_run());
+  const std::vector<io::Item> items =
+      io::take_inventory(context.world, source, options, context.console, !invocation.is_dry_run());
   if (invocation.is_dry_run())
     return invocation.finish_dry_run(
         fmt::format("{}: {} to look through\n", source.path, counted(std::ssize(items), "item")));

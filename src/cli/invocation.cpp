@@ -117,7 +117,7 @@ io::Source Invocation::input(const std::string& text) const {
                     world_.rank(), host_name(), text);
   }
   io::Source source = io::Source::parse(text);
-  protect(arguments_, source.path);
+  for (const io::Source& file : source.files()) protect(arguments_, file.path);
   return source;
 }
 

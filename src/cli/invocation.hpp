@@ -27,6 +27,9 @@ class Invocation {
   Checkpoint* checkpoint() { return checkpoint_ ? &*checkpoint_ : nullptr; }
   bool is_dry_run() const { return arguments_.has("dry-run"); }
 
+  /// Collective. Those who read the inputs.
+  io::Crew crew() const { return crew_for_reading(world_, machine_options_); }
+
   /// Finds an input, and refuses to have the output, the report or the checkpoint replace it.
   io::Source input(const std::string& text) const;
 

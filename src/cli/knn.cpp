@@ -5,7 +5,7 @@
 #include "src/cli/knn_output.hpp"
 #include "src/io/ferry.hpp"
 #include "src/io/fingerprint.hpp"
-#include "src/io/text_file.hpp"
+#include "src/io/text/text_file.hpp"
 #include "src/knn/saved_lists.hpp"
 
 namespace rankwise::cli {

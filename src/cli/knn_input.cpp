@@ -3,21 +3,20 @@
 #include "src/cli/common_options.hpp"
 #include "src/cli/labelled_rows.hpp"
 #include "src/io/array_views.hpp"
-#include "src/io/hdf5_dataset.hpp"
+#include "src/io/datasets/dataset.hpp"
 #include "src/io/open_array.hpp"
+#include "src/io/source_kind.hpp"
 
 namespace rankwise::cli {
 namespace {
 
 /// The metric that it declares, if `source` is a whole file with the datasets of ann-benchmarks.
 std::optional<std::string> ann_benchmarks_metric(const io::Source& source) {
-  if (!source.selection.empty() || !io::hdf5::is_hdf5_file(source.path)) return std::nullopt;
-  const std::vector<io::hdf5::Dataset> datasets = io::hdf5::open_datasets(source, {}, false);
-  const auto has = [&](const char* name) {
-    return std::ranges::count(datasets, name, &io::hdf5::Dataset::name) > 0;
-  };
-  if (!has("train") || !has("test")) return std::nullopt;
-  return io::hdf5::reading(source.path, [&] { return datasets.front().file_attribute("distance"); });
+  if (!source.selection.empty() || source.is_pattern() || io::kind_of(source) != io::SourceKind::datasets)
+    return std::nullopt;
+  const auto file = io::DatasetFile::open(source.path);
+  return file->find("train") && file->find("test") ? std::optional(file->attribute("distance").text)
+                                                   : std::nullopt;
 }
 
 }  // namespace
@@ -26,10 +25,10 @@ KnnInput KnnInput::open(const Invocation& invocation, const std::string& label_o
   const Arguments& arguments = invocation.arguments();
   const std::vector<std::string>& operands = arguments.operands();
   if (operands.empty() || operands.size() > 2)
-    throw wrong_usage("knn takes the data and perhaps the queries, not {} sources; see --help",
+    throw wrong_usage("knn takes the data and perhaps the queries, not {} sources; a pattern needs quotes",
                       operands.size());
   const auto row_choice = RowChoice::read(arguments);
-  io::ReadOptions options = read_options(arguments);
+  io::ReadOptions options = read_options(invocation);
   const auto phase = invocation.world().timings().during(Phase::read);
 
   KnnInput input;
@@ -63,7 +62,7 @@ KnnInput KnnInput::open(const Invocation& invocation, const std::string& label_o
   if (!query_source) return input;
 
   options.ignore.clear();
-  if (!io::holds_arrays(source)) options.header.reset();  // It speaks of the data.
+  if (io::kind_of(source) == io::SourceKind::text) options.header.reset();  // It speaks of the data.
   LabelledRows queries = open_queries(invocation, *query_source, options, data.schema);
   input.queries = std::move(queries.points);
   input.truth = std::move(queries.labels);

@@ -5,9 +5,10 @@
 #include <numeric>
 
 #include "src/io/array_views.hpp"
-#include "src/io/hdf5_dataset.hpp"
+#include "src/io/datasets/dataset.hpp"
 #include "src/io/open_array.hpp"
-#include "src/io/query_table.hpp"
+#include "src/io/source_kind.hpp"
+#include "src/io/tables/query_table.hpp"
 
 namespace rankwise::cli {
 namespace {
@@ -59,9 +60,10 @@ StoredQueries open_table_of_queries(const Invocation& invocation, const io::Sour
 StoredQueries open_array_of_queries(const Invocation& invocation, io::Source source, io::ReadOptions options,
                                     const io::Schema& schema) {
   std::vector<std::string> present;
-  if (!io::holds_one_array(source)) {
-    for (const io::hdf5::Dataset& dataset : io::hdf5::open_datasets({source.path, {}}, {}, true))
-      present.push_back(dataset.name);
+  if (io::kind_of(source) != io::SourceKind::one_array) {
+    for (const io::DatasetPointer& dataset :
+         io::DatasetFile::open(source.first_file().path)->choose({}, {}, true))
+      present.push_back(dataset->name);
   }
   const auto has = [&](const std::string& name) { return std::ranges::count(present, name) > 0; };
   const std::vector<std::string> names =
@@ -77,7 +79,7 @@ StoredQueries open_array_of_queries(const Invocation& invocation, io::Source sou
     queries.truth = open_named(invocation, "truth", source, options);
   } else if (is_alike && has(schema.label_name())) {
     options.claimed = {schema.label_name()};
-    queries.truth = io::open_keys({source.path, options.claimed}, options, invocation.console(), true);
+    queries.truth = io::open_keys(source.selecting(options.claimed), options, invocation.console(), true);
   }
   queries.values = io::array_features(source, options, invocation.console());
   io::ArrayPointer& array = queries.values.array;
@@ -127,7 +129,7 @@ TrainingRows TrainingRows::open(const Invocation& invocation, const io::Source& 
   rows.schema = {stored.label, rows.points->description().shape[1], std::move(values.texts), stored.origin};
   rows.schema.missing = options.missing;
   rows.schema.decimal = options.decimal;
-  if (!stored.origin && !io::holds_one_array(source)) rows.schema.dataset = stored.name;
+  if (!stored.origin && io::kind_of(source) != io::SourceKind::one_array) rows.schema.dataset = stored.name;
   if (source.selection.empty() && rows.schema.has_names() && stored.origin &&
       stored.origin->positions.front() == 0 && stored.origin->names.front().empty()) {
     invocation.console().warning(
@@ -145,7 +147,7 @@ TrainingRows TrainingRows::open(const Invocation& invocation, const io::Source& 
 
 LabelledRows open_queries(const Invocation& invocation, const io::Source& source,
                           const io::ReadOptions& options, const io::Schema& schema) {
-  StoredQueries stored = io::holds_arrays(source)
+  StoredQueries stored = !io::is_table(io::kind_of(source))
                              ? open_array_of_queries(invocation, source, options, schema)
                              : open_table_of_queries(invocation, source, options, schema);
   stored.values.array = as_points(std::move(stored.values.array));

@@ -3,7 +3,7 @@
 #include <filesystem>
 
 #include "kernels/runtime/buffer.hpp"
-#include "src/io/hdf5_array.hpp"
+#include "src/io/datasets/dataset.hpp"
 #include "src/io/hdf5_writer.hpp"
 #include "src/run/host.hpp"
 
@@ -108,7 +108,7 @@ std::vector<SiteCheck> check_file_system(const Context& context, const std::stri
   const int other = world.size() - 1 - world.rank();  // On another host, if there is one.
   KnownNumbers found;
   const SiteCheck reading = timed_check(world, "read", all.size(), [&] {
-    const io::ArrayPointer array = io::hdf5_array(io::hdf5::open_dataset({file.path(), {"numbers"}}, {}), {});
+    const io::ArrayPointer array = io::DatasetFile::open(file.path())->choose_one({"numbers"})->numbers();
     found = io::read_values<int64_t>(*array, row_of(other), context.stream().threads());
   });
   require_numbers(world, found, numbers_of_rank(other, all),

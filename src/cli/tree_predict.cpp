@@ -112,7 +112,7 @@ void run_tree_predict(Invocation& invocation) {
   const std::vector<std::string>& operands = arguments.operands();
   if (operands.size() != 2) throw wrong_usage("tree predict takes a model and a source; see --help");
   const auto row_choice = RowChoice::read(arguments);
-  io::ReadOptions options = read_options(arguments);
+  io::ReadOptions options = read_options(invocation);
 
   const auto reading = invocation.world().timings().during(Phase::read);
   const tree::Model model = tree::read_model(invocation.input(operands.front()));

@@ -6,7 +6,8 @@
 #include "src/io/ferry.hpp"
 #include "src/io/labels.hpp"
 #include "src/io/numbers.hpp"
-#include "src/io/open_array.hpp"
+#include "src/io/source_kind.hpp"
+#include "src/io/tables/open_table.hpp"
 #include "src/tree/grow.hpp"
 #include "src/tree/model.hpp"
 
@@ -41,24 +42,25 @@ class AttributeReader {
         categorical_(io::split_list(invocation.arguments().text("categorical").value_or(""))) {}
 
   io::Features open(const io::ReadOptions& options) {
-    if (io::holds_arrays(source_)) return io::array_features(source_, options, console_);
-    const io::TextFile file = io::TextFile::load(source_.path);
-    const io::Table table = io::open_table(file, source_, options, console_);
-    const std::vector<int64_t> columns = io::unclaimed_columns(table, source_, options);
+    if (!io::is_table(io::kind_of(source_))) return io::array_features(source_, options, console_);
+    const io::TablePointer opened = io::open_value_table(source_, options, console_);
+    const io::Table& table = *opened;
+    const std::vector<int64_t> columns = io::unclaimed_columns(table, options);
     const std::vector<int64_t> named = table.find_columns(categorical_);
     for (const int64_t column : columns) in_table_.push_back(std::ranges::count(named, column) > 0 ? 1 : 0);
     if (!named.empty() && std::ranges::count(in_table_, 1) == 0)
-      throw bad_input("{}: --categorical names only columns that are not used: {}", file.path,
+      throw bad_input("{}: --categorical names only columns that are not used: {}", table.path(),
                       table.list_names(named));
     io::Features features = io::table_features(
         table, columns, [&](int64_t index) { return is_text(table, columns[index], in_table_[index] != 0); },
         console_);
+    features.array = io::narrowed(std::move(features.array), options.crew);
     std::vector<int64_t> texts;
     for (const auto& [index, values] : features.texts) texts.push_back(columns[index]);
-    console_.notice(fmt::format("{}: using {}: {}", file.path, counted(std::ssize(columns), "column"),
+    console_.notice(fmt::format("{}: using {}: {}", table.path(), counted(std::ssize(columns), "column"),
                                 table.list_names(columns)));
     if (!texts.empty())
-      console_.notice(fmt::format("{}: text, and so categories: {}", file.path, table.list_names(texts)));
+      console_.notice(fmt::format("{}: text, and so categories: {}", table.path(), table.list_names(texts)));
     return features;
   }
 
@@ -72,18 +74,18 @@ class AttributeReader {
  private:
   bool is_text(const io::Table& table, int64_t column, bool is_named) const {
     const io::ColumnProfile& profile = table.profile(column);
-    if (is_named) return profile.words || io::is_text(profile);
+    if (is_named) return profile.words || profile.is_text();
     if (!profile.is_declared_text && !profile.words)
-      return profile.leading_zeros && source_.selection.empty();
-    if (!io::is_text(profile)) {
-      throw table.file().error_at(
+      return profile.leading_zeros && table.selection().empty();
+    if (!profile.is_text()) {
+      throw table.error_at(
           profile.words.line,
           "{} in column {} is not a number; correct it, or see --missing, --decimal and --categorical",
-          io::excerpt(profile.words.text), table.name(column));
+          profile.words.quoted(), table.name(column));
     }
-    if (io::may_be_meant_as_numbers(profile)) {
-      console_.warning(fmt::format("{}, line {}: {} makes column {} categories; see --missing and --decimal",
-                                   source_.path, profile.words.line, io::excerpt(profile.words.text),
+    if (profile.may_be_meant_as_numbers()) {
+      console_.warning(fmt::format("{}: {} makes column {} categories; see --missing and --decimal",
+                                   table.place(profile.words.line), profile.words.quoted(),
                                    table.name(column)));
     }
     return true;
@@ -116,13 +118,13 @@ void warn_of_many_values(const Context& context, const tree::Attributes& attribu
   const std::vector<uint8_t> have_many = context.world.all_gather_joined(attributes.have_many_values());
   io::Sighting found;
   for (int64_t column = 0; column < schema.width; ++column) {
-    if (have_many[column] != 0 && are_meant[column] == 0) found.add(column, schema.name(column));
+    if (have_many[column] != 0 && are_meant[column] == 0) found.add(column, "");
   }
   if (!found) return;
   context.console.warning(
       fmt::format("ID3 makes a category of every number, and column {} has more than {}{}; --algorithm cart "
                   "finds thresholds",
-                  found.text, tree::Attributes::many_values,
+                  schema.name(found.line), tree::Attributes::many_values,
                   found.count > 1 ? fmt::format(", as do {} more columns", found.count - 1) : ""));
 }
 
@@ -150,8 +152,7 @@ tree::Tree grow_from(const Context& context, const tree::Problem& problem, const
 void run_tree_train(Invocation& invocation) {
   const Arguments& arguments = invocation.arguments();
   const tree::Rules rules = read_rules(arguments);
-  if (arguments.operands().size() != 1)
-    throw wrong_usage("tree train takes one source, not {}; see --help", arguments.operands().size());
+  const std::string& operand = only_operand(arguments, "tree train");
   if (!arguments.has("label"))
     throw wrong_usage("tree train needs --label with the column of classes, such as --label last");
   if (!invocation.output().is_hdf5() && !invocation.is_dry_run())
@@ -159,10 +160,10 @@ void run_tree_train(Invocation& invocation) {
   const auto row_choice = RowChoice::read(arguments);
 
   const auto reading = invocation.world().timings().during(Phase::read);
-  const io::Source source = invocation.input(arguments.operands().front());
+  const io::Source source = invocation.input(operand);
   AttributeReader reader(invocation, source);
   TrainingRows data =
-      TrainingRows::open(invocation, source, read_options(arguments), "label",
+      TrainingRows::open(invocation, source, read_options(invocation), "label",
                          [&](const io::ReadOptions& options) { return reader.open(options); });
   data.choose_rows(row_choice);
   const io::Array::Description& stored = data.points->description();

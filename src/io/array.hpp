@@ -22,6 +22,12 @@ struct Axis {
   int64_t first = 0;  ///< The file's index of what is index 0 here.
   std::optional<Coordinate> coordinate = {};
   bool is_time = false;
+
+  bool has_coordinate_of(const Axis& other) const {
+    if (!coordinate || !other.coordinate) return !coordinate && !other.coordinate;
+    return coordinate->attributes.at("units") == other.coordinate->attributes.at("units") &&
+           are_same(coordinate->values, other.coordinate->values);
+  }
 };
 
 /// Such as "days since 1850-01-01".

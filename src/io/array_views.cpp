@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <numeric>
+
 #include "kernels/primitives/missing.hpp"
 #include "kernels/runtime/error.hpp"
 
@@ -11,20 +13,12 @@ namespace {
 using Description = Array::Description;
 
 // Bounds the memory in which elements wait to be converted.
-constexpr int64_t cells_at_once = int64_t{1} << 24;
-
-Description widen(Description description, ElementType type) {
-  if (description.marker) description.marker = missing_value<int64_t>();
-  if (!type.is_integer()) description.marker.reset();
-  description.type = type;
-  description.packing.reset();
-  return description;
-}
+constexpr int64_t cells_at_once = int64_t{1} << 22;
 
 class Widened final : public Array {
  public:
   Widened(ArrayPointer original, ElementType type)
-      : Array(widen(original->description(), type)), original_(std::move(original)) {}
+      : Array(widened_description(original->description(), type)), original_(std::move(original)) {}
 
   void read(const Box& box, std::byte* to, int threads) override {
     StorageTypes::visit(original_->description().key_format().storage_type(), [&]<class Storage>(Storage) {
@@ -175,22 +169,12 @@ class Merged final : public Array {
       : Array(merge(original->description(), axes)), original_(std::move(original)), axes_(axes) {}
 
   void read(const Box& box, std::byte* to, int threads) override {
-    const int64_t element_bytes = description().type.bytes;
     const int64_t axis = axes_.begin;
-    const bool parts_are_dense = volume(Box(box.begin(), box.begin() + axis)) == 1;
-    std::vector<std::byte> stored;
     Box part = box;
     part[axis].end = box[axis].begin;
     for (const Box& cells : boxes_of(box[axis], sizes_of(original_->description(), axes_))) {
       part[axis] = {part[axis].end, part[axis].end + volume(cells)};
-      const Box source = replacing(box, {axis, axis + 1}, cells);
-      if (parts_are_dense || part == box) {
-        original_->read(source, to + offset_in(box, part) * element_bytes, threads);
-        continue;
-      }
-      stored.resize(volume(part) * element_bytes);
-      original_->read(source, stored.data(), threads);
-      copy_overlap(to, box, stored.data(), part, element_bytes);
+      read_into(*original_, replacing(box, {axis, axis + 1}, cells), to, box, part, threads);
     }
   }
 
@@ -199,25 +183,20 @@ class Merged final : public Array {
   Range axes_;
 };
 
-class SideBySide final : public Array {
+/// The description has the axes of the original, perhaps less a last one of length 1.
+class Redescribed final : public Array {
  public:
-  SideBySide(Description description, std::vector<ArrayPointer> columns)
-      : Array(std::move(description)), columns_(std::move(columns)) {}
+  Redescribed(ArrayPointer original, Description description)
+      : Array(std::move(description)), original_(std::move(original)) {}
 
   void read(const Box& box, std::byte* to, int threads) override {
-    const int64_t element_bytes = description().type.bytes;
-    std::vector<std::byte> values;
-    for (const Box& rows : split({box[0]}, cells_at_once)) {
-      values.resize(volume(rows) * element_bytes);
-      for (int64_t column = box[1].begin; column < box[1].end; ++column) {
-        columns_[column]->read(rows, values.data(), threads);
-        copy_overlap(to, box, values.data(), {rows[0], {column, column + 1}}, element_bytes);
-      }
-    }
+    Box own = box;
+    own.resize(original_->description().shape.size(), {0, 1});
+    original_->read(own, to, threads);
   }
 
  private:
-  std::vector<ArrayPointer> columns_;
+  ArrayPointer original_;
 };
 
 }  // namespace
@@ -229,9 +208,31 @@ ElementType common_type(const std::vector<Description>& arrays) {
   return fit ? type_of<int64_t> : type_of<double>;
 }
 
+bool are_stored_alike(const Description& a, const Description& b) {
+  const auto terms = [](const Description& each) {
+    const Packing packing = each.packing.value_or(Packing{});
+    return std::tuple(each.type, each.marker, each.packing.has_value(), packing.scale, packing.offset,
+                      std::signbit(packing.offset));
+  };
+  return terms(a) == terms(b);
+}
+
+ArrayPointer redescribed(ArrayPointer array, Description description) {
+  return std::make_unique<Redescribed>(std::move(array), std::move(description));
+}
+
+Description widened_description(Description description, ElementType type) {
+  if (description.marker) description.marker = missing_value<int64_t>();
+  if (!type.is_integer()) description.marker.reset();
+  description.type = type;
+  description.packing.reset();
+  return description;
+}
+
 ArrayPointer widened(ArrayPointer array, ElementType type) {
   const Description& stored = array->description();
-  if (stored.type == type && !stored.packing && stored.marker == widen(stored, type).marker) return array;
+  if (stored.type == type && !stored.packing && stored.marker == widened_description(stored, type).marker)
+    return array;
   return std::make_unique<Widened>(std::move(array), type);
 }
 
@@ -253,6 +254,12 @@ ArrayPointer permuted(ArrayPointer array, const std::vector<int64_t>& order) {
                                        : std::make_unique<Permuted>(std::move(array), order);
 }
 
+ArrayPointer transposed(ArrayPointer array) {
+  std::vector<int64_t> order(array->description().shape.size());
+  std::iota(order.rbegin(), order.rend(), 0);
+  return permuted(std::move(array), order);
+}
+
 ArrayPointer merged(ArrayPointer array, Range axes) {
   return axes.size() == 1 ? std::move(array) : std::make_unique<Merged>(std::move(array), axes);
 }
@@ -262,38 +269,29 @@ ArrayPointer flattened(ArrayPointer array) {
   return merged(std::move(array), axes);
 }
 
-ArrayPointer side_by_side(const std::string& label, std::vector<ArrayPointer> columns) {
-  const Description first = columns.front()->description();
-  std::vector<Description> stored;
-  for (const ArrayPointer& column : columns) {
-    const Description& each = stored.emplace_back(column->description());
-    if (each.shape.size() != 1)
-      throw bad_input("{} has {} axes, but datasets side by side must each have one", each.label,
-                      each.shape.size());
-    if (each.shape != first.shape) {
-      throw bad_input("{} has {} rows and {} has {}, but datasets side by side must be of one length",
-                      first.label, first.shape[0], each.label, each.shape[0]);
-    }
-  }
-  const bool are_alike = std::ranges::all_of(stored, [&](const Description& each) {
-    return each.type == first.type && each.marker == first.marker && !each.packing;
-  });
+ArrayPointer squeezed(ArrayPointer array) {
+  const Shape& shape = array->description().shape;
+  return shape.size() == 2 && std::ranges::count(shape, 1) > 0 ? flattened(std::move(array))
+                                                               : std::move(array);
+}
 
-  Description table{label, first.name, {first.shape[0], std::ssize(columns)}, first.type};
-  table.axes = {first.axes[0], {"column"}};
-  table.units = first.units;
-  TableOrigin& origin = table.origin.emplace();
-  for (ArrayPointer& column : columns) {
-    if (!are_alike) column = widened(std::move(column), common_type(stored));
-    const Description& each = column->description();
-    table.type = each.type;
-    if (each.marker) table.marker = each.marker;
-    if (each.units != table.units) table.units.clear();
-    table.column_names.push_back(each.name);
-    origin.positions.push_back(std::ssize(origin.names));
-    origin.names.push_back(each.name);
-  }
-  return std::make_unique<SideBySide>(std::move(table), std::move(columns));
+ArrayPointer without_last_axis(ArrayPointer array) {
+  Description description = array->description();
+  description.shape.pop_back();
+  description.axes.pop_back();
+  description.grain.clear();
+  return redescribed(std::move(array), std::move(description));
+}
+
+void read_into(Array& array, const Box& from, std::byte* to, const Box& box, const Box& part, int threads) {
+  const int64_t element_bytes = array.description().type.bytes;
+  Box last = part;
+  for (Range& along : last) along.begin = along.end - 1;
+  if (offset_in(box, last) - offset_in(box, part) + 1 == volume(part))
+    return array.read(from, to + offset_in(box, part) * element_bytes, threads);
+  std::vector<std::byte> stored(volume(part) * element_bytes);
+  array.read(from, stored.data(), threads);
+  copy_overlap(to, box, stored.data(), part, element_bytes);
 }
 
 }  // namespace rankwise::io

@@ -18,6 +18,13 @@ void split_from(size_t axis, Box box, int64_t most, const Shape& grain, std::vec
   }
 }
 
+/// With a size that is known here, a copy is no call.
+template <size_t Bytes>
+void copy_spaced(std::byte* to, int64_t to_step, const std::byte* from, int64_t from_step, int64_t count) {
+  for (int64_t index = 0; index < count; ++index)
+    std::memcpy(to + index * to_step, from + index * from_step, Bytes);
+}
+
 }  // namespace
 
 Box whole(const Shape& shape) {
@@ -104,6 +111,13 @@ void copy_cells(const Strided<std::byte>& to, const Strided<const std::byte>& fr
   while (loops > 0 && to.strides[loops - 1] == run && from.strides[loops - 1] == run) run *= shape[--loops];
 
   const auto copy = [&](const auto& self, size_t axis, int64_t target, int64_t origin) -> void {
+    if (axis + 1 == loops && (run * element_bytes == 4 || run * element_bytes == 8)) {
+      return (run * element_bytes == 4 ? copy_spaced<4>
+                                       : copy_spaced<8>)(to.address + target * element_bytes,
+                                                         to.strides[axis] * element_bytes,
+                                                         from.address + origin * element_bytes,
+                                                         from.strides[axis] * element_bytes, shape[axis]);
+    }
     for (int64_t index = 0; index < (axis < loops ? shape[axis] : 1); ++index) {
       if (axis + 1 < loops) {
         self(self, axis + 1, target, origin);

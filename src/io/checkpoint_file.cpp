@@ -103,6 +103,8 @@ void CheckpointFile::read_header(const std::string& bytes) {
   if (header.version > checkpoint_version)
     throw bad_input("{} was written by a later release of rankwise; resume it with that", path_);
   state_ = header.state;
+  if (state_.rows < 1 || state_.row_bytes < 1 || header.identity.front() == '\0')
+    throw damaged("its header is impossible");
   committed_checksum_ = header.rows_checksum;
   identity_.assign(header.identity.begin(), std::ranges::find(header.identity, '\0'));
 }
@@ -118,6 +120,8 @@ void CheckpointFile::verify() {
   const auto phase = world_.timings().during(Phase::read);
   open_on_all_ranks();  // NFS shows the writes of other hosts only to a file that is opened after them.
   const int64_t row_bytes = state_.row_bytes;
+  if (int128{state_.rows} * row_bytes > lseek(descriptor_, 0, SEEK_END) - checkpoint_header_bytes)
+    throw damaged("it is cut short");
   std::vector<std::byte> packed;
   uint64_t sum = 0;
   const Range own = Partition(state_.rows, world_.size()).share(world_.rank());

@@ -51,6 +51,8 @@ class CheckpointFile {
   /// Collective. Until it ends, the file under `path` stands for the state before.
   void commit(const SavedState& state, const std::string& identity);
 
+  Refusal damaged(const std::string& how) const;
+
   /// For the root. Removes what killed runs have left beside the file.
   void remove_leftovers() const;
   /// For the root.
@@ -63,7 +65,6 @@ class CheckpointFile {
   void read_bytes(std::span<std::byte> bytes, int64_t offset) const;
   void write_bytes(std::span<const std::byte> bytes, int64_t offset) const;
   void wait_for_disk() const;
-  Refusal damaged(const std::string& how) const;
   [[noreturn]] void fail_to_write() const;
 
   World& world_;

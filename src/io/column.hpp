@@ -18,6 +18,9 @@ inline int64_t length(const Column& column) {
   return std::visit([](const auto& values) { return std::ssize(values); }, column);
 }
 
+/// NaN is the same as NaN.
+bool are_same(const Column& a, const Column& b);
+
 /// A number is written as shortly as reads back.
 std::string text_at(const Column& column, int64_t index);
 

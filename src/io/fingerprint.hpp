@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "src/io/graph.hpp"
+#include "src/io/graphs/graph.hpp"
 #include "src/io/key_arrays.hpp"
 #include "src/run/context.hpp"
 

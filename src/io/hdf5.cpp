@@ -1,5 +1,6 @@
 #include "src/io/hdf5.hpp"
 
+#include <bit>
 #include <cstring>
 
 namespace rankwise::io::hdf5 {
@@ -66,6 +67,19 @@ hid_t native_type(ElementType type) {
   }
 }
 
+std::optional<ElementType> number_type(hid_t type) {
+  using Kind = ElementType::Kind;
+  const H5T_class_t kind = check(H5Tget_class(type));
+  if (kind == H5T_ENUM) return number_type(Handle(H5Tget_super(type)));
+  const auto bytes = static_cast<int64_t>(std::bit_ceil(H5Tget_size(type)));
+  if (bytes > 8 || (kind != H5T_FLOAT && kind != H5T_INTEGER)) return std::nullopt;
+  if (kind == H5T_INTEGER)
+    return {{check(H5Tget_sign(type)) == H5T_SGN_2 ? Kind::signed_integer : Kind::unsigned_integer, bytes}};
+  // Other short floats than IEEE's halves are widened by the library.
+  const bool is_half = bytes == 2 && H5Tget_ebias(type) == H5Tget_ebias(half_type());
+  return {{Kind::real, is_half ? 2 : std::max<int64_t>(bytes, 4)}};
+}
+
 Handle text_type() {
   Handle type(H5Tcopy(H5T_C_S1));
   check(H5Tset_size(type, H5T_VARIABLE));
@@ -98,13 +112,16 @@ std::vector<std::string> read_texts(hid_t object) {
   const bool is_attribute = H5Iget_type(object) == H5I_ATTR;
   const Handle type(is_attribute ? H5Aget_type(object) : H5Dget_type(object));
   const Handle space(is_attribute ? H5Aget_space(object) : H5Dget_space(object));
-  const auto read = [&](void* to) {
+  if (check(H5Tget_class(type)) != H5T_STRING) return {};
+  return unpack_texts(type, check(H5Sget_simple_extent_npoints(space)), [&](void* to) {
     check(is_attribute ? H5Aread(object, type, to)
                        : H5Dread(object, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, to));
-  };
-  std::vector<std::string> texts(check(H5Sget_simple_extent_npoints(space)));
-  if (texts.empty() || check(H5Tget_class(type)) != H5T_STRING) return {};
+  });
+}
 
+std::vector<std::string> unpack_texts(hid_t type, int64_t count, const std::function<void(void*)>& read) {
+  std::vector<std::string> texts(count);
+  if (count == 0) return texts;
   if (check(H5Tis_variable_str(type)) != 0) {
     std::vector<char*> pointers(texts.size());
     read(pointers.data());
@@ -114,10 +131,12 @@ std::vector<std::string> read_texts(hid_t object) {
     }
   } else {
     const size_t width = H5Tget_size(type);
+    const bool is_padded = check(H5Tget_strpad(type)) == H5T_STR_SPACEPAD;  // as Fortran writes it
     std::vector<char> letters(texts.size() * width);
     read(letters.data());
     for (size_t index = 0; index < texts.size(); ++index) {
       texts[index].assign(&letters[index * width], strnlen(&letters[index * width], width));
+      if (is_padded) texts[index].erase(texts[index].find_last_not_of(' ') + 1);
     }
   }
   return texts;

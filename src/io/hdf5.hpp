@@ -3,6 +3,8 @@
 
 #include <hdf5.h>
 
+#include <functional>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -43,6 +45,7 @@ class Handle {
   }
 
   operator hid_t() const { return id_; }
+  Handle share() const { return Handle(check(H5Iinc_ref(id_)) > 0 ? id_ : H5I_INVALID_HID); }
   hid_t release() { return std::exchange(id_, H5I_INVALID_HID); }
   void close() { check(H5Idec_ref(release())); }
 
@@ -54,6 +57,8 @@ class Handle {
 Handle file_access();
 
 hid_t native_type(ElementType type);
+/// None unless it is an integer or a float of up to 64 bits. Booleans are integers.
+std::optional<ElementType> number_type(hid_t type);
 /// Variable-length UTF-8.
 Handle text_type();
 
@@ -62,11 +67,10 @@ Shape shape_of(hid_t space);
 /// A space of `shape` with `box` selected.
 Handle select_box(const Shape& shape, const Box& box);
 
-/// How the name of a dimension scale starts if netCDF is to show no variable for it.
-inline constexpr const char* bare_dimension_name = "This is a netCDF dimension but not a netCDF variable.";
-
 /// The strings of a dataset or an attribute, of fixed or variable length.
 std::vector<std::string> read_texts(hid_t object);
+/// `read` fills memory with `count` strings of `type`.
+std::vector<std::string> unpack_texts(hid_t type, int64_t count, const std::function<void(void*)>& read);
 
 bool is_hdf5_file(const std::string& path);
 

@@ -11,6 +11,7 @@
 #include <boost/locale/encoding_utf.hpp>
 
 #include "build_info.hpp"
+#include "src/io/datasets/dataset.hpp"
 
 namespace rankwise::io {
 namespace {
@@ -82,6 +83,8 @@ class Skeleton {
 
     static_assert(std::endian::native == std::endian::little, "a narrow integer is the start of a wide one");
     if (large.fill_value) set_attribute(dataset, "_FillValue", type, &*large.fill_value);
+    for (const auto& [name, number] : large.numbers)
+      set_attribute(dataset, name.c_str(), H5T_NATIVE_DOUBLE, &number);
   }
 
   void close() {
@@ -121,7 +124,7 @@ class Skeleton {
   hid_t dimension(const std::string& name, int64_t size) {
     if (const auto known = datasets_.find(name); known != datasets_.end()) return known->second;
     const hid_t scale = create_bare(name, H5T_IEEE_F32BE, {size}, false);
-    check(H5DSset_scale(scale, fmt::format("{}{:10}", hdf5::bare_dimension_name, size).c_str()));
+    check(H5DSset_scale(scale, fmt::format("{}{:10}", Dataset::bare_dimension_name, size).c_str()));
     return scale;
   }
 

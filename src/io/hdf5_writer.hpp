@@ -29,6 +29,7 @@ struct LargeDataset {
   ElementType type;
   Attributes attributes = {};
   std::optional<uint64_t> fill_value = {};  ///< The bits of an integer.
+  std::map<std::string, double> numbers = {};
 
   Shape shape() const;
 };

@@ -5,9 +5,12 @@
 #include <numeric>
 
 #include "comm/partition.hpp"
-#include "src/io/hdf5_array.hpp"
+#include "src/io/datasets/dataset.hpp"
+#include "src/io/key_arrays.hpp"
 #include "src/io/missing_cells.hpp"
 #include "src/io/open_array.hpp"
+#include "src/io/source_kind.hpp"
+#include "src/io/tables/open_table.hpp"
 
 namespace rankwise::io {
 namespace {
@@ -16,35 +19,27 @@ std::string shape_text(const Shape& shape) {
   return shape.empty() ? "scalar" : fmt::format("{}", fmt::join(shape, " x "));
 }
 
-Item column_item(const Table& table, int64_t column, int64_t blank) {
+int64_t count_missing(World& world, Array& array, int threads) {
+  Box own = whole(array.description().shape);
+  if (!own.empty()) own.front() = Partition(own.front().size(), world.size()).share(world.rank());
+  const std::vector<int64_t> counts =
+      world.all_gather(own.empty() && !world.is_root() ? 0 : find_missing(array, own, threads).count);
+  return std::accumulate(counts.begin(), counts.end(), int64_t{0});
+}
+
+Item column_item(const Table& table, int64_t column) {
   const ColumnProfile& profile = table.profile(column);
-  Item item{table.name(column), "text", std::to_string(table.rows()), blank};
-  if (!is_text(profile)) {
-    item.type = profile.all_integers ? "int64" : "float64";
+  Item item{table.name(column), "text", std::to_string(table.rows()), profile.missing_texts};
+  if (!profile.is_text()) {
+    item.type = table.type(column).name();
     item.missing = table.rows() - profile.numbers - profile.words.count;
   }
   if (profile.leading_zeros) item.notes.emplace_back("has leading zeros");
   if (profile.words && profile.numbers > 0) {
-    item.notes.push_back(fmt::format("{} among numbers, first {} on line {}",
-                                     counted(profile.words.count, "word"), excerpt(profile.words.text),
-                                     profile.words.line));
+    item.notes.push_back(fmt::format("{} among numbers, first {} ({})", counted(profile.words.count, "word"),
+                                     profile.words.quoted(), table.place(profile.words.line)));
   }
   return item;
-}
-
-std::vector<Item> table_items(const Source& source, const ReadOptions& options, const Console& console) {
-  const TextFile file = TextFile::load(source.path);
-  const Table table = open_table(file, source, options, console);
-  std::vector<int64_t> blank(table.columns());
-  table.for_each_row([&](int64_t /*line*/, auto cells) {
-    for (int64_t column = 0; column < table.columns(); ++column) {
-      if (table.read(cells[column]).is_missing_text()) ++blank[column];
-    }
-  });
-  std::vector<Item> items;
-  for (const int64_t column : chosen_columns(table, options))
-    items.push_back(column_item(table, column, blank[column]));
-  return items;
 }
 
 Item array_item(const Array::Description& array) {
@@ -60,38 +55,45 @@ Item array_item(const Array::Description& array) {
   return item;
 }
 
-int64_t count_missing(World& world, Array& array, int threads) {
-  Box own = whole(array.description().shape);
-  if (!own.empty()) own.front() = Partition(own.front().size(), world.size()).share(world.rank());
-  const std::vector<int64_t> counts =
-      world.all_gather(own.empty() && !world.is_root() ? 0 : find_missing(array, own, threads).count);
-  return std::accumulate(counts.begin(), counts.end(), int64_t{0});
-}
-
 }  // namespace
 
 std::vector<Item> take_inventory(World& world, const Source& source, const ReadOptions& options,
-                                 const Console& console, int threads, bool counts_missing) {
-  if (!holds_arrays(source)) return table_items(source, options, console);
+                                 const Console& console, bool counts_missing) {
   std::vector<Item> items;
+  const auto count = [&](Array& array) {
+    items.back().missing = count_missing(world, array, options.crew.threads);
+  };
   const auto add = [&](const ArrayPointer& array) {
     items.push_back(array_item(array->description()));
-    if (counts_missing) items.back().missing = count_missing(world, *array, threads);
+    if (counts_missing) count(*array);
   };
-  if (holds_one_array(source)) {
+  const SourceKind kind = kind_of(source);
+  if (is_table(kind)) {
+    const TablePointer table = open_value_table(source, options, console, false);
+    for (const int64_t column : chosen_columns(*table, options)) {
+      items.push_back(column_item(*table, column));
+      if (counts_missing && !table->counts_missing())
+        count(*column_keys(*table, column, {false, true}).array);
+    }
+  } else if (kind == SourceKind::one_array) {
     add(open_array(source, options, console));
-    return items;
-  }
-  hdf5::reading(source.path, [&] {
-    for (hdf5::Dataset& dataset : hdf5::open_datasets(source, options.ignore, true)) {
-      if (dataset.element_type()) {
-        add(hdf5_array(std::move(dataset), options));
+  } else {
+    for (const DatasetPointer& dataset :
+         DatasetFile::open(source.first_file().path)->choose(source.selection, options.ignore, true)) {
+      if (dataset->holds == Dataset::Holds::numbers) {
+        add(open_dataset(source, dataset->name, options, console).array);
       } else {
-        items.push_back(
-            {dataset.name, dataset.holds_text() ? "text" : "other", shape_text(dataset.shape), {}});
+        const bool is_records = dataset->holds == Dataset::Holds::records;
+        items.push_back({dataset->name,
+                         dataset->holds_text() ? "text"
+                         : is_records          ? "table"
+                                               : "other",
+                         shape_text(dataset->shape),
+                         {}});
+        if (dataset->holds == Dataset::Holds::other) items.back().notes = {dataset->why_no_numbers};
       }
     }
-  });
+  }
   return items;
 }
 

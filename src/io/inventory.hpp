@@ -18,6 +18,6 @@ struct Item {
 
 /// Collective. The ranks share the counting of missing values in arrays.
 std::vector<Item> take_inventory(World& world, const Source& source, const ReadOptions& options,
-                                 const Console& console, int threads, bool counts_missing);
+                                 const Console& console, bool counts_missing);
 
 }  // namespace rankwise::io

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "src/io/array.hpp"
-#include "src/io/table.hpp"
+#include "src/io/tables/table.hpp"
 #include "src/run/console.hpp"
 
 namespace rankwise::io {
@@ -14,14 +14,18 @@ struct KeyArray {
   bool are_declared = false;
 };
 
+/// Numbers as they are stored, or text. Over a pattern, what lacks the files' time axis stands once for all.
+KeyArray open_dataset(const Source& source, const std::string& name, const ReadOptions& options,
+                      const Console& console);
+
 /// For a column that is read as text, and in which "NA" is therefore no missing value.
 void tell_of_kept_words(const Table& table, int64_t column, const Console& console);
 
-/// Text if `as_text` says so, or if the cells are not all plain numbers.
+/// Collective. Text if `as_text` says so, or if the cells are not all plain numbers.
 KeyArray column_keys(const Table& table, int64_t column, const Console& console, bool as_text = false);
 
-/// One for each selected column or dataset. Of a table that also holds the values, only what concerns the
-/// keys is reported.
+/// Collective. One for each selected column or dataset. Of a table that also holds the values, only what
+/// concerns the keys is reported.
 std::vector<KeyArray> open_keys(const Source& source, const ReadOptions& options, const Console& console,
                                 bool also_holds_values);
 

@@ -64,6 +64,14 @@ void compare_coordinates(const Description& values, const Axis& theirs, const De
 
 }  // namespace
 
+bool fits_an_end_of(const Description& values, const Description& key) {
+  const Shape& shape = key.shape;
+  return std::ranges::any_of(namesakes(values, key), [](int64_t axis) { return axis != unnamed; }) ||
+         (shape.size() <= values.shape.size() &&
+          (std::equal(shape.begin(), shape.end(), values.shape.begin()) ||
+           std::equal(shape.rbegin(), shape.rend(), values.shape.rbegin())));
+}
+
 Axes match_axes(const Description& values, const std::vector<KeyArray>& keys,
                 std::optional<int64_t> first_axis, const Console& console) {
   const Description& first = keys.front().array->description();

@@ -10,4 +10,8 @@ namespace rankwise::io {
 std::vector<int64_t> match_axes(const Array::Description& values, const std::vector<KeyArray>& keys,
                                 std::optional<int64_t> first_axis, const Console& console);
 
+/// Whether `key` shares the name of an axis with `values`, or has the shape of their leading or trailing
+/// axes.
+bool fits_an_end_of(const Array::Description& values, const Array::Description& key);
+
 }  // namespace rankwise::io

@@ -4,8 +4,9 @@
 
 #include <set>
 
+#include "src/io/limits.hpp"
 #include "src/io/numbers.hpp"
-#include "src/io/text_file.hpp"
+#include "src/io/strings.hpp"
 
 namespace rankwise::io {
 namespace {
@@ -36,6 +37,9 @@ std::vector<T> different_labels(Array& array, int threads) {
     if (std::is_integral_v<T> && number >= 0x1p63L)
       throw bad_input("{}, row {}: the label is past the largest int64", array.description().label, row);
     found.insert(static_cast<T>(number + 0));  // -0 is the class 0
+    if (std::ssize(found) > limits::classes)
+      throw bad_input("{} has more than {} classes, the limit; are these the labels?",
+                      array.description().label, limits::classes);
   });
   return {found.begin(), found.end()};
 }

@@ -41,7 +41,33 @@ std::optional<uint64_t> real_bits(ElementType type, long double number) {
   return nearest_half(static_cast<double>(number));
 }
 
+Array::Description with_marker(Array::Description description, const Markers& markers) {
+  description.marker = markers.remaining();
+  return description;
+}
+
+class Marked final : public Array {
+ public:
+  Marked(ArrayPointer original, Markers markers)
+      : Array(with_marker(original->description(), markers)),
+        original_(std::move(original)),
+        markers_(std::move(markers)) {}
+
+  void read(const Box& box, std::byte* to, int threads) override {
+    original_->read(box, to, threads);
+    markers_.apply(to, volume(box), threads);
+  }
+
+ private:
+  ArrayPointer original_;
+  Markers markers_;
+};
+
 }  // namespace
+
+ArrayPointer marked(ArrayPointer array, Markers markers) {
+  return std::make_unique<Marked>(std::move(array), std::move(markers));
+}
 
 Markers::Markers(ElementType type, std::vector<long double> numbers, const ReadOptions& options, bool wrap)
     : type_(type) {

@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "kernels/runtime/element_type.hpp"
+#include "src/io/array.hpp"
 #include "src/io/source.hpp"
 
 namespace rankwise::io {
@@ -24,5 +24,8 @@ class Markers {
   ElementType type_;
   std::vector<uint64_t> bits_;
 };
+
+/// With `markers` applied to all that is read.
+ArrayPointer marked(ArrayPointer array, Markers markers);
 
 }  // namespace rankwise::io

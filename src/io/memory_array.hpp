@@ -1,6 +1,7 @@
 // An array that lies whole in host memory.
 #pragma once
 
+#include "kernels/runtime/stream.hpp"
 #include "src/io/array.hpp"
 
 namespace rankwise::io {
@@ -8,16 +9,19 @@ namespace rankwise::io {
 template <class T>
 class MemoryArray final : public Array {
  public:
-  MemoryArray(Description description, std::vector<T> values)
-      : Array(std::move(description)), values_(std::move(values)) {}
+  /// The values are left to be filled in.
+  explicit MemoryArray(Description description)
+      : Array(std::move(description)),
+        values_(make_cpu_stream(1)->allocate(volume(this->description().shape) * int64_t{sizeof(T)})) {}
+
+  T* values() { return reinterpret_cast<T*>(values_.get()); }
 
   void read(const Box& box, std::byte* to, int /*threads*/) override {
-    copy_overlap(to, box, reinterpret_cast<const std::byte*>(values_.data()), whole(description().shape),
-                 sizeof(T));
+    copy_overlap(to, box, values_.get(), whole(description().shape), sizeof(T));
   }
 
  private:
-  std::vector<T> values_;
+  Allocation values_;
 };
 
 }  // namespace rankwise::io

@@ -3,12 +3,12 @@
 #include <boost/iostreams/device/file_descriptor.hpp>
 #include <filesystem>
 #include <fstream>
-#include <numeric>
 #include <regex>
 
 #include "kernels/runtime/error.hpp"
 #include "src/io/array_views.hpp"
 #include "src/io/dense_file.hpp"
+#include "src/io/limits.hpp"
 #include "src/io/markers.hpp"
 #include "src/io/numbers.hpp"
 
@@ -64,6 +64,7 @@ Header read_header(const std::string& path) {
     header.shape.push_back(parse_integer(size->str()).value_or(std::numeric_limits<int64_t>::max()));
     needed *= header.shape.back();
   }
+  limits::require_countable(header.shape, path);
   const int64_t present = static_cast<int64_t>(std::filesystem::file_size(path)) - bytes;
   if (present < needed)
     throw bad_input("{} is cut off: it has {} of its {:.0f} bytes of data", path, present, needed);
@@ -72,10 +73,9 @@ Header read_header(const std::string& path) {
 
 class NpyArray final : public Array {
  public:
-  NpyArray(const std::string& path, const Header& header, const Markers& markers)
-      : Array({path, std::filesystem::path(path).stem(), header.shape, header.type, markers.remaining()}),
+  NpyArray(const std::string& path, const Header& header)
+      : Array({path, std::filesystem::path(path).stem(), header.shape, header.type}),
         header_(header),
-        markers_(markers),
         open_file_(path),
         file_{path, open_file_.handle(), header.bytes, header.shape, header.type.bytes} {}
 
@@ -88,12 +88,10 @@ class NpyArray final : public Array {
       for (int64_t index = 0; index < count; ++index)
         std::reverse(to + index * size, to + (index + 1) * size);
     }
-    markers_.apply(to, count, threads);
   }
 
  private:
   Header header_;
-  Markers markers_;
   boost::iostreams::file_descriptor_source open_file_;
   DenseFile file_;
 };
@@ -102,13 +100,9 @@ class NpyArray final : public Array {
 
 ArrayPointer open_npy(const Source& source, const ReadOptions& options) {
   Header header = read_header(source.path);
-  std::vector<int64_t> order(header.shape.size());
-  std::iota(order.begin(), order.end(), 0);
-  if (header.is_fortran) {
-    std::ranges::reverse(header.shape);
-    std::ranges::reverse(order);
-  }
-  return permuted(std::make_unique<NpyArray>(source.path, header, Markers(header.type, {}, options)), order);
+  if (header.is_fortran) std::ranges::reverse(header.shape);
+  ArrayPointer array = marked(std::make_unique<NpyArray>(source.path, header), {header.type, {}, options});
+  return header.is_fortran ? transposed(std::move(array)) : std::move(array);
 }
 
 }  // namespace rankwise::io

@@ -1,5 +1,7 @@
 #include "src/io/output.hpp"
 
+#include <unistd.h>
+
 #include <boost/algorithm/string/case_conv.hpp>
 #include <cstdio>
 #include <cstring>
@@ -7,6 +9,7 @@
 
 #include "src/io/csv.hpp"
 #include "src/io/seal.hpp"
+#include "src/run/console.hpp"
 
 namespace rankwise::io {
 namespace {
@@ -25,6 +28,9 @@ void refuse_existing(const std::string& path, bool force) {
 }  // namespace
 
 void print(std::string_view text) {
+  static const bool is_terminal = isatty(STDOUT_FILENO) != 0;
+  const std::string visible = is_terminal ? with_visible_controls(text, "\n\t") : "";
+  if (is_terminal) text = visible;
   if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
     throw fault("cannot write to standard output: {}", std::strerror(errno));
   }

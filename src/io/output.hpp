@@ -9,7 +9,7 @@
 
 namespace rankwise::io {
 
-/// Writes to standard output, checked.
+/// Writes to standard output, checked. A terminal is shown control characters, so that it does not obey them.
 void print(std::string_view text);
 
 /// Refuses to write over `input`, under any of its names.

@@ -1,7 +1,7 @@
 // What is known of training data, by which the columns of queries are matched with it.
 #pragma once
 
-#include "src/io/features.hpp"
+#include "src/io/tables/features.hpp"
 
 namespace rankwise::io {
 

@@ -66,10 +66,9 @@ VectorLayout find_vector_layout(const Source& source) {
 
 class VectorArray final : public Array {
  public:
-  VectorArray(const std::string& path, const VectorLayout& layout, const Markers& markers)
-      : Array({path, std::filesystem::path(path).stem(), layout.shape, layout.type, markers.remaining()}),
+  VectorArray(const std::string& path, const VectorLayout& layout)
+      : Array({path, std::filesystem::path(path).stem(), layout.shape, layout.type}),
         lead_(layout.lead()),
-        markers_(markers),
         open_file_(path),
         file_{path,
               open_file_.handle(),
@@ -83,7 +82,6 @@ class VectorArray final : public Array {
     } else {
       read_checking_lengths({box[0], box[1].shifted(lead_)}, to, threads);
     }
-    markers_.apply(to, volume(box), threads);
   }
 
  private:
@@ -107,7 +105,6 @@ class VectorArray final : public Array {
   }
 
   int64_t lead_;
-  Markers markers_;
   boost::iostreams::file_descriptor_source open_file_;
   DenseFile file_;
 };
@@ -118,7 +115,7 @@ bool is_vector_file(const Source& source) { return vector_types.contains(source.
 
 ArrayPointer open_vectors(const Source& source, const ReadOptions& options) {
   const VectorLayout layout = find_vector_layout(source);
-  return std::make_unique<VectorArray>(source.path, layout, Markers(layout.type, {}, options));
+  return marked(std::make_unique<VectorArray>(source.path, layout), {layout.type, {}, options});
 }
 
 }  // namespace rankwise::io

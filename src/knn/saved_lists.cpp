@@ -77,9 +77,12 @@ void replay_neighbours(const Context& context, const Problem& problem, const Pla
       std::vector<int64_t> neighbours(some.size() * k);
       std::vector<double> distances(some.size() * k);
       checkpoint.file().read(some.begin, {as_lists(neighbours, k), as_lists(distances, k)});
+      if (!std::ranges::all_of(neighbours, [&](int64_t row) { return problem.rows.contains(row); }))
+        throw checkpoint.file().damaged("a neighbour is no row of the data");
       context.stream().upload(found.neighbours.slice(places_of(found, some, k)), neighbours.data());
       context.stream().upload(found.distances.slice(places_of(found, some, k)), distances.data());
     }
+    context.world.agree();
     take(std::move(found));
     progress.update(batch.end, problem.queries);
   }

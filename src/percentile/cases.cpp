@@ -10,7 +10,7 @@
 namespace rankwise::percentile {
 namespace {
 
-constexpr std::array percents{5.0, 25.0, 50.0, 75.0, 95.0};
+constexpr std::array case_percents{5.0, 25.0, 50.0, 75.0, 95.0};
 constexpr int64_t checked_columns = 8;
 constexpr int64_t generated_batch_bytes = int64_t{64} << 20;
 
@@ -99,7 +99,7 @@ class PercentileTrial final : public Trial {
   PercentileTrial(const Context& context, RandomFloats values)
       : context_(context),
         input_(context, values),
-        percentiles_(context, {{percents.begin(), percents.end()}}, input_.deal().widest) {}
+        percentiles_(context, {{case_percents.begin(), case_percents.end()}}, input_.deal().widest) {}
 
   void run() override {
     answer_ = percentiles_.of(Share::in_memory(input_.columns(), input_.deal().is_spread));
@@ -109,21 +109,21 @@ class PercentileTrial final : public Trial {
     if (input_.deal().is_spread && !context_.world.is_root()) return true;
     const int64_t columns = answer_->counts.size();
     const auto values =
-        context_.stream().download(Span(answer_->values.address(), std::ssize(percents) * columns));
+        context_.stream().download(Span(answer_->values.address(), std::ssize(case_percents) * columns));
     const auto counts = context_.stream().download(answer_->counts);
     return std::ranges::all_of(input_.columns_to_check(), [&](int64_t column) {
       Standings standings;
-      for (size_t index = 0; index < percents.size(); ++index)
+      for (size_t index = 0; index < case_percents.size(); ++index)
         standings[index].number = values[index * columns + column];
       bool is_right = count(column, standings) == counts[column];
-      for (size_t index = 0; index < percents.size(); ++index)
-        is_right = is_right && standings[index].is_percentile(percents[index], counts[column]);
+      for (size_t index = 0; index < case_percents.size(); ++index)
+        is_right = is_right && standings[index].is_percentile(case_percents[index], counts[column]);
       return is_right;
     });
   }
 
  private:
-  using Standings = std::array<Standing, percents.size()>;
+  using Standings = std::array<Standing, case_percents.size()>;
 
   /// Returns the number of valid values.
   int64_t count(int64_t column, Standings& standings) const {

@@ -40,6 +40,7 @@ void Checkpoint::claim(const Identity& identity) {
           file_.path(), theirs, own);
     }
   }
+  if (is_resumed_ && identity_ != file_.identity()) throw file_.damaged("it does not say which run it is of");
   if (is_resumed_) file_.verify();
   since_save_ = {};
 }
@@ -89,6 +90,9 @@ RowLog::RowLog(Checkpoint& checkpoint, const Console& console, int64_t rows, int
       row_bytes_(row_bytes),
       noun_(std::move(noun)),
       done_(checkpoint.file().state().rows) {
+  const io::SavedState& state = checkpoint.file().state();
+  if (checkpoint.is_resumed() && (done_ > rows || state.row_bytes != row_bytes || state.distance_bytes != 0))
+    throw checkpoint.file().damaged("its sizes do not fit this run");
   if (checkpoint.is_resumed())
     console.notice(fmt::format("resuming from {}, after {}", checkpoint.file().path(), progress()));
   checkpoint.file().require_space(static_cast<double>(rows - done_) * static_cast<double>(row_bytes));

@@ -8,8 +8,9 @@
 
 namespace rankwise {
 
-/// With control characters written as in "\x0a".
-std::string with_visible_controls(std::string_view text);
+/// With what a terminal would obey, and bytes that are not UTF-8, written as in "\x0a" or "\u202e". Those in
+/// `kept` stay.
+std::string with_visible_controls(std::string_view text, std::string_view kept = {});
 
 /// Writes "rankwise: KIND: TEXT" as one line, with visible controls.
 void print_message(std::string_view kind, std::string_view text);
@@ -20,6 +21,9 @@ class Console {
 
   /// Whether notices, progress and tables are printed here.
   bool chatty() const { return chatty_; }
+
+  /// With warnings only.
+  Console quietly() const { return {is_root_, true}; }
 
   void notice(std::string_view text) const {
     if (chatty_) print_message("", text);

@@ -104,6 +104,13 @@ std::vector<std::string> all_gather_text(World& world, const std::string& text) 
   return texts;
 }
 
+io::Crew crew_for_reading(World& world, const MachineOptions& options) {
+  const HostShare host = share_host(world);
+  const int threads = options.threads.value_or(host.threads);
+  return {&world, threads, int64_t{world.size()} * std::ranges::max(world.all_gather(threads)),
+          std::ranges::min(world.all_gather(host.memory))};
+}
+
 Machine::Machine(World& world, const Console& console, const MachineOptions& options, double core_seconds)
     : world_(world), console_(console) {
   const auto phase = world.timings().during(Phase::startup);

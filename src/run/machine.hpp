@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 
+#include "src/io/crew.hpp"
 #include "src/run/context.hpp"
 
 namespace rankwise {
@@ -20,6 +21,9 @@ struct MachineOptions {
 
 /// Collective. The text of each rank.
 std::vector<std::string> all_gather_text(World& world, const std::string& text);
+
+/// Collective. For reading inputs, which comes before the choice of a device.
+io::Crew crew_for_reading(World& world, const MachineOptions& options);
 
 /// Where a rank runs.
 struct Placement {

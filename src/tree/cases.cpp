@@ -70,7 +70,9 @@ int64_t plain_branch(const Tree& tree, Algorithm algorithm, const Node& node, do
 bool has_no_better_split(const Tree& tree, Algorithm algorithm, const Node& node,
                          const std::vector<LabelledRow>& rows) {
   const double least = impurity(rows, algorithm, [&](const LabelledRow& row) {
-    return node.children == 0 ? 0.0 : static_cast<double>(plain_branch(tree, algorithm, node, row.cells[node.feature]));
+    return node.children == 0
+               ? 0.0
+               : static_cast<double>(plain_branch(tree, algorithm, node, row.cells[node.feature]));
   });
   for (size_t column = 0; column < rows.front().cells.size(); ++column) {
     for (const LabelledRow& last_on_left :

@@ -153,7 +153,7 @@ def test_arff(rw):
         ("?,3,", "3,", ["line 12", "4 values"]),
         ("% trailing", ", {2}", ["line 12", "weights"]),
         ("{0 2.5", "{5 2.5", ["line 13", "sparse"]),
-        ("1,2}", "1,2", ["line 5", "brace"]),
+        ("1,2}", "1,2", ["line 6", "brace"]),
         ("note string", "note relational", ["line 6", "relational"]),
         ("'the size'", "'the size", ["line 4", "quote"]),
         ("@data", "", ["line 10", "@data"]),

@@ -4,7 +4,7 @@
 #include <random>
 #include <utility>
 
-#include "src/io/graph.hpp"
+#include "src/io/graphs/graph.hpp"
 
 namespace rankwise::apsp {
 

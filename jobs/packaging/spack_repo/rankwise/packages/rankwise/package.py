@@ -18,6 +18,7 @@ class Rankwise(CMakePackage, CudaPackage):
     depends_on("cmake@3.22:", type="build")
     depends_on("mpi")
     depends_on("hdf5@1.10.7: +mpi +hl")
+    depends_on("netcdf-c@4.6: +mpi")
     depends_on("boost@1.74: +program_options +iostreams")
     depends_on("fmt@8:")
     depends_on("highway@1:")

@@ -1,0 +1,80 @@
+#include "src/io/datasets/dataset.hpp"
+
+#include <fmt/format.h>
+
+#include <set>
+#include <sstream>
+
+#include "src/io/datasets/classic_netcdf.hpp"
+#include "src/io/datasets/hdf5_dataset.hpp"
+
+namespace rankwise::io {
+namespace {
+
+std::string list_datasets(const std::vector<DatasetPointer>& datasets) {
+  constexpr size_t most_shown = 30;
+  std::vector<std::string> names;
+  for (size_t index = 0; index < std::min(datasets.size(), most_shown); ++index)
+    names.push_back(datasets[index]->name);
+  if (datasets.size() > most_shown) names.push_back(fmt::format("and {} more", datasets.size() - most_shown));
+  return fmt::to_string(fmt::join(names, ", "));
+}
+
+}  // namespace
+
+bool DatasetFile::is_one(const std::string& path) {
+  return is_classic_netcdf(path) || hdf5::is_hdf5_file(path);
+}
+
+std::unique_ptr<DatasetFile> DatasetFile::open(const std::string& path) {
+  return is_classic_netcdf(path) ? open_classic_netcdf(path) : hdf5::open_file(path);
+}
+
+std::vector<DatasetPointer> DatasetFile::all(bool with_coordinates) const {
+  std::vector<DatasetPointer> datasets;
+  std::set<std::string> auxiliary;  // Further coordinates are named by the variables that they describe.
+  for (const std::string& name : names()) {
+    DatasetPointer dataset = find(name);
+    if (!dataset || dataset->is_bare_dimension()) continue;
+    for (const char* list : {"coordinates", "bounds", "grid_mapping"}) {
+      std::istringstream words(dataset->attribute(list).text);
+      for (std::string word; words >> word;) auxiliary.insert(word);
+    }
+    datasets.push_back(std::move(dataset));
+  }
+  const auto coordinates = std::stable_partition(
+      datasets.begin(), datasets.end(),
+      [&](const DatasetPointer& each) { return !each->is_scale && !auxiliary.contains(each->name); });
+  if (!with_coordinates && coordinates != datasets.begin()) datasets.erase(coordinates, datasets.end());
+  if (datasets.empty()) throw bad_input("{} holds no dataset", path_);
+  return datasets;
+}
+
+DatasetPointer DatasetFile::require(const std::string& name) const {
+  if (DatasetPointer found = find(name)) return found;
+  throw bad_input("{} has no dataset '{}'; it has {}", path_, name, list_datasets(all(false)));
+}
+
+std::vector<DatasetPointer> DatasetFile::choose(const std::vector<std::string>& selection,
+                                                const std::vector<std::string>& ignore,
+                                                bool with_coordinates) const {
+  std::vector<DatasetPointer> datasets =
+      selection.empty() ? all(with_coordinates) : std::vector<DatasetPointer>();
+  for (const std::string& name : selection) datasets.push_back(require(name));
+  for (const std::string& name : ignore) {
+    const DatasetPointer ignored = require(name);
+    std::erase_if(datasets, [&](const DatasetPointer& each) { return each->name == ignored->name; });
+  }
+  if (datasets.empty()) throw bad_input("{}: the options leave no dataset for values", path_);
+  return datasets;
+}
+
+DatasetPointer DatasetFile::choose_one(const std::vector<std::string>& selection,
+                                       const std::vector<std::string>& ignore) const {
+  std::vector<DatasetPointer> datasets = choose(selection, ignore);
+  if (datasets.size() == 1) return std::move(datasets.front());
+  throw bad_input("{0} has several datasets: {1}; select one, as in {0}:{2}", path_, list_datasets(datasets),
+                  datasets.front()->name);
+}
+
+}  // namespace rankwise::io

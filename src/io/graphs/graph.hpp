@@ -1,0 +1,50 @@
+// A directed, weighted graph, whatever file it comes from.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <variant>
+
+#include "kernels/apsp/weights.hpp"
+#include "src/io/array.hpp"
+#include "src/io/graphs/vertices.hpp"
+
+namespace rankwise::io {
+
+/// Every rank holds all of it. It is sorted, and joins no two vertices twice.
+struct EdgeList {
+  ElementType weight_type;  ///< int64 or float64.
+  std::vector<apsp::Edge> edges;
+};
+
+/// A rank reads the rows that it needs.
+struct WeightMatrix {
+  ArrayPointer reader;
+  bool zero_is_edge = false;
+};
+
+struct Graph {
+  std::string name;  ///< For messages.
+  std::string units;
+  Vertices vertices;
+  std::variant<EdgeList, WeightMatrix> weights;
+};
+
+enum class GraphFormat { edges, matrix, mtx, dimacs, metis };
+
+struct GraphOptions {
+  std::optional<GraphFormat> format;
+  bool undirected = false;
+  bool unweighted = false;
+  bool zero_edges = false;
+  ReadOptions reading;
+};
+
+/// Whether a source can be nothing but a graph: Matrix Market, DIMACS, METIS, or what `convert` has made of
+/// one.
+bool is_graph_file(const Source& source, const ReadOptions& options);
+
+/// Collective.
+Graph read_graph(const Source& source, const GraphOptions& options, const Console& console);
+
+}  // namespace rankwise::io

@@ -1,0 +1,40 @@
+#include "src/io/graphs/numbered_lines.hpp"
+
+#include <numeric>
+
+namespace rankwise::io {
+
+int64_t NumberedLines::vertex_count(int64_t cell) {
+  vertices_ = count(cell, "vertices");
+  if (vertices_ < 1 || vertices_ > Vertices::most)
+    throw error("a graph has from 1 to {} vertices, not {}", Vertices::most, vertices_);
+  return vertices_;
+}
+
+void NumberedLines::require_total(int64_t found, int64_t promised, std::string_view things) const {
+  if (found == promised) return;
+  throw bad_input("{}: the header promises {} {}, but the file has {}; {}", file_.path, promised, things,
+                  found, found < promised ? "is it cut off?" : "correct the header");
+}
+
+NumberedLines::Body::Body(const NumberedLines& header, const GraphOptions& options, bool with_blanks,
+                          bool are_numbered)
+    : header_(header),
+      options_(options),
+      with_blanks_(with_blanks),
+      stretches_(cut_into_stretches(header.file_, header.dialect_, header.position())) {
+  first_numbers_ = crew().map(tasks(), [&](int64_t task) {
+    int64_t count = 0;
+    if (!are_numbered || task + 1 == tasks()) return count;
+    for (NumberedLines lines = lines_of(task); advance(lines);) ++count;
+    return count;
+  });
+  std::exclusive_scan(first_numbers_.begin(), first_numbers_.end(), first_numbers_.begin(), int64_t{0});
+}
+
+Graph NumberedLines::Body::graph() && {
+  return graph_of_edges(header_.file_.path, Vertices(Range{1, header_.vertices_ + 1}), std::move(list_),
+                        crew().threads);
+}
+
+}  // namespace rankwise::io

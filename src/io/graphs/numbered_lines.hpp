@@ -1,0 +1,102 @@
+// The lines of a graph format whose vertices are numbered from 1, and the checks of those numbers.
+#pragma once
+
+#include "src/io/graphs/edge_collector.hpp"
+#include "src/io/numbers.hpp"
+#include "src/io/strings.hpp"
+#include "src/io/text/stretches.hpp"
+
+namespace rankwise::io {
+
+class NumberedLines : public Records {
+ public:
+  NumberedLines(const TextFile& file, const ReadOptions& options, std::string_view comment_marks)
+      : NumberedLines(file, {' ', comment_marks, false}, {}, 0) {
+    skip_lines(options.skip_rows);
+  }
+
+  std::string_view operator[](int64_t cell) const { return cells()[cell]; }
+
+  template <class... Args>
+  Refusal error(fmt::format_string<Args...> cause, Args&&... args) const {
+    return file_.error_at(line(), cause, std::forward<Args>(args)...);
+  }
+
+  /// Refuses a line that has not `expected` cells, showing the `form` that it should have.
+  void require_width(int64_t expected, std::string_view form) const {
+    if (width() != expected) throw error("expected '{}', but found {}", form, counted(width(), "cell"));
+  }
+
+  int64_t count(int64_t cell, std::string_view things) const {
+    const auto number = parse_integer(cells()[cell]);
+    if (!number || *number < 0) throw error("{} is not a number of {}", excerpt(cells()[cell]), things);
+    return *number;
+  }
+
+  /// Reads the number of vertices, against which `vertex` then checks.
+  int64_t vertex_count(int64_t cell);
+
+  /// The position, from 0, of the vertex that a cell names.
+  int64_t vertex(int64_t cell) const {
+    const auto id = parse_integer(cells()[cell]);
+    if (!id || *id < 1 || *id > vertices_)
+      throw error("{} is not a vertex from 1 to {}", excerpt(cells()[cell]), vertices_);
+    return *id - 1;
+  }
+
+  /// Refuses a file that has more or fewer `things` than its header promised.
+  void require_total(int64_t found, int64_t promised, std::string_view things) const;
+
+  /// The lines past the header, in stretches.
+  class Body {
+   public:
+    /// Collective. Blank lines count only `with_blanks`. With `are_numbered`, `read` is told the number of
+    /// each line.
+    Body(const NumberedLines& header, const GraphOptions& options, bool with_blanks, bool are_numbered);
+
+    /// Collective. Calls `read(line, number, edges)` for each, and returns the sum of what that returns.
+    template <class Total, class Read>
+    Total read_edges(bool undirected, const Read& read) {
+      std::vector<Total> totals(tasks());
+      EdgeCollector none([&](int64_t line) { return header_.file_.place(line); }, options_);
+      if (undirected) none.make_undirected();
+      list_ = none.collect(crew(), tasks(), [&](int64_t task, EdgeCollector& edges) {
+        NumberedLines lines = lines_of(task);
+        Total total{};
+        for (int64_t number = first_numbers_[task]; advance(lines); ++number)
+          total += read(lines, number, edges);
+        totals[task] = total;
+      });
+      Total sum{};
+      for (const Total& total : crew().map(tasks(), [&](int64_t task) { return totals[task]; })) sum += total;
+      return sum;
+    }
+
+    Graph graph() &&;
+
+   private:
+    const Crew& crew() const { return header_.file_.crew; }
+    int64_t tasks() const { return std::ssize(stretches_); }
+    NumberedLines lines_of(int64_t task) const {
+      return {header_.file_, header_.dialect_, stretches_[task], header_.vertices_};
+    }
+    bool advance(NumberedLines& lines) const { return with_blanks_ ? lines.next_or_blank() : lines.next(); }
+
+    const NumberedLines& header_;
+    const GraphOptions& options_;
+    bool with_blanks_;
+    std::vector<Stretch> stretches_;
+    std::vector<int64_t> first_numbers_;
+    EdgeList list_;
+  };
+
+ private:
+  NumberedLines(const TextFile& file, const Dialect& dialect, const Stretch& stretch, int64_t vertices)
+      : Records(file, dialect, stretch), file_(file), dialect_(dialect), vertices_(vertices) {}
+
+  const TextFile& file_;
+  Dialect dialect_;
+  int64_t vertices_;
+};
+
+}  // namespace rankwise::io

@@ -1,0 +1,15 @@
+// A table in the HDF5 layout that `convert` writes. docs/formats.md describes it.
+#pragma once
+
+#include "src/io/array_output.hpp"
+#include "src/io/tables/stored_table.hpp"
+
+namespace rankwise::io {
+
+/// Collective. `rows` are those to keep.
+ArrayOutput convert_table(const Table& table, const std::vector<int64_t>& columns, Range rows,
+                          const Console& console);
+
+StoredContents contents_of_converted_table(const std::string& path, const ReadOptions& options);
+
+}  // namespace rankwise::io

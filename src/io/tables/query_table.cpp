@@ -1,0 +1,205 @@
+#include "src/io/tables/query_table.hpp"
+
+#include <fmt/format.h>
+
+#include "src/io/source_kind.hpp"
+#include "src/io/tables/open_table.hpp"
+#include "src/io/text/table_layout.hpp"
+
+namespace rankwise::io {
+namespace {
+
+/// A cell that is exactly one name does not also stand for another in a different case.
+std::vector<std::string> names_not_in(const Table& table, const TableOrigin& origin) {
+  std::vector<std::string> absent = origin.names;
+  std::erase_if(absent, [&](const std::string& name) {
+    const std::optional<int64_t> column = table.find_name(name);
+    if (!column) return name.empty();
+    const std::string& cell = table.first_record().cells[*column];
+    return cell == name || std::ranges::count(origin.names, cell) == 0;
+  });
+  return absent;
+}
+
+/// A first line that cannot be a query counts too. Taken for a header, it gets a better message.
+bool starts_with_names(const Table& table, const Schema& schema) {
+  const TableOrigin origin = schema.values.value_or(TableOrigin{});
+  if (schema.has_names() && names_not_in(table, origin).empty()) return true;
+  std::span cells(table.first_record().cells);
+  while (cells.size() > 2 && cells.front().empty()) cells = cells.subspan(1);  // Row numbers have no name.
+  if (cells.size() > 1 && cells.back().empty()) cells = cells.first(cells.size() - 1);
+  const auto is_strange_word = [&](const std::string& cell) {
+    const auto has_it = [&](const auto& column) { return std::ranges::count(column.second, cell) > 0; };
+    return table.read(cell).is_word() && std::ranges::none_of(schema.texts, has_it);
+  };
+  const auto is_name = [&](const std::string& cell) {
+    return is_strange_word(cell) &&
+           (std::ranges::count(origin.names, cell) > 0 || cell == schema.label_name());
+  };
+  const auto is_number = [&](const std::string& cell) { return table.read(cell).is_number(); };
+  return (std::ranges::none_of(cells, is_number) && std::ranges::any_of(cells, is_name)) ||
+         (std::ssize(schema.texts) < schema.width && std::ranges::all_of(cells, is_strange_word));
+}
+
+/// Those of the data's table, of that without its label, and of the values alone.
+std::vector<int64_t> usual_widths(const Schema& schema) {
+  const int64_t whole = schema.values ? schema.values->width : 0;
+  return {whole, schema.labels ? whole - 1 : 0, schema.width};
+}
+
+/// One column of texts such as "New York" is not cut at its spaces.
+ReadOptions with_delimiter(ReadOptions options, const Source& source, const Schema& schema) {
+  const auto has_space = [](const std::string& text) { return text.find(' ') != std::string::npos; };
+  if (!options.delimiter && schema.width == 1 && !schema.texts.empty() &&
+      std::ranges::any_of(schema.texts.begin()->second, has_space) && kind_of(source) == SourceKind::text &&
+      find_layout({source.first_file().path}, options).delimiter == ' ')
+    options.delimiter = '\t';
+  return options;
+}
+
+void warn_of_skipped_rows(const Table& table, const TextFile& file, int64_t skipped_lines,
+                          const Console& console) {
+  for (Records records(file, table_dialect(table.form().delimiter));
+       records.next() && records.line() <= skipped_lines;) {
+    const auto is_number = [&](std::string_view cell) { return table.read(cell).is_number(); };
+    if (records.width() != table.columns() || std::ranges::none_of(records.cells(), is_number)) continue;
+    return console.warning(
+        fmt::format("{} could be a query, and --skip-rows passes over it", file.place(records.line())));
+  }
+}
+
+TablePointer open_query_table(const Source& source, const ReadOptions& options, const Console& console,
+                              const Schema& schema) {
+  TablePointer opened = open_table(
+      source, with_delimiter(options, source, schema), console,
+      {[&](const Table& own) { return starts_with_names(own, schema); }, {}, usual_widths(schema)});
+  const Table& table = *opened;
+  const bool is_plain_text = table.form().delimiter != 0;
+  const auto& [cells, line] = table.first_record();
+  const auto is_number = [&](const std::string& cell) { return table.read(cell).is_number(); };
+  if (table.has_header() && !options.header && is_plain_text && std::ranges::all_of(cells, is_number)) {
+    console.warning(
+        fmt::format("{} holds the names of the data's columns, and so is no query", table.place(line)));
+  }
+  const bool could_be_one_column = schema.width == 1 && table.columns() == 2 &&
+                                   table.form().delimiter == ',' && table.profile(0).all_integers &&
+                                   table.profile(1).all_integers && is_number(cells[1]);
+  if (could_be_one_column && !options.delimiter && schema.values && schema.values->has_decimal_commas) {
+    throw table.error_at(line,
+                         "this could be a decimal comma, as in {}, or two columns; say --decimal , or end "
+                         "the lines with ';'",
+                         schema.label);
+  }
+  if (table.form().empty_rows > 0) {
+    console.warning(fmt::format("{}: skipped {} of empty cells; write ? for the missing values of a query",
+                                table.path(), counted(table.form().empty_rows, "row")));
+  }
+  if (is_plain_text) warn_of_skipped_rows(table, {source.first_file().path}, options.skip_rows, console);
+  return opened;
+}
+
+}  // namespace
+
+QueryTable::QueryTable(const Source& source, const ReadOptions& options, const Console& console,
+                       const Schema& schema)
+    : schema_(schema),
+
+      ignore_(options.ignore),
+      console_(console),
+      opened_(open_query_table(source, options, console, schema_)) {}
+
+std::vector<KeyArray> QueryTable::claim(const std::vector<std::string>& selection) {
+  claimed_ = table_.find_columns(selection);
+  std::vector<KeyArray> keys;
+  keys.reserve(claimed_.size());
+  for (const int64_t column : claimed_)
+    keys.push_back(column_keys(table_, column, console_, schema_.labels_are_text));
+  return keys;
+}
+
+QueryTable::Match QueryTable::match_by_name(const std::vector<int64_t>& columns) const {
+  const TableOrigin origin = schema_.values.value_or(TableOrigin{});
+  const std::vector<std::string> absent = names_not_in(table_, origin);
+  if (!absent.empty() && !has_selection_) {
+    throw table_.error_at(table_.first_record().line,
+                          "there is no column {} as in {}; to go by position, select {} as in {}:{}",
+                          excerpt(absent.front()), schema_.label, counted(schema_.width, "column"),
+                          table_.path(), schema_.width == 1 ? "0" : fmt::format("0-{}", schema_.width - 1));
+  }
+  Match named{{}, table_.find_name(schema_.label_name())};
+  for (size_t index = 0; absent.empty() && index < origin.names.size(); ++index) {
+    const std::string& name = origin.names[index];
+    const bool is_in_place = origin.positions[index] < table_.columns() &&
+                             table_.first_record().cells[origin.positions[index]] == name;
+    if (!is_in_place && name.empty()) {
+      throw bad_input(
+          "{}: column {} has no name, and so no match in {}; leave it out of the data with --ignore {}",
+          schema_.label, origin.positions[index], table_.path(), origin.positions[index]);
+    }
+    named.values.push_back(is_in_place ? origin.positions[index] : table_.find_name(name).value_or(0));
+  }
+  if (has_selection_ && !std::ranges::is_permutation(named.values, columns)) named.values = columns;
+  return named;
+}
+
+std::optional<QueryTable::Match> QueryTable::match_as_laid_out(std::vector<int64_t> columns, bool has_label,
+                                                               const std::vector<int64_t>& usable) const {
+  const TableOrigin origin = schema_.values.value_or(TableOrigin{});
+  const int64_t label = schema_.labels ? schema_.labels->positions.front() : -1;
+  if (origin.width == 0 || std::ssize(columns) != origin.width - (has_label ? 0 : 1) ||
+      (!has_label && label < 0))
+    return std::nullopt;
+  if (!has_label) columns.insert(columns.begin() + label, -1);
+  Match found{{}, has_label && label >= 0 ? std::optional(columns[label]) : std::nullopt};
+  for (const int64_t position : origin.positions) {
+    if (!std::ranges::binary_search(usable, columns[position])) return std::nullopt;
+    found.values.push_back(columns[position]);
+  }
+  return found;
+}
+
+QueryTable::Match QueryTable::match() const {
+  const std::vector<int64_t> all = table_.all_columns();
+  const std::vector<int64_t> not_ignored = without(table_.selected(), table_.find_columns(ignore_));
+  const std::vector<int64_t> usable = has_selection_ ? not_ignored : without(not_ignored, claimed_);
+  if (table_.has_header() && schema_.has_names()) return match_by_name(usable);
+  if (has_selection_) return {usable, match_as_laid_out(all, true, all).value_or(Match{}).label};
+
+  for (const bool has_label : {true, false}) {
+    for (const std::vector<int64_t>& columns : {all, not_ignored, usable}) {
+      std::optional<Match> found = match_as_laid_out(columns, has_label, usable);
+      if (!found) continue;
+      if (!has_label && std::ssize(usable) == schema_.width + 1)
+        found->doubt = "if the table has only the values and a label, select the values";
+      return *found;
+    }
+  }
+  return {usable};
+}
+
+Features QueryTable::values() const {
+  Match found = match();
+  const std::vector<int64_t>& columns = found.values;
+  if (std::ssize(columns) != schema_.width) {
+    throw bad_input("the rows of {} have {}, and those of {} have {}; select the same columns of both",
+                    table_.path(), counted(std::ssize(columns), "value"), schema_.label, schema_.width);
+  }
+  const std::string used = fmt::format("{}: using {}: {}", table_.path(), counted(schema_.width, "column"),
+                                       table_.list_names(columns));
+  const int64_t last = table_.columns() - 1;
+  if (!table_.has_header() && table_.profile(last).empty == table_.rows() &&
+      std::ranges::count(columns, last) > 0 && std::ranges::count(usual_widths(schema_), last) > 0)
+    found.doubt = "the last is empty; if it is only a delimiter at the end of each line, select the others";
+  found.doubt.empty() ? console_.notice(used) : console_.warning(used + "; " + found.doubt);
+  return table_features(
+      table_, columns, [&](int64_t index) { return schema_.texts.contains(index); }, console_);
+}
+
+std::optional<KeyArray> QueryTable::labels() const {
+  const Match found = match();
+  if (!found.label || *found.label >= table_.columns() || std::ranges::count(found.values, *found.label) > 0)
+    return std::nullopt;
+  return column_keys(table_, *found.label, console_, schema_.labels_are_text);
+}
+
+}  // namespace rankwise::io

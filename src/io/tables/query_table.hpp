@@ -1,0 +1,45 @@
+// A table of rows to be answered, whose columns are those of the data that answers them.
+#pragma once
+
+#include "src/io/key_arrays.hpp"
+#include "src/io/schema.hpp"
+
+namespace rankwise::io {
+
+/// Columns are matched by name if the first line holds the data's names, and otherwise by position.
+class QueryTable {
+ public:
+  /// `options.claimed` only tells names that a header may have. `schema` must outlive the table.
+  QueryTable(const Source& source, const ReadOptions& options, const Console& console, const Schema& schema);
+
+  /// Some columns as true answers, which are then no values.
+  std::vector<KeyArray> claim(const std::vector<std::string>& selection);
+
+  /// Of two axes, and as wide as the data. Reports the columns.
+  Features values() const;
+
+  /// The column that holds the labels in the data, if it is here too.
+  std::optional<KeyArray> labels() const;
+
+ private:
+  struct Match {
+    std::vector<int64_t> values;
+    std::optional<int64_t> label = {};
+    std::string doubt = {};
+  };
+  Match match() const;
+  Match match_by_name(const std::vector<int64_t>& columns) const;
+  /// If `columns` are as many as in the data's table, and its values fall on `usable` ones, which are sorted.
+  std::optional<Match> match_as_laid_out(std::vector<int64_t> columns, bool has_label,
+                                         const std::vector<int64_t>& usable) const;
+
+  const Schema& schema_;
+  std::vector<std::string> ignore_;
+  const Console& console_;
+  TablePointer opened_;
+  const Table& table_ = *opened_;
+  bool has_selection_ = !table_.selection().empty();
+  std::vector<int64_t> claimed_;
+};
+
+}  // namespace rankwise::io

@@ -1,0 +1,154 @@
+// Columns of numbers and of text, whatever files they come from.
+#pragma once
+
+#include <functional>
+
+#include "src/io/array.hpp"
+#include "src/io/tables/column_profile.hpp"
+#include "src/io/text/records.hpp"
+#include "src/run/console.hpp"
+
+namespace rankwise::io {
+
+/// For each column of text, its different values in order.
+using ColumnTexts = std::map<int64_t, std::vector<std::string>>;
+
+/// Columns of numbers and of text together, as one array of numbers.
+struct Features {
+  ArrayPointer array;  ///< A text is its position among those of its column.
+  ColumnTexts texts = {};
+};
+
+/// Opening learns what each column holds. Values are read in a second pass, in parts that ranks and threads
+/// share. Where a row stands in its file is called its line, whatever the format.
+class Table {
+ public:
+  struct FirstRecord {
+    std::vector<std::string> cells;
+    int64_t line = 0;
+  };
+
+  /// What a kind of table knows about its own first line.
+  struct Conventions {
+    /// Whether it is a header. Without an answer, the rules of all tables decide.
+    std::function<std::optional<bool>(const Table&)> is_header;
+    /// May refuse it with a better message than that its width is wrong.
+    std::function<void(const Table&)> check = {};
+    /// At one of these widths, an empty last column is a column.
+    std::vector<int64_t> widths = {};
+    /// Whether `read_columns` is likely to follow, for which a text's numbers are then kept.
+    bool reads_columns = true;
+  };
+
+  /// How the text of the table is laid out.
+  struct Form {
+    char delimiter = 0;  ///< None if it is not text, or declares its columns.
+    bool has_title = false;
+    bool has_header = false;
+    bool header_is_certain = false;  ///< Otherwise another kind of table could judge it otherwise.
+    int64_t empty_rows = 0;          ///< Rows of empty cells, which do not count as rows.
+  };
+
+  Table(const Table&) = delete;
+  Table& operator=(const Table&) = delete;
+  virtual ~Table() = default;
+
+  const std::string& path() const { return path_; }
+  /// Such as "a.csv, line 7".
+  virtual std::string place(int64_t line) const = 0;
+
+  template <class... Args>
+  Refusal error_at(int64_t line, fmt::format_string<Args...> cause, Args&&... args) const {
+    return bad_input("{}: {}", place(line), fmt::format(cause, std::forward<Args>(args)...));
+  }
+
+  const FirstRecord& first_record() const { return first_; }
+  const Form& form() const { return form_; }
+  bool has_header() const { return form_.has_header; }
+  /// Without the header. While conventions are asked, without the first record.
+  int64_t rows() const { return part_starts_.back() - part_starts_.front(); }
+  int64_t columns() const { return std::ssize(profiles_); }
+  const ColumnProfile& profile(int64_t column) const { return profiles_[column]; }
+  /// From the header, or else the position.
+  std::string name(int64_t column) const;
+  /// For messages.
+  std::string list_names(const std::vector<int64_t>& columns) const;
+  /// Empty unless the file lists them.
+  std::vector<std::string> declared_values(int64_t column) const;
+  /// Of a column of numbers.
+  virtual ElementType type(int64_t column) const {
+    return profile(column).all_integers ? type_of<int64_t> : type_of<double>;
+  }
+  /// False if the profiles come from the types alone, and so count no missing values.
+  virtual bool counts_missing() const { return true; }
+
+  /// Among the cells of the first record, whatever their case.
+  std::optional<int64_t> find_name(const std::string& name) const;
+  std::vector<int64_t> all_columns() const;
+  /// The columns that the source selects, or all of them.
+  std::vector<int64_t> selected() const;
+  const std::vector<std::string>& selection() const { return selection_; }
+  /// May stand before the name of a column.
+  const std::string& name_prefix() const { return name_prefix_; }
+  std::vector<int64_t> find_columns(const std::vector<std::string>& selection) const;
+
+  /// Refuses columns that have a word, or whose common decimal mark is in doubt.
+  void require_numbers(const std::vector<int64_t>& columns) const;
+
+  const Crew& crew() const { return crew_; }
+  int64_t parts() const { return std::ssize(part_starts_) - 1; }
+  Range rows_of(int64_t part) const { return {part_starts_[part], part_starts_[part + 1]}; }
+  virtual const CellReader& reader_of(int64_t /*part*/) const { return reader_; }
+  Cell read(std::string_view text) const { return reader_.read(text); }
+
+  using RowVisitor = std::function<void(int64_t line, Cells)>;
+  /// Only the cells of `columns` are sure to be filled. Threads may visit different parts at once.
+  virtual void visit_rows(int64_t part, const std::vector<int64_t>& columns,
+                          const RowVisitor& visit) const = 0;
+  /// All rows, on this rank alone.
+  void for_each_row(const std::vector<int64_t>& columns, const RowVisitor& visit) const;
+
+  /// Collective. Two axes, in a type that holds the numbers of all `columns`, which have no words unless
+  /// `as_text` is set for them. The array does not need the table.
+  virtual Features read_columns(const std::vector<int64_t>& columns, const std::vector<bool>& as_text) const;
+  /// If so, reading them as numbers is not collective, and holds nothing in memory.
+  virtual bool stores_as_numbers(const std::vector<int64_t>& /*columns*/) const { return false; }
+
+ protected:
+  Table(const Source& source, const ReadOptions& options, CellReader reader)
+      : path_(source.path), selection_(source.selection), crew_(options.crew), reader_(std::move(reader)) {}
+
+  bool is_first_record_header(const ReadOptions& options, const Conventions& conventions) const;
+  Array::Description describe(const std::vector<int64_t>& columns, ElementType type) const;
+
+  std::string path_;
+  std::vector<std::string> selection_;
+  std::string name_prefix_;
+  Crew crew_;
+  CellReader reader_;
+  FirstRecord first_;
+  Form form_;
+  std::vector<int64_t> part_starts_{0};
+  std::vector<ColumnProfile> profiles_;
+  ColumnTexts declared_;
+
+ private:
+  template <class T>
+  Features parse_columns(const std::vector<int64_t>& columns, const std::vector<bool>& as_text) const;
+
+  /// The first cell of each name, or -1 for a name that several have. Made when it is first needed.
+  mutable std::map<std::string_view, int64_t> column_of_name_;
+};
+
+using TablePointer = std::unique_ptr<Table>;
+
+/// Whether `cells` has a word above a column of numbers, as a header does.
+bool has_word_above_numbers(std::span<const std::string> cells, std::span<const ColumnProfile> columns,
+                            const CellReader& reader);
+
+std::vector<int64_t> without(std::vector<int64_t> columns, std::vector<int64_t> others);
+
+/// The first and last column that a position, a range, "first" or "last" names. They need not exist.
+std::optional<std::pair<int64_t, int64_t>> columns_by_position(const std::string& item, int64_t columns);
+
+}  // namespace rankwise::io

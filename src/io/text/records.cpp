@@ -1,0 +1,218 @@
+#include "src/io/text/records.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+
+#include "src/io/limits.hpp"
+
+namespace rankwise::io {
+namespace {
+
+static_assert(std::endian::native == std::endian::little);
+
+constexpr uint64_t each_byte(uint8_t value) { return value * uint64_t{0x0101010101010101}; }
+
+/// The high bit of each byte of `word` that is less than `bound`, which is at most 128.
+uint64_t mark_all_below(uint64_t word, uint8_t bound) {
+  return ~(((word | each_byte(0x80)) - each_byte(bound)) | word) & each_byte(0x80);
+}
+
+uint64_t mark_letter(uint64_t word, char letter) { return mark_all_below(word ^ each_byte(letter), 1); }
+
+}  // namespace
+
+Records::Records(const Dialect& dialect) : dialect_(dialect) {
+  for (const char space : {' ', '\r', '\t'}) roles_[space] = is_space;
+  if (dialect.delimiter != ' ') roles_[static_cast<uint8_t>(dialect.delimiter)] = 0;
+  for (const uint8_t mark : dialect.comment_marks) roles_[mark] |= starts_comment;
+  if (dialect.has_quotes) roles_['"'] |= starts_quote;
+}
+
+Records::Records(std::string_view text, const Dialect& dialect) : Records(dialect) {
+  own_text_.append(text).append(1, '\n').append(LineBlocks::padding, '\0');
+  at_ = own_text_.data();
+  stop_ = at_ + text.size() + 1;
+}
+
+Records::Records(const TextFile& file, const Dialect& dialect, const Stretch& stretch) : Records(dialect) {
+  blocks_.emplace(file, stretch.begin.offset);
+  blocks_offset_ = stretch.begin.offset;
+  end_ = stretch.end;
+  next_line_ = stretch.begin.line;
+}
+
+bool Records::read_more() {
+  if (!blocks_) return false;
+  const size_t kept = stop_ - at_;
+  const std::string_view lines = blocks_->next(kept, next_line_);
+  at_ = lines.begin();
+  stop_ = lines.end();
+  blocks_offset_ = blocks_->end_offset();
+  return lines.size() > kept;
+}
+
+bool Records::next() {
+  while (next_or_blank()) {
+    if (!problem_.empty() || !std::ranges::all_of(cells(), &std::string_view::empty)) return true;
+    if (width_ > 0) ++empty_rows_;
+  }
+  return false;
+}
+
+bool Records::next_or_blank() {
+  for (; has_line(); skip_lines(1)) {
+    const char* const start = past_spaces(at_);
+    if (has_role(*start, starts_comment) && is_comment(start)) {
+      if (on_comment)
+        on_comment(next_line_, {start, past_line(start) - (past_line(start)[-2] == '\r' ? 2 : 1)});
+      continue;
+    }
+    line_ = next_line_;
+    for (bool may_read_more = true; !cut_record(may_read_more);) {
+      next_line_ = line_;
+      may_read_more = stop_ - at_ < limits::line_bytes && read_more();
+    }
+    return true;
+  }
+  return false;
+}
+
+void Records::skip_lines(int64_t count) {
+  for (; count > 0 && has_line(); --count, ++next_line_) at_ = past_line(at_);
+}
+
+void Records::skip_to_end() {
+  while (has_line()) {
+    const std::string_view lines(at_, past_line(at_ + std::min(stop_ - at_, end_ - offset()) - 1));
+    if (dialect_.has_quotes && lines.find('"') != std::string_view::npos) {
+      for (const int64_t end = offset() + std::ssize(lines); offset() < end;) next_or_blank();
+    } else {
+      next_line_ += std::ranges::count(lines, '\n');
+      at_ = lines.end();
+    }
+  }
+}
+
+const char* Records::past_line(const char* from) const {
+  return static_cast<const char*>(std::memchr(from, '\n', stop_ - from)) + 1;
+}
+
+inline const char* Records::past_spaces(const char* from) const {
+  while (has_role(*from, is_space)) ++from;
+  return from;
+}
+
+bool Records::is_comment(const char* start) const {
+  constexpr std::array spreadsheet_errors{"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"};
+  const char delimiter = dialect_.delimiter;
+  const bool is_cell = (delimiter == ',' || delimiter == ';') && start[1] == delimiter &&
+                       start[2] != delimiter && start[2] != '\n' && start[2] != '\r';
+  const auto starts_it = [&](const char* error) { return std::string_view(start, stop_).starts_with(error); };
+  return !is_cell && std::ranges::none_of(spreadsheet_errors, starts_it);
+}
+
+inline std::string_view Records::take_plain(const char*& at) const {
+  const char* const start = at;
+  const char delimiter = dialect_.delimiter;
+  // Eight bytes at a time, so that the length of a short cell is no branch to mispredict.
+  uint64_t marks = 0;
+  for (uint64_t word = 0;; at += sizeof word) {
+    std::memcpy(&word, at, sizeof word);
+    marks = mark_letter(word, delimiter) | mark_letter(word, '\n');
+    if (delimiter == ' ') marks |= mark_letter(word, '\t');
+    if (marks != 0) break;
+  }
+  at += std::countr_zero(marks) / 8;
+  const char* end = at;
+  while (end != start && has_role(end[-1], is_space)) --end;
+  return {start, end};
+}
+
+std::optional<std::string_view> Records::take_quoted(const char*& at) {
+  const char* const last = at_ + std::min(stop_ - at_, limits::line_bytes);
+  bool is_literal = true;
+  int64_t lines = 0;
+  const char* close = at + 1;
+  for (; close < last && (*close != '"' || close[1] == '"'); close += *close == '"' ? 2 : 1) {
+    lines += *close == '\n' ? 1 : 0;
+    is_literal = is_literal && *close != '"' && *close != '\r';
+  }
+  if (close >= last) return std::nullopt;
+
+  const std::string_view cell(at + 1, close);
+  next_line_ += lines;
+  at = close + 1;
+  if (!take_plain(at).empty())
+    problem_ = "text follows a closing quote; write a quote inside a quoted cell twice";
+  if (is_literal) return cell;
+  std::string& text = unescaped_.emplace_back();
+  for (size_t index = 0; index < cell.size(); index += cell[index] == '"' ? 2 : 1) {
+    if (cell[index] != '\r') text += cell[index];
+  }
+  return text;
+}
+
+inline bool Records::take_bare_cells(const char*& at, size_t& width) {
+  const char delimiter = dialect_.delimiter;
+  std::string_view* __restrict const cells = cells_.data();
+  const size_t room = cells_.size();
+  // All ends within a word are found at once, so a cell does not wait for the one before it.
+  for (const char* word_start = at;; word_start += sizeof(uint64_t)) {
+    uint64_t word = 0;
+    std::memcpy(&word, word_start, sizeof word);
+    // Delimiters, and all up to the quote: spaces, line ends and a few rare letters.
+    for (uint64_t marks = mark_letter(word, delimiter) | mark_all_below(word, '"' + 1); marks != 0;
+         marks &= marks - 1) {
+      const char* const end = word_start + std::countr_zero(marks) / 8;
+      if (width == room || end == at) return false;
+      if (*end != delimiter || *end == '\n') {
+        if (*end != '\n' && (*end != '\r' || end[1] != '\n')) return false;
+        cells[width++] = {at, end};
+        at = *end == '\r' ? end + 1 : end;
+        return true;
+      }
+      cells[width++] = {at, end};
+      at = end + 1;
+    }
+  }
+}
+
+bool Records::cut_record(bool may_read_more) {
+  if (!unescaped_.empty()) unescaped_.clear();
+  problem_.clear();
+  size_t width = 0;
+  const char* at = past_spaces(at_);
+  bool more = *at != '\n' && !take_bare_cells(at, width);
+  if (more) at = past_spaces(at);
+  for (more = more && (dialect_.delimiter != ' ' || *at != '\n'); more;) {
+    if (width == cells_.size()) [[unlikely]] {
+      cells_.resize(std::min<int64_t>(2 * std::ssize(cells_), dialect_.most_cells));
+      if (width == cells_.size()) {
+        problem_ = fmt::format(
+            "the line has more than {} cells, the limit; wider data belongs in HDF5 or .npy", width);
+        at = past_line(at) - 1;
+        break;
+      }
+    }
+    if (!has_role(*at, starts_quote)) {
+      cells_[width++] = take_plain(at);
+    } else if (const char* end = at; const auto cell = take_quoted(end)) {
+      cells_[width++] = *cell;
+      at = end;
+    } else {
+      if (may_read_more) return false;
+      problem_ = "a quote is never closed";
+      cells_[width++] = take_plain(at);
+    }
+    more = *at != '\n';
+    if (more) at = past_spaces(at + 1);
+    if (dialect_.delimiter == ' ') more = *at != '\n';
+  }
+  width_ = width;
+  at_ = at + 1;
+  ++next_line_;
+  return true;
+}
+
+}  // namespace rankwise::io

@@ -1,0 +1,60 @@
+// The first pass over a table of text.
+#pragma once
+
+#include "src/io/tables/column_profile.hpp"
+#include "src/io/text/arff.hpp"
+#include "src/io/text/kept_numbers.hpp"
+
+namespace rankwise::io {
+
+/// The rows of a text file, as cells.
+struct TextRows {
+  TextFile file;
+  Dialect dialect;
+  std::optional<Arff> arff;
+
+  /// Calls `visit(line, cells)` for each row that `records` has left, and refuses one with a problem.
+  template <class Visit>
+  void visit(Records& records, const Visit& visit) const {
+    if (arff) {
+      for (ArffRow row(*arff, file); records.next();) {
+        if (row.cut(records.line(), records.cells().front())) visit(records.line(), row.cells());
+      }
+      return;
+    }
+    while (records.next()) {
+      if (!records.problem().empty()) throw file.error_at(records.line(), "{}", records.problem());
+      visit(records.line(), records.cells());
+    }
+  }
+};
+
+/// What was found in some records.
+struct TextFindings {
+  int64_t rows = 0;
+  int64_t empty_rows = 0;
+  Sighting ragged;  ///< The width of a row that differs from the first record's.
+  Sighting commented_rows;
+  bool has_kept_all = true;
+
+  void merge(const TextFindings& other);
+};
+
+/// Of all that follows a table's first record.
+struct TextSurvey : TextFindings {
+  std::vector<Stretch> stretches;
+  std::vector<int64_t> first_rows;  ///< Of each stretch, and of the end.
+  std::vector<ColumnProfile> profiles;
+  std::vector<int64_t> kept_columns;     ///< Sorted. None if their numbers would not fit the memory.
+  std::shared_ptr<KeptNumbers> numbers;  ///< With the first record as row 0.
+};
+
+/// Collective. `first` are the cells of the record that ends at `body`. `kept_columns` are sorted.
+TextSurvey survey_text(const TextRows& text, const CellReader& reader, const std::vector<std::string>& first,
+                       Position body, std::vector<int64_t> kept_columns);
+
+/// Whether a comment could be a row of `columns` cells, such as one whose first is an id like #1001.
+bool could_be_row(std::string_view comment, char delimiter, const CellReader& reader, int64_t columns,
+                  bool is_above_table);
+
+}  // namespace rankwise::io

@@ -1,0 +1,13 @@
+// A table in a text file, as people and spreadsheets save it.
+#pragma once
+
+#include "src/io/tables/table.hpp"
+
+namespace rankwise::io {
+
+/// Collective. Checks every record, and reports what was skipped and whether a header was found. It may have
+/// no rows.
+TablePointer open_text_table(const Source& source, const ReadOptions& options, const Console& console,
+                             const Table::Conventions& conventions);
+
+}  // namespace rankwise::io

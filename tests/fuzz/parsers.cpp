@@ -1,0 +1,119 @@
+// Text is read twice: whole, and in tiny blocks and stretches. Both must give the same values or message.
+#include <fmt/ranges.h>
+
+#include "src/io/array_views.hpp"
+#include "src/io/datasets/dataset.hpp"
+#include "src/io/graphs/graph.hpp"
+#include "src/io/key_arrays.hpp"
+#include "src/io/open_array.hpp"
+#include "src/io/tables/features.hpp"
+#include "src/io/tables/open_table.hpp"
+#include "src/io/tables/query_table.hpp"
+#include "tests/fuzz/targets.hpp"
+
+namespace rankwise::fuzz {
+namespace {
+
+const Console silent(false, true);
+
+/// Of a large one, only the two ends.
+std::string contents_of(io::Array& array) {
+  constexpr int64_t most_cells = 1 << 12;
+  const io::Array::Description& description = array.description();
+  const int64_t cells = io::volume(description.shape);
+  std::string text =
+      fmt::format("{} {} {}", description.type.name(), description.shape, description.column_names);
+  if (description.shape.empty()) return text;
+  for (const Range some : {Range{0, most_cells}, Range{cells - most_cells, cells}}) {
+    for (const io::Box& box : io::boxes_of(some.within({0, cells}), description.shape)) {
+      std::vector<std::byte> bytes(io::volume(box) * description.type.bytes);
+      array.read(box, bytes.data(), 1);
+      text.append(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+    }
+  }
+  return text;
+}
+
+std::string contents_of(const io::KeyArray& keys) {
+  return contents_of(*keys.array) + fmt::format("{}", keys.texts.value_or(std::vector<std::string>()));
+}
+
+io::ReadOptions options_of(uint8_t choice) {
+  io::ReadOptions options;
+  if ((choice & 3) > 1) options.header = (choice & 3) == 2;
+  if ((choice >> 2 & 3) > 1) options.decimal = (choice >> 2 & 3) == 2 ? ',' : '.';
+  if ((choice & 16) != 0) options.missing = {"-9", "x"};
+  if ((choice & 32) != 0) options.skip_rows = 1;
+  return options;
+}
+
+void require_same_in_pieces(uint8_t choice, const std::function<std::string(const io::ReadOptions&)>& read) {
+  const auto outcome = [&](const io::Crew& crew) -> std::string {
+    io::ReadOptions options = options_of(choice);
+    options.crew = crew;
+    try {
+      return read(options);
+    } catch (const Refusal& refusal) {
+      return refusal.what();
+    }
+  };
+  const std::string whole = outcome({});
+  const std::string pieces = outcome({.workers = 4, .task_bytes = 7, .block_bytes = 13});
+  if (whole != pieces)
+    throw fault("read whole: {}\nread in pieces: {}", with_visible_controls(whole),
+                with_visible_controls(pieces));
+}
+
+}  // namespace
+
+void table(std::string_view input, const std::string& name) {
+  save(name, input.substr(1));
+  const auto choice = static_cast<uint8_t>(input.front());
+  require_same_in_pieces(choice, [&](const io::ReadOptions& options) -> std::string {
+    if (choice >> 6 == 0) return contents_of(*io::open_array({name, {}}, options, silent));
+    if (choice >> 6 == 1) return contents_of(io::open_keys({name, {"a"}}, options, silent, false).front());
+    if (choice >> 6 == 2) {
+      const io::TablePointer opened = io::open_value_table({name, {}}, options, silent);
+      const auto is_text = [&](int64_t column) { return opened->profile(column).needs_text(); };
+      const io::Features features = io::table_features(*opened, opened->all_columns(), is_text, silent);
+      return contents_of(*features.array) + fmt::format("{}", features.texts);
+    }
+    const io::Schema schema{"data", 2, {{1, {"p", "q r"}}}, {{3, {0, 2}, {"a", "c"}}}, {{3, {1}, {"b"}}}};
+    const io::QueryTable queries({name, {}}, options, silent, schema);
+    const auto labels = queries.labels();
+    return contents_of(*io::recoded(queries.values(), schema.texts, silent)) +
+           (labels ? contents_of(*labels) : "");
+  });
+}
+
+void graph(std::string_view input, const std::string& name) {
+  save(name, input.substr(1));
+  const auto choice = static_cast<uint8_t>(input.front());
+  require_same_in_pieces(choice, [&](const io::ReadOptions& options) {
+    const io::Graph found =
+        io::read_graph({name, {}}, {{}, (choice & 64) != 0, (choice & 128) != 0, false, options}, silent);
+    const int64_t vertices = found.vertices.size();
+    std::string text =
+        fmt::format("{} from {} to {}:", vertices, found.vertices.name(0), found.vertices.name(vertices - 1));
+    if (const auto* matrix = std::get_if<io::WeightMatrix>(&found.weights))
+      return text + contents_of(*matrix->reader);
+    for (const apsp::Edge& edge : std::get<io::EdgeList>(found.weights).edges) {
+      if (!Range{0, vertices}.contains(edge.from) || !Range{0, vertices}.contains(edge.to))
+        throw fault("an edge leads nowhere");
+      text += fmt::format(" {},{},{}", edge.from, edge.to, edge.weight);
+    }
+    return text;
+  });
+}
+
+void array(std::string_view input, const std::string& name) {
+  save(name, input.substr(1));
+  const io::ReadOptions options = options_of(input.front());
+  if (!name.ends_with(".nc"))
+    return static_cast<void>(contents_of(*io::open_array({name, {}}, options, silent)));
+  if (!input.substr(1).starts_with("CDF") || !io::DatasetFile::is_one(name)) return;
+  for (const io::DatasetPointer& dataset : io::DatasetFile::open(name)->choose({}, {}, true))
+    contents_of(io::open_keys({name, {dataset->name}}, options, silent, false).front());
+}
+
+}  // namespace rankwise::fuzz

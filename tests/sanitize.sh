@@ -1,0 +1,13 @@
+#!/usr/bin/env bash
+# Builds for CPUs in build/sanitized, with Clang's address and undefined-behaviour sanitizers, and runs the tests
+# there. Arguments go to pytest.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+# shellcheck source=tests/support/sanitizers.sh
+. tests/support/sanitizers.sh
+
+jobs/install-packages.sh build test sanitize
+CC=clang CXX=clang++ cmake -S . -B build/sanitized -G Ninja --log-level=NOTICE -DRANKWISE_SANITIZE=ON -DRANKWISE_CUDA=OFF \
+  -DRANKWISE_TESTS=ON -DRANKWISE_WERROR=ON -DCMAKE_BUILD_TYPE=None -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=16
+cmake --build build/sanitized --parallel "$(nproc)"
+exec tests/run.sh --programs=build/sanitized "$@"
