@@ -57,7 +57,7 @@ target_link_libraries(rankwise_settings INTERFACE fmt::fmt OpenMP::OpenMP_CXX)
 
 if(RANKWISE_SANITIZE)
   set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
-  target_compile_options(rankwise_settings INTERFACE ${sanitizers} -O1 -gline-tables-only)
+  target_compile_options(rankwise_settings INTERFACE ${sanitizers} -gline-tables-only -Wno-pass-failed)
   target_link_options(rankwise_settings INTERFACE ${sanitizers})
 endif()
 

@@ -18,6 +18,7 @@ target_link_libraries(rankwise_tests PRIVATE rankwise_core GTest::gtest)
 target_compile_options(rankwise_tests PRIVATE -O1)
 
 if(RANKWISE_SANITIZE)
+  target_compile_options(rankwise_kernels PRIVATE -O1)
   add_executable(rankwise_fuzz fuzz/commands.cpp fuzz/main.cpp fuzz/parsers.cpp)
   target_link_libraries(rankwise_fuzz PRIVATE rankwise_cli)
   target_link_options(rankwise_fuzz PRIVATE -fsanitize=fuzzer)

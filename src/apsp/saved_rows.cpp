@@ -40,10 +40,25 @@ void find_missing_rows(const Context& context, const Task& task, const io::EdgeL
   }
 }
 
+bool are_predecessors_sound(const HostRows& rows, const int64_t* sources) {
+  const Range vertices{0, rows.lengths.columns()};
+  const int32_t* before = rows.predecessors.as<const int32_t>().address();
+  bool are_sound = true;
+  OutputTypes::visit(rows.lengths.type(), [&]<class T>(T) {
+    const T* length = rows.lengths.as<const T>().address();
+    for (int64_t row = 0; row < rows.lengths.rows(); ++row) {
+      for (int64_t target = 0; target < vertices.end; ++target, ++length, ++before)
+        are_sound =
+            are_sound && (vertices.contains(*before) || *length == no_path<T> || target == sources[row]);
+    }
+  });
+  return are_sound;
+}
+
 class SavedRows final : public ResultRows {
  public:
   SavedRows(const Context& context, const Task& task, Wanted wanted, Checkpoint& checkpoint)
-      : context_(context), checkpoint_(checkpoint), rows_(std::ssize(task.sources)) {
+      : context_(context), task_(task), checkpoint_(checkpoint), rows_(std::ssize(task.sources)) {
     constexpr int64_t ample_bytes = int64_t{32} << 20;
     if (!wanted.lengths) return;
     const int64_t vertices = task.problem.vertices.size();
@@ -66,6 +81,8 @@ class SavedRows final : public ResultRows {
     const HostRows rows{lengths_->on_host(batch.size()),
                         predecessors_ ? predecessors_->on_host(batch.size()) : Block()};
     checkpoint_.file().read(batch.begin, {as_block(passed_over), rows.lengths, rows.predecessors});
+    if (predecessors_ && !are_predecessors_sound(rows, task_.sources.data() + batch.begin))
+      throw checkpoint_.file().damaged("a predecessor is no vertex");
     return rows;
   }
 
@@ -73,6 +90,12 @@ class SavedRows final : public ResultRows {
     const Range own = Partition(rows_, context_.world.size()).share(context_.world.rank());
     std::vector<RowSummary> found(own.size());
     checkpoint_.file().read(own.begin, {as_block(found)});
+    const int64_t vertices = task_.problem.vertices.size();
+    const auto is_possible = [&](const RowSummary& row) {
+      return Range{0, vertices}.contains(row.reachable) && row.sum <= int128{vertices} << 62 &&
+             row.sum >= -(int128{vertices} << 62);
+    };
+    if (!std::ranges::all_of(found, is_possible)) throw checkpoint_.file().damaged("a summary is impossible");
     return context_.world.all_gather_joined(found);
   }
 
@@ -80,6 +103,7 @@ class SavedRows final : public ResultRows {
 
  private:
   Context context_;
+  Task task_;
   Checkpoint& checkpoint_;
   int64_t rows_;
   int64_t most_rows_ = 0;

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <set>
+#include <unordered_set>
 
 #include "src/io/limits.hpp"
 #include "src/io/numbers.hpp"
@@ -32,7 +32,7 @@ void for_each_label(Array& array, int threads, Visit visit) {
 
 template <class T>
 std::vector<T> different_labels(Array& array, int threads) {
-  std::set<T> found;
+  std::unordered_set<T> found;
   for_each_label(array, threads, [&](int64_t row, long double number) {
     if (std::is_integral_v<T> && number >= 0x1p63L)
       throw bad_input("{}, row {}: the label is past the largest int64", array.description().label, row);
@@ -41,7 +41,9 @@ std::vector<T> different_labels(Array& array, int threads) {
       throw bad_input("{} has more than {} classes, the limit; are these the labels?",
                       array.description().label, limits::classes);
   });
-  return {found.begin(), found.end()};
+  std::vector<T> sorted(found.begin(), found.end());
+  std::ranges::sort(sorted);
+  return sorted;
 }
 
 /// Finds a class by a label that is a number or text, whatever the classes are.

@@ -76,6 +76,4 @@ with tempfile.TemporaryDirectory(dir=Path(sys.argv[2]).resolve()) as folder:
     for name, saves in (("dense apsp", dense_saves), ("knn", knn_saves)):
         seconds, size = saves()
         save, plain = statistics.median(seconds), statistics.median(plain_write(size) for _ in range(ROUNDS))
-        print(
-            f"{name}, {size >> 20} MiB: save {save:.3f} s, plain write {plain:.3f} s, ratio {save / plain:.2f}"
-        )
+        print(f"{name}, {size >> 20} MiB: save {save:.3f} s, write {plain:.3f} s, ratio {save / plain:.2f}")

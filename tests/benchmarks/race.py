@@ -29,7 +29,8 @@ def race(program, case, command, script, dataset, operands=("input.h5",)):
         ours = median_seconds(solve, folder, 5)
         theirs = median_seconds([sys.executable, "-c", script, *operands], folder, 3)
         print(
-            f"{' '.join(case or operands)}: rankwise {ours:.3f} s, peer {theirs:.2f} s, {theirs / ours:.1f} times"
+            f"{' '.join(case or operands)}: rankwise {ours:.3f} s, peer {theirs:.2f} s, "
+            f"{theirs / ours:.1f} times"
         )
         with h5py.File(f"{folder}/rankwise.h5") as a, h5py.File(f"{folder}/peer.h5") as b:
             return a[dataset][()], b[dataset][()]

@@ -15,7 +15,7 @@ from pathlib import Path
 
 import numpy as np
 
-ROWS, ROUNDS = 100_000, 3
+ROWS = 100_000
 program, size, options = Path(sys.argv[1]).resolve(), int(sys.argv[3]) * 10**6, sys.argv[4:]
 rng = np.random.default_rng(0)
 
@@ -66,6 +66,6 @@ with tempfile.TemporaryDirectory(dir=Path(sys.argv[2]).resolve()) as folder:
         rows = copies * some.count("\n")
         with open("in.txt", "w", newline="") as file:
             file.writelines([start(rows), *[some] * copies])
-        seconds, peak = min(run(words) for _ in range(ROUNDS))
+        seconds, peak = min(run(words) for _ in range(3 if size < 10**9 else 1))
         speed, parsed = os.path.getsize("in.txt") / seconds / 1e6, 8 * rows * cells
         print(f"{name}: {speed:.0f} MB/s; {peak / 1e6:.0f} MB resident for {parsed / 1e6:.0f} MB of values")

@@ -1,4 +1,4 @@
-"""What sets the methods of apsp apart: their memory, the sizes that they take, and the choice between them."""
+"""What sets the methods of apsp apart: memory, the sizes that they take, and the choice between them."""
 
 import numpy as np
 import pytest

@@ -43,7 +43,9 @@ def test_table(rw):
         "convert {}",
     ]:
         assert_same(rw, job, source, copy)
-    assert [line.split(",")[:4] for line in rw.lines("inspect", copy)] == [line.split(",")[:4] for line in rw.lines("inspect", source)]
+    assert [line.split(",")[:4] for line in rw.lines("inspect", copy)] == [
+        line.split(",")[:4] for line in rw.lines("inspect", source)
+    ]
     with xarray.open_dataset(copy) as opened:
         assert opened["column"].values.tolist() == TABLE.split("\n")[0].split(";")
 
@@ -59,9 +61,14 @@ def test_declared_order_and_models(rw, samples):
 def test_large_table_without_a_header(rw, rng):
     source = rw.text("".join(f"{a},{b},k{a % 7}\n" for a, b in rng.integers(0, 10**6, (100_000, 2))))
     copy = converted(rw, source, ranks=3)
-    assert rw.everywhere("group", copy, "--by", "last").bits() == rw.once("group", source, "--by", "last").bits()
+    assert (
+        rw.everywhere("group", copy, "--by", "last").bits() == rw.once("group", source, "--by", "last").bits()
+    )
     part = converted(rw, f"{source}:1,2", "--rows", "5:90")
-    assert rw.once("sort", part)["sorted"].tolist() == rw.once("sort", f"{source}:1", "--rows", "5:90")["sorted"].tolist()
+    assert (
+        rw.once("sort", part)["sorted"].tolist()
+        == rw.once("sort", f"{source}:1", "--rows", "5:90")["sorted"].tolist()
+    )
 
 
 def test_stray_words_stay_a_fault(rw):
@@ -109,7 +116,12 @@ def test_pattern_of_netcdf(rw, rng):
 
 
 def test_other_arrays(rw, rng):
-    matlab(rw.folder / "a.mat", x=rng.normal(size=(3, 4)), mask=np.array([[1.0], [2], [1], [2]]), name=["p", "q", "p"])
+    matlab(
+        rw.folder / "a.mat",
+        x=rng.normal(size=(3, 4)),
+        mask=np.array([[1.0], [2], [1], [2]]),
+        name=["p", "q", "p"],
+    )
     copy = converted(rw, "a.mat")
     for job in ("group {}:x --by mask", "group {}:x --by name"):
         assert_same(rw, job, "a.mat", copy)
@@ -130,9 +142,7 @@ def test_damage_is_refused(rw):
     rw.refuses(2, "convert", table, "-o", "out.csv", naming=[".h5"])
 
 
-@pytest.mark.parametrize(
-    "name, job", [("table", "group {} --by land,zip --ignore id"), ("graph", "apsp {}")]
-)
+@pytest.mark.parametrize("name, job", [("table", "group {} --by land,zip --ignore id"), ("graph", "apsp {}")])
 def test_files_of_format_1_open(rw, samples, name, job):
     """They were converted from TABLE, and from input/ferries.csv with --format edges."""
     copy = rw.text(gzip.decompress((ROOT / f"tests/stored/{name}.h5.gz").read_bytes()), ".h5")

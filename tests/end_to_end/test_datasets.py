@@ -48,7 +48,12 @@ def test_classic_netcdf_is_read_as_netcdf_4_is(rw, stored, form):
 def test_cut_classic_netcdf_is_refused(rw, stored, form):
     weather(rw.folder / "whole.nc", stored, form)
     whole = (rw.folder / "whole.nc").read_bytes()
-    for cut in (whole[:-3], whole[:70], whole[:4] + b"\x7f" + whole[5:], whole[:12] + b"\x7f" * 4 + whole[16:]):
+    for cut in (
+        whole[:-3],
+        whole[:70],
+        whole[:4] + b"\x7f" + whole[5:],
+        whole[:12] + b"\x7f" * 8 + whole[20:],
+    ):
         source = rw.text(cut, ".nc")
         rw.refuses(3, "percentile", f"{source}:t", "-p", 50, naming=[source.name, "cut off"])
 
@@ -62,13 +67,17 @@ def matlab(path, **variables):
         return dataset
 
     def letters(words):
-        return np.array([np.frombuffer(word.ljust(max(map(len, words))).encode("utf-16-le"), "u2") for word in words])
+        return np.array(
+            [np.frombuffer(word.ljust(max(map(len, words))).encode("utf-16-le"), "u2") for word in words]
+        )
 
     with h5py.File(path, "w", userblock_size=512) as file:
         store = file.create_group("#refs#")
         for name, value in variables.items():
             if isinstance(value, list):
-                cells = [add(store, f"{name}{n}", letters([word]), "char").ref for n, word in enumerate(value)]
+                cells = [
+                    add(store, f"{name}{n}", letters([word]), "char").ref for n, word in enumerate(value)
+                ]
                 add(file, name, np.array(cells, h5py.ref_dtype)[:, None], "cell")
             elif isinstance(value, tuple):
                 add(file, name, letters(value), "char")
@@ -86,7 +95,14 @@ def test_matlab_arrays_have_matlabs_shape(rw, rng):
 
 def test_matlab_vectors_and_text_are_keys(rw):
     words, x = ["né", "a", "né", "a"], np.arange(8.0).reshape(4, 2)
-    matlab(rw.folder / "a.mat", x=x, cells=words, padded=tuple(words), row=np.array([2.0, 1, 2, 1]), column=x[:, :1])
+    matlab(
+        rw.folder / "a.mat",
+        x=x,
+        cells=words,
+        padded=tuple(words),
+        row=np.array([2.0, 1, 2, 1]),
+        column=x[:, :1],
+    )
     for key, names in (("cells", ["a", "né"]), ("padded", ["a", "né"]), ("row", [1, 2])):
         out = rw.once("group", "a.mat:x", "--by", key, "--stats", "sum")
         assert (out[f"key_{key}"].tolist(), out["sum"].tolist()) == (names, [[8, 10], [4, 6]])
@@ -101,12 +117,24 @@ def test_matlab_kinds_that_are_no_numbers(rw):
         file["none"].attrs["MATLAB_empty"] = 1
         file.create_group("thin").attrs.update(MATLAB_class=np.bytes_("double"), MATLAB_sparse=3)
         file["thin/data"] = [1.0]
-    for name, cause in (("when", "datetime"), ("none", "no values"), ("thin", "sparse"), ("thin/data", "no dataset"), ("word", "integers")):
+    for name, cause in (
+        ("when", "datetime"),
+        ("none", "no values"),
+        ("thin", "sparse"),
+        ("thin/data", "no dataset"),
+        ("word", "integers"),
+    ):
         rw.refuses(3, "percentile", f"a.mat:{name}", "-p", 50, naming=[cause])
     rw.refuses(3, "inspect", rw.text(b"MATLAB 5.0 MAT-file\0\1IM", ".mat"), naming=["-v7.3"])
 
 
-ROW = [("id", ">i2"), ("kind", "S3"), ("at", [("x", "f4"), ("y", "f8")]), ("p", "f4", (2,)), ("name", h5py.string_dtype())]
+ROW = [
+    ("id", ">i2"),
+    ("kind", "S3"),
+    ("at", [("x", "f4"), ("y", "f8")]),
+    ("p", "f4", (2,)),
+    ("name", h5py.string_dtype()),
+]
 
 
 def events(rng, count):
@@ -115,7 +143,10 @@ def events(rng, count):
     rows["name"] = rng.choice(["é", "b"], count).astype(object)
     for field in (rows["at"]["x"], rows["at"]["y"], rows["p"]):
         field[...] = rng.integers(0, 999, field.shape) / 8
-    lines = (f"{r['id']},{r['kind'].decode()},{r['at']['x']},{r['at']['y']},{r['p'][0]},{r['p'][1]},{r['name']}\n" for r in rows)
+    lines = (
+        f"{r['id']},{r['kind'].decode()},{r['at']['x']},{r['at']['y']},{r['p'][0]},{r['p'][1]},{r['name']}\n"
+        for r in rows
+    )
     return rows, "id,kind,at.x,at.y,p[0],p[1],name\n" + "".join(lines)
 
 
@@ -130,7 +161,9 @@ def events(rng, count):
 )
 def test_compound_rows_are_a_table(rw, rng, job):
     rows, text = events(rng, 40_000)
-    compound, table = ([word.format(source) for word in job] for source in (rw.array(rows, chunks=(999,)), rw.text(text)))
+    compound, table = (
+        [word.format(source) for word in job] for source in (rw.array(rows, chunks=(999,)), rw.text(text))
+    )
     assert rw.everywhere(*compound, also=("--threads", 2)).bits() == rw.once(*table).bits()
 
 

@@ -46,7 +46,7 @@ def test_stalled_or_killed_rank_ends_the_job(rw, number, cause):
 
 
 def run_on_disk(rw, mount_options, words, ranks, meanwhile=":"):
-    """Runs with a file system of its own in the folder disk. Standard output lists what that holds at the end."""
+    """The folder disk is a file system of its own. Standard output lists what it holds at the end."""
     (rw.folder / "disk").mkdir()
     script = (
         f'mount -t tmpfs -o {mount_options} none disk || exit; "$@" & {meanwhile}; wait $!; status=$?;'
@@ -84,7 +84,10 @@ def test_disk_that_fills_during_the_run(rw, rng, output, ranks):
         1,
     )
     saved = "disk/saved" if output == "out.h5" else "saved"
-    fill = f"until [ -e {saved} ]; do sleep 0.01; done; while kill -0 $! 2>/dev/null; do cat /dev/zero >>disk/filler 2>/dev/null; sleep 0.01; done"
+    fill = (
+        f"until [ -e {saved} ]; do sleep 0.01; done; "
+        "while kill -0 $! 2>/dev/null; do cat /dev/zero >>disk/filler 2>/dev/null; sleep 0.01; done"
+    )
     done = run_on_disk(
         rw, "size=60m", (*job, "-o", output, "--checkpoint", saved, "--checkpoint-every", 0), ranks, fill
     )

@@ -223,7 +223,7 @@ def test_hdf5_selection_and_damage(rw):
     rw.refuses(3, "apsp", "two.h5", naming=["far, near"])
     rw.refuses(3, "apsp", "two.h5:other", naming=["other", "far, near"])
     rw.refuses(3, "apsp", "two.h5:words", naming=["does not hold"])
-    rw.refuses(3, "apsp", rw.array(WEIGHTS, {"MATLAB_class": "double"}), naming=["transposed"])
+    assert rw.once("apsp", rw.array(WEIGHTS.T, {"MATLAB_class": "double"}))["distances"].tolist() == DISTANCES
     with h5py.File(rw.folder / "two.h5", "a") as file:
         file["near"].attrs["coordinates"] = "far words"
     assert rw.once("apsp", "two.h5")["distances"].tolist() == DISTANCES

@@ -66,7 +66,9 @@ def job_on(rw, job, source):
 def test_tables_as_saved_give_the_clean_result(rw, job):
     def answer(source):
         result, datasets = rw.once(*job_on(rw, job, source)).bits()
-        return result, {name: bits for name, bits in datasets.items() if not name.endswith(("column", "name"))}
+        return result, {
+            name: bits for name, bits in datasets.items() if not name.endswith(("column", "name"))
+        }
 
     expected = answer("clean.csv")
     for name, text in SAVED.items():
@@ -109,14 +111,19 @@ def test_arff_with_a_list_over_lines(rw):
 @pytest.fixture
 def large(rng):
     """Rows that are enough for several ranks, most of whose lines lie within quotes."""
-    notes = ['plain', 'two\n1,2,3\nlines', '"\n"', "x\n" * 9, "é,"]
-    return [[notes[n], int(i), float(x)] for n, i, x in zip(rng.integers(0, 5, 90_000), rng.integers(0, 9, 90_000), rng.normal(size=90_000))]
+    notes = ["plain", "two\n1,2,3\nlines", '"\n"', "x\n" * 9, "é,"]
+    return [
+        [notes[n], int(i), float(x)]
+        for n, i, x in zip(rng.integers(0, 5, 90_000), rng.integers(0, 9, 90_000), rng.normal(size=90_000))
+    ]
 
 
 @pytest.mark.parametrize("line_end", ["\n", "\r\n"])
 def test_ranks_share_large_text(rw, large, line_end):
     source = rw.text(written([["note", "key", "x"], *large]).replace("\n", line_end))
-    out = rw.everywhere("group", f"{source}:x", "--by", "note", "--stats", "count,argmax", also=("--threads", 2))
+    out = rw.everywhere(
+        "group", f"{source}:x", "--by", "note", "--stats", "count,argmax", also=("--threads", 2)
+    )
     notes, values = (np.array([row[column] for row in large]) for column in (0, 2))
     assert out["key_note"].tolist() == sorted(set(notes))
     for note, count, place in zip(out["key_note"], out["count"], out["argmax"]):
@@ -153,7 +160,9 @@ def test_ranks_share_large_graphs(rw, rng, form):
 
 
 def test_limits_of_text(rw):
-    rw.refuses(3, "inspect", rw.text(gzip.compress(b"1\n" + b"2" * (2**26 + 1), 1)), naming=["line 2", "64.0 MiB"])
+    rw.refuses(
+        3, "inspect", rw.text(gzip.compress(b"1\n" + b"2" * (2**26 + 1), 1)), naming=["line 2", "64.0 MiB"]
+    )
     rw.refuses(3, "inspect", rw.text("1," * (2**21 + 1)), naming=["line 1", 2**21])
     rw.refuses(3, "apsp", rw.text(f"p sp 5 {10**15}\na 1 2 3\n"), naming=[10**15, "cut off"])
     rw.refuses(3, "apsp", rw.text(f"{2**31} 0\n", ".graph"), naming=[2**31 - 1])
@@ -170,7 +179,9 @@ def test_names_stay_text(rw):
     assert keys == [f"'{name}" if name[0] in "=@" else name for name in sorted(HOSTILE)]
 
     trained = rw.raw("tree", "train", source, "--label", 0, "-o", "model.h5")
-    shown = {form: rw.raw("tree", "show", "model.h5", "--format", form).stdout for form in ("text", "dot", "json")}
+    shown = {
+        form: rw.raw("tree", "show", "model.h5", "--format", form).stdout for form in ("text", "dot", "json")
+    }
     assert json.loads(shown["json"])["classes"] == sorted(HOSTILE)
     assert "&lt;b&gt;&amp;amp;" in subprocess.check_output(["dot", "-Tsvg"], input=shown["dot"], text=True)
 

@@ -16,7 +16,10 @@ TABLES = [
     "a b\tc\r1   2 3\r9007199254740993 -0.0 inf\r",
     "a,b,c\n" + "1,2,p\n" * 12 + '#1,2,3\n"1",x,p,\n',
 ]
-ARFF = "% c\n@relation r\n@attribute a {p,\n'q r'}\n@attribute b real\n@attribute 'c\\'' string\n@data\np,1,x\n{1 2}\n"
+ARFF = (
+    "% c\n@relation r\n@attribute a {p,\n'q r'}\n@attribute b real\n@attribute 'c\\'' string\n"
+    "@data\np,1,x\n{1 2}\n"
+)
 EDGES = ["from,to,w\na,b,1\nb,c,2.5\n", "1 2\n2 9000000000\n", ",a,b\na,0,1\nb,2,0\n", "0 1 2 3\n" * 4]
 MTX = "%%MatrixMarket matrix {}\n% c\n{}\n"
 
