@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "src/cli/command.hpp"
 #include "src/cli/common_options.hpp"
@@ -21,9 +22,11 @@ std::vector<io::KeyArray> open_all_datasets(const io::DatasetFile& file, const i
                                             const io::ReadOptions& options, const Console& console) {
   std::vector<io::KeyArray> arrays;
   for (const io::DatasetPointer& dataset : file.choose(source.selection, options.ignore)) {
-    std::string obstacle = dataset->holds == io::Dataset::Holds::records
-                               ? "is a table, which needs a file of its own"
-                               : dataset->why_no_numbers;
+    if (dataset->holds == io::Dataset::Holds::records)
+      throw bad_input(
+          "{} is a table, which needs a file of its own; select it, or leave it out with --ignore",
+          dataset->label);
+    std::string obstacle = dataset->why_no_numbers;
     if (dataset->holds == io::Dataset::Holds::numbers || dataset->holds_text()) {
       io::KeyArray each = io::open_dataset(source, dataset->name, options, console);
       if (each.texts) each.array = io::squeezed(std::move(each.array));
@@ -37,6 +40,26 @@ std::vector<io::KeyArray> open_all_datasets(const io::DatasetFile& file, const i
   if (arrays.empty())
     throw bad_input("{} holds no array to convert; select a dataset, as inspect lists them", source.path);
   return arrays;
+}
+
+/// Adds the datasets that `arrays` name as further coordinates, and returns their names.
+std::string add_coordinates(std::vector<io::KeyArray>& arrays, const io::DatasetFile& file,
+                            const io::Source& source, const Console& console) {
+  std::set<std::string> names;
+  for (const io::KeyArray& each : arrays) {
+    for (std::string& name :
+         file.choose_one({each.array->description().name})->attribute("coordinates").words())
+      names.insert(std::move(name));
+  }
+  for (const io::KeyArray& each : arrays) names.erase(each.array->description().name);
+  std::erase_if(names, [&](const std::string& name) {
+    const io::DatasetPointer found = file.find(name);
+    return !found || found->is_scale || found->shape.empty();
+  });
+  if (names.empty()) return "";
+  std::ranges::move(open_all_datasets(file, source.selecting({names.begin(), names.end()}), {}, console),
+                    std::back_inserter(arrays));
+  return fmt::to_string(fmt::join(names, " "));
 }
 
 /// `--rows` applies to those that have the row axis of the first one with the most axes.
@@ -73,16 +96,19 @@ io::ArrayOutput open_contents(const Invocation& invocation, const io::Source& so
     return io::convert_table(*table, io::chosen_columns(*table, options), kept, console);
   }
   std::vector<io::KeyArray> arrays;
+  std::string coordinates;
   std::string metric;  // of ann-benchmarks
   if (kind == io::SourceKind::one_array) {
     arrays.push_back({io::open_array(source, options, console)});
   } else {
     const auto file = io::DatasetFile::open(source.first_file().path);
     arrays = open_all_datasets(*file, source, options, console);
+    coordinates = add_coordinates(arrays, *file, source, console);
     metric = file->attribute("distance").text;
   }
   if (rows) choose_rows(arrays, *rows);
   io::ArrayOutput contents = io::convert_arrays(std::move(arrays));
+  if (!contents.layout.large.empty()) contents.layout.large.front().attributes["coordinates"] = coordinates;
   contents.layout.texts["distance"] = metric;
   return contents;
 }

@@ -109,6 +109,12 @@ ArrayPointer joined_array(const std::string& label, int64_t files, OpenFile open
   for (int64_t file = 1; file < files; ++file) {
     const Array::Description other = open(file)->description();
     require_same_frame(first, other);
+    if (file == 1 && !first.axes[axis].is_time && first.axes[axis].coordinate &&
+        first.axes[axis].has_coordinate_of(other.axes[axis])) {
+      console.warning(
+          fmt::format("{}: the files have no time axis, and are joined along {}, whose values repeat", label,
+                      first.axes[axis].name));
+    }
     if (!extend_coordinate(joined.axes[axis], other.axes[axis])) {
       console.notice(fmt::format("{} counts {} in another way than {}, so that coordinate is left out",
                                  other.label, first.axes[axis].name, first.label));

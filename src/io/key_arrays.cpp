@@ -68,7 +68,7 @@ ArrayPointer over_files(const Source& source, OpenFile open, const Console& cons
     if (other->description().shape == description.shape &&
         are_stored_alike(other->description(), description) && all_bytes(*other) == bytes)
       continue;
-    throw bad_input("{} has no time axis, and differs from {}; to use one for all files, name that one",
+    throw bad_input("{} differs from {}, and has no time axis along which to join them",
                     other->description().label, description.label);
   }
   return first;
@@ -106,6 +106,7 @@ void tell_of_kept_words(const Table& table, int64_t column, const Console& conso
 KeyArray column_keys(const Table& table, int64_t column, const Console& console, bool as_text) {
   const ColumnProfile& profile = table.profile(column);
   if (!as_text && !profile.needs_text()) return {table_array(table, {column}, true)};
+  table.require_spelling(column);
   tell_of_kept_words(table, column, console);
   if (!as_text && !profile.is_declared_text && profile.words && profile.holds_numbers()) {
     console.warning(fmt::format("{}: {} makes the keys of column {} text, and sorted as such",

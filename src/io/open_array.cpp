@@ -2,6 +2,7 @@
 
 #include "src/io/datasets/dataset_array.hpp"
 #include "src/io/joined_array.hpp"
+#include "src/io/key_arrays.hpp"
 #include "src/io/npy.hpp"
 #include "src/io/picked_columns.hpp"
 #include "src/io/source_kind.hpp"
@@ -66,6 +67,15 @@ ArrayPointer open_file_array(const Source& source, const ReadOptions& options) {
   return is_vector_file(source) ? open_vectors(source, options) : open_npy(source, options);
 }
 
+/// Opening the further coordinates of a pattern compares those that do not change with time.
+void require_same_grid(const Source& pattern) {
+  const auto file = DatasetFile::open(pattern.matches.front());
+  for (const std::string& name : file->choose(pattern.selection).front()->attribute("coordinates").words()) {
+    if (const DatasetPointer found = file->find(name); found && !found->shape.empty() && !found->is_scale)
+      open_dataset(pattern, name, {}, {false, true});
+  }
+}
+
 }  // namespace
 
 ArrayPointer open_array(const Source& source, const ReadOptions& options, const Console& console) {
@@ -78,6 +88,7 @@ ArrayPointer open_array(const Source& source, const ReadOptions& options, const 
     const std::string only = open_file_array(files.front(), options)->description().name;
     for (Source& file : files) file.selection = {only};
   }
+  if (kind == SourceKind::datasets) require_same_grid(source.selecting(files.front().selection));
   const int64_t count = std::ssize(files);
   ArrayPointer array = joined_array(
       source.path, count,

@@ -34,6 +34,7 @@ def test_table(rw):
         "sort {}:big",
         "sort {}:zip,2 --missing 3",
         "sort {}:km",
+        "percentile {}:zip -p 0 --missing 544",
         "group {} --by land,zip --ignore id --stats min,sum",
         "group {}:km --by id",
         "group {}:km --by land --missing NA",
@@ -103,6 +104,17 @@ def test_a_header_that_a_graph_would_not_have(rw):
     source = rw.text("a,b\nb,c\nc,d\n")
     rw.refuses(3, "apsp", converted(rw, source), naming=["--header"])
     assert_same(rw, "apsp {}", source, converted(rw, source, "--header", "no"))
+
+
+def test_lost_spelling_is_not_made_up(rw):
+    rw.refuses(
+        3,
+        "apsp",
+        converted(rw, rw.text("from,to\n1.10,1.1\n1.1,x\n")),
+        naming=["column from", "--format edges"],
+    )
+    model = rw.once("tree", "train", rw.text("k,c\nNA,p\nDE,q\n7,q\n"), "--label", "c").path
+    rw.refuses(3, "tree", "predict", model, converted(rw, rw.text("k\nNA\n7\n")), naming=["column k"])
 
 
 def test_pattern_of_netcdf(rw, rng):

@@ -6,6 +6,7 @@ import h5py
 import netCDF4
 import numpy as np
 import pytest
+import xarray
 
 CLASSIC = ["NETCDF3_CLASSIC", "NETCDF3_64BIT_OFFSET", "NETCDF3_64BIT_DATA"]
 
@@ -172,6 +173,7 @@ def test_compound_rows_among_other_datasets(rw, rng):
     with h5py.File(rw.folder / "a.h5", "w") as file:
         file["run/events"], file["others"], file["odd"] = rows, rows[:2], np.arange(9) % 2
     rw.refuses(3, "percentile", "a.h5", "-p", 50, naming=["run/events", "others"])
+    rw.refuses(3, "convert", "a.h5", naming=["is a table"])
     out = rw.once("sort", "a.h5:run/events/p[1],run/events/at.x")["sorted"]
     assert out.dtype == "f4" and np.array_equal(out, np.sort([rows["p"][:, 1], rows["at"]["x"]]).T)
     for key, values in (("id", rows["id"]), ("odd", np.arange(9) % 2)):
@@ -237,3 +239,36 @@ def test_declared_sizes_past_the_limits(rw):
         rw.refuses(3, "percentile", source, "-p", 50, naming=[cause])
     labels = rw.array(np.arange(2**22 + 1, dtype="i4"))
     rw.refuses(3, "knn", labels, "--label", labels, "-k", 1, "--dry-run", naming=[2**22, "classes"])
+
+
+def test_text_fields_are_no_values(rw):
+    source = rw.array(np.array([("1.5", 1), ("2.5", 2)], [("s", "S3"), ("n", "i4")]))
+    rw.refuses(3, "percentile", f"{source}:s", "-p", 50, naming=["column s holds text"])
+
+
+def stations(path, names, form="NETCDF3_CLASSIC", day=0, height=(5, 7)):
+    coordinates = {
+        "time": ("time", [day], {"units": "days since 2000"}),
+        "station": names,
+        "height": ("station", list(height)),
+    }
+    xarray.Dataset({"t": (("time", "station"), [[10, -5]]), "v": ("member", [1, 2])}, coordinates).to_netcdf(
+        path, format=form
+    )
+
+
+def test_a_dimension_without_values_is_no_dataset(rw):
+    stations(rw.folder / "a.nc", ["Bonn", "Oslo"], "NETCDF4")
+    rw.refuses(3, "group", "a.nc:v", "--by", "member", naming=["no dataset 'member'"])
+
+
+def test_coordinates_of_letters_and_further_ones(rw):
+    stations(rw.folder / "s0.nc", ["Köln", "Oslo"])
+    copy = rw.once("convert", "s0.nc:t").path
+    for source in ("s0.nc:t", copy):
+        assert rw.lines("percentile", source, "-p", 0)[1:] == ["Köln,1,10", "Oslo,1,-5"]
+        assert rw.once("group", source, "--by", "height")["key_height"].tolist() == [5, 7]
+    stations(rw.folder / "s1.nc", ["Oslo", "Köln"], day=1)
+    rw.refuses(3, "percentile", "s?.nc:t", "-p", 0, naming=["coordinate station"])
+    stations(rw.folder / "s1.nc", ["Köln", "Oslo"], day=1, height=(5, 8))
+    rw.refuses(3, "percentile", "s?.nc:t", "-p", 0, naming=["s1.nc:height differs"])

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <iterator>
 #include <set>
 #include <sstream>
 
@@ -22,6 +23,11 @@ std::string list_datasets(const std::vector<DatasetPointer>& datasets) {
 
 }  // namespace
 
+std::vector<std::string> Attribute::words() const {
+  std::istringstream list(text);
+  return {std::istream_iterator<std::string>(list), {}};
+}
+
 bool DatasetFile::is_one(const std::string& path) {
   return is_classic_netcdf(path) || hdf5::is_hdf5_file(path);
 }
@@ -37,8 +43,7 @@ std::vector<DatasetPointer> DatasetFile::all(bool with_coordinates) const {
     DatasetPointer dataset = find(name);
     if (!dataset || dataset->is_bare_dimension()) continue;
     for (const char* list : {"coordinates", "bounds", "grid_mapping"}) {
-      std::istringstream words(dataset->attribute(list).text);
-      for (std::string word; words >> word;) auxiliary.insert(word);
+      for (std::string& word : dataset->attribute(list).words()) auxiliary.insert(std::move(word));
     }
     datasets.push_back(std::move(dataset));
   }
@@ -51,7 +56,7 @@ std::vector<DatasetPointer> DatasetFile::all(bool with_coordinates) const {
 }
 
 DatasetPointer DatasetFile::require(const std::string& name) const {
-  if (DatasetPointer found = find(name)) return found;
+  if (DatasetPointer found = find(name); found && !found->is_bare_dimension()) return found;
   throw bad_input("{} has no dataset '{}'; it has {}", path_, name, list_datasets(all(false)));
 }
 

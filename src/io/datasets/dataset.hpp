@@ -10,6 +10,8 @@ namespace rankwise::io {
 struct Attribute {
   std::string text;
   std::vector<long double> numbers;  ///< A long double holds any 64-bit integer.
+
+  std::vector<std::string> words() const;
 };
 
 /// It keeps its file open. A failure of a library is bad input.

@@ -47,13 +47,24 @@ ArrayPointer open_numbers(const Dataset& dataset, const ReadOptions& options, st
   return marked(redescribed(std::move(stored), std::move(description)), markers);
 }
 
+std::vector<std::string> words_of(const std::vector<std::string>& letters, int64_t width) {
+  std::vector<std::string> words(letters.size() / width);
+  for (size_t index = 0; index < letters.size(); ++index) words[index / width] += letters[index];
+  for (std::string& word : words) boost::trim_right(word);
+  return words;
+}
+
 std::optional<Coordinate> read_coordinate(const Dataset& scale, int64_t length) {
-  if (scale.is_bare_dimension() || scale.shape != Shape{length} || length > longest_coordinate) return {};
+  const bool has_words = scale.holds == Dataset::Holds::letters && scale.shape.size() == 2 &&
+                         scale.shape.front() == length && volume(scale.shape) > 0;
+  if (scale.is_bare_dimension() || (scale.shape != Shape{length} && !has_words) ||
+      length > longest_coordinate)
+    return {};
   Coordinate coordinate;
   for (const char* name : {"units", "calendar", "standard_name", "long_name", "axis", "positive"})
     coordinate.attributes[name] = scale.attribute(name).text;
   if (scale.holds_text()) {
-    coordinate.values = scale.texts();
+    coordinate.values = has_words ? words_of(scale.texts(), scale.shape.back()) : scale.texts();
   } else if (scale.holds == Dataset::Holds::numbers) {
     ArrayPointer numbers = open_numbers(scale, {}, {{}});
     const ElementType type = common_type({numbers->description()});
@@ -88,20 +99,14 @@ ArrayPointer dataset_array(const Dataset& dataset, const ReadOptions& options) {
 }
 
 DatasetTexts dataset_texts(const Dataset& dataset) {
-  DatasetTexts found{{.label = dataset.label,
-                      .name = dataset.name,
-                      .shape = dataset.shape,
-                      .type = {},
-                      .axes = axes_of(dataset)},
-                     dataset.texts()};
+  // Apart, since GCC 12 destroys a nested aggregate twice if a later initialiser throws.
+  Array::Description description{dataset.label, dataset.name, dataset.shape, {}};
+  description.axes = axes_of(dataset);
+  DatasetTexts found{std::move(description), dataset.texts()};
   std::vector<Axis>& axes = found.description.axes;
   if (dataset.holds == Dataset::Holds::letters && axes.size() > 1 && !axes.back().name.empty() &&
       !axes.back().coordinate && !found.texts.empty()) {
-    std::vector<std::string> words;
-    for (size_t index = 0; index < found.texts.size(); ++index)
-      (index % dataset.shape.back() == 0 ? words.emplace_back() : words.back()) += found.texts[index];
-    for (std::string& word : words) boost::trim_right(word);
-    found.texts = std::move(words);
+    found.texts = words_of(found.texts, dataset.shape.back());
     found.description.shape.pop_back();
     axes.pop_back();
   }

@@ -168,8 +168,10 @@ Graph read_edge_table(const Table& table, const std::vector<int64_t>& columns, c
   };
   const EdgeRows rows(table, columns, options);
   if (holds_ids(columns[0]) && holds_ids(columns[1])) return rows.read_ids();
-  report_doubtful_names(table, columns[0], console);
-  report_doubtful_names(table, columns[1], console);
+  for (const int64_t column : {columns[0], columns[1]}) {
+    table.require_spelling(column);
+    report_doubtful_names(table, column, console);
+  }
   return rows.read_names();
 }
 

@@ -48,6 +48,7 @@ Features table_features(const Table& table, const std::vector<int64_t>& columns,
   for (const int64_t column : columns) {
     as_text.push_back(is_text(std::ssize(as_text)));
     if (as_text.back()) {
+      table.require_spelling(column);
       tell_of_kept_words(table, column, console);
     } else {
       of_numbers.push_back(column);

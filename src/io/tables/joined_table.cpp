@@ -23,7 +23,8 @@ class JoinedTable final : public Table {
   }
 
   std::string place(int64_t line) const override {
-    return files_[line / lines_per_file].table->place(line % lines_per_file);
+    const int64_t file = (line + 1) / lines_per_file;  // A stored table has a line -1.
+    return files_[file].table->place(line - file * lines_per_file);
   }
   bool counts_missing() const override {
     return std::ranges::all_of(files_, [](const File& file) { return file.table->counts_missing(); });
@@ -51,12 +52,16 @@ class JoinedTable final : public Table {
 
   /// Numbers that are stored as such are read when they are needed.
   Features read_columns(const std::vector<int64_t>& wanted, const std::vector<bool>& as_text) const override {
-    const auto is_stored = [&](const File& file) { return file.table->stores_as_numbers(file.own(wanted)); };
-    if (std::ranges::count(as_text, true) > 0 || !std::ranges::all_of(files_, is_stored))
+    if (std::ranges::count(as_text, true) > 0 || !stores_as_numbers(wanted))
       return Table::read_columns(wanted, as_text);
     return {joined_array(path_, std::ssize(files_), [files = files_, wanted, as_text](int64_t index) {
       return files[index].table->read_columns(files[index].own(wanted), as_text).array;
     })};
+  }
+
+  bool stores_as_numbers(const std::vector<int64_t>& wanted) const override {
+    return std::ranges::all_of(
+        files_, [&](const File& file) { return file.table->stores_as_numbers(file.own(wanted)); });
   }
 
  private:
@@ -99,6 +104,10 @@ class JoinedTable final : public Table {
     const std::vector<int64_t> own = match_columns(*table, first);
     const int64_t index = std::ssize(files_);
     for (int64_t column = 0; column < columns(); ++column) {
+      if (table->profile(own[column]).needs_text() != first.profile(column).needs_text()) {
+        table->require_spelling(own[column]);
+        first.require_spelling(column);
+      }
       profiles_[column].merge(table->profile(own[column]), index * lines_per_file);
       for (std::string& value : table->declared_values(own[column]))
         declared_[column].push_back(std::move(value));

@@ -113,7 +113,7 @@ class StoredTable final : public Table {
     }
     const Array::Description plain = describe(wanted, type_of<int64_t>);
     ArrayPointer array = picked_columns(plain, std::move(matrices), std::move(picked));
-    if (!counts_missing() || plain.marker) return {std::move(array), std::move(texts)};
+    if (plain.marker) return {std::move(array), std::move(texts)};
     Array::Description complete = array->description();
     if (texts.empty()) complete.marker.reset();
     return {redescribed(std::move(array), complete), std::move(texts)};

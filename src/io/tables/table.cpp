@@ -111,6 +111,8 @@ void Table::require_numbers(const std::vector<int64_t>& columns) const {
                      has_comma ? "say with --decimal whether the decimal mark is ',' or '.'"
                                : "correct it, or name it with --missing");
     }
+    if (found.is_declared_text && found.numbers + found.missing_texts + found.not_a_number.count == 0)
+      throw bad_input("{}: column {} holds text, and numbers are needed", path_, name(column));
     commas.merge(found.decimal_commas);
     points.merge(found.decimal_points);
     could_be_thousands += found.could_be_thousands;
@@ -124,6 +126,14 @@ void Table::require_numbers(const std::vector<int64_t>& columns) const {
     throw error_at(commas.line, "{} could hold a decimal comma or thousands; say --decimal , or --decimal .",
                    commas.quoted());
   }
+}
+
+void Table::require_spelling(int64_t column) const {
+  if (!stores_as_numbers({column}) || (profile(column).all_integers && !profile(column).not_a_number)) return;
+  throw bad_input(
+      "{}: column {} is stored as numbers, and is needed as text, as it was spelt; read the original, or "
+      "convert a graph with --format edges",
+      path_, name(column));
 }
 
 bool has_word_above_numbers(std::span<const std::string> cells, std::span<const ColumnProfile> columns,

@@ -95,6 +95,9 @@ class Table {
   /// Refuses columns that have a word, or whose common decimal mark is in doubt.
   void require_numbers(const std::vector<int64_t>& columns) const;
 
+  /// For a column that is needed as text. Refuses one that is stored as numbers whose spelling is in doubt.
+  void require_spelling(int64_t column) const;
+
   const Crew& crew() const { return crew_; }
   int64_t parts() const { return std::ssize(part_starts_) - 1; }
   Range rows_of(int64_t part) const { return {part_starts_[part], part_starts_[part + 1]}; }

@@ -14,7 +14,8 @@ Array::Description Table::describe(const std::vector<int64_t>& columns, ElementT
     description.column_names.push_back(name(column));
     if (has_header()) origin.names.push_back(first_.cells[column]);
     if (profile(column).decimal_commas) origin.has_decimal_commas = true;
-    if (type.is_integer() && profile(column).numbers < rows()) description.marker = missing_value<int64_t>();
+    if (type.is_integer() && (profile(column).numbers < rows() || !counts_missing()))
+      description.marker = missing_value<int64_t>();
   }
   return description;
 }
