@@ -63,8 +63,11 @@ Distances solve_dense(const Context& context, const Problem& problem, const Surv
   if (checkpoint != nullptr) saved_type = saved_distance_type(*checkpoint);
   bool is_saved = saved_type.has_value();
   for (ElementType type = saved_type.value_or(first_distance_type(survey));; type.bytes *= 2) {
-    Distances distances =
-        allocate(context, plan_dense(context, problem.vertices.size(), type, panel_rows), survey.step);
+    DensePlan plan = plan_dense(context, problem.vertices.size(), type, panel_rows);
+    // A single panel has no room to relax other rows, and those of the pivots that are done would be such.
+    if (is_saved && plan.panel_rows >= plan.vertices)
+      plan = plan_dense(context, plan.vertices, type, tile_size);
+    Distances distances = allocate(context, plan, survey.step);
     uint64_t heaviest_edge = survey.heaviest;
     if (survey.has_negative_weights()) {
       if (potentials.empty()) {

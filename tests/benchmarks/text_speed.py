@@ -50,13 +50,19 @@ CASES = [
 ]
 
 
+# A child's peak starts from that of its parent, which must therefore be small.
+MEASURE = """import resource, subprocess, sys
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
+
+
 def run(words):
     """The seconds of reading, and the peak of resident bytes."""
     command = [program, *words, "--dry-run", "--quiet", "--report", "report.json", "--device", "cpu"]
-    with subprocess.Popen([*command, *(options or ["--threads", "1"])], stdout=subprocess.DEVNULL) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0
-    return json.loads(Path("report.json").read_text())["seconds"]["read"], usage.ru_maxrss * 1024
+    peak = subprocess.check_output(
+        [sys.executable, "-S", "-c", MEASURE, *command, *(options or ["--threads", "1"])]
+    )
+    return json.loads(Path("report.json").read_text())["seconds"]["read"], int(peak) * 1024
 
 
 with tempfile.TemporaryDirectory(dir=Path(sys.argv[2]).resolve()) as folder:
