@@ -21,4 +21,5 @@ fuzz() {
 }
 export -f fuzz
 
+# shellcheck disable=SC2016 # Each shell expands this itself.
 if (($# > 1)); then printf '%s\n' "${@:2}"; else "$build/rankwise_fuzz"; fi | xargs -P "$(nproc)" -n 1 bash -c 'fuzz "$0"'
