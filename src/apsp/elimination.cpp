@@ -12,7 +12,7 @@ namespace {
 
 constexpr uint64_t no_edge = unreachable<uint64_t>;
 // A vertex with more edges in times edges out stays in the core.
-constexpr int64_t most_shortcuts = 80 * 80;
+constexpr int64_t most_shortcuts = int64_t{80} * 80;
 // Detours through a hub are not looked for, since each of its neighbours would read all its links.
 constexpr size_t most_links_of_a_detour = 256;
 // A level of fewer than one in so many vertices is not worth its launches.

@@ -33,11 +33,25 @@ po::options_description to_boost(const std::vector<OptionGroup>& groups) {
   return all;
 }
 
+// Boost fills in words such as %value% in its messages, for ever if the user's own text has one.
+std::string shielded(const std::string& text) {
+  std::string safe;
+  for (const char letter : text) safe += letter == '%' ? "%\1" : std::string(1, letter);
+  return safe;
+}
+
+std::string unshielded(std::string text) {
+  for (size_t at = text.find("%\1"); at != std::string::npos; at = text.find("%\1", at + 1))
+    text.erase(at + 1, 1);
+  return text;
+}
+
 void store_option_file(const std::string& path, const po::options_description& options,
                        po::variables_map& values) {
   const io::TextFile file{path};
   std::stringstream text;
-  for (io::Records lines(file, io::whole_lines); lines.next();) text << lines.cells().front() << '\n';
+  for (io::Records lines(file, io::whole_lines); lines.next();)
+    text << shielded(std::string(lines.cells().front())) << '\n';
   try {
     po::parsed_options parsed = po::parse_config_file(text, options);
     for (po::option& option : parsed.options) {
@@ -47,7 +61,7 @@ void store_option_file(const std::string& path, const po::options_description& o
     }
     po::store(parsed, values);
   } catch (const po::error& error) {
-    throw wrong_usage("{}: {}", path, error.what());
+    throw wrong_usage("{}: {}", path, unshielded(error.what()));
   }
 }
 
@@ -67,24 +81,27 @@ Arguments::Arguments(const std::vector<std::string>& words, const std::vector<Op
     // An abbreviation would stop working once another option starts the same way.
     constexpr int style = po::command_line_style::default_style & ~po::command_line_style::allow_guessing;
     const auto by_position = po::positional_options_description().add(operand_option, -1);
-    po::store(po::command_line_parser(words).options(options).positional(by_position).style(style).run(),
+    std::vector<std::string> safe(words.size());
+    std::ranges::transform(words, safe.begin(), shielded);
+    po::store(po::command_line_parser(safe).options(options).positional(by_position).style(style).run(),
               values);
   } catch (const po::error& error) {
-    throw wrong_usage("{}; see --help", error.what());
+    throw wrong_usage("{}; see --help", unshielded(error.what()));
   }
   for (const auto& [name, value] : values) {
     if (!value.defaulted()) on_command_line_.insert(name);
     const auto* text = boost::any_cast<std::string>(&value.value());
     if (text != nullptr && text->starts_with("--"))
-      throw wrong_usage("--{} needs a value before {}", name, *text);
+      throw wrong_usage("--{} needs a value before {}", name, unshielded(*text));
   }
-  if (values.count("config") != 0) store_option_file(values["config"].as<std::string>(), options, values);
+  if (values.count("config") != 0)
+    store_option_file(unshielded(values["config"].as<std::string>()), options, values);
 
   for (const auto& [name, value] : values) {
     if (name == operand_option) {
-      operands_ = value.as<std::vector<std::string>>();
+      std::ranges::transform(value.as<std::vector<std::string>>(), std::back_inserter(operands_), unshielded);
     } else if (const auto* text = boost::any_cast<std::string>(&value.value())) {
-      values_[name] = *text;
+      values_[name] = unshielded(*text);
     } else if (value.as<bool>()) {
       values_[name] = "";
     }

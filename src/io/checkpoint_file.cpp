@@ -19,7 +19,7 @@ namespace fs = std::filesystem;
 constexpr std::string_view checkpoint_signature = "rankwise checkpoint\n";
 constexpr int64_t checkpoint_version = 1;
 // Small enough to stay in the cache between packing, checksum and write.
-constexpr int64_t bytes_per_call = 1 << 20;
+constexpr int64_t bytes_per_turn = 1 << 20;
 
 /// A commit changes only the first sector, which a disk writes whole or not at all.
 struct CheckpointHeader {
@@ -125,7 +125,7 @@ void CheckpointFile::verify() {
   std::vector<std::byte> packed;
   uint64_t sum = 0;
   const Range own = Partition(state_.rows, world_.size()).share(world_.rank());
-  for (const Range rows : own.pieces(ceil_div(bytes_per_call, row_bytes))) {
+  for (const Range rows : own.pieces(ceil_div(bytes_per_turn, row_bytes))) {
     packed.resize(rows.size() * row_bytes);
     read_bytes(packed, offset_of_row(rows.begin, row_bytes));
     sum += checksum_of_rows(packed.data(), rows, row_bytes);
@@ -140,7 +140,7 @@ void CheckpointFile::read(int64_t first_row, const Fields& fields) const {
   const int64_t unwanted = row_bytes - joint_row_bytes(fields);
   std::vector<std::byte> packed;
   for (const Range rows : Range{0, fields.front().rows()}.pieces(
-           unwanted > checkpoint_header_bytes ? 1 : ceil_div(bytes_per_call, row_bytes))) {
+           unwanted > checkpoint_header_bytes ? 1 : ceil_div(bytes_per_turn, row_bytes))) {
     packed.resize(rows.size() * row_bytes - unwanted);
     read_bytes(packed, offset_of_row(first_row + rows.begin, row_bytes));
     for_each_field(
@@ -165,7 +165,7 @@ void CheckpointFile::write(int64_t first_row, const Fields& fields) {
   const auto phase = world_.timings().during(Phase::write);
   const int64_t row_bytes = joint_row_bytes(fields);
   std::vector<std::byte> packed;
-  for (const Range rows : Range{0, fields.front().rows()}.pieces(ceil_div(bytes_per_call, row_bytes))) {
+  for (const Range rows : Range{0, fields.front().rows()}.pieces(ceil_div(bytes_per_turn, row_bytes))) {
     std::span<const std::byte> bytes(fields.front().slice(rows).bytes().address(),
                                      rows.size() * fields.front().row_bytes());
     if (fields.size() > 1) {

@@ -215,3 +215,10 @@ def test_samples_run(rw, samples):
     for options in samples.glob("*.conf"):
         job = ("tree", "train", "--dry-run") if options.stem == "tree" else (options.stem,)
         assert len(rw.lines(*job, "--config", options, cwd=samples.parent)) > 1
+
+
+def test_percent_signs_stay_as_typed(rw):
+    rw.refuses(2, "apsp", "--%original_token%", naming=["--%original_token%"])
+    rw.refuses(2, "apsp", "--config", rw.text("a%original_token% = 1\n"), naming=["a%original_token%"])
+    source = rw.text("5%value%,b\n1,2\nn%,3\n", "%.csv")
+    assert rw.lines("sort", f"{source}:5%value%", "--missing", "n%") == ["5%value%", "1", '""']

@@ -30,7 +30,7 @@ std::optional<DenseFile> find_dense_file(hid_t dataset, const Array::Description
   hsize_t file_bytes = 0;
   check(H5Fget_filesize(file, &file_bytes));
   const haddr_t offset = H5Dget_offset(dataset);
-  const auto bytes = static_cast<hsize_t>(volume(description.shape) * description.type.bytes);
+  const auto bytes = static_cast<hsize_t>(volume(description.shape)) * description.type.bytes;
   if (bytes > H5Dget_storage_size(dataset) || bytes > file_bytes ||
       offset > std::numeric_limits<int64_t>::max() - bytes)
     throw Error("it declares more values than the file holds");

@@ -67,7 +67,7 @@ bool DeflatedChunks::fetch(Chunk& chunk) const {
   // Some versions fail for a chunk that was never written. Any other failure recurs when the library reads.
   if (H5Dget_chunk_storage_size(dataset_, corner.data(), &bytes) < 0 || bytes == 0) return false;
   // Deflate neither shrinks nor swells by more.
-  const auto whole_bytes = static_cast<hsize_t>(volume(chunk_shape_) * element_bytes_);
+  const auto whole_bytes = static_cast<hsize_t>(volume(chunk_shape_)) * element_bytes_;
   if (whole_bytes / 1100 > bytes || bytes > 2 * whole_bytes + 1024)
     throw Error("a compressed chunk has an impossible size");
   chunk.deflated.resize(bytes);

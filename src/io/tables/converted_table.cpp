@@ -62,7 +62,7 @@ std::map<std::string, std::vector<int64_t>> deal_columns(const Table& table,
   return of_matrix;
 }
 
-void add_texts(ColumnTexts texts, FileLayout& layout) {
+void add_texts(ColumnTexts&& texts, FileLayout& layout) {
   std::vector<int64_t> counts;
   std::vector<std::string> all;
   for (auto& [column, own] : texts) {

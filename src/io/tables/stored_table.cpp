@@ -87,6 +87,7 @@ class StoredTable final : public Table {
     std::vector<std::string_view> cells(columns());
     for (const Range rows : rows_of(part).pieces(ceil_div(cells_at_once, std::ssize(wanted)))) {
       std::vector<std::vector<std::string>> spelt;
+      spelt.reserve(wanted.size());
       for (const int64_t column : wanted) spelt.push_back(spell(contents_.columns[column], rows));
       for (int64_t row = rows.begin; row < rows.end; ++row) {
         for (size_t index = 0; index < wanted.size(); ++index)

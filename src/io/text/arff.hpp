@@ -42,7 +42,7 @@ class ArffRow {
   ArffRow(const Arff& arff, const TextFile& file) : arff_(arff), file_(file) {}
 
   /// False for a comment.
-  bool cut(int64_t line, std::string_view text);
+  bool cut(int64_t number, std::string_view text);
   Cells cells() const { return cells_; }
 
  private:
