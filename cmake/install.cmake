@@ -5,6 +5,7 @@ include(GNUInstallDirs)
 set_target_properties(rankwise PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS rankwise)
 install(PROGRAMS jobs/one-node.sh TYPE BIN RENAME rankwise-node)
+install(PROGRAMS jobs/scaling.sh TYPE BIN RENAME rankwise-scaling)
 install(DIRECTORY jobs/slurm input DESTINATION ${CMAKE_INSTALL_DATADIR}/rankwise USE_SOURCE_PERMISSIONS)
 install(DIRECTORY docs/ TYPE DOC)
 

@@ -4,7 +4,7 @@ namespace rankwise {
 
 void Transport::start_broadcast(Stream& stream, Bytes data, int root) {
   if (world_.size() == 1) return;
-  if (world_.rank() == root) world_.count_sent(data.size());
+  world_.count_collective(world_.rank() == root ? data.size() : 0, world_.rank() == root ? 0 : data.size());
   under_way_ = broadcast(stream, data, root);
 }
 
@@ -14,7 +14,7 @@ void Transport::await() {
 
 void Transport::all_reduce(Stream& stream, Span<int64_t> values, Reduction reduction) {
   if (world_.size() == 1) return;
-  world_.count_sent(values.size_bytes());
+  world_.count_collective(values.size_bytes(), values.size_bytes());
   world_.wait("a reduction", [&] { reduce(stream, values, reduction); });
 }
 
@@ -23,7 +23,7 @@ void Transport::all_to_all(Stream& stream, std::vector<Bytes> sends, std::vector
   const Bytes place = std::exchange(receives[world_.rank()], {});
   if (place.address() != kept.address()) stream.copy(place.address(), kept.address(), kept.size());
   if (world_.size() == 1) return;
-  for (const Bytes send : sends) world_.count_sent(send.size());
+  world_.count_collective(total_size(sends), total_size(receives));
   world_.wait("an exchange", [&] { exchange(stream, sends, receives); });
 }
 

@@ -48,7 +48,10 @@ std::optional<AgreedRefusal> World::vote(const Refusal* own) {
   // The least ballot names the lowest refusing rank, and carries its status.
   constexpr int64_t statuses = 256;
   int64_t ballot = own != nullptr ? rank_ * statuses + static_cast<int>(own->status()) : size_ * statuses;
-  if (size_ > 1) wait("the other ranks", [&] { control_.all_reduce({&ballot, 1}, Reduction::min); });
+  if (size_ > 1) {
+    wait("the other ranks", [&] { control_.all_reduce({&ballot, 1}, Reduction::min); });
+    count_collective(0, 0);
+  }
   if (ballot == size_ * statuses) return std::nullopt;
 
   std::string message = own != nullptr ? own->what() : "";
@@ -70,7 +73,7 @@ void World::spread(std::string& text, int from) {
     text.resize(length);
     control_.broadcast(std::as_writable_bytes(std::span(text)), from);
   });
-  if (rank_ == from) count_sent(std::ssize(text));
+  count_collective(rank_ == from ? std::ssize(text) : 0, rank_ == from ? 0 : std::ssize(text));
 }
 
 std::string World::broadcast(std::string text, int from) {
@@ -90,7 +93,7 @@ std::string World::send_to_root(std::string text, int from) {
       receives[from] = std::as_writable_bytes(std::span(text));
     }
     wait("a message", [&] { control_.exchange(sends, receives); });
-    count_sent(std::ssize(sends[0]));
+    count_collective(std::ssize(sends[0]), std::ssize(receives[from]));
   }
   if (!is_root()) text.clear();
   return text;
@@ -100,16 +103,25 @@ void World::gather_items(std::span<const std::byte> item, void* all_items) {
   if (size_ == 1) return;
   agree();
   wait("the other ranks' values", [&] { control_.all_gather(item, all_items); });
-  count_sent(std::ssize(item));
+  count_collective(std::ssize(item), std::ssize(item) * (size_ - 1));
 }
 
 void World::all_gather_in_place(std::vector<std::span<std::byte>> places) {
   if (size_ == 1) return;
   agree();
   std::vector<std::span<const std::byte>> sends(size_, places[rank_]);
-  count_sent(std::ssize(places[rank_]) * (size_ - 1));
+  const int64_t sent = std::ssize(places[rank_]) * (size_ - 1);
   sends[rank_] = places[rank_] = {};
+  count_collective(sent, total_size(places));
   wait("the other ranks' lists", [&] { control_.exchange(sends, places); });
+}
+
+Traffic World::heaviest(Traffic own) {
+  for (const Traffic& other : all_gather(own)) {
+    own = {std::max(own.collectives, other.collectives), std::max(own.bytes_sent, other.bytes_sent),
+           std::max(own.bytes_received, other.bytes_received)};
+  }
+  return own;
 }
 
 }  // namespace rankwise

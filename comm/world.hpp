@@ -18,6 +18,25 @@ class AgreedRefusal : public Refusal {
   using Refusal::Refusal;
 };
 
+/// What a rank has exchanged with others. A broadcast is sent once, and agreeing is a collective of its own.
+struct Traffic {
+  int64_t collectives = 0;
+  int64_t bytes_sent = 0;
+  int64_t bytes_received = 0;
+
+  Traffic since(const Traffic& earlier) const {
+    return {collectives - earlier.collectives, bytes_sent - earlier.bytes_sent,
+            bytes_received - earlier.bytes_received};
+  }
+};
+
+template <class Spans>
+int64_t total_size(const Spans& spans) {
+  int64_t total = 0;
+  for (const auto& span : spans) total += static_cast<int64_t>(span.size());
+  return total;
+}
+
 /// Every collective here starts with `agree`, so a rank that has refused never leaves the others waiting.
 class World {
  public:
@@ -92,9 +111,12 @@ class World {
     return {data_, message_bytes};
   }
 
-  /// Payload that this rank has given to collectives; a broadcast counts once.
-  int64_t bytes_sent() const { return bytes_sent_; }
-  void count_sent(int64_t bytes) { bytes_sent_ += bytes; }
+  Traffic traffic() const { return traffic_; }
+  void count_collective(int64_t sent, int64_t received) {
+    traffic_ = {traffic_.collectives + 1, traffic_.bytes_sent + sent, traffic_.bytes_received + received};
+  }
+  /// Collective. Each figure is the largest over the ranks.
+  Traffic heaviest(Traffic own);
 
  private:
   static constexpr int64_t default_message_bytes = int64_t{1} << 30;
@@ -110,7 +132,7 @@ class World {
   int size_ = 1;
   MPI_Comm data_ = MPI_COMM_NULL;
   MpiChannel control_{communicator(), default_message_bytes};
-  int64_t bytes_sent_ = 0;
+  Traffic traffic_;
 };
 
 }  // namespace rankwise

@@ -14,7 +14,6 @@ set(portable_sources
   knn/lists.cpp
   knn/tree.cpp
   percentile/passes.cpp
-  primitives/prefix_sums.cpp
   primitives/random.cpp
   tree/attributes.cpp
   tree/children.cpp
@@ -38,6 +37,7 @@ add_library(rankwise_kernels STATIC
   knn/walk.cpp
   percentile/classify.cpp
   percentile/select.cpp
+  primitives/prefix_sums.cpp
   primitives/sort.cpp
   primitives/transpose.cpp
   runtime/cpu_stream.cpp
@@ -54,6 +54,7 @@ if(with_cuda)
     apsp/predecessors.cu
     apsp/sweeps.cu
     group/accumulate.cu
+    group/small_table.cu
     group/survey.cu
     knn/encode.cu
     knn/rounds.cpp
@@ -63,10 +64,12 @@ if(with_cuda)
     knn/walk.cu
     percentile/classify.cu
     percentile/select.cu
+    primitives/prefix_sums.cu
     primitives/sort.cu
     primitives/transpose.cu
     runtime/gpu.cpp
-    runtime/small_fetch.cu)
+    runtime/small_fetch.cu
+    tree/partition.cu)
   target_link_libraries(rankwise_kernels PRIVATE CUDA::cudart_static)
 
   # Warpgroup instructions exist for sm_90a alone, and are launched only there.

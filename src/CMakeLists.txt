@@ -53,6 +53,7 @@ add_library(rankwise_core STATIC
   io/graphs/converted_graph.cpp
   io/graphs/dimacs.cpp
   io/graphs/edge_collector.cpp
+  io/graphs/edge_order.cpp
   io/graphs/edge_table.cpp
   io/graphs/graph.cpp
   io/graphs/graph_matrix.cpp
@@ -111,6 +112,7 @@ add_library(rankwise_core STATIC
   percentile/places.cpp
   percentile/sorting.cpp
   percentile/splitting.cpp
+  run/case.cpp
   run/checkpoint.cpp
   run/console.cpp
   run/fatal.cpp

@@ -79,6 +79,13 @@ void take_all(const Rows& rows, const States& table) {
 
 }  // namespace
 
+bool is_small_table(const Stream& stream, TableShape shape) {
+  if constexpr (built_with_cuda) {
+    if (stream.on_gpu()) return gpu::is_small_table(stream, shape);
+  }
+  return false;
+}
+
 int64_t useful_scratch_bytes(const Stream& stream, const Rows& rows, const States& table) {
   if constexpr (built_with_cuda) {
     if (stream.on_gpu()) return gpu::useful_scratch_bytes(stream, rows, table);

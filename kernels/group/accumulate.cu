@@ -1,5 +1,5 @@
 // The method follows the size of the table:
-// - One that fits shared memory is copied there for each block, and for several lanes if it is small.
+// - One that fits shared memory is copied there for each block. With one column, small_table.cu takes it.
 // - Extremes alone are kept in place while they fit L2. Each is read first, and few rows improve it.
 // - Otherwise rows are sorted by the top bits of their slots, and a block's copy moves along with them.
 #include <thrust/iterator/counting_iterator.h>
@@ -11,6 +11,7 @@
 
 #include "kernels/group/accumulate.hpp"
 #include "kernels/group/passes.hpp"
+#include "kernels/group/small_table.hpp"
 #include "kernels/group/window.cuh"
 #include "kernels/runtime/cuda.hpp"
 
@@ -18,7 +19,6 @@ namespace rankwise::group::gpu {
 namespace {
 
 constexpr int threads = 1024;
-constexpr int most_copies = 32;
 template <class Storage>
 constexpr int loads_at_once = sizeof(Storage) == 8 ? 4 : 8;
 
@@ -126,42 +126,25 @@ __global__ void __launch_bounds__(threads)
   flush();
 }
 
-bool has_tallies(const States& table) { return table.counts != nullptr || table.limbs != nullptr; }
-
-int64_t cell_bytes(const States& table) {
-  return table.format.type.bytes == 8 ? Window<uint64_t>::cell_bytes(table)
-                                      : Window<uint32_t>::cell_bytes(table);
-}
-
-int64_t most_window_cells(const States& table) {
-  return gpu_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin) / cell_bytes(table);
-}
-
 template <class Storage>
 void launch(Stream& stream, const Rows& rows, const States& table, uint32_t run_slots) {
   constexpr int64_t tile = threads * loads_at_once<Storage>;
-  // Copies beyond this size only cost time to clear and to add up.
-  constexpr int64_t most_copied_cells = 4096;
   const int64_t cells = table.slots * rows.values.inner;
   const int64_t wanted = ceil_div(gpu_attribute(cudaDevAttrMultiProcessorCount), rows.values.outer);
   Layout layout{run_slots, 0, run_slots};
   layout.block_elements = round_up(ceil_div(rows.layer_size(), wanted), tile);
   layout.blocks_per_layer = ceil_div(rows.layer_size(), layout.block_elements);
-  if (run_slots == 0 && cells <= most_window_cells(table)) {
+  if (run_slots == 0 && cells <= most_window_cells(table.shape())) {
     layout.window_slots = static_cast<uint32_t>(table.slots);
-    const int64_t copies =
-        has_tallies(table) ? std::min(most_copied_cells, most_window_cells(table)) / cells : 1;
-    layout.copy_bits = std::bit_width(static_cast<uint64_t>(std::clamp<int64_t>(copies, 1, most_copies))) - 1;
+    layout.copy_bits = window_copy_bits(table, cells);
   }
 
   const auto kernel = table.columns > 1    ? take_rows<Storage, false, true>
                       : has_tallies(table) ? take_rows<Storage, true, true>
                                            : take_rows<Storage, true, false>;
-  const auto bytes =
-      static_cast<int>((layout.window_slots * rows.values.inner << layout.copy_bits) * cell_bytes(table));
-  if (bytes > gpu_attribute(cudaDevAttrMaxSharedMemoryPerBlock))
-    check_cuda(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes),
-               "reserving shared memory");
+  const auto bytes = static_cast<int>((layout.window_slots * rows.values.inner << layout.copy_bits) *
+                                      window_cell_bytes(table.shape()));
+  reserve_shared_memory(kernel, bytes);
   kernel<<<layout.blocks_per_layer * rows.values.outer, threads, bytes, cuda_stream(stream)>>>(rows, table,
                                                                                                layout);
   check_launch();
@@ -185,7 +168,7 @@ constexpr int64_t sorting_fixed_bytes = 1 << 20;
 template <class Storage>
 void sort_and_launch(Stream& stream, const Rows& rows, const States& table, int64_t at_once, Bytes scratch,
                      Span<Ends<uint64_t>> bounds) {
-  const auto run_slots = std::bit_floor(static_cast<uint32_t>(most_window_cells(table)));
+  const auto run_slots = std::bit_floor(static_cast<uint32_t>(most_window_cells(table.shape())));
   const int64_t room = round_up(at_once, 256);
   const auto carve = [&]<class T>(T, int64_t count) {
     const Range bytes{0, count * int64_t{sizeof(T)}};
@@ -226,8 +209,13 @@ struct HasRows {
 
 }  // namespace
 
+bool is_small_table(const Stream& /*stream*/, TableShape shape) {
+  return shape.slots <= most_window_cells(shape);
+}
+
 int64_t useful_scratch_bytes(const Stream& /*stream*/, const Rows& rows, const States& table) {
-  if (table.columns > 1 || rows.values.rows < fewest_sorted_rows || table.slots <= most_window_cells(table))
+  if (table.columns > 1 || rows.values.rows < fewest_sorted_rows ||
+      table.slots <= most_window_cells(table.shape()))
     return 0;
 
   if (!has_tallies(table) && extremes_fit_l2(table)) return 0;
@@ -238,6 +226,10 @@ int64_t useful_scratch_bytes(const Stream& /*stream*/, const Rows& rows, const S
 
 void accumulate(Stream& stream, const Rows& rows, const States& table, Bytes scratch,
                 Span<Ends<uint64_t>> bounds) {
+  if (table.columns == 1 && gpu::is_small_table(stream, table.shape())) {
+    take_into_small_table(stream, rows, table);
+    return find_positions(stream, rows, table, bounds);
+  }
   const int64_t at_once = (scratch.size() - sorting_fixed_bytes) / sorting_bytes_per_row(table);
   StorageTypes::visit(table.format.storage_type(), [&]<class Storage>(Storage) {
     if (at_once < fewest_sorted_rows) return launch<Storage>(stream, rows, table, 0);

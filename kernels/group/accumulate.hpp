@@ -6,6 +6,9 @@
 
 namespace rankwise::group {
 
+/// Whether `accumulate` tells of `Rows::strays`.
+bool is_small_table(const Stream& stream, TableShape shape);
+
 /// The memory with which `accumulate` is fastest. Less will do, and so will none.
 int64_t useful_scratch_bytes(const Stream& stream, const Rows& rows, const States& table);
 
@@ -18,6 +21,7 @@ void list_slots(Stream& stream, const States& table, Span<int64_t> slots, Span<i
 constexpr int64_t listing_scratch_bytes(int64_t slots) { return 4096 + slots / 16; }
 
 namespace gpu {
+decltype(group::is_small_table) is_small_table;
 decltype(group::useful_scratch_bytes) useful_scratch_bytes;
 decltype(group::accumulate) accumulate;
 decltype(group::list_slots) list_slots;

@@ -63,10 +63,14 @@ struct Term {
 template <class Storage>
 inline constexpr int digits_per_term = sizeof(Storage) == 8 ? 3 : 2;
 
+constexpr int magnitude_bits(ElementType type) {
+  return type.kind == ElementType::Kind::real ? KeyFormat::fraction_bits(type) + 1
+                                              : static_cast<int>(8 * type.bytes);
+}
+
 /// For terms of elements of `type` whose exponents lie from `lowest` to `highest`.
 inline Digits digits_for(ElementType type, int lowest, int highest) {
-  const int width = type.is_integer() ? static_cast<int>(8 * type.bytes) : KeyFormat::fraction_bits(type) + 1;
-  return {lowest >> 5, ((highest + width - 1) >> 5) - (lowest >> 5) + 2};
+  return {lowest >> 5, ((highest + magnitude_bits(type) - 1) >> 5) - (lowest >> 5) + 2};
 }
 
 /// Adds a sum whose digits lie within `digits`, perhaps none, and carries.

@@ -23,6 +23,14 @@ struct alignas(2 * sizeof(Word)) Ends {
   constexpr bool is_empty() const { return (low | high) == 0; }
 };
 
+/// What decides the size of a table of one column.
+struct TableShape {
+  ElementType values;
+  bool has_counts = false;
+  int limbs = 0;
+  int64_t slots = 0;
+};
+
 /// In device memory. What is not tracked is null.
 struct States {
   KeyFormat format;  ///< Of the values.
@@ -34,6 +42,8 @@ struct States {
   Ends<uint64_t>* positions = nullptr;  ///< The first rows that hold the extremes.
   int64_t* limbs = nullptr;
   uint32_t* met_missing = nullptr;  ///< For each slot: it shows a group that has no other values.
+
+  constexpr TableShape shape() const { return {format.type, counts != nullptr, digits.count, slots}; }
 
   template <class Key>
   constexpr Ends<Key>& ends(int64_t cell) const {
@@ -99,6 +109,7 @@ struct Rows {
   int64_t first_column = 0;
   int64_t first_position = 0;
   const uint32_t* origins = nullptr;  ///< If the rows were moved, where each was.
+  uint32_t* strays = nullptr;         ///< With a small table: is set by a row whose slot or digits it lacks.
 
   /// Calls `visit(slot, cell, row)` for element `index` of the values, unless its row is passed over.
   template <class Visit>

@@ -8,10 +8,10 @@ namespace {
 constexpr int64_t surveyed_at_once = 1 << 16;
 
 template <bool of_exponents>
-void survey_elements(Stream& stream, const KeyColumn& elements, Survey* survey) {
+void survey_elements(Stream& stream, const KeyColumn& elements, Extent extent, Survey* survey) {
   if (elements.rows == 0) return;
   if constexpr (built_with_cuda) {
-    if (stream.on_gpu()) return gpu::survey(stream, elements, of_exponents, survey);
+    if (stream.on_gpu()) return gpu::survey(stream, elements, of_exponents, extent, survey);
   }
   StorageTypes::visit(elements.format.storage_type(), [&]<class Storage>(Storage) {
 #pragma omp parallel for num_threads(stream.threads()) if (elements.rows > surveyed_at_once)
@@ -28,12 +28,12 @@ void survey_elements(Stream& stream, const KeyColumn& elements, Survey* survey) 
 
 }  // namespace
 
-void survey_keys(Stream& stream, const KeyColumn& keys, Span<Survey> survey) {
-  survey_elements<false>(stream, keys, survey.address());
+void survey_keys(Stream& stream, const KeyColumn& keys, Extent extent, Span<Survey> survey) {
+  survey_elements<false>(stream, keys, extent, survey.address());
 }
 
-void survey_exponents(Stream& stream, const Columns& values, Span<Survey> survey) {
-  survey_elements<true>(stream, {values.address, values.format, values.count() * values.rows},
+void survey_exponents(Stream& stream, const Columns& values, Extent extent, Span<Survey> survey) {
+  survey_elements<true>(stream, {values.address, values.format, values.count() * values.rows}, extent,
                         survey.address());
 }
 

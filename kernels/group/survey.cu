@@ -22,8 +22,10 @@ __device__ void mark(uint8_t& flag) {
       : "memory");
 }
 
+/// Tiles start `spacing` apart.
 template <class Storage, bool of_exponents, bool marks>
-__global__ void __launch_bounds__(threads, 2) survey_tiles(KeyColumn elements, Survey* survey) {
+__global__ void __launch_bounds__(threads, 2)
+    survey_tiles(KeyColumn elements, int64_t spacing, Survey* survey) {
   using Part = Surveyor<Storage, of_exponents>;
   __shared__ uint64_t memory[warp_size * ceil_div(sizeof(Part), sizeof(uint64_t))];
   const auto* const all = reinterpret_cast<const Storage*>(elements.address);
@@ -40,8 +42,8 @@ __global__ void __launch_bounds__(threads, 2) survey_tiles(KeyColumn elements, S
     if (marks && !elements.format.is_missing(key)) mark(is_met[key % Survey::marked_residues]);
   };
 
-  int64_t first = blockIdx.x * tile;
-  for (; first + tile <= elements.rows; first += gridDim.x * tile) {
+  int64_t first = blockIdx.x * spacing;
+  for (; first + tile <= elements.rows; first += gridDim.x * spacing) {
     Storage held[loads_at_once];
 #pragma unroll
     for (int i = 0; i < loads_at_once; ++i) held[i] = all[first + i * threads + threadIdx.x];
@@ -71,15 +73,16 @@ __global__ void __launch_bounds__(threads, 2) survey_tiles(KeyColumn elements, S
 
 }  // namespace
 
-void survey(Stream& stream, const KeyColumn& elements, bool of_exponents, Survey* survey) {
+void survey(Stream& stream, const KeyColumn& elements, bool of_exponents, Extent extent, Survey* survey) {
   const int64_t resident = 2 * gpu_attribute(cudaDevAttrMultiProcessorCount);
   const int64_t blocks =
       std::max(std::min(ceil_div(elements.rows, tile), resident), ceil_div(elements.rows, most_per_block));
+  const int64_t spacing = extent == Extent::sample ? round_up(ceil_div(elements.rows, blocks), tile) : tile;
   StorageTypes::visit(elements.format.storage_type(), [&]<class Storage>(Storage) {
     const auto kernel = of_exponents                         ? survey_tiles<Storage, true, false>
                         : elements.rows <= most_keys_to_mark ? survey_tiles<Storage, false, true>
                                                              : survey_tiles<Storage, false, false>;
-    kernel<<<blocks, threads, 0, cuda_stream(stream)>>>(elements, survey);
+    kernel<<<blocks, threads, 0, cuda_stream(stream)>>>(elements, spacing, survey);
   });
   check_launch();
 }

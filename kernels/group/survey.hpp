@@ -73,13 +73,16 @@ struct Surveyor {
   }
 };
 
+/// A sample is about two million rows from all over. Only a GPU takes one.
+enum class Extent { all, sample };
+
 // These add to the only element of `survey`.
-void survey_keys(Stream& stream, const KeyColumn& keys, Span<Survey> survey);
+void survey_keys(Stream& stream, const KeyColumn& keys, Extent extent, Span<Survey> survey);
 /// `values` are floats, without gaps.
-void survey_exponents(Stream& stream, const Columns& values, Span<Survey> survey);
+void survey_exponents(Stream& stream, const Columns& values, Extent extent, Span<Survey> survey);
 
 namespace gpu {
-void survey(Stream& stream, const KeyColumn& elements, bool of_exponents, Survey* survey);
+void survey(Stream& stream, const KeyColumn& elements, bool of_exponents, Extent extent, Survey* survey);
 }
 
 }  // namespace rankwise::group

@@ -1,25 +1,46 @@
 // A block's copy of some cells of the table, in shared memory.
 #pragma once
 
+#include <bit>
+
 #include "kernels/group/states.hpp"
+#include "kernels/runtime/shared_memory.cuh"
 
 namespace rankwise::group::gpu {
+
+inline bool has_tallies(const States& table) { return table.counts != nullptr || table.limbs != nullptr; }
+
+inline int64_t window_cell_bytes(TableShape shape) {
+  return sizeof(uint32_t) * ((shape.values.bytes == 8 ? 4 : 2) + (shape.has_counts ? 1 : 0) + shape.limbs);
+}
+
+inline int64_t most_window_cells(TableShape shape) {
+  return gpu_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin) / window_cell_bytes(shape);
+}
+
+/// Two to the power of this many lanes get their own copy of each cell. Extremes are seldom written.
+inline int window_copy_bits(const States& table, int64_t cells) {
+  // Copies beyond this size only cost time to clear and to add up.
+  constexpr int64_t most_copied_cells = 4096;
+  constexpr int64_t most_copies = 32;
+  const int64_t copies =
+      has_tallies(table) ? std::min(most_copied_cells, most_window_cells(table.shape())) / cells : 1;
+  return std::bit_width(static_cast<uint64_t>(std::clamp<int64_t>(copies, 1, most_copies))) - 1;
+}
 
 /// Shared memory adds only 32 bits at a time, so a sum is here one integer of as many words as the table has
 /// limbs. Whoever makes a word overflow carries into the next.
 template <class Key>
 class Window {
  public:
-  static int64_t cell_bytes(const States& table) {
-    return sizeof(Ends<Key>) + sizeof(uint32_t) * ((table.counts != nullptr ? 1 : 0) + table.digits.count);
-  }
-
   __device__ Window(void* memory, int size, const States& table)
       : table_(table),
         size_(size),
         ends_(static_cast<Ends<Key>*>(memory)),
         counts_(reinterpret_cast<uint32_t*>(ends_ + size)),
-        words_(counts_ + (table.counts != nullptr ? size : 0)) {
+        words_(counts_ + (table.counts != nullptr ? size : 0)),
+        lowest_exponent_(table.digits.first * digit_bits),
+        exponent_range_((table.digits.count - 1) * digit_bits - magnitude_bits(table.format.type)) {
     for (int index = threadIdx.x; index < size; index += blockDim.x) ends_[index] = {};
     for (uint32_t* word = counts_ + threadIdx.x; word < words_ + size * table.digits.count;
          word += blockDim.x)
@@ -47,10 +68,12 @@ class Window {
 
   __device__ void count(int index) const { atomicAdd(&counts_[index], 1); }
 
+  /// False if the table lacks the digits.
   template <class Storage>
-  __device__ void add(int index, Storage bits) const {
+  __device__ bool add(int index, Storage bits) const {
     const Term term = Term::of(bits, table_.format.type.kind);
-    if (term.magnitude == 0) return;
+    if (term.magnitude == 0) return true;
+    if (static_cast<uint32_t>(term.exponent - lowest_exponent_) > exponent_range_) return false;
     const int first = term.first_limb(table_.digits);
     uint32_t* word = &words_[first * size_ + index];
     // Adds the low 32 bits of `amount`, and returns what is left for the next word.
@@ -71,6 +94,7 @@ class Window {
 #pragma unroll 1
     for (int limb = first + lone_digits + 1; carry != 0 && limb < table_.digits.count; ++limb)
       carry = add_to_word(carry);
+    return true;
   }
 
   /// Moves what the window holds to the table, where it is the cell `cell_of(index)`. The block is in step.
@@ -107,6 +131,8 @@ class Window {
   Ends<Key>* ends_;
   uint32_t* counts_;
   uint32_t* words_;  ///< [limb][index].
+  int lowest_exponent_;
+  uint32_t exponent_range_;
 };
 
 }  // namespace rankwise::group::gpu

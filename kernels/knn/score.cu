@@ -2,6 +2,7 @@
 #include <cuda_pipeline.h>
 
 #include "kernels/knn/score.cuh"
+#include "kernels/runtime/shared_memory.cuh"
 
 namespace rankwise::knn::gpu {
 namespace {
@@ -134,8 +135,7 @@ void score_tiles(Stream& stream, Metric metric, const CodedQueries& queries, con
   const auto kernel = metric == Metric::manhattan   ? score_strip<ByteGaps<Metric::manhattan>>
                       : metric == Metric::chebyshev ? score_strip<ByteGaps<Metric::chebyshev>>
                                                     : score_strip<HalfProducts>;
-  check_cuda(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes),
-             "asking for shared memory");
+  reserve_shared_memory(kernel, shared_bytes);
   const int64_t query_tiles = ceil_div(queries.count, tile_points);
   const Strips strips(tiles, query_tiles,
                       gpu_attribute(cudaDevAttrMultiProcessorCount) * score_blocks_per_processor);

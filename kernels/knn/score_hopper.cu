@@ -3,6 +3,7 @@
 #include <cuda/ptx>
 
 #include "kernels/knn/score.cuh"
+#include "kernels/runtime/shared_memory.cuh"
 
 namespace rankwise::knn::gpu {
 namespace {
@@ -181,9 +182,7 @@ __global__ void __launch_bounds__(hopper_threads, 1)
 void score_tiles_on_hopper(Stream& stream, Metric /*metric*/, const CodedQueries& queries,
                            const CodedRows& rows, Range tiles) {
   constexpr int shared_bytes = sizeof(Ring) + swizzle_bytes;
-  check_cuda(
-      cudaFuncSetAttribute(score_strip_on_hopper, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes),
-      "asking for shared memory");
+  reserve_shared_memory(score_strip_on_hopper, shared_bytes);
   const int64_t query_blocks = ceil_div(queries.count, query_granule);
   const Strips strips(tiles, query_blocks, gpu_attribute(cudaDevAttrMultiProcessorCount));
   score_strip_on_hopper<<<dim3(query_blocks, strips.count), hopper_threads, shared_bytes,

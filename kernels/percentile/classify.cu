@@ -1,8 +1,8 @@
 // A block takes up to 32 neighbouring columns, and each lane stays with one of them. Tables in shared memory
 // are interleaved by lane, and copied for lanes that share a column, so that a search meets no bank conflict.
 #include "kernels/percentile/classify.hpp"
-#include "kernels/runtime/cuda.hpp"
 #include "kernels/runtime/loops.hpp"
+#include "kernels/runtime/shared_memory.cuh"
 
 namespace rankwise::percentile::gpu {
 namespace {
@@ -171,8 +171,7 @@ void launch(Stream& stream, const Columns& columns, const Bins& bins, const Cand
   const auto kernel =
       size == 16 && tables == warp_size ? classify_rows<Storage, 16> : classify_rows<Storage, 0>;
   const auto bytes = static_cast<int>(shared_bytes<Key>(size, tables));
-  check_cuda(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes),
-             "reserving shared memory");
+  reserve_shared_memory(kernel, bytes);
   kernel<<<groups * layout.row_blocks, threads, bytes, cuda_stream(stream)>>>(columns, bins, kept,
                                                                               kept.keys.as<Key>(), layout);
   check_launch();

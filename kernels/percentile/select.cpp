@@ -115,6 +115,13 @@ void select_each(int threads, const Columns& columns, const Targets& targets, in
 
 }  // namespace
 
+bool reads_interleaved(const Stream& stream, const Columns& columns, int64_t targets) {
+  if constexpr (built_with_cuda) {
+    if (stream.on_gpu()) return gpu::reads_interleaved(stream, columns, targets);
+  }
+  return false;
+}
+
 void select(Stream& stream, const Columns& columns, const Targets& targets, int64_t first_column,
             const Selection& found) {
   if (columns.count() == 0) return;

@@ -1,115 +1,175 @@
-// Radix selection of many places at once, by one block for each column.
+// Radix selection of many places at once, by a team of threads for each column.
 //
 // Every place that is wanted lies among the keys with some prefix. A pass shares the bins out among the
 // distinct prefixes and counts the next bits of the keys that have one. Once few keys do, they move to shared
 // memory.
-#include <cub/block/block_scan.cuh>
-
+//
+// A block has one team, or eight for columns that lie side by side. Those go through the same passes, in
+// which neighbouring lanes read the columns of one sector, whatever their teams.
 #include "kernels/percentile/select_short.cuh"
+#include "kernels/runtime/shared_memory.cuh"
 
 namespace rankwise::percentile::gpu {
 namespace {
 
-constexpr int threads = 512;  // and as many places at once
 constexpr int bin_bits = 12;
 constexpr int bins = 1 << bin_bits;
-constexpr int kept_bytes = 20 << 10;
 constexpr int loads_at_once = 8;
+constexpr int teams_side_by_side = 8;
 
-template <class Key>
-struct Shared {
-  using Scan = cub::BlockScan<uint32_t, threads, cub::BLOCK_SCAN_WARP_SCANS>;
+/// What one team has of shared memory.
+template <class KeyType, int team_count>
+struct alignas(16) Team {
+  using Key = KeyType;
+  static constexpr int teams = team_count;
+  static constexpr int threads = teams == 1 ? 512 : 128;  // and as many places at once
+  /// Eight teams fill Hopper's shared memory, and their equal bins lie in different banks.
+  static constexpr int most_kept = (teams == 1 ? 20 << 10 : 11'504) / sizeof(Key);
 
-  alignas(16) uint32_t counts[bins];
+  uint32_t counts[bins];
   uint32_t chosen[bins / 32];  ///< A bit for each bin that holds a wanted place.
   Key prefixes[threads];       ///< Sorted, and padded to a power of two.
-  Key kept[kept_bytes / sizeof(Key)];
+  Key kept[most_kept];
+  uint32_t of_warps[threads / warp_size];
   uint32_t kept_count;
   uint32_t chosen_keys;
-  typename Scan::TempStorage scan;
+  uint32_t missing;
+  int group_bits;
 };
 
-/// Keys that a thread works on together, so that their lookups in shared memory overlap.
+/// Keys that a thread works on together, so that their lookups in shared memory overlap. Missing ones take
+/// part, since they sort last.
 template <class Key>
 struct Batch {
   Key keys[loads_at_once];
-  bool is_valid[loads_at_once];
+  bool is_in[loads_at_once];
 };
 
-/// Calls `visit(batch)` for all keys of `elements`, while the next batch is on its way.
-template <class Storage, class Visit>
-__device__ void read_keys(const Storage* elements, int length, int64_t stride, const KeyFormat& format,
+/// Calls `visit(batch)` for the `key_of` all `elements`, while the next batch is on its way. It is compiled
+/// apart for the last batch, so that the others need no checks.
+template <class Team, class Storage, class KeyOfElement, class Visit>
+__device__ void read_keys(const Storage* elements, int length, int64_t stride, KeyOfElement key_of,
                           Visit visit) {
-  elements += threadIdx.x * stride;
-  int remaining = length - static_cast<int>(threadIdx.x);
+  const int first = threadIdx.x / Team::teams;
+  elements += first * stride;
+  stride *= Team::threads;
+  int remaining = (length - first + Team::threads - 1) / Team::threads;
   Storage arriving[loads_at_once] = {};
-  const auto load = [&](int count) {
+  const auto load = [&] {
+    if (remaining >= loads_at_once) {
 #pragma unroll
-    for (int i = 0; i < loads_at_once; ++i, elements += threads * stride) {
-      if (i * threads < count) arriving[i] = *elements;
+      for (int i = 0; i < loads_at_once; ++i, elements += stride) arriving[i] = *elements;
+    } else {
+#pragma unroll
+      for (int i = 0; i < loads_at_once; ++i) {
+        if (i < remaining) arriving[i] = elements[i * stride];
+      }
     }
   };
-  for (load(remaining); remaining > 0; remaining -= loads_at_once * threads) {
+  const auto convert = [&](int count) {
     Batch<KeyOf<Storage>> batch;
 #pragma unroll
     for (int i = 0; i < loads_at_once; ++i) {
-      batch.keys[i] = format.key(arriving[i]);
-      batch.is_valid[i] = i * threads < remaining && !format.is_missing(batch.keys[i]);
+      batch.keys[i] = key_of(arriving[i]);
+      batch.is_in[i] = i < count;
     }
-    load(remaining - loads_at_once * threads);
+    return batch;
+  };
+  for (load(); remaining >= loads_at_once;) {
+    const auto batch = convert(loads_at_once);
+    remaining -= loads_at_once;
+    load();
     visit(batch);
+  }
+  if (remaining > 0) visit(convert(remaining));
+}
+
+/// Appends the keys that are in `batch` to those that are kept.
+template <class Team>
+__device__ void keep(const Batch<typename Team::Key>& batch, Team& team) {
+  uint32_t count = 0;
+#pragma unroll
+  for (int i = 0; i < loads_at_once; ++i) count += batch.is_in[i] ? 1 : 0;
+  auto* next = team.kept + atomicAdd(&team.kept_count, count);
+#pragma unroll
+  for (int i = 0; i < loads_at_once; ++i) {
+    if (batch.is_in[i]) *next++ = batch.keys[i];
   }
 }
 
-/// Appends the valid keys of `batch` to those that are kept.
-template <class Key>
-__device__ void keep(const Batch<Key>& batch, Shared<Key>& shared) {
-  uint32_t count = 0;
+/// Of this lane and those below it.
+__device__ uint32_t sum_through_lane(uint32_t own) {
 #pragma unroll
-  for (int i = 0; i < loads_at_once; ++i) count += batch.is_valid[i] ? 1 : 0;
-  if (count == 0) return;
-  uint32_t next = atomicAdd(&shared.kept_count, count);
-#pragma unroll
-  for (int i = 0; i < loads_at_once; ++i) {
-    if (batch.is_valid[i]) shared.kept[next++] = batch.keys[i];
+  for (int distance = 1; distance < warp_size; distance *= 2) {
+    const uint32_t lower = __shfl_up_sync(~0U, own, distance);
+    if (threadIdx.x % warp_size >= distance) own += lower;
   }
+  return own;
 }
 
 /// Turns the counts into the numbers of keys up to and including each bin.
-template <class Key>
-__device__ void accumulate(Shared<Key>& shared) {
-  static_assert(bins == 8 * threads);
-  alignas(16) uint32_t own[8];
-  auto* const stored = reinterpret_cast<uint4*>(shared.counts) + 2 * threadIdx.x;
-  reinterpret_cast<uint4*>(own)[0] = stored[0];
-  reinterpret_cast<uint4*>(own)[1] = stored[1];
-  typename Shared<Key>::Scan(shared.scan).InclusiveSum(own, own);
-  stored[0] = reinterpret_cast<uint4*>(own)[0];
-  stored[1] = reinterpret_cast<uint4*>(own)[1];
+template <class Team>
+__device__ void accumulate(Team& team) {
+  constexpr int quads = bins / 4 / Team::threads;
+  const int member = threadIdx.x % Team::threads;
+  // Neighbouring lanes start at different quads of their runs, and so in different banks.
+  auto* const run = reinterpret_cast<uint4*>(team.counts) + member * quads;
+  const int first = member * quads / 8 % quads;
+  uint32_t total = 0;
+  uint32_t before_first = 0;
+#pragma unroll
+  for (int step = 0; step < quads; ++step) {
+    const uint4 quad = run[(first + step) % quads];
+    total += quad.x + quad.y + quad.z + quad.w;
+    if (first + step >= quads) before_first += quad.x + quad.y + quad.z + quad.w;
+  }
+  uint32_t sum = sum_through_lane(total);
+  if (member % warp_size == warp_size - 1) team.of_warps[member / warp_size] = sum;
+  __syncthreads();
+  for (int warp = 0; warp < member / warp_size; ++warp) sum += team.of_warps[warp];
+  sum += before_first - total;
+#pragma unroll
+  for (int step = 0; step < quads; ++step) {
+    if (first + step == quads) sum -= total;
+    uint4 quad = run[(first + step) % quads];
+    quad.w += quad.z += quad.y += quad.x += sum;
+    run[(first + step) % quads] = quad;
+    sum = quad.w;
+  }
 }
 
 /// With `are_keys`, the columns are contiguous and need no conversion.
-template <class Storage, bool are_keys>
-__global__ void __launch_bounds__(threads, 2)
+template <class Storage, bool are_keys, class Team>
+__global__ void __launch_bounds__(Team::teams* Team::threads, Team::teams == 1 ? 2 : 1)
     select_long(Columns columns, Targets targets, int64_t first_column, int64_t first_target,
                 Selection found) {
   using Key = KeyOf<Storage>;
-  __shared__ Shared<Key> shared;
-  const int64_t column = blockIdx.x;
-  const int64_t target = first_target + threadIdx.x;
-  const auto keys_before = [&](int bin) { return bin == 0 ? 0 : shared.counts[bin - 1]; };
+  constexpr int top_shift = std::max(int{8 * sizeof(Storage)} - bin_bits, 0);
+  extern __shared__ uint4 memory[];
+  auto* const teams = reinterpret_cast<Team*>(memory);
+  Team& own = teams[threadIdx.x / Team::threads];
+  Team& served = teams[threadIdx.x % Team::teams];
+  const int member = threadIdx.x % Team::threads;
+  const int64_t column = int64_t{blockIdx.x} * Team::teams + threadIdx.x / Team::threads;
+  const int64_t target = first_target + member;
+  const bool has_target = target < targets.count && column < columns.count();
+  const auto keys_before = [&](int bin) { return bin == 0 ? 0 : own.counts[bin - 1]; };
+  const auto as_it_is = [](Key key) { return key; };
+  // Passes go down and up by turns, so that each starts with what the cache still has.
+  bool goes_up = true;
   const auto read_column = [&](auto visit) {
-    const Storage* const top = columns.top_of<Storage>(column);
-    const auto length = static_cast<int>(columns.length_of(column));
+    const int64_t read = int64_t{blockIdx.x} * Team::teams + threadIdx.x % Team::teams;
+    goes_up = !goes_up;
+    if (read >= columns.count()) return;
+    const Storage* const top = columns.top_of<Storage>(read);
+    const auto length = static_cast<int>(columns.length_of(read));
     if constexpr (are_keys) {
-      read_keys(top, length, 1, KeyFormat{}, [&](Batch<Key>& batch) {
-#pragma unroll
-        for (int i = 0; i < loads_at_once; ++i)
-          batch.is_valid[i] &= !columns.format.is_missing(batch.keys[i]);
-        visit(batch);
-      });
+      read_keys<Team>(top, length, 1, as_it_is, visit);
     } else {
-      read_keys(top, length, columns.inner, columns.format, visit);
+      read_keys<Team>(
+          goes_up ? top + (length - 1) * columns.inner : top, length,
+          goes_up ? -columns.inner : columns.inner, [&](Storage bits) { return columns.format.key(bits); },
+          visit);
     }
   };
 
@@ -122,54 +182,58 @@ __global__ void __launch_bounds__(threads, 2)
   int group_bits = 0;
   bool keep_now = false;
   bool are_kept = false;
-  if (threadIdx.x == 0) shared.kept_count = 0;
+  if (member == 0) own.kept_count = own.missing = 0;
   for (int open_bits = 8 * sizeof(Storage); open_bits > 0;) {
     const bool is_first = open_bits == 8 * sizeof(Storage);
     const int bits = std::min(open_bits, bin_bits - group_bits);
     const int shift = open_bits - bits;
-    for (int bin = threadIdx.x; bin < bins; bin += threads) shared.counts[bin] = 0;
+    for (int quad = member; quad < bins / 4; quad += Team::threads)
+      reinterpret_cast<uint4*>(own.counts)[quad] = {};
     __syncthreads();
-    if (threadIdx.x < bins / 32) shared.chosen[threadIdx.x] = 0;
-    if (threadIdx.x == 0) shared.chosen_keys = 0;
+    if (member < bins / 32) own.chosen[member] = 0;
+    if (member == 0) own.chosen_keys = 0;
 
-    const auto count_open = [&](Batch<Key>& batch) {
+    const auto count_open = [&](Batch<Key> batch) {
       int at[loads_at_once] = {};
       for (int step = 1 << group_bits >> 1; step > 0; step /= 2) {
 #pragma unroll
         for (int i = 0; i < loads_at_once; ++i)
-          at[i] += shared.prefixes[at[i] + step] <= batch.keys[i] >> open_bits ? step : 0;
+          at[i] += served.prefixes[at[i] + step] <= batch.keys[i] >> open_bits ? step : 0;
       }
 #pragma unroll
       for (int i = 0; i < loads_at_once; ++i)
-        batch.is_valid[i] &= shared.prefixes[at[i]] == batch.keys[i] >> open_bits;
+        batch.is_in[i] &= served.prefixes[at[i]] == batch.keys[i] >> open_bits;
 #pragma unroll
       for (int i = 0; i < loads_at_once; ++i) {
         const int bin = at[i] << bits | static_cast<int>(batch.keys[i] >> shift & ((1 << bits) - 1));
-        if (batch.is_valid[i]) atomicAdd(&shared.counts[bin], 1);
+        if (batch.is_in[i]) atomicAdd(&served.counts[bin], 1);
       }
-      if (keep_now) keep(batch, shared);
+      if (keep_now) keep(batch, served);
     };
     if (is_first) {
+      uint32_t last_keys = 0;
       read_column([&](const Batch<Key>& batch) {
 #pragma unroll
         for (int i = 0; i < loads_at_once; ++i) {
-          if (batch.is_valid[i]) atomicAdd(&shared.counts[batch.keys[i] >> shift], 1);
+          if (!batch.is_in[i]) continue;
+          atomicAdd(&served.counts[batch.keys[i] >> top_shift & (bins - 1)], 1);
+          last_keys += batch.keys[i] == last_key<Key> ? 1 : 0;
         }
       });
+      if (last_keys != 0 && columns.format.can_be_missing()) atomicAdd(&served.missing, last_keys);
     } else if (are_kept) {
-      read_keys(shared.kept, static_cast<int>(shared.kept_count), 1, KeyFormat{}, count_open);
+      read_keys<Team>(served.kept, static_cast<int>(served.kept_count), 1, as_it_is, count_open);
     } else {
       read_column(count_open);
     }
     __syncthreads();
-    accumulate(shared);
+    accumulate(own);
     __syncthreads();
 
     if (is_first) {
-      const int64_t valid = shared.counts[bins - 1];
-      if (threadIdx.x == 0) found.valid[column] = valid;
-      const int64_t wanted =
-          target < targets.count ? targets.place(first_column + column, target, valid) : -1;
+      const int64_t valid = own.counts[bins - 1] - own.missing;
+      if (member == 0 && column < columns.count()) found.valid[column] = valid;
+      const int64_t wanted = has_target ? targets.place(first_column + column, target, valid) : -1;
       searching = wanted >= 0 && wanted < valid;
       place = static_cast<uint32_t>(wanted);
       if (wanted >= valid) prefix = last_key<Key>;
@@ -180,54 +244,76 @@ __global__ void __launch_bounds__(threads, 2)
     if (searching) {
       place += keys_before(bin);
       for (int step = 1 << bits >> 1; step > 0; step /= 2)
-        bin += shared.counts[bin + step - 1] <= place ? step : 0;
+        bin += own.counts[bin + step - 1] <= place ? step : 0;
       place -= keys_before(bin);
       prefix = prefix << bits | (bin & ((1 << bits) - 1));
-      const bool is_new = (atomicOr(&shared.chosen[bin / 32], 1U << bin % 32) >> bin % 32 & 1) == 0;
-      if (is_new) atomicAdd(&shared.chosen_keys, shared.counts[bin] - keys_before(bin));
+      const bool is_new = (atomicOr(&own.chosen[bin / 32], 1U << bin % 32) >> bin % 32 & 1) == 0;
+      if (is_new) atomicAdd(&own.chosen_keys, own.counts[bin] - keys_before(bin));
     }
     open_bits = shift;
-    shared.prefixes[threadIdx.x] = last_key<Key>;
+    own.prefixes[member] = last_key<Key>;
     if (!__syncthreads_or(searching) || open_bits == 0) break;
 
     // Each warp counts the chosen bins, four words a lane.
     const int lane = threadIdx.x % warp_size;
-    int in_lane = 0;
-    for (int word = 0; word < 4; ++word) in_lane += __popc(shared.chosen[4 * lane + word]);
-    int through_lane = in_lane;
-    for (int distance = 1; distance < warp_size; distance *= 2) {
-      const int lower = __shfl_up_sync(~0U, through_lane, distance);
-      if (lane >= distance) through_lane += lower;
-    }
-    group_bits = 32 - __clz(__shfl_sync(~0U, through_lane, warp_size - 1) - 1);
+    uint32_t in_lane = 0;
+    for (int word = 0; word < 4; ++word) in_lane += __popc(own.chosen[4 * lane + word]);
+    const uint32_t through_lane = sum_through_lane(in_lane);
+    if (member == warp_size - 1) own.group_bits = 32 - __clz(max(through_lane, 1U) - 1);
     group = __shfl_sync(~0U, through_lane - in_lane, bin / 128);
-    for (int word = bin / 128 * 4; word < bin / 32; ++word) group += __popc(shared.chosen[word]);
-    group = searching ? group + __popc(shared.chosen[bin / 32] & ((1U << bin % 32) - 1)) : 0;
+    for (int word = bin / 128 * 4; word < bin / 32; ++word) group += __popc(own.chosen[word]);
+    group = searching ? group + __popc(own.chosen[bin / 32] & ((1U << bin % 32) - 1)) : 0;
     if (searching)
       atomicMin(reinterpret_cast<std::conditional_t<sizeof(Key) == 8, unsigned long long, unsigned>*>(
-                    &shared.prefixes[group]),
+                    &own.prefixes[group]),
                 prefix);
     are_kept = are_kept || keep_now;
-    keep_now = !are_kept && shared.chosen_keys <= kept_bytes / sizeof(Key);
+    keep_now = __syncthreads_and(!are_kept && own.chosen_keys <= Team::most_kept);
+    group_bits = 0;
+    for (int team = 0; team < Team::teams; ++team) group_bits = max(group_bits, teams[team].group_bits);
 
     // After the first pass a key's top bits are its bin, so one lookup tells whether to keep it.
     if (is_first && keep_now) {
-      read_column([&](Batch<Key>& batch) {
+      read_column([&](Batch<Key> batch) {
 #pragma unroll
         for (int i = 0; i < loads_at_once; ++i) {
-          const uint32_t top = static_cast<uint32_t>(batch.keys[i] >> shift) % bins;
-          batch.is_valid[i] &= (shared.chosen[top / 32] >> top % 32 & 1) != 0;
+          const uint32_t top = static_cast<uint32_t>(batch.keys[i] >> top_shift) % bins;
+          batch.is_in[i] &= (served.chosen[top / 32] >> top % 32 & 1) != 0;
         }
-        keep(batch, shared);
+        keep(batch, served);
       });
       are_kept = true;
       keep_now = false;
     }
   }
-  if (target < targets.count) found.keys(column, target) = prefix;
+  if (has_target) found.keys(column, target) = prefix;
+}
+
+template <class Storage, bool are_keys, int teams>
+void select_long_columns(Stream& stream, const Columns& columns, const Targets& targets, int64_t first_column,
+                         const Selection& found) {
+  using Own = Team<KeyOf<Storage>, teams>;
+  constexpr int bytes = teams * sizeof(Own);
+  const auto kernel = select_long<Storage, are_keys, Own>;
+  reserve_shared_memory(kernel, bytes);
+  for (int64_t first_target = 0; first_target < targets.count; first_target += Own::threads) {
+    kernel<<<ceil_div(columns.count(), teams), teams * Own::threads, bytes, cuda_stream(stream)>>>(
+        columns, targets, first_column, first_target, found);
+    check_launch();
+  }
 }
 
 }  // namespace
+
+bool reads_interleaved(const Stream& /*stream*/, const Columns& columns, int64_t targets) {
+  using Own = Team<uint32_t, teams_side_by_side>;
+  static_assert(sizeof(Own) % 128 == 16);
+  return columns.rows <= longest_short_column ||
+         (columns.format.type.bytes == sizeof(uint32_t) && columns.inner >= teams_side_by_side &&
+          targets <= Own::threads &&
+          2 * columns.count() >= teams_side_by_side * gpu_attribute(cudaDevAttrMultiProcessorCount) &&
+          int{teams_side_by_side * sizeof(Own)} <= gpu_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin));
+}
 
 void select(Stream& stream, const Columns& columns, const Targets& targets, int64_t first_column,
             const Selection& found) {
@@ -236,15 +322,14 @@ void select(Stream& stream, const Columns& columns, const Targets& targets, int6
       select_short_columns<Key>(stream, columns, targets, first_column, found);
     });
   }
+  if (gpu::reads_interleaved(stream, columns, targets.count))
+    return select_long_columns<uint32_t, false, teams_side_by_side>(stream, columns, targets, first_column,
+                                                                    found);
   StorageTypes::visit(columns.format.storage_type(), [&]<class Storage>(Storage) {
     constexpr bool can_be_keys = std::is_same_v<Storage, KeyOf<Storage>>;
     const bool are_keys = columns.inner == 1 && columns.format.is_of_keys();
-    const auto kernel = are_keys ? select_long<Storage, can_be_keys> : select_long<Storage, false>;
-    for (int64_t first_target = 0; first_target < targets.count; first_target += threads) {
-      kernel<<<columns.count(), threads, 0, cuda_stream(stream)>>>(columns, targets, first_column,
-                                                                   first_target, found);
-      check_launch();
-    }
+    (are_keys ? select_long_columns<Storage, can_be_keys, 1>
+              : select_long_columns<Storage, false, 1>)(stream, columns, targets, first_column, found);
   });
 }
 

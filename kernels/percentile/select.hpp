@@ -58,15 +58,19 @@ struct Selection {
 
 /// Longer columns are first narrowed down by `classify`.
 inline constexpr int64_t longest_column = 1 << 18;
-/// A GPU reads columns up to this length at full speed however they lie; longer ones should be contiguous.
+/// Up to this length a warp sorts a column.
 inline constexpr int64_t longest_short_column = 512;
+
+/// Whether `select` reads these columns at full speed although they are interleaved.
+bool reads_interleaved(const Stream& stream, const Columns& columns, int64_t targets);
 
 /// `first_column` is the number by which `targets` knows the first of `columns`.
 void select(Stream& stream, const Columns& columns, const Targets& targets, int64_t first_column,
             const Selection& found);
 
 namespace gpu {
+decltype(percentile::reads_interleaved) reads_interleaved;
 decltype(percentile::select) select;
-}
+}  // namespace gpu
 
 }  // namespace rankwise::percentile

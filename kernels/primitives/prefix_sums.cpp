@@ -1,46 +1,52 @@
 #include "kernels/primitives/prefix_sums.hpp"
 
+#include "build_info.hpp"
 #include "kernels/runtime/buffer.hpp"
 #include "kernels/runtime/tasks.hpp"
 
 namespace rankwise {
 namespace {
 
-constexpr int64_t rows_per_band = 32;
-
-/// Totals a band into `totals`, or without those writes its running sums, from `starts` or from 0.
-struct SumBand {
-  Matrix<uint32_t> cells;
-  uint32_t* totals;
-  const uint32_t* starts;
-
-  RANKWISE_PORTABLE void operator()(int64_t task) const {
-    const int64_t first = task / cells.columns() * rows_per_band;
-    const int64_t column = task % cells.columns();
-    uint32_t values[rows_per_band];
-    for (int64_t index = 0; index < rows_per_band; ++index)
-      values[index] = first + index + 1 < cells.rows() ? cells(first + index, column) : 0;
-    uint32_t sum = starts != nullptr ? starts[task] : 0;
-    for (int64_t index = 0; index < rows_per_band; ++index) {
-      if (totals == nullptr && first + index < cells.rows()) cells(first + index, column) = sum;
-      sum += values[index];
-    }
-    if (totals != nullptr) totals[task] = sum;
+int64_t rows_per_band(const Stream& stream, Matrix<uint32_t> cells) {
+  if constexpr (built_with_cuda) {
+    if (stream.on_gpu()) return gpu::rows_per_band(cells);
   }
-};
+  return 512;
+}
+
+void sum_bands(Stream& stream, const Bands& bands) {
+  if constexpr (built_with_cuda) {
+    if (stream.on_gpu()) return gpu::sum_bands(stream, bands);
+  }
+  const Matrix<uint32_t> cells = bands.cells;
+  const int64_t columns = cells.columns();
+  for_each_task(stream, bands.count, cells.rows() * columns, [&](int64_t band) {
+    std::vector<uint32_t> sums(columns);
+    if (bands.starts != nullptr) std::copy_n(bands.starts + band * columns, columns, sums.begin());
+    for (int64_t row = band * bands.rows; row < std::min((band + 1) * bands.rows, cells.rows()); ++row) {
+      for (int64_t column = 0; column < columns; ++column) {
+        const uint32_t value = row + 1 < cells.rows() ? cells(row, column) : 0;
+        if (bands.totals == nullptr) cells(row, column) = sums[column];
+        sums[column] += value;
+      }
+    }
+    if (bands.totals != nullptr) std::ranges::copy(sums, bands.totals + band * columns);
+  });
+}
 
 }  // namespace
 
-void sum_rows_above(Device& device, Matrix<uint32_t> cells) {  // NOLINT(misc-no-recursion): 7 deep
-  const int64_t bands = ceil_div(cells.rows(), rows_per_band);
-  const int64_t size = cells.rows() * cells.columns();
+void sum_rows_above(Device& device, Matrix<uint32_t> cells) {  // NOLINT(misc-no-recursion): 4 deep
+  if (cells.rows() * cells.columns() == 0) return;
+  const int64_t rows = rows_per_band(device.stream(), cells);
+  const int64_t bands = ceil_div(cells.rows(), rows);
   const Buffer<uint32_t> of_bands(device, bands > 1 ? bands * cells.columns() : 0);
   uint32_t* const totals = bands > 1 ? of_bands.span().address() : nullptr;
   if (bands > 1) {
-    for_each_task(device.stream(), (bands - 1) * cells.columns(), size, SumBand{cells, totals, nullptr});
+    sum_bands(device.stream(), {cells, rows, bands - 1, totals, nullptr});
     sum_rows_above(device, {totals, bands, cells.columns()});
   }
-  for_each_task(device.stream(), bands * cells.columns(), size, SumBand{cells, nullptr, totals});
+  sum_bands(device.stream(), {cells, rows, bands, nullptr, totals});
 }
 
 }  // namespace rankwise

@@ -27,10 +27,11 @@ __global__ void __launch_bounds__(warps* warp_size)
     if (lane >= width) return;
     Storage* const elements =
         columns.top_of<Storage>(first_column + left + lane) + (top + warp) * columns.inner;
-    Storage held[tile_rows / warps];
+    Storage held[tile_rows / warps];  // Streamed, so that the cache keeps the keys for what follows.
 #pragma unroll
     for (int turn = 0; turn < tile_rows / warps; ++turn) {
-      if (gathers && turn * warps + warp < height) held[turn] = elements[turn * warps * columns.inner];
+      if (gathers && turn * warps + warp < height)
+        held[turn] = __ldcs(&elements[turn * warps * columns.inner]);
     }
 #pragma unroll
     for (int turn = 0; turn < tile_rows / warps; ++turn) {

@@ -1,14 +1,12 @@
-#include <sys/mman.h>
-
 #include <cstring>
 #include <new>
 
+#include "kernels/runtime/huge_pages.hpp"
 #include "kernels/runtime/stream.hpp"
 
 namespace rankwise {
 namespace {
 
-constexpr int64_t huge_page = int64_t{2} << 20;
 constexpr int64_t cache_line = 64;
 
 class CpuStream final : public Stream {
@@ -21,8 +19,7 @@ class CpuStream final : public Stream {
     const bool large = bytes >= huge_page;
     const auto alignment = static_cast<std::align_val_t>(large ? huge_page : cache_line);
     auto* memory = static_cast<std::byte*>(::operator new(bytes, alignment));
-    // Only a hint: walking down the columns of a matrix otherwise misses the TLB at every row.
-    if (large) static_cast<void>(madvise(memory, bytes, MADV_HUGEPAGE));
+    prefer_huge_pages(memory, bytes);
     return {memory, [alignment](std::byte* address) { ::operator delete(address, alignment); }};
   }
 

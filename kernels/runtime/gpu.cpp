@@ -136,6 +136,12 @@ class CudaStream final : public Stream {
 
 cudaStream_t cuda_stream(const Stream& stream) { return static_cast<const CudaStream&>(stream).handle(); }
 
+void start_cuda(bool is_alone) {
+  int count = 0;
+  if (cudaGetDeviceCount(&count) == cudaSuccess && (count == 1 || (count > 1 && is_alone)))
+    static_cast<void>(cudaSetDevice(0));
+}
+
 VisibleGpus visible_gpus() {
   int count = 0;
   if (const cudaError_t status = cudaGetDeviceCount(&count); status != cudaSuccess) {

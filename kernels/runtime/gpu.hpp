@@ -23,6 +23,10 @@ struct OpenGpu {
   int64_t free_bytes = 0;
 };
 
+/// Does ahead, on any thread, what makes the calls below slow. It opens the first GPU too, if that is the
+/// only one or the rank `is_alone`. They report whatever fails.
+void start_cuda(bool is_alone);
+
 /// A host without a driver has none; that is no fault.
 VisibleGpus visible_gpus();
 

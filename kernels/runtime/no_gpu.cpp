@@ -7,6 +7,8 @@ namespace rankwise {
 
 constexpr const char* reason = "this program was built without CUDA";
 
+void start_cuda(bool /*is_alone*/) {}
+
 VisibleGpus visible_gpus() { return {{}, reason}; }
 
 OpenGpu open_gpu(int ordinal, int /*threads*/) { throw fault("cannot open GPU {}: {}", ordinal, reason); }

@@ -1,5 +1,7 @@
 // A stable partition of every list, which keeps each child's entries sorted.
-#include "kernels/tree/chunks.hpp"
+#include "kernels/tree/partition.hpp"
+
+#include "build_info.hpp"
 
 namespace rankwise::tree {
 namespace {
@@ -14,14 +16,8 @@ struct CountBranches {
   }
 };
 
-struct MoveEntries {
-  Level level;
-  Lists from;
-  Lists to;
+struct MoveEntries : Move {
   Tails tails;
-  Branches branches;
-  const uint32_t* first_children;
-  const uint32_t* child_begins;
   Counters::Cell* room;
 
   RANKWISE_PORTABLE void operator()(int64_t task) const {
@@ -74,12 +70,17 @@ struct MoveEntries {
 
 void partition(Device& device, const Growth& growth, const Level& level, const Forks& forks,
                Branches branches, const Opening& next, const Lists& from, const Lists& to) {
+  const Move move{
+      level, from, to, branches, forks.first_children.span().address(), next.begins.span().address()};
+  if constexpr (built_with_cuda) {
+    if (device.is_gpu() && forks.widest <= gpu::widest_fork_for_warps)
+      return gpu::partition_by_warps(device, growth.rules, move, forks.widest);
+  }
   const Chunks chunks(device.stream(), growth.rules, level.positions, from.columns, forks.widest);
   const CountedTails counted(device, level, chunks, forks.widest, CountBranches{from, branches});
   const Buffer<Counters::Cell> room = Counters::make_room(device, chunks, forks.widest, 1);
   for_each_task(device.stream(), chunks.tasks(), chunks.cells(),
-                MoveEntries{level, from, to, counted.tails(), branches, forks.first_children.span().address(),
-                            next.begins.span().address(), room.span().address()});
+                MoveEntries{move, counted.tails(), room.span().address()});
 }
 
 }  // namespace rankwise::tree

@@ -3,7 +3,7 @@
 
 #include "kernels/apsp/decode.hpp"
 #include "src/apsp/solution.hpp"
-#include "src/run/staging.hpp"
+#include "src/apsp/staging.hpp"
 
 namespace rankwise::apsp {
 

@@ -5,12 +5,12 @@
 #include "kernels/primitives/random.hpp"
 #include "src/apsp/answers.hpp"
 #include "src/apsp/dense.hpp"
+#include "src/apsp/floyd_warshall.hpp"
 
 namespace rankwise::apsp {
 namespace {
 
 constexpr int64_t checked_rows = 8;
-constexpr int64_t generated_batch_bytes = int64_t{64} << 20;
 
 /// With positive weights, the distances from a source are the only solution of Bellman's equations:
 /// d(source) = 0, and elsewhere d(v) = the least d(u) + weight(u, v).
@@ -74,25 +74,31 @@ class DenseTrial final : public Trial {
   std::optional<Distances> answer_;
 };
 
-void write_weights(const Context& context, int64_t size, UniformIntegers weights, io::Output& output) {
-  const int64_t row_bytes = size * int64_t{sizeof(int32_t)};
-  const int64_t batch_rows =
-      std::min(std::min(generated_batch_bytes, context.device.memory_limit()) / row_bytes, size);
-  if (batch_rows == 0)
-    throw out_of_resources("a row takes {}, which is more than a batch may", readable_bytes(row_bytes));
-
-  io::Hdf5Writer writer =
-      output.open_hdf5({{}, {{"weights", {{"from", size}, {"to", size}}, type_of<int32_t>}}});
-  const Staging staging(context, type_of<int32_t>, batch_rows, size);
-  const Range rows = Partition(size, context.world.size()).share(context.world.rank());
-  Progress progress(context.console, "writing");
-  for (const Range batch : rows.pieces(batch_rows)) {
-    const auto phase = context.during(Phase::compute);
-    fill_uniform(context.stream(), staging.on_device(batch.size()).as<int32_t>(), weights,
-                 batch.begin * size);
-    writer.write_rows("weights", batch.begin, staging.to_host(batch.size()));
-    progress.update(batch.end - rows.begin, rows.size());
+/// The rounds of Floyd-Warshall on one rank's rows. Their time does not depend on what the panels hold.
+class DenseShare final : public Trial {
+ public:
+  DenseShare(const Context& context, CaseSettings settings, ElementType type)
+      : context_(context),
+        plan_(plan_dense(context, settings.size, type, {}, settings.share_of)),
+        rows_(context.device, type, plan_.padded_rows_of(0).size(), plan_.columns()) {
+    context.stream().zero(rows_.block().bytes());
   }
+
+  void run() override { floyd_warshall(context_, plan_, rows_.block(), 0, {}); }
+  bool is_right() const override { return false; }
+
+ private:
+  Context context_;
+  DensePlan plan_;
+  BlockBuffer rows_;
+};
+
+void write_weights(const Context& context, int64_t size, UniformIntegers weights, io::Output& output) {
+  const io::LargeDataset dataset{"weights", {{"from", size}, {"to", size}}, type_of<int32_t>};
+  io::Hdf5Writer writer = output.open_hdf5({{}, {dataset}});
+  write_drawn(context, writer, dataset, [&](const io::Box& box, Block cells) {
+    fill_uniform(context.stream(), cells.as<int32_t>(), weights, box[0].begin * size + box[1].begin);
+  });
   writer.close();
 }
 
@@ -106,7 +112,10 @@ Case dense_case(std::string name, int64_t vertices, int32_t heaviest) {
           [](const Context& context, int64_t size) {
             return describe(context, plan_dense(context, size, DistanceTypes::members.front()));
           },
-          [=](const Context& context, CaseSettings settings) {
+          [=](const Context& context, CaseSettings settings) -> std::unique_ptr<Trial> {
+            if (settings.share_of > 1)
+              return std::make_unique<DenseShare>(context, settings,
+                                                  first_distance_type({{}, 0, heaviest, heaviest}));
             return std::make_unique<DenseTrial>(context, settings.size,
                                                 UniformIntegers{settings.seed, 1, heaviest});
           },

@@ -37,8 +37,9 @@ struct DensePlan {
 };
 
 /// Collective. Refuses a matrix that cannot fit. Without `panel_rows`, takes the fastest height that does.
+/// Without `ranks`, it is for those of the job.
 DensePlan plan_dense(const Context& context, int64_t vertices, ElementType type,
-                     std::optional<int64_t> panel_rows = {});
+                     std::optional<int64_t> panel_rows = {}, std::optional<int> ranks = {});
 
 /// The method, the rows of each rank and their memory, for a dry run.
 std::string describe(const Context& context, const DensePlan& plan);

@@ -3,7 +3,7 @@
 
 #include "kernels/apsp/predecessors.hpp"
 #include "src/apsp/solution.hpp"
-#include "src/run/staging.hpp"
+#include "src/apsp/staging.hpp"
 
 namespace rankwise::apsp {
 

@@ -1,8 +1,8 @@
 // A row in the checkpoint has a source's summary, and then its lengths and predecessors as they are written.
 #include "comm/partition.hpp"
 #include "src/apsp/result_rows.hpp"
+#include "src/apsp/staging.hpp"
 #include "src/run/checkpoint.hpp"
-#include "src/run/staging.hpp"
 
 namespace rankwise::apsp {
 namespace {

@@ -62,8 +62,9 @@ RowSummary plain_summary(const io::EdgeList& list, int64_t vertices, int64_t sou
 
 class SparseTrial final : public Trial {
  public:
-  SparseTrial(const Context& context, io::Graph graph)
+  SparseTrial(const Context& context, io::Graph graph, int share_of)
       : context_(context),
+        share_of_(share_of),
         graph_(std::move(graph)),
         list_(*choose_method(context, graph_, graph_.vertices.size(), Method::sparse)) {
     if (!list_.weight_type.is_integer() ||
@@ -75,7 +76,8 @@ class SparseTrial final : public Trial {
     const auto weights = weights_of(graph_);
     const Problem problem{graph_.name, graph_.vertices, *weights};
     const Survey survey = survey_edges(context_, problem, list_, std::nullopt);
-    const std::vector<int64_t> sources = graph_.vertices.all_positions();
+    std::vector<int64_t> sources = graph_.vertices.all_positions();
+    sources.resize(ceil_div(std::ssize(sources), share_of_));
     summaries_ = sparse_solution(context_, {problem, survey, sources}, list_, false)->summaries();
   }
 
@@ -92,6 +94,7 @@ class SparseTrial final : public Trial {
 
  private:
   Context context_;
+  int share_of_;
   io::Graph graph_;
   const io::EdgeList& list_;
   std::vector<RowSummary> summaries_;
@@ -123,9 +126,11 @@ Case sparse_case(const std::string& name, const char* what, int64_t vertices, La
           },
           [=](const Context& context, const CaseSettings& settings) {
             size_of(settings.size).require_memory(context, type_of<uint32_t>);
-            return std::make_unique<SparseTrial>(
-                context, settings.graph != nullptr ? io::read_graph(*settings.graph, {}, context.console)
-                                                   : make_lattice(lattice, heaviest, settings));
+            return std::make_unique<SparseTrial>(context,
+                                                 settings.graph != nullptr
+                                                     ? io::read_graph(*settings.graph, {}, context.console)
+                                                     : make_lattice(lattice, heaviest, settings),
+                                                 settings.share_of);
           },
           [=](const Context& /*context*/, const CaseSettings& settings, io::Output& output) {
             write_edges(make_lattice(lattice, heaviest, settings), output);

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "src/run/staging.hpp"
+#include "kernels/runtime/buffer.hpp"
+#include "src/io/ferry.hpp"
 
 namespace rankwise::apsp {
 namespace {
@@ -19,14 +20,12 @@ class MatrixSource final : public WeightSource {
     const ElementType type = matrix_.reader->description().type;
     const int64_t columns = matrix_.reader->description().shape[1];
     const int64_t batch_rows = std::clamp<int64_t>(batch_bytes / (columns * type.bytes), 1, rows.size());
-    const Staging staging(context, type, batch_rows, columns);
+    const BlockBuffer memory(context.device, type, batch_rows, columns);
+    io::Ferry ferry(context);
     for (const Range batch : rows.pieces(batch_rows)) {
-      {
-        const auto phase = context.during(Phase::read);
-        matrix_.reader->read({batch, {0, columns}}, staging.on_host(batch.size()).bytes().address(),
-                             context.stream().threads());
-      }
-      visit({staging.to_device(batch.size()), batch.begin, matrix_.zero_is_edge});
+      const Block cells = memory.block().slice({0, batch.size()});
+      ferry.load(*matrix_.reader, {batch, {0, columns}}, cells.bytes().address());
+      visit({cells, batch.begin, matrix_.zero_is_edge});
     }
   }
 

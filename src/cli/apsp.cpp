@@ -151,8 +151,9 @@ void run_apsp(Invocation& invocation) {
     console.warning("--dtype applies only to the matrix of distances");
 
   const auto reading = invocation.world().timings().during(Phase::read);
-  io::Graph graph =
-      io::read_graph(invocation.input(invocation.arguments().operands().front()), request.graph, console);
+  const io::Source source = invocation.input(invocation.arguments().operands().front());
+  invocation.expect_heavy_work_on(source);
+  io::Graph graph = io::read_graph(source, request.graph, console);
   const int64_t vertices = graph.vertices.size();
   const auto chosen = choose_sources(invocation, request, graph.vertices);
   const int64_t path_end = request.path.empty() ? 0 : graph.vertices.require(request.path.back(), "--path");

@@ -16,37 +16,47 @@ constexpr double most_runs = 201;
 // Cases that were not asked for by name are left out if they would take the CPUs longer.
 constexpr double longest_cpu_run = 10;
 
+struct Measurement {
+  double seconds = 0;
+  Traffic traffic;
+};
+
 /// From a common start until the slowest rank is done.
-double time_once(const Context& context, Trial& trial) {
+Measurement measure_once(const Context& context, Trial& trial) {
+  World& world = context.world;
   context.stream().synchronize();
-  context.world.agree();
+  world.agree();
+  const Traffic before = world.traffic();
   const Stopwatch watch;
   trial.run();
   context.stream().synchronize();
-  return std::ranges::max(context.world.all_gather(watch.seconds()));
+  const Measurement own{watch.seconds(), world.traffic().since(before)};
+  return {std::ranges::max(world.all_gather(own.seconds)), world.heaviest(own.traffic)};
 }
 
-double median_milliseconds(const Context& context, const Case& chosen, CaseSettings settings,
-                           std::optional<int64_t> repeat) {
+/// The time is the median.
+Measurement measure(const Context& context, const Case& chosen, CaseSettings settings,
+                    std::optional<int64_t> repeat) {
   const auto phase = context.during(Phase::compute);
   const Console quiet(context.world.is_root(), true);
   const std::unique_ptr<Trial> trial =
       chosen.prepare({context.world, context.device, context.transport, quiet}, settings);
-  time_once(context, *trial);
+  measure_once(context, *trial);
 
-  std::vector<double> seconds{time_once(context, *trial)};
+  const Measurement first = measure_once(context, *trial);
+  std::vector<double> seconds{first.seconds};
   const int64_t runs = repeat.value_or(
       static_cast<int64_t>(std::clamp(seconds_per_case / seconds.front(), fewest_runs, most_runs)));
   Progress progress(context.console, chosen.name);
   while (std::ssize(seconds) < runs) {
     progress.update(std::ssize(seconds), runs);
-    seconds.push_back(time_once(context, *trial));
+    seconds.push_back(measure_once(context, *trial).seconds);
   }
-  if (!trial->is_right()) throw fault("{} gave a wrong answer", chosen.name);
+  if (settings.share_of == 1 && !trial->is_right()) throw fault("{} gave a wrong answer", chosen.name);
   context.world.agree();
 
   std::ranges::sort(seconds);
-  return 1000 * (seconds[(runs - 1) / 2] + seconds[runs / 2]) / 2;
+  return {(seconds[(runs - 1) / 2] + seconds[runs / 2]) / 2, first.traffic};
 }
 
 std::string describe_plans(const Context& context, const Arguments& arguments,
@@ -63,6 +73,9 @@ std::string describe_plans(const Context& context, const Arguments& arguments,
 void run_bench(Invocation& invocation) {
   const Arguments& arguments = invocation.arguments();
   const auto repeat = arguments.integer("repeat", 1, 1'000'000);
+  const int64_t share_of = arguments.integer("share-of", 1, 1'000'000).value_or(1);
+  if (share_of > 1 && invocation.world().size() > 1)
+    throw wrong_usage("--share-of times one rank alone; start only one");
   std::vector<Case> cases = arguments.operands().empty() ? all_cases() : std::vector<Case>();
   for (const std::string& name : arguments.operands()) cases.push_back(find_case(name));
 
@@ -96,9 +109,16 @@ void run_bench(Invocation& invocation) {
     }
     names.push_back(each.name);
     sizes.push_back(settings.size);
-    milliseconds.push_back(median_milliseconds(context, each, settings, repeat));
-    result[each.name] = {{"milliseconds", milliseconds.back()}, {"size", settings.size}};
-    context.console.notice(fmt::format("{}: {:.4g} ms, answer checked", each.name, milliseconds.back()));
+    settings.share_of = static_cast<int>(share_of);
+    const Measurement found = measure(context, each, settings, repeat);
+    milliseconds.push_back(1000 * found.seconds);
+    result[each.name] = {{"milliseconds", milliseconds.back()},
+                         {"size", settings.size},
+                         {"collectives", found.traffic.collectives},
+                         {"bytes_sent", found.traffic.bytes_sent},
+                         {"bytes_received", found.traffic.bytes_received}};
+    context.console.notice(fmt::format("{}: {:.4g} ms, {}", each.name, milliseconds.back(),
+                                       share_of > 1 ? "for a share, which has no answer" : "answer checked"));
   }
   invocation.output().write_table(
       {{"case", "case", names}, {"size", "case", sizes}, {"milliseconds", "case", milliseconds}});
@@ -112,6 +132,8 @@ Command bench_command() {
   options.options.push_back({"graph", "FILE", "for apsp-mesh or apsp-road, in place of the generated one"});
   options.options.push_back(
       {"repeat", "N", "timed runs after the warm-up (default: about a second's worth)"});
+  options.options.push_back(
+      {"share-of", "RANKS", "time what one of so many ranks would do, without exchanges"});
   return {"bench",
           "time the benchmark cases and check their answers",
           "[CASE...]",

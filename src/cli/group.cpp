@@ -93,7 +93,6 @@ void print_table(const ColumnsInput& input, const Statistics& statistics, const 
     for (size_t index = 0; index < statistics.size(); ++index) cells.push_back(results.csv_cell(index, cell));
     results.print_line(cells);
   }
-  results.flush();
 }
 
 std::string describe_run(const Context& context, const ColumnsInput& input, group::Tracking tracking) {
@@ -139,7 +138,7 @@ void run_group(Invocation& invocation) {
   io::Results results(context.world, invocation.output(), layout_of(input, statistics, keys));
   keys.write(results);
   write_statistics(context, input, statistics, groups, keys, results);
-  if (results.close()) print_table(input, statistics, keys, results);
+  results.close([&] { print_table(input, statistics, keys, results); });
   context.console.notice(
       fmt::format("{} of {}", counted(groups.total, "group"), counted(along.columns(), "column")));
   invocation.finish({{"groups", groups.total}});

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 #include <numeric>
 
+#include "kernels/runtime/gpu.hpp"
 #include "src/cli/common_options.hpp"
 #include "src/run/host.hpp"
 
@@ -17,20 +18,19 @@ struct Costs {
   Timings::Seconds phases{};
   double total = 0;
   int64_t peak_bytes = 0;
-  int64_t bytes_sent = 0;
+  Traffic traffic;
 };
 
 /// Each figure is the largest over the ranks.
 Costs gather_costs(const Context& context) {
   const Timings::Seconds phases = context.world.timings().seconds();
   Costs most{phases, std::accumulate(phases.begin(), phases.end(), 0.0), context.device.peak_bytes(),
-             context.world.bytes_sent()};
+             context.world.heaviest(context.world.traffic())};
   for (const Costs& other : context.world.all_gather(most)) {
     for (size_t phase = 0; phase < phases.size(); ++phase)
       most.phases[phase] = std::max(most.phases[phase], other.phases[phase]);
     most.total = std::max(most.total, other.total);
     most.peak_bytes = std::max(most.peak_bytes, other.peak_bytes);
-    most.bytes_sent = std::max(most.bytes_sent, other.bytes_sent);
   }
   return most;
 }
@@ -55,7 +55,7 @@ void print_costs(const Console& console, const Costs& costs) {
   console.notice(names);
   console.notice(figures);
   console.notice(fmt::format("a rank held at most {} and sent {}", readable_bytes(costs.peak_bytes),
-                             readable_bytes(costs.bytes_sent)));
+                             readable_bytes(costs.traffic.bytes_sent)));
 }
 
 void protect(const Arguments& arguments, const std::string& input_path) {
@@ -96,6 +96,7 @@ Invocation::Invocation(World& world, std::string command, const std::string& com
       machine_options_(machine_options(arguments)),
       console_(world.is_root(), arguments.has("quiet")),
       output_(open_output(world, command_line, arguments, extensions)) {
+  if (machine_options_.device == DeviceChoice::gpu) warm_up_gpu();
   if (const auto report = arguments.text("report")) {
     check_side_file(arguments, "report", {"output"});
     report_.emplace(world, *report);
@@ -119,6 +120,18 @@ io::Source Invocation::input(const std::string& text) const {
   io::Source source = io::Source::parse(text);
   for (const io::Source& file : source.files()) protect(arguments_, file.path);
   return source;
+}
+
+void Invocation::expect_heavy_work_on(const io::Source& source) {
+  // Reading this much text takes about as long as starting CUDA.
+  constexpr uintmax_t large_bytes = 32 << 20;
+  std::error_code error;
+  const uintmax_t bytes = fs::file_size(source.first_file().path, error);
+  if (!error && bytes >= large_bytes && machine_options_.device == DeviceChoice::automatic) warm_up_gpu();
+}
+
+void Invocation::warm_up_gpu() {
+  gpu_start_ = std::async(std::launch::async, start_cuda, world_.size() == 1);
 }
 
 Context Invocation::start(double core_seconds) {
@@ -150,9 +163,11 @@ void Invocation::conclude(const Json& result) {
                       {"device", context.device.is_gpu() ? "gpu" : "cpu"},
                       {"comm", context.transport.name()},
                       {"peak_bytes", costs.peak_bytes},
-                      {"bytes_sent", costs.bytes_sent},
+                      {"bytes_sent", costs.traffic.bytes_sent},
                       {"seconds", seconds_of(costs)},
-                      {"result", result}};
+                      {"result", result},
+                      {"bytes_received", costs.traffic.bytes_received},
+                      {"collectives", costs.traffic.collectives}};
     report_->append(report.dump(2) + '\n');
     report_->flush();
   }

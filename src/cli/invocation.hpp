@@ -1,6 +1,7 @@
 // One run of a command, from its options to its published output, table of times and report.
 #pragma once
 
+#include <future>
 #include <nlohmann/json_fwd.hpp>
 
 #include "src/cli/arguments.hpp"
@@ -33,6 +34,8 @@ class Invocation {
   /// Finds an input, and refuses to have the output, the report or the checkpoint replace it.
   io::Source input(const std::string& text) const;
 
+  /// Has CUDA start while a large input is read, as --device gpu does for any.
+  void expect_heavy_work_on(const io::Source& source);
   /// Collective. Opens the devices for work that would take one CPU core about `core_seconds`.
   Context start(double core_seconds);
   /// After `start`.
@@ -44,6 +47,7 @@ class Invocation {
   void finish(const Json& result);
 
  private:
+  void warm_up_gpu();
   void conclude(const Json& result);
 
   World& world_;
@@ -54,6 +58,7 @@ class Invocation {
   io::Output output_;
   std::optional<io::PendingFile> report_;
   std::optional<Checkpoint> checkpoint_;
+  std::future<void> gpu_start_;
   std::optional<Machine> machine_;
 };
 

@@ -85,7 +85,7 @@ std::vector<std::string> Keys::csv_header() const {
   return cells;
 }
 
-std::vector<std::string> Keys::csv_cells(const io::Results& results, int64_t group) const {
+std::vector<std::string> Keys::csv_cells(io::Results& results, int64_t group) const {
   std::vector<std::string> cells;
   for (size_t part = 0; part < parts_.size(); ++part)
     cells.push_back(parts_[part].texts ? io::csv_cell(columns_[part].texts[group])

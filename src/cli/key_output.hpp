@@ -26,7 +26,7 @@ class Keys {
   void write(io::Results& results) const;
 
   std::vector<std::string> csv_header() const;
-  std::vector<std::string> csv_cells(const io::Results& results, int64_t group) const;
+  std::vector<std::string> csv_cells(io::Results& results, int64_t group) const;
   /// For a message, of one of this rank's groups.
   std::string describe(int64_t group) const;
 

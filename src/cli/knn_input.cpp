@@ -21,7 +21,7 @@ std::optional<std::string> ann_benchmarks_metric(const io::Source& source) {
 
 }  // namespace
 
-KnnInput KnnInput::open(const Invocation& invocation, const std::string& label_option) {
+KnnInput KnnInput::open(Invocation& invocation, const std::string& label_option) {
   const Arguments& arguments = invocation.arguments();
   const std::vector<std::string>& operands = arguments.operands();
   if (operands.empty() || operands.size() > 2)
@@ -33,6 +33,7 @@ KnnInput KnnInput::open(const Invocation& invocation, const std::string& label_o
 
   KnnInput input;
   io::Source source = invocation.input(operands.front());
+  invocation.expect_heavy_work_on(source);
   std::optional<io::Source> query_source;
   if (operands.size() == 2) {
     query_source = invocation.input(operands.back());

@@ -16,7 +16,7 @@ struct KnnInput {
   std::string declared_metric;
 
   /// `label_option` is "label", "target" or "".
-  static KnnInput open(const Invocation& invocation, const std::string& label_option);
+  static KnnInput open(Invocation& invocation, const std::string& label_option);
 
   io::Array& asked() const { return queries ? *queries : *data; }
 };

@@ -77,7 +77,7 @@ Refusal PercentileOutput::name_missing_value(const io::Box& slab, int64_t column
 }
 
 int64_t PercentileOutput::close() {
-  if (results_.close()) print_table();
+  results_.close([&] { print_table(); });
   const std::vector<int64_t> of_rank = context_.world.all_gather(missing_);
   return std::accumulate(of_rank.begin(), of_rank.end(), int64_t{0});
 }
@@ -97,7 +97,6 @@ void PercentileOutput::print_table() {
       line.push_back(results_.csv_cell(percentiles_dataset, index * cells + cell));
     results_.print_line(line);
   }
-  results_.flush();
 }
 
 }  // namespace rankwise::cli

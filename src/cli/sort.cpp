@@ -36,7 +36,6 @@ void print_table(const ColumnsInput& input, size_t datasets, io::Results& result
       cells[cell] = results.csv_cell(cell / width, line * width + cell % width);
     results.print_line(cells);
   }
-  results.flush();
 }
 
 void run_sort(Invocation& invocation) {
@@ -61,7 +60,7 @@ void run_sort(Invocation& invocation) {
   io::Results results(context.world, invocation.output(), layout_of(input, options.with_indices));
   percentile::sort_array(context, *input.array, along, deal, options,
                          std::bind_front(&io::Results::write, &results));
-  if (results.close()) print_table(input, datasets, results);
+  results.close([&] { print_table(input, datasets, results); });
   context.console.notice(
       fmt::format("sorted {} of {}", counted(along.columns(), "column"), counted(along.rows(), "row")));
   invocation.finish({{"columns", along.columns()}, {"rows", along.rows()}});

@@ -161,6 +161,7 @@ void run_tree_train(Invocation& invocation) {
 
   const auto reading = invocation.world().timings().during(Phase::read);
   const io::Source source = invocation.input(operand);
+  invocation.expect_heavy_work_on(source);
   AttributeReader reader(invocation, source);
   TrainingRows data =
       TrainingRows::open(invocation, source, read_options(invocation), "label",

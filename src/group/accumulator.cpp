@@ -16,8 +16,19 @@ constexpr uint64_t narrow_range = 1 << 22;
 constexpr int64_t sampled_keys = 1 << 14;
 // A sample sees few of the rare groups among skewed keys.
 constexpr double most_slots_per_estimated_group = 2048;
+constexpr int64_t fewest_rows_for_a_guess = 1 << 24;
 // A row's id, its place among the newcomers, and up to four cells.
 constexpr int64_t hashing_bytes_per_row = 6 * sizeof(uint32_t);
+
+/// Keys of 32 bits serve as the ids of dense slots, unless a marker lies among them.
+std::optional<uint32_t> id_offset(const KeyFormat& format, uint64_t lowest, int64_t slots) {
+  if (format.type.bytes != sizeof(uint32_t) || lowest + (slots - 1) >= last_key<uint32_t>)
+    return std::nullopt;
+  const auto first = format.bits<uint32_t>(static_cast<uint32_t>(lowest));
+  const bool has_no_gap =
+      format.bits<uint32_t>(static_cast<uint32_t>(lowest + slots - 1)) - first == slots - 1;
+  return has_no_gap ? std::optional(first) : std::nullopt;
+}
 
 /// Chao's estimate, from the keys that a sample holds once and twice.
 double estimate_groups(const Context& context, const KeyColumn& keys) {
@@ -53,8 +64,9 @@ int64_t Accumulator::bytes() const {
 
 int64_t Accumulator::add(const Batch& batch) {
   const ElementType type = kind_.values.type;
-  const Survey found =
-      survey(batch.keys, kind_.tracking.sums && !type.is_integer() ? &batch.values : nullptr);
+  const Columns* const floats = kind_.tracking.sums && !type.is_integer() ? &batch.values : nullptr;
+  if (add_on_a_guess(batch, floats)) return 0;
+  const Survey found = survey(batch.keys, floats);
   if (found.keys.is_empty()) return found.missing_keys;
   fewest_groups_ = std::max(fewest_groups_, found.fewest_groups());
   make_room(batch.keys, found.keys, kind_.tracking.sums ? found.digits(type) : Digits{});
@@ -65,6 +77,45 @@ int64_t Accumulator::add(const Batch& batch) {
     add_part({values, slots, batch.first_column, batch.first_position + part.begin});
   });
   return found.missing_keys;
+}
+
+/// A survey reads half as much as the work itself. So a large batch with few groups goes into a table of its
+/// own, with room for somewhat more than a sample shows, which counts only if no row has strayed from it.
+bool Accumulator::add_on_a_guess(const Batch& batch, const Columns* floats) {
+  constexpr int spare_low_bits = 24;
+  constexpr int spare_high_bits = 8;
+  Stream& stream = context_.stream();
+  const KeyColumn& keys = batch.keys;
+  if (!stream.on_gpu() || is_hashed_ || keys.format.type.bytes != sizeof(uint32_t) || !may_guess_ ||
+      keys.rows < fewest_rows_for_a_guess || keys.rows > most_additions)
+    return false;
+  may_guess_ = false;
+
+  Survey guess = survey(keys, floats, Extent::sample);
+  if (guess.missing_keys > 0) return false;
+  const uint64_t spare = (guess.keys.high - ~guess.keys.low) / 8 + 8;
+  guess.keys = {guess.keys.low + std::min(spare, ~guess.keys.low), guess.keys.high + spare};
+  if (!guess.exponents.is_empty())
+    guess.exponents = {guess.exponents.low + spare_low_bits, guess.exponents.high + spare_high_bits};
+  const Digits digits = kind_.tracking.sums ? guess.digits(kind_.values.type) : Digits{};
+  const auto slots = static_cast<int64_t>(guess.keys.high - ~guess.keys.low + 1);
+  const std::optional<uint32_t> offset = id_offset(keys.format, ~guess.keys.low, slots);
+  if (!offset || !is_small_table(stream, {kind_.values.type, kind_.tracking.counts, digits.count, slots}) ||
+      slots * kind_.slot_bytes(digits) > context_.device.memory_left() / 8)
+    return false;
+
+  const StateTable trial(context_.device, kind_, slots, digits);
+  const Buffer<uint32_t> strays(context_.device, 1);
+  const Buffer<Ends<uint64_t>> bounds(context_.device, kind_.tracking.positions ? 1 : 0);
+  stream.zero(strays.span().as<std::byte>());
+  const Slots ids{reinterpret_cast<const uint32_t*>(keys.address), *offset};
+  accumulate(stream, {batch.values, ids, 0, batch.first_position, nullptr, strays.span().address()},
+             trial.states(), {}, bounds.span());
+  make_room(keys, guess.keys, digits);
+  if (stream.download(strays.span()).front() != 0 || is_hashed_) return false;
+  combine(stream, states(), {static_cast<int64_t>(~guess.keys.low - lowest_)}, trial.states(), {}, slots);
+  may_guess_ = true;
+  return true;
 }
 
 void Accumulator::add_part(const Rows& rows) {
@@ -89,11 +140,11 @@ void Accumulator::merge(Span<const uint64_t> keys, const States& other) {
   });
 }
 
-Survey Accumulator::survey(const KeyColumn& keys, const Columns* floats) const {
+Survey Accumulator::survey(const KeyColumn& keys, const Columns* floats, Extent extent) const {
   const Buffer<Survey> found(context_.device, 1);
   context_.stream().zero(found.span().as<std::byte>());
-  survey_keys(context_.stream(), keys, found.span());
-  if (floats != nullptr) survey_exponents(context_.stream(), *floats, found.span());
+  survey_keys(context_.stream(), keys, extent, found.span());
+  if (floats != nullptr) survey_exponents(context_.stream(), *floats, extent, found.span());
   return context_.stream().download(found.span()).front();
 }
 
@@ -172,15 +223,10 @@ void Accumulator::hash(const KeyColumn& keys, Span<uint32_t> ids) {
 
 /// The size of a part follows the groups, and not the rows.
 void Accumulator::for_each_part(const KeyColumn& keys, const std::function<void(Range, Slots)>& take) {
-  if (!is_hashed_ && keys.format.type.bytes == sizeof(uint32_t) &&
-      lowest_ + (slots_ - 1) < last_key<uint32_t>) {
-    // The keys serve as ids, unless a marker lies among them.
-    const auto first = keys.format.bits<uint32_t>(static_cast<uint32_t>(lowest_));
-    if (keys.format.bits<uint32_t>(static_cast<uint32_t>(lowest_ + slots_ - 1)) - first == slots_ - 1) {
-      for (const Range part : Range{0, keys.rows}.pieces(most_additions))
-        take(part, {reinterpret_cast<const uint32_t*>(keys.slice(part).address), first});
-      return;
-    }
+  if (const auto offset = is_hashed_ ? std::nullopt : id_offset(keys.format, lowest_, slots_)) {
+    for (const Range part : Range{0, keys.rows}.pieces(most_additions))
+      take(part, {reinterpret_cast<const uint32_t*>(keys.slice(part).address), *offset});
+    return;
   }
   for (Range part; part.end < keys.rows;) {
     const int64_t wanted = !context_.device.is_gpu() ? 1 << 20

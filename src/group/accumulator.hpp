@@ -47,7 +47,9 @@ class Accumulator {
   Buffer<uint64_t> keys_of(const Listing& listing, Range part) const;
 
  private:
-  Survey survey(const KeyColumn& keys, const Columns* floats) const;
+  Survey survey(const KeyColumn& keys, const Columns* floats, Extent extent = Extent::all) const;
+  /// False, with nothing added, if a sample has not shown all that the table needs.
+  bool add_on_a_guess(const Batch& batch, const Columns* floats);
   void make_room(const KeyColumn& keys, Ends<uint64_t> range, Digits digits);
   bool suits_dense(const KeyColumn& keys, uint64_t distance, Digits digits) const;
   /// Slot 0 becomes slot `shift` of a new table.
@@ -64,6 +66,7 @@ class Accumulator {
   int64_t slots_ = 0;      ///< In use, of the table's.
   int64_t additions_ = 0;  ///< To any limb, since the last carries.
   bool is_hashed_;
+  bool may_guess_ = true;  ///< Until a guess has failed.
   int64_t fewest_groups_ = 0;
   uint64_t lowest_ = 0;
   Buffer<uint64_t> keys_;  ///< Of hashed slots.

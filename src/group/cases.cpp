@@ -2,15 +2,12 @@
 
 #include <map>
 
-#include "comm/partition.hpp"
 #include "src/group/statistics.hpp"
-#include "src/io/ferry.hpp"
 
 namespace rankwise::group {
 namespace {
 
 constexpr int64_t checked_groups = 1000;
-constexpr int64_t generated_batch_rows = 1 << 23;
 
 struct Input {
   RandomKeys keys;
@@ -19,14 +16,6 @@ struct Input {
   Input(CaseSettings settings, int32_t groups)
       : keys{settings.seed, settings.key_pattern, settings.size, groups},
         values{settings.seed, settings.flavour, settings.size, 1} {}
-
-  Range own_rows(const World& world) const { return Partition(keys.rows, world.size()).share(world.rank()); }
-
-  void fill(Stream& stream, Range rows, const Buffer<int32_t>& key_memory,
-            const Buffer<float>& value_memory) const {
-    fill_keys(stream, key_memory.slice({0, rows.size()}), keys, rows.begin);
-    fill_floats(stream, {value_memory.span().address(), rows.size(), 1}, values, rows.begin, 0);
-  }
 };
 
 /// A group's statistics, found the plain way.
@@ -59,14 +48,15 @@ struct Expected {
 class GroupTrial final : public Trial {
  public:
   GroupTrial(const Context& context, CaseSettings settings, int32_t groups)
-      : context_(context), input_(settings, groups), rows_(input_.own_rows(context.world)) {
+      : context_(context), input_(settings, groups), rows_(settings.own(context.world, settings.size)) {
     using enum Statistic;
     statistics_ = settings.all_statistics ? std::vector{count, min, max, argmin, argmax, sum, mean}
                                           : std::vector{min, max};
     context.device.expect_unplanned("the input");
     keys_ = {context.device, rows_.size()};
     values_ = {context.device, rows_.size()};
-    input_.fill(context.stream(), rows_, keys_, values_);
+    fill_keys(context.stream(), keys_.span(), input_.keys, rows_.begin);
+    fill_floats(context.stream(), {values_.span().address(), rows_.size(), 1}, input_.values, rows_.begin, 0);
   }
 
   void run() override {
@@ -143,26 +133,15 @@ class GroupTrial final : public Trial {
 
 void write_input(const Context& context, const Input& input, io::Output& output) {
   const std::vector<std::pair<std::string, int64_t>> axes{{"row", input.keys.rows}};
-  io::Hdf5Writer writer =
-      output.open_hdf5({{}, {{"keys", axes, type_of<int32_t>}, {"values", axes, type_of<float>}}});
-  const Range rows = input.own_rows(context.world);
-  const int64_t most = std::clamp<int64_t>(context.device.memory_limit() / 8, 1, generated_batch_rows);
-  const Buffer<int32_t> keys(context.device, most);
-  const Buffer<float> values(context.device, most);
-  io::Ferry ferry(context);
-  Progress progress(context.console, "writing");
-  for (const Range batch : rows.pieces(most)) {
-    const auto phase = context.during(Phase::compute);
-    progress.update(batch.begin - rows.begin, rows.size());
-    input.fill(context.stream(), batch, keys, values);
-    const auto store = [&]<class T>(const char* name, const Buffer<T>& from) {
-      ferry.store(
-          from.span().template as<std::byte>().address(), {batch}, sizeof(T),
-          [&](const io::Box& part, const std::byte* bytes) { writer.write(name, part, type_of<T>, bytes); });
-    };
-    store("keys", keys);
-    store("values", values);
-  }
+  const io::LargeDataset keys{"keys", axes, type_of<int32_t>};
+  const io::LargeDataset values{"values", axes, type_of<float>};
+  io::Hdf5Writer writer = output.open_hdf5({{}, {keys, values}});
+  write_drawn(context, writer, keys, [&](const io::Box& box, Block cells) {
+    fill_keys(context.stream(), cells.bytes().as<int32_t>(), input.keys, box[0].begin);
+  });
+  write_drawn(context, writer, values, [&](const io::Box& box, Block cells) {
+    fill_floats(context.stream(), cells.as<float>(), input.values, box[0].begin, 0);
+  });
   writer.close();
 }
 

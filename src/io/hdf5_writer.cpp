@@ -155,7 +155,7 @@ Shape LargeDataset::shape() const {
 
 Hdf5Writer::Hdf5Writer(World& world, const PendingFile& file, const FileLayout& layout,
                        const std::string& command_line)
-    : world_(world), path_(file.path()), final_path_(file.final_path()) {
+    : world_(world), path_(file.path()), final_path_(file.final_path()), behind_(path_) {
   const auto phase = world.timings().during(Phase::write);
   writing(final_path_, [&] {
     if (world.is_root()) {
@@ -193,6 +193,10 @@ void Hdf5Writer::write(const std::string& dataset, const Box& box, ElementType t
     for (const Box& part : split(box, most_bytes_per_call / type.bytes)) {
       check(H5Dwrite(handle, hdf5::native_type(type), hdf5::make_space(shape_of(part)),
                      hdf5::select_box(shape, part), H5P_DEFAULT, values + offset_in(box, part) * type.bytes));
+      // Other parts share pages with those to come. Under MPI, closing a file drops the process's locks on
+      // it.
+      if (world_.size() == 1 && !part.empty() && volume(part) == part[0].size() * strides_of(shape)[0])
+        behind_.note_written(volume(part) * type.bytes);
     }
   });
 }

@@ -9,6 +9,7 @@
 #include "src/io/column.hpp"
 #include "src/io/hdf5.hpp"
 #include "src/io/pending_file.hpp"
+#include "src/io/write_behind.hpp"
 
 namespace rankwise::io {
 
@@ -69,6 +70,7 @@ class Hdf5Writer {
   World& world_;
   std::string path_;
   std::string final_path_;
+  WriteBehind behind_;
   hdf5::Handle file_;
   std::map<std::string, hdf5::Handle> datasets_;
 };

@@ -8,6 +8,7 @@ namespace rankwise::io {
 namespace {
 
 constexpr size_t bytes_per_print = size_t{1} << 20;
+constexpr int64_t cells_per_page = 1 << 16;
 
 template <class Storage>
 std::string cell_of(Storage bits, const KeyFormat& format) {
@@ -32,37 +33,51 @@ void Results::write(size_t dataset, const Box& box, const std::byte* values) {
       {dataset, box, std::string(reinterpret_cast<const char*>(values), volume(box) * large.type.bytes)});
 }
 
-bool Results::close() {
-  if (writer_) {
-    writer_->close();
-    return false;
-  }
-  const std::vector<int64_t> parts = world_.all_gather(std::ssize(parts_));
+void Results::close(const std::function<void()>& print_table) {
+  if (writer_) return writer_->close();
   if (world_.is_root()) {
-    for (const LargeDataset& large : layout_.large)
-      gathered_.emplace_back(volume(large.shape()) * large.type.bytes);
+    print_table();
+    output_.append(std::exchange(text_, {}));
   }
-  for (int rank = 0; rank < world_.size(); ++rank) gather_from(rank, parts[rank]);
-  return world_.is_root();
+  for (PageName asked; (asked = world_.all_gather(PageName{}).front()).dataset >= 0;) gather(asked);
 }
 
-void Results::gather_from(int rank, int64_t parts) {
-  const bool is_sender = rank == world_.rank();
-  for (int64_t index = 0; index < parts; ++index) {
-    Part part = is_sender ? std::move(parts_[index]) : Part{};
-    part.dataset = world_.all_gather(part.dataset)[rank];
-    part.box = world_.all_gather_joined(part.box);
-    part.bytes = world_.send_to_root(std::move(part.bytes), rank);
-    if (!world_.is_root()) continue;
-    const LargeDataset& large = layout_.large[part.dataset];
-    copy_overlap(gathered_[part.dataset].data(), whole(large.shape()),
-                 reinterpret_cast<const std::byte*>(part.bytes.data()), part.box, large.type.bytes);
+Results::Page Results::gather(PageName name) {
+  const LargeDataset& large = layout_.large[name.dataset];
+  const Shape shape = large.shape();
+  const int64_t element_bytes = large.type.bytes;
+  const Range cells =
+      Range{0, cells_per_page}.shifted(name.number * cells_per_page).within({0, volume(shape)});
+  // Each cell has one owner, and is zero on the other ranks.
+  std::string own;
+  for (const Box& box : boxes_of(cells, shape)) {
+    for (const Part& part : parts_) {
+      if (std::cmp_not_equal(part.dataset, name.dataset) || volume(overlap(box, part.box)) == 0) continue;
+      own.resize(cells.size() * element_bytes);
+      copy_overlap(reinterpret_cast<std::byte*>(own.data()) +
+                       (offset_in(whole(shape), box) - cells.begin) * element_bytes,
+                   box, reinterpret_cast<const std::byte*>(part.bytes.data()), part.box, element_bytes);
+    }
   }
+  Page page{std::vector<std::byte>(cells.size() * element_bytes), cells.size()};
+  const std::vector<size_t> sizes = world_.all_gather(own.size());
+  for (int rank = 0; rank < world_.size(); ++rank) {
+    if (sizes[rank] == 0) continue;
+    const std::string theirs = world_.send_to_root(rank == world_.rank() ? own : "", rank);
+    for (size_t at = 0; at < theirs.size(); ++at) page.cells[at] |= static_cast<std::byte>(theirs[at]);
+  }
+  return page;
 }
 
-std::string Results::csv_cell(size_t dataset, int64_t offset) const {
+std::string Results::csv_cell(size_t dataset, int64_t offset) {
+  const PageName name{static_cast<int64_t>(dataset), offset / cells_per_page};
+  auto page = pages_.find(name);
+  if (page == pages_.end()) page = pages_.emplace(name, gather(world_.all_gather(name).front())).first;
   const LargeDataset& large = layout_.large[dataset];
-  return number_cell(gathered_[dataset].data(), offset, KeyFormat::of(large.type, large.fill_value));
+  std::string cell = number_cell(page->second.cells.data(), offset % cells_per_page,
+                                 KeyFormat::of(large.type, large.fill_value));
+  if (--page->second.reads_left == 0) pages_.erase(page);
+  return cell;
 }
 
 std::string number_cell(const std::byte* elements, int64_t index, const KeyFormat& format) {
@@ -77,10 +92,8 @@ void Results::print_line(const std::vector<std::string>& cells) {
   // An empty line would be skipped by those who read the table.
   const bool is_empty = cells.size() == 1 && cells.front().empty();
   text_ += is_empty ? "\"\"\n" : fmt::format("{}\n", fmt::join(cells, ","));
-  if (text_.size() >= bytes_per_print) flush();
+  if (text_.size() >= bytes_per_print) output_.append(std::exchange(text_, {}));
 }
-
-void Results::flush() { output_.append(std::exchange(text_, {})); }
 
 std::vector<std::pair<std::string, int64_t>> carry_axes(const Array::Description& input, FileLayout& layout,
                                                         std::vector<std::string> taken) {

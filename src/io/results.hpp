@@ -1,12 +1,14 @@
 // Arrays that the ranks fill part by part, on their way to HDF5 or to CSV.
 #pragma once
 
+#include <functional>
+
 #include "src/io/array.hpp"
 #include "src/io/output.hpp"
 
 namespace rankwise::io {
 
-/// For CSV the root gathers the arrays whole, in host memory.
+/// For CSV each rank keeps its parts in host memory, and the root fetches a page at a time as it prints.
 class Results {
  public:
   /// Collective.
@@ -15,14 +17,13 @@ class Results {
   /// `values` are in host memory, and `dataset` counts the layout's large ones.
   void write(size_t dataset, const Box& box, const std::byte* values);
 
-  /// Collective. Returns whether this rank now has the cells of a CSV table to print.
-  bool close();
+  /// Collective. For CSV, calls `print_table` on the root, which uses the two below.
+  void close(const std::function<void()>& print_table);
 
-  /// The cell at `offset` in C order. It is empty for a missing value.
-  std::string csv_cell(size_t dataset, int64_t offset) const;
-  /// Adds a line to the CSV table, whose text leaves in large pieces and with `flush`.
+  /// The cell at `offset` in C order. It is empty for a missing value. A page is dropped whenever it has been
+  /// asked for as many cells as it has.
+  std::string csv_cell(size_t dataset, int64_t offset);
   void print_line(const std::vector<std::string>& cells);
-  void flush();
 
  private:
   struct Part {
@@ -31,14 +32,27 @@ class Results {
     std::string bytes;
   };
 
-  void gather_from(int rank, int64_t parts);
+  struct PageName {
+    int64_t dataset = -1;  ///< Negative once the table is printed.
+    int64_t number = 0;
+
+    auto operator<=>(const PageName&) const = default;
+  };
+
+  struct Page {
+    std::vector<std::byte> cells;
+    int64_t reads_left = 0;
+  };
+
+  /// Collective. Only the root gets the cells.
+  Page gather(PageName name);
 
   World& world_;
   Output& output_;
   FileLayout layout_;
   std::optional<Hdf5Writer> writer_;
   std::vector<Part> parts_;
-  std::vector<std::vector<std::byte>> gathered_;
+  std::map<PageName, Page> pages_;
   std::string text_;
 };
 

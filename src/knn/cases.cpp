@@ -2,8 +2,6 @@
 
 #include <set>
 
-#include "comm/partition.hpp"
-#include "src/io/ferry.hpp"
 #include "src/knn/neighbours.hpp"
 
 namespace rankwise::knn {
@@ -68,7 +66,8 @@ class KnnTrial final : public Trial {
   KnnTrial(const Context& context, const Recipe& recipe, CaseSettings settings)
       : context_(context),
         problem_(recipe.problem(settings.size)),
-        shard_(Partition(settings.size, context.world.size()).share(context.world.rank())) {
+        shard_(settings.own(context.world, settings.size)) {
+    if (settings.share_of > 1) problem_.rows = shard_;
     context.device.expect_unplanned("the input");
     const int64_t memory = context.device.memory_left();
     data_ = draw_points(context, recipe.points(settings, false), shard_);
@@ -162,18 +161,11 @@ void write_points(const Context& context, const Recipe& recipe, CaseSettings set
                             type_of<float>});
   }
   io::Hdf5Writer writer = output.open_hdf5(layout);
-  io::Ferry ferry(context);
-  const int64_t cells = std::min(context.device.memory_limit() / 4, cells_per_piece);
-  for (const auto& set : sets) {
-    const Range own = Partition(set.second.rows, context.world.size()).share(context.world.rank());
-    for (const Range rows : own.pieces(std::max<int64_t>(1, cells / recipe.width))) {
-      const auto phase = context.during(Phase::compute);
-      const BlockBuffer piece = draw_points(context, set.second, rows);
-      ferry.store(piece.block().bytes().address(), {rows, {0, recipe.width}}, sizeof(float),
-                  [&](const io::Box& box, const std::byte* values) {
-                    writer.write(set.first, box, type_of<float>, values);
-                  });
-    }
+  for (size_t index = 0; index < sets.size(); ++index) {
+    const auto draw = [&](const io::Box& box, Block cells) {
+      fill_points(context.stream(), cells.as<float>(), sets[index].second, box[0].begin);
+    };
+    write_drawn(context, writer, layout.large[index], draw, recipe.width);
   }
   writer.close();
 }

@@ -2,8 +2,6 @@
 
 #include <compare>
 
-#include "comm/partition.hpp"
-#include "src/io/ferry.hpp"
 #include "src/percentile/percentiles.hpp"
 #include "src/percentile/sorting.hpp"
 
@@ -12,17 +10,17 @@ namespace {
 
 constexpr std::array case_percents{5.0, 25.0, 50.0, 75.0, 95.0};
 constexpr int64_t checked_columns = 8;
-constexpr int64_t generated_batch_bytes = int64_t{64} << 20;
 
 /// A rank's part of the input, in device memory: its columns, or its rows if there are too few columns.
 class Input {
  public:
-  Input(const Context& context, RandomFloats values) : values_(values), columns_{0, values.columns} {
+  Input(const Context& context, RandomFloats values, const CaseSettings& settings)
+      : values_(values), columns_{0, values.columns} {
     const World& world = context.world;
-    deal_.is_spread = values.columns < world.size();
+    deal_.is_spread = values.columns < settings.ranks(world);
     deal_.rows = {0, values.rows};
     Range& cut = deal_.is_spread ? deal_.rows : columns_;
-    cut = Partition(cut.size(), world.size()).share(world.rank());
+    cut = settings.own(world, cut.size());
     deal_.slabs = {{columns_}};
     deal_.widest = columns_.size();
     const int64_t bytes = deal_.rows.size() * columns_.size() * int64_t{sizeof(float)};
@@ -96,9 +94,9 @@ struct Standing {
 
 class PercentileTrial final : public Trial {
  public:
-  PercentileTrial(const Context& context, RandomFloats values)
+  PercentileTrial(const Context& context, RandomFloats values, const CaseSettings& settings)
       : context_(context),
-        input_(context, values),
+        input_(context, values, settings),
         percentiles_(context, {{case_percents.begin(), case_percents.end()}}, input_.deal().widest) {}
 
   void run() override {
@@ -152,9 +150,9 @@ class PercentileTrial final : public Trial {
 
 class SortTrial final : public Trial {
  public:
-  SortTrial(const Context& context, RandomFloats values)
+  SortTrial(const Context& context, RandomFloats values, const CaseSettings& settings)
       : context_(context),
-        input_(context, values),
+        input_(context, values, settings),
         sorter_(context, input_.deal(), values.rows, type_of<uint32_t>, std::nullopt),
         sorted_(context.device, input_.columns().bytes() / int64_t{sizeof(float)}) {}
 
@@ -185,26 +183,12 @@ class SortTrial final : public Trial {
 };
 
 void write_values(const Context& context, RandomFloats values, io::Output& output) {
-  io::Hdf5Writer writer = output.open_hdf5(
-      {{}, {{"values", {{"row", values.rows}, {"column", values.columns}}, type_of<float>}}});
-  const io::Box own{Partition(values.rows, context.world.size()).share(context.world.rank()),
-                    {0, values.columns}};
-  const int64_t most =
-      std::min(std::min(generated_batch_bytes, context.device.memory_limit()) / int64_t{sizeof(float)},
-               io::volume(own));
-  const Buffer<float> batch(context.device, most);
-  io::Ferry ferry(context);
-  Progress progress(context.console, "writing");
-  for (const io::Box& box : io::split(own, most)) {
-    const auto phase = context.during(Phase::compute);
-    progress.update(io::offset_in(own, box), io::volume(own));
-    fill_floats(context.stream(), {batch.span().address(), box[0].size(), box[1].size()}, values,
-                box[0].begin, box[1].begin);
-    ferry.store(batch.span().as<std::byte>().address(), box, sizeof(float),
-                [&](const io::Box& part, const std::byte* bytes) {
-                  writer.write("values", part, type_of<float>, bytes);
-                });
-  }
+  const io::LargeDataset dataset{
+      "values", {{"row", values.rows}, {"column", values.columns}}, type_of<float>};
+  io::Hdf5Writer writer = output.open_hdf5({{}, {dataset}});
+  write_drawn(context, writer, dataset, [&](const io::Box& box, Block cells) {
+    fill_floats(context.stream(), cells.as<float>(), values, box[0].begin, box[1].begin);
+  });
   writer.close();
 }
 
@@ -232,7 +216,7 @@ Case float_case(std::string name, int64_t rows, int64_t columns) {
                                values({size}).columns < context.world.size() ? "rows" : "columns");
           },
           [=](const Context& context, CaseSettings settings) {
-            return std::make_unique<Kind>(context, values(settings));
+            return std::make_unique<Kind>(context, values(settings), settings);
           },
           [=](const Context& context, CaseSettings settings, io::Output& output) {
             write_values(context, values(settings), output);

@@ -45,7 +45,7 @@ void select_in_memory(const Context& context, const Columns& columns, const Targ
     most = std::min(
         most, stream.threads() * std::max(fewest_columns_per_thread, cached_bytes_per_thread / column_bytes));
   }
-  if (most < 1 || columns.inner == 1 || (stream.on_gpu() && columns.rows <= longest_short_column))
+  if (most < 1 || columns.inner == 1 || reads_interleaved(stream, columns, targets.count))
     return select(stream, columns, targets, 0, found);
 
   const int64_t each = ceil_div(columns.count(), ceil_div(columns.count(), most));

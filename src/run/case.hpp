@@ -5,6 +5,7 @@
 #include <memory>
 #include <string>
 
+#include "comm/partition.hpp"
 #include "kernels/primitives/random.hpp"
 #include "src/io/output.hpp"
 #include "src/io/source.hpp"
@@ -34,7 +35,19 @@ struct CaseSettings {
   bool all_statistics = false;
   std::optional<int64_t> queries = {};  ///< Another number than the case's own.
   const io::Source* graph = nullptr;    ///< In place of a generated one.
+  /// Above 1, a lone rank does what the first of so many would, without exchanges and so without an answer.
+  int share_of = 1;
+
+  int ranks(const World& world) const { return world.size() * share_of; }
+  Range own(const World& world, int64_t count) const {
+    return Partition(count, ranks(world)).share(world.rank());
+  }
 };
+
+/// Collective. Fills a dataset with what `draw(box, cells)` leaves in device memory. A box is a run of the
+/// dataset, and is cut from no row of up to `whole_row` cells.
+void write_drawn(const Context& context, io::Hdf5Writer& writer, const io::LargeDataset& dataset,
+                 const std::function<void(const io::Box&, Block)>& draw, int64_t whole_row = 1);
 
 struct Case {
   std::string name;

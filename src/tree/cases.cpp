@@ -94,7 +94,8 @@ class TreeTrial final : public Trial {
       : context_(context),
         settings_(settings),
         problem_(problem_of<Sample>(algorithm, settings.size)),
-        own_(problem_.own_columns(context.world)) {
+        own_(settings.own(context.world, problem_.columns())) {
+    if (settings.share_of > 1) problem_.are_categories.resize(own_.size());
     context.device.expect_unplanned("the input");
     cells_ = {context.device, problem_.type, settings.size, own_.size()};
     labels_ = {context.device, settings.size};

@@ -127,6 +127,8 @@ def test_report_banner_and_times(rw):
         "bytes_sent",
         "seconds",
         "result",
+        "bytes_received",
+        "collectives",
     ]
     phases = ["startup", "read", "transfer", "compute", "communicate", "write", "total"]
     assert list(out.report["seconds"]) == phases and all(phase in out.stderr for phase in phases)
@@ -209,6 +211,42 @@ def test_bench_reports_each_case(rw, ranks):
     assert {"apsp-1k", "apsp-32k-small"} <= set(result) and all(
         case["milliseconds"] > 0 for case in result.values()
     )
+
+
+def test_bench_counts_what_a_run_exchanges(rw):
+    words = ("bench", "apsp-1k", "--size", 256, "--repeat", 1, "--device", "cpu")
+    alone, shared = (rw.once(*words, ranks=ranks).result["apsp-1k"] for ranks in (1, 2))
+    assert alone["collectives"] == alone["bytes_sent"] == alone["bytes_received"] == 0
+    half_of_the_matrix = 128 * 256 * 4
+    assert shared["collectives"] >= 2
+    assert all(
+        half_of_the_matrix <= shared[way] < 1.2 * half_of_the_matrix
+        for way in ("bytes_sent", "bytes_received")
+    )
+
+
+@pytest.mark.parametrize(
+    "case", ["apsp-1k", "apsp-road", "percentile-tall", "group-few", "knn-plane", "tree-floats"]
+)
+def test_a_share_takes_less_memory(rw, case):
+    words = ("bench", case, "--size", 1024 if "apsp" in case else 20_000, "--repeat", 1, "--device", "cpu")
+    whole, share = rw.once(*words), rw.once(*words, "--share-of", 64)
+    assert share.report["peak_bytes"] < whole.report["peak_bytes"] / 2
+    assert "answer checked" in whole.stderr and "no answer" in share.stderr
+
+
+def test_a_share_is_timed_alone(rw):
+    rw.refuses(2, "bench", "--share-of", 8, naming=["alone"], ranks=(2,))
+
+
+@pytest.mark.parametrize("ranks", [1, 3])
+def test_long_csv_has_the_cells_of_hdf5(rw, rng, ranks):
+    source = rw.array(rng.integers(-99, 99, (3, 50_021), dtype=np.int16))
+    table = np.loadtxt(rw.lines("percentile", source, "-p", "0,25,100", ranks=ranks)[1:], delimiter=",")
+    assert np.array_equal(table[:, 2:].T, rw.once("percentile", source, "-p", "0,25,100")["percentiles"])
+    table = np.loadtxt(rw.lines("sort", source, "--indices", ranks=ranks)[1:], delimiter=",")
+    stored = rw.once("sort", source, "--indices")
+    assert np.array_equal(table, np.hstack([stored["sorted"], stored["indices"]]))
 
 
 def test_samples_run(rw, samples):

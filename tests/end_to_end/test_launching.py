@@ -1,5 +1,6 @@
 """Ranks on two hosts, one rank for each GPU of a host, and what doctor tells of them."""
 
+import csv
 import json
 import os
 import socket
@@ -18,6 +19,29 @@ def run(rw, *words, **environment):
     return subprocess.run(
         words, cwd=rw.folder, env=ENVIRONMENT | environment, capture_output=True, text=True, timeout=300
     )
+
+
+def test_scaling_script_doubles_the_ranks(rw):
+    words = (
+        ROOT / "jobs/scaling.sh",
+        3,
+        "apsp-1k",
+        "group-few",
+        "--size",
+        200,
+        "--repeat",
+        1,
+        "--device",
+        "cpu",
+    )
+    done = run(rw, *words, RANKWISE=str(rw.programs / "rankwise"), LAUNCHER="mpirun --oversubscribe -n")
+    assert done.returncode == 0, done.stderr
+    rows = list(csv.DictReader(done.stdout.splitlines()))
+    assert [(row["ranks"], row["case"]) for row in rows] == [
+        (n, case) for n in "123" for case in ("apsp-1k", "group-few")
+    ]
+    alone, on_three = (float(rows[index]["milliseconds"]) for index in (0, 4))
+    assert float(rows[4]["efficiency"]) == pytest.approx(alone / on_three / 3, abs=1e-3)
 
 
 def doctor_result(rw, done):

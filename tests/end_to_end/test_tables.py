@@ -7,6 +7,7 @@ import json
 import os
 import pty
 import subprocess
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -157,6 +158,56 @@ def test_ranks_share_large_graphs(rw, rng, form):
         source = rw.text(f"%%MatrixMarket matrix array integer symmetric\n{n} {n}\n{lower}", ".mtx")
     found = rw.once("apsp", source, "--undirected", ranks=3)
     assert np.array_equal(found["distances"], rw.once("apsp", rw.array(weights))["distances"])
+
+
+@pytest.mark.parametrize("dialect", [{}, {"delimiter": " "}, {"delimiter": "\t", "lineterminator": "\r\n"}])
+@pytest.mark.parametrize("odd", ["7", "-3", "+4", "2.5", "123456789", "99999999", "1e3"])
+def test_integers_around_another_number(rw, rng, dialect, odd):
+    rows = (rng.integers(0, 10**8, (9000, 3)) // 10 ** rng.integers(0, 9, (9000, 3))).astype(str).tolist()
+    rows[5000][1] = odd
+    source = rw.text(written(rows, **dialect))
+    expected = np.array(rows, dtype=float)
+    assert np.array_equal(rw.once("sort", source)["sorted"], np.sort(expected, axis=0))
+    assert np.array_equal(rw.once("sort", f"{source}:2,1")["sorted"], np.sort(expected[:, [2, 1]], axis=0))
+
+
+def test_integers_that_are_codes_missing_or_ragged(rw):
+    start = "key,x\n" + "7,1\n" * 200
+    assert rw.lines("group", rw.text(start + "07,2\n"), "--by", "key", "--stats", "count")[1:] == [
+        "07,x,1",
+        "7,x,200",
+    ]
+    assert rw.once("percentile", rw.text(start + "7,9\n"), "-p", 50, "--missing", 9)["count"].tolist() == [
+        201,
+        200,
+    ]
+    for line in ("7\n", "7,1,1\n", "7,1x\n"):
+        rw.refuses(3, "percentile", rw.text(start + line + "7,1\n"), "-p", 50, naming=["line 202:"])
+
+
+@pytest.mark.parametrize("kinds", [3, 70_000])
+@pytest.mark.parametrize("header", ["yes", "no"])
+def test_keys_of_few_and_of_many_kinds(rw, kinds, header):
+    keys = [
+        "only here",
+        *(
+            ["", "NA", "?", 'a "b"'][row % 4] if row % 1001 == 0 else f"k {row % kinds}"
+            for row in range(150_000)
+        ),
+    ]
+    source = rw.text(written(zip(keys, range(5, 5 + len(keys))), quoting=csv.QUOTE_NONNUMERIC))
+    expected = Counter(key for key in keys[header == "yes" :] if key not in ("", "?"))
+    for ranks in (1, 3):
+        out = rw.once("group", source, "--by", 0, "--header", header, "--threads", 1, ranks=ranks)
+        names = out["key_only here" if header == "yes" else "key_0"]
+        assert list(zip(names, out["count"].ravel())) == sorted(expected.items())
+
+
+@pytest.mark.parametrize("vertex", [0, 10])
+def test_stray_vertex_among_usual_lines(rw, vertex):
+    arcs = "a 1 2 3\n" * 3000
+    source = rw.text(f"p sp 9 6001\n{arcs}a 1 {vertex} 3\n{arcs}", ".gr")
+    rw.refuses(3, "apsp", source, naming=["line 3002:", f"'{vertex}'", "from 1 to 9"])
 
 
 def test_limits_of_text(rw):

@@ -212,6 +212,14 @@ TEST_P(Columnwise, PercentilesOfManyLongerColumns) {
   });
 }
 
+TEST_P(Columnwise, PercentilesOfColumnsSideBySide) {
+  const bool is_gpu = context().device.is_gpu();
+  for (const Data data : all_data) {
+    check_percentiles(Sample<int32_t>(data, {is_gpu ? 61 : 1, 700, 11}), {.percents = 64});
+    check_percentiles(Sample<float>(data, {1, 5001, is_gpu ? 603 : 9}), {});
+  }
+}
+
 TEST_P(Columnwise, PercentilesOfColumnsThatAreNarrowedFirst) {
   for_each_sample({{1, longest_column + 1, 1}, {1, longest_column + 77, 3}, {1, 1'500'000, 1}},
                   [](const auto& sample) { check_percentiles(sample, {.percents = 3}); });

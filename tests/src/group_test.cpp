@@ -14,8 +14,13 @@ struct Sample {
   int32_t key_step = 1;
   int64_t outer = 1;
   int64_t inner = 1;
+  int64_t row_of_far_key = -1;
+  int64_t row_of_tiny_value = -1;  ///< It has a group to itself, so that a double still holds every sum.
 
-  int32_t key(int64_t row) const { return (keys(row) - keys.groups / 2) * key_step; }
+  int32_t key(int64_t row) const {
+    if (row == row_of_far_key) return 1000;
+    return row == row_of_tiny_value ? keys.groups / 2 + 1 : (keys(row) - keys.groups / 2) * key_step;
+  }
 
   /// Small multiples of a power of two, whose sums a double holds exactly. Every 11th float is missing.
   template <class T>
@@ -23,6 +28,7 @@ struct Sample {
     const uint64_t bits = random_bits(column, row);
     const auto number = static_cast<int8_t>(bits);
     if constexpr (std::is_integral_v<T>) return number;
+    if (row == row_of_tiny_value) return static_cast<T>(0x1p-120);
     return bits % 11 == 0 ? std::numeric_limits<T>::quiet_NaN()
                           : static_cast<T>(std::ldexp(number, static_cast<int>(bits >> 60) - 8));
   }
@@ -145,6 +151,15 @@ TEST_P(GroupsOnRanks, ATableBeyondTheCache) {
   if (context().world.size() == 1 && context().device.is_gpu())
     check<double>({{1, KeyPattern::random, 1'200'000, 1'100'000}, 2});
   check<double>({{1, KeyPattern::random, 60'000, 55'000}, 2});
+}
+
+TEST_P(GroupsOnRanks, RowsThatASampleMisses) {
+  if (context().world.size() > 1 || !context().device.is_gpu())
+    return check<float>({{1, KeyPattern::zipf, 9001, 17}, 1, 1, 1, 5, 8});
+  constexpr RandomKeys keys{1, KeyPattern::zipf, (1 << 24) + 77, 17};
+  check<float>({keys});
+  check<float>({.keys = keys, .row_of_far_key = 10'000});
+  check<float>({.keys = keys, .row_of_tiny_value = 10'000});
 }
 
 TEST(ExactSum, CarriesLeaveTheSumAlone) {

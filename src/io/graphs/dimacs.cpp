@@ -16,14 +16,16 @@ Graph read_dimacs(const TextFile& file, const GraphOptions& options) {
 
   NumberedLines::Body body(lines, options, false, false);
   const auto arcs = body.read_edges<int64_t>(
-      false, [](const NumberedLines& line, int64_t /*number*/, EdgeCollector& edges) {
+      false,
+      [](const NumberedLines& line, int64_t /*number*/, EdgeCollector& edges) {
         if (line[0] != "a")
           throw line.error("expected 'a FROM TO WEIGHT', but the line starts with {}", excerpt(line[0]));
         line.require_width(4, "a FROM TO WEIGHT");
         const int64_t from = line.vertex(1);
         edges.add(from, line.vertex(2), line[3], line.line());
         return 1;
-      });
+      },
+      {"a ", 3, promised});
   lines.require_total(arcs, promised, "arcs");
   return std::move(body).graph();
 }

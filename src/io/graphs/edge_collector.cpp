@@ -1,39 +1,11 @@
 #include "src/io/graphs/edge_collector.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
-#include <numeric>
-#include <tuple>
 
 #include "src/io/strings.hpp"
 
 namespace rankwise::io {
-namespace {
-
-/// Deals the edges into buckets by their source, unless they come in that order, and sorts each bucket.
-void sort_edges(std::vector<apsp::Edge>& edges, int64_t vertices, int threads) {
-  constexpr int bucket_bits = 12;
-  const int shift = std::max(0, static_cast<int>(std::bit_width<uint64_t>(vertices)) - bucket_bits);
-  const auto bucket_of = [&](const apsp::Edge& edge) { return edge.from >> shift; };
-  std::vector<int64_t> starts((vertices >> shift) + 2);
-  for (const apsp::Edge& edge : edges) ++starts[bucket_of(edge) + 1];
-  std::partial_sum(starts.begin(), starts.end(), starts.begin());
-  if (!std::ranges::is_sorted(edges, {}, bucket_of)) {
-    std::vector<apsp::Edge> dealt(edges.size());
-    std::vector<int64_t> next = starts;
-    for (const apsp::Edge& edge : edges) dealt[next[bucket_of(edge)]++] = edge;
-    edges = std::move(dealt);
-  }
-  const auto order = [](const apsp::Edge& edge) { return std::pair(edge.from << 31 | edge.to, edge.weight); };
-#pragma omp parallel for num_threads(threads) schedule(dynamic, 16) if (edges.size() > 1 << 16)
-  for (size_t bucket = 1; bucket < starts.size(); ++bucket) {
-    const std::span own(edges.begin() + starts[bucket - 1], edges.begin() + starts[bucket]);
-    if (!std::ranges::is_sorted(own, {}, order)) std::ranges::sort(own, {}, order);
-  }
-}
-
-}  // namespace
 
 EdgeCollector::EdgeCollector(std::function<std::string(int64_t)> place, const GraphOptions& options)
     : place_(std::move(place)),
@@ -90,22 +62,13 @@ EdgeList EdgeCollector::join(const Crew& crew, int64_t tasks, std::vector<EdgeCo
   const ElementType type = are_real ? type_of<double> : type_of<int64_t>;
   if (tasks == 1) return {type, std::move(own.front().edges_)};
 
-  std::vector<apsp::Edge> all(starts.back());
+  std::vector<apsp::Edge> all = blank_edges(starts.back());
   crew.run(tasks, [&](int64_t task) {
     if (are_real) of(task).make_weights_real();
     std::ranges::copy(std::exchange(of(task).edges_, {}), all.begin() + starts[task]);
   });
   crew.complete(all.data(), sizeof(apsp::Edge), starts);
   return {type, std::move(all)};
-}
-
-Graph graph_of_edges(const std::string& name, Vertices vertices, EdgeList list, int threads) {
-  sort_edges(list.edges, vertices.size(), threads);
-  const auto parallel = [](const apsp::Edge& a, const apsp::Edge& b) {
-    return a.from == b.from && a.to == b.to;
-  };
-  list.edges.erase(std::unique(list.edges.begin(), list.edges.end(), parallel), list.edges.end());
-  return {name, "", std::move(vertices), std::move(list)};
 }
 
 }  // namespace rankwise::io

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/primitives/order_key.hpp"
-#include "src/io/graphs/graph.hpp"
+#include "src/io/graphs/edge_order.hpp"
 #include "src/io/text/cells.hpp"
 
 namespace rankwise::io {
@@ -14,9 +14,15 @@ class EdgeCollector {
 
   /// From here on, every edge is added in both directions.
   void make_undirected() { undirected_ = true; }
-  void reserve(int64_t edges) { edges_.reserve(undirected_ ? 2 * edges : edges); }
+  /// Before any is added.
+  void reserve(int64_t edges) { edges_ = room_for_edges(undirected_ ? 2 * edges : edges); }
 
   void add(int64_t from, int64_t to) { add_key(from, to, real_weights_ ? order_key(1.0) : 1); }
+  /// Only if `--missing` names nothing.
+  void add(int64_t from, int64_t to, uint32_t weight) {
+    if (unweighted_) return add(from, to);
+    add_key(from, to, real_weights_ ? order_key(static_cast<double>(weight)) : weight);
+  }
   /// A weight of inf, or one that --missing names, makes no edge. Any other that is not a number is refused.
   void add(int64_t from, int64_t to, const Cell& weight, std::string_view text, int64_t line);
   void add(int64_t from, int64_t to, std::string_view weight, int64_t line) {
@@ -51,8 +57,5 @@ class EdgeCollector {
   bool real_weights_ = false;
   std::vector<apsp::Edge> edges_;
 };
-
-/// Sorts the edges, and keeps the lightest of parallel ones.
-Graph graph_of_edges(const std::string& name, Vertices vertices, EdgeList list, int threads);
 
 }  // namespace rankwise::io

@@ -16,15 +16,55 @@ CellReader reader_of_ids(const Table& table) {
   return {options, ' '};
 }
 
+/// The usual case, which needs no second look at the text: every cell is a finite number, and was kept.
+std::optional<EdgeList> edges_of_kept_numbers(const Table& table, const std::vector<int64_t>& columns,
+                                              const GraphOptions& options) {
+  constexpr int64_t rows_at_once = 1 << 12;
+  const auto is_whole = [&](int64_t column) {
+    return table.keeps(column) && table.profile(column).numbers == table.rows();
+  };
+  if (!std::ranges::all_of(columns, is_whole) || !options.reading.missing.empty()) return std::nullopt;
+  const int64_t width = std::ssize(columns);
+  const int64_t copies = options.undirected ? 2 : 1;
+  const bool is_weighted = width == 3 && !options.unweighted;
+  const bool are_real = is_weighted && !table.profile(columns[2]).all_integers;
+  const ArrayPointer array = table.read_columns(columns, std::vector<bool>(width)).array;
+  EdgeList list{are_real ? type_of<double> : type_of<int64_t>, blank_edges(copies * table.rows())};
+  const std::vector<Range> turns = Range{0, table.rows()}.pieces(rows_at_once);
+  int64_t infinite = 0;
+  TypeSet<int64_t, double>::visit(array->description().type, [&]<class T>(T) {
+#pragma omp parallel for num_threads(table.crew().threads) reduction(+ : infinite) if (turns.size() > 1)
+    for (const Range& rows : turns) {
+      const std::vector<T> cells = read_values<T>(*array, {rows, {0, width}}, 1);
+      apsp::Edge* edge = &list.edges[copies * rows.begin];
+      for (const T* row = cells.data(); row != cells.data() + cells.size(); row += width) {
+        infinite += std::isinf(row[width - 1]) ? 1 : 0;
+        const auto from = static_cast<int64_t>(row[0]);
+        const auto to = static_cast<int64_t>(row[1]);
+        const int64_t weight = are_real      ? order_key(static_cast<double>(row[2]))
+                               : is_weighted ? static_cast<int64_t>(row[2])
+                                             : 1;
+        *edge++ = {from, to, weight};
+        if (options.undirected) *edge++ = {to, from, weight};
+      }
+    }
+  });
+  return infinite == 0 ? std::optional(std::move(list)) : std::nullopt;
+}
+
 class EdgeRows {
  public:
   EdgeRows(const Table& table, const std::vector<int64_t>& columns, const GraphOptions& options)
       : table_(table),
         columns_(columns),
+        options_(options),
         none_([&table](int64_t line) { return table.place(line); }, options),
         ids_(reader_of_ids(table)) {}
 
-  Graph read_ids() const {
+  std::pair<Vertices, EdgeList> read_ids() const {
+    if (std::optional<EdgeList> list = edges_of_kept_numbers(table_, columns_, options_))
+      return {Vertices(number_ids(list->edges, {})), std::move(*list)};
+
     // An end whose edge is left out is a vertex all the same.
     std::vector<std::vector<int64_t>> lone_ends(table_.parts());
     EdgeList list = none_.collect(crew(), table_.parts(), [&](int64_t part, EdgeCollector& edges) {
@@ -42,11 +82,10 @@ class EdgeRows {
     });
     std::vector<int64_t> ids;
     for (const std::vector<int64_t>& own : lone_ends) ids.insert(ids.end(), own.begin(), own.end());
-    return finish(Vertices(number_ids(list.edges, crew().join(table_.parts(), std::move(ids)))),
-                  std::move(list));
+    return {Vertices(number_ids(list.edges, crew().join(table_.parts(), std::move(ids)))), std::move(list)};
   }
 
-  Graph read_names() const {
+  std::pair<Vertices, EdgeList> read_names() const {
     const int64_t first = crew().own(table_.parts()).begin;
     std::vector<TextCodes> names(crew().own(table_.parts()).size());
     std::vector<EdgeCollector> own =
@@ -62,8 +101,7 @@ class EdgeRows {
       const std::vector<int64_t>& place = order.place_of_code[part];
       for (apsp::Edge& edge : own[part].edges()) edge = {place[edge.from], place[edge.to], edge.weight};
     }
-    return finish(Vertices(std::move(order.texts)),
-                  EdgeCollector::join(crew(), table_.parts(), std::move(own)));
+    return {Vertices(std::move(order.texts)), EdgeCollector::join(crew(), table_.parts(), std::move(own))};
   }
 
  private:
@@ -88,45 +126,9 @@ class EdgeRows {
     });
   }
 
-  /// Replaces the ends of `edges` by their places among the ids, which it returns. `ids` are further ones.
-  static std::vector<int64_t> number_ids(std::vector<apsp::Edge>& edges, std::vector<int64_t> ids) {
-    const auto for_each_end = [&](const auto& visit) {
-      for (apsp::Edge& edge : edges) visit(edge.from), visit(edge.to);
-      for (int64_t& id : ids) visit(id);
-    };
-    int64_t low = std::numeric_limits<int64_t>::max();
-    int64_t high = std::numeric_limits<int64_t>::min();
-    for_each_end([&](int64_t id) { low = std::min(low, id), high = std::max(high, id); });
-
-    std::vector<int64_t> sorted;
-    if (int128{high} - low < 4 * int128{std::ssize(edges)}) {
-      std::vector<uint32_t> places(high - low + 1);
-      for_each_end([&](int64_t id) { places[id - low] = 1; });
-      for (size_t offset = 0; offset < places.size(); ++offset) {
-        if (std::exchange(places[offset], sorted.size()) != 0)
-          sorted.push_back(low + static_cast<int64_t>(offset));
-      }
-      for_each_end([&](int64_t& id) { id = places[id - low]; });
-      return sorted;
-    }
-    std::unordered_map<int64_t, int64_t> places;
-    for_each_end([&](int64_t id) { places.try_emplace(id); });
-    for (const auto& entry : places) sorted.push_back(entry.first);
-    std::ranges::sort(sorted);
-    for (int64_t place = 0; place < std::ssize(sorted); ++place) places[sorted[place]] = place;
-    for_each_end([&](int64_t& id) { id = places[id]; });
-    return sorted;
-  }
-
-  Graph finish(Vertices vertices, EdgeList&& list) const {
-    if (vertices.size() > Vertices::most)
-      throw bad_input("{}: a graph has from 1 to {} vertices, not {}", table_.path(), Vertices::most,
-                      vertices.size());
-    return graph_of_edges(table_.path(), std::move(vertices), std::move(list), crew().threads);
-  }
-
   const Table& table_;
   const std::vector<int64_t>& columns_;
+  const GraphOptions& options_;
   EdgeCollector none_;
   CellReader ids_;
 };
@@ -144,8 +146,8 @@ void report_doubtful_names(const Table& table, int64_t column, const Console& co
 
 }  // namespace
 
-Graph read_edge_table(const Table& table, const std::vector<int64_t>& columns, const GraphOptions& options,
-                      const Console& console) {
+std::pair<Vertices, EdgeList> read_edge_table(const Table& table, const std::vector<int64_t>& columns,
+                                              const GraphOptions& options, const Console& console) {
   const bool weighted = columns.size() == 3 && !options.unweighted;
   if (weighted && table.profile(columns[2]).numbers == 0 &&
       table.profile(columns[2]).words.text().find_first_of("0123456789") != 0) {

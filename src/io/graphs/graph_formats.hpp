@@ -13,9 +13,9 @@ Graph read_metis(const TextFile& file, const GraphOptions& options);
 /// A table that is an edge list or a matrix.
 Graph read_graph_table(const Source& source, const GraphOptions& options, const Console& console);
 
-/// `columns` are those of the source, the target and perhaps the weight.
-Graph read_edge_table(const Table& table, const std::vector<int64_t>& columns, const GraphOptions& options,
-                      const Console& console);
+/// `columns` are those of the source, the target and perhaps the weight. The edges are not yet sorted.
+std::pair<Vertices, EdgeList> read_edge_table(const Table& table, const std::vector<int64_t>& columns,
+                                              const GraphOptions& options, const Console& console);
 
 /// Refuses an array that is not square, and applies `undirected` and `unweighted` as rows are read.
 Graph matrix_graph(ArrayPointer matrix, const GraphOptions& options);

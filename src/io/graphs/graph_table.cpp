@@ -4,6 +4,7 @@
 #include <boost/algorithm/string/case_conv.hpp>
 #include <boost/algorithm/string/predicate.hpp>
 
+#include "src/io/graphs/edge_order.hpp"
 #include "src/io/graphs/graph_formats.hpp"
 #include "src/io/numbers.hpp"
 #include "src/io/tables/open_table.hpp"
@@ -174,12 +175,11 @@ std::vector<int64_t> edge_columns(const Table& table, bool is_selected) {
 
 Graph read_graph_table(const Source& source, const GraphOptions& options, const Console& console) {
   Table::Conventions conventions;
-  conventions.reads_columns = options.format == GraphFormat::matrix;
   conventions.is_header = [](const Table& table) {
     return find_usual_names(table) || has_labelled_axes(table) ? std::optional(true) : std::nullopt;
   };
   if (!options.reading.header && options.format != GraphFormat::matrix) conventions.check = refuse_size_line;
-  const TablePointer opened = open_table(source, options.reading, console, conventions);
+  TablePointer opened = open_table(source, options.reading, console, conventions);
   const Table& table = *opened;
   const bool is_selected = !table.selection().empty();
   if (!options.reading.header) warn_of_doubtful_header(table, console);
@@ -200,7 +200,11 @@ Graph read_graph_table(const Source& source, const GraphOptions& options, const 
             ? "see --delimiter and --format"
             : fmt::format("select source, target and weight, as in {}:0,1,2, or see --header", table.path()));
   }
-  return read_edge_table(table, columns, options, console);
+  auto [vertices, list] = read_edge_table(table, columns, options, console);
+  // Sorting needs the memory of the numbers that were kept.
+  opened.reset();
+  options.reading.surveys->clear();
+  return graph_of_edges(source.path, std::move(vertices), std::move(list), options.reading.crew.threads);
 }
 
 }  // namespace rankwise::io

@@ -77,12 +77,15 @@ Graph read_matrix_market(const TextFile& file, const GraphOptions& options) {
                                                  : size * size;
   NumberedLines::Body body(lines, options, false, banner.is_array);
   const auto entries = body.read_edges<int64_t>(
-      banner.is_symmetric, [&](const NumberedLines& line, int64_t entry, EdgeCollector& edges) {
+      banner.is_symmetric,
+      [&](const NumberedLines& line, int64_t entry, EdgeCollector& edges) {
         if (!banner.is_array) read_coordinates(line, banner, edges);
         if (banner.is_array && entry < promised)
           read_entry(line, place_of_entry(entry, size, banner.is_symmetric), options.zero_edges, edges);
         return 1;
-      });
+      },
+      banner.is_array ? NumberedLines::UsualLine{}
+                      : NumberedLines::UsualLine{"", banner.is_pattern ? 2 : 3, promised});
   lines.require_total(entries, promised, "entries");
   return std::move(body).graph();
 }

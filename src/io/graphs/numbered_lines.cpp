@@ -1,5 +1,6 @@
 #include "src/io/graphs/numbered_lines.hpp"
 
+#include <filesystem>
 #include <numeric>
 
 namespace rankwise::io {
@@ -15,6 +16,29 @@ void NumberedLines::require_total(int64_t found, int64_t promised, std::string_v
   if (found == promised) return;
   throw bad_input("{}: the header promises {} {}, but the file has {}; {}", file_.path, promised, things,
                   found, found < promised ? "is it cut off?" : "correct the header");
+}
+
+int64_t NumberedLines::take_usual_lines(const UsualLine& usual, std::span<uint32_t> integers,
+                                        EdgeCollector& edges) {
+  int64_t total = 0;
+  while (const int64_t lines =
+             integers.empty() ? 0 : take_integer_lines(usual.start, usual.width, integers)) {
+    for (int64_t index = 0; index < lines; ++index) {
+      const uint32_t* const cells = &integers[index * usual.width];
+      for (const int64_t id : {cells[0], cells[1]}) {
+        if (id < 1 || id > vertices_) throw no_vertex(line() + index, std::to_string(id));
+      }
+      edges.add(cells[0] - 1, cells[1] - 1, usual.width == 3 ? cells[2] : 1);
+    }
+    total += lines;
+  }
+  return total;
+}
+
+int64_t NumberedLines::Body::likely_edges(int64_t promised) const {
+  constexpr int64_t usual_least_bytes = 10;
+  const auto bytes = static_cast<int64_t>(std::filesystem::file_size(header_.file_.path));
+  return std::min(promised, bytes / usual_least_bytes) / tasks() * 9 / 8;
 }
 
 NumberedLines::Body::Body(const NumberedLines& header, const GraphOptions& options, bool with_blanks,

@@ -39,13 +39,19 @@ class NumberedLines : public Records {
   /// The position, from 0, of the vertex that a cell names.
   int64_t vertex(int64_t cell) const {
     const auto id = parse_integer(cells()[cell]);
-    if (!id || *id < 1 || *id > vertices_)
-      throw error("{} is not a vertex from 1 to {}", excerpt(cells()[cell]), vertices_);
+    if (!id || *id < 1 || *id > vertices_) throw no_vertex(line(), cells()[cell]);
     return *id - 1;
   }
 
   /// Refuses a file that has more or fewer `things` than its header promised.
   void require_total(int64_t found, int64_t promised, std::string_view things) const;
+
+  /// `start`, two vertices and perhaps a weight, all plain integers.
+  struct UsualLine {
+    std::string_view start;
+    int64_t width;
+    int64_t count;  ///< What the header promises.
+  };
 
   /// The lines past the header, in stretches.
   class Body {
@@ -54,17 +60,22 @@ class NumberedLines : public Records {
     /// each line.
     Body(const NumberedLines& header, const GraphOptions& options, bool with_blanks, bool are_numbered);
 
-    /// Collective. Calls `read(line, number, edges)` for each, and returns the sum of what that returns.
+    /// Collective. Calls `read(line, number, edges)` for each, and returns the sum of what that returns. A
+    /// line of the `usual` form may be taken without that call, and counts as 1.
     template <class Total, class Read>
-    Total read_edges(bool undirected, const Read& read) {
+    Total read_edges(bool undirected, const Read& read, const UsualLine& usual = {}) {
       std::vector<Total> totals(tasks());
       EdgeCollector none([&](int64_t line) { return header_.file_.place(line); }, options_);
       if (undirected) none.make_undirected();
       list_ = none.collect(crew(), tasks(), [&](int64_t task, EdgeCollector& edges) {
         NumberedLines lines = lines_of(task);
         Total total{};
-        for (int64_t number = first_numbers_[task]; advance(lines); ++number)
+        std::vector<uint32_t> integers(options_.reading.missing.empty() ? usual.width * lines_at_once : 0);
+        edges.reserve(likely_edges(usual.count));
+        for (int64_t number = first_numbers_[task]; advance(lines); ++number) {
           total += read(lines, number, edges);
+          if constexpr (std::is_integral_v<Total>) total += lines.take_usual_lines(usual, integers, edges);
+        }
         totals[task] = total;
       });
       Total sum{};
@@ -75,6 +86,10 @@ class NumberedLines : public Records {
     Graph graph() &&;
 
    private:
+    static constexpr int64_t lines_at_once = 1024;
+
+    /// Of a task. A header is believed only as far as the file could hold so many.
+    int64_t likely_edges(int64_t promised) const;
     const Crew& crew() const { return header_.file_.crew; }
     int64_t tasks() const { return std::ssize(stretches_); }
     NumberedLines lines_of(int64_t task) const {
@@ -93,6 +108,12 @@ class NumberedLines : public Records {
  private:
   NumberedLines(const TextFile& file, const Dialect& dialect, const Stretch& stretch, int64_t vertices)
       : Records(file, dialect, stretch), file_(file), dialect_(dialect), vertices_(vertices) {}
+
+  /// Returns how many. `integers` is scratch, without which none is taken.
+  int64_t take_usual_lines(const UsualLine& usual, std::span<uint32_t> integers, EdgeCollector& edges);
+  Refusal no_vertex(int64_t at_line, std::string_view text) const {
+    return file_.error_at(at_line, "{} is not a vertex from 1 to {}", excerpt(text), vertices_);
+  }
 
   const TextFile& file_;
   Dialect dialect_;

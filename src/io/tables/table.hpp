@@ -19,8 +19,8 @@ struct Features {
   ColumnTexts texts = {};
 };
 
-/// Opening learns what each column holds. Values are read in a second pass, in parts that ranks and threads
-/// share. Where a row stands in its file is called its line, whatever the format.
+/// Opening learns what each column holds. Values that it has not kept are read in a second pass, in parts
+/// that ranks and threads share. Where a row stands in its file is called its line, whatever the format.
 class Table {
  public:
   struct FirstRecord {
@@ -114,6 +114,8 @@ class Table {
   /// Collective. Two axes, in a type that holds the numbers of all `columns`, which have no words unless
   /// `as_text` is set for them. The array does not need the table.
   virtual Features read_columns(const std::vector<int64_t>& columns, const std::vector<bool>& as_text) const;
+  /// Whether its numbers lie in memory already.
+  virtual bool keeps(int64_t /*column*/) const { return false; }
   /// If so, reading them as numbers is not collective, and holds nothing in memory.
   virtual bool stores_as_numbers(const std::vector<int64_t>& /*columns*/) const { return false; }
 

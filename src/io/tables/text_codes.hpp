@@ -2,7 +2,6 @@
 #pragma once
 
 #include <string>
-#include <unordered_map>
 #include <vector>
 
 #include "src/io/crew.hpp"
@@ -17,11 +16,8 @@ class TextCodes {
   }
 
   /// Returns a provisional code.
-  int64_t add(std::string_view text) {
-    auto found = known_.find(text);
-    if (found == known_.end()) found = known_.emplace(text, std::ssize(known_)).first;
-    return found->second;
-  }
+  int64_t add(std::string_view text);
+  int64_t size() const { return std::ssize(texts_); }
 
   struct Order {
     std::vector<std::string> texts;
@@ -35,12 +31,17 @@ class TextCodes {
                     const std::vector<std::string>& declared = {});
 
  private:
-  struct Hash : std::hash<std::string_view> {
-    using is_transparent = void;
+  /// Open addressing, at most half full.
+  struct Slot {
+    uint64_t hash = 0;
+    int64_t code = -1;
   };
 
+  void grow();
+
   bool are_declared_;
-  std::unordered_map<std::string, int64_t, Hash, std::equal_to<>> known_;
+  std::vector<std::string> texts_;  ///< By code.
+  std::vector<Slot> slots_;
 };
 
 }  // namespace rankwise::io

@@ -23,12 +23,6 @@ bool is_grouped(std::string_view digits, char mark) {
   return true;
 }
 
-/// Numbers start with a sign, a mark or a digit, but for "inf" and "nan".
-bool may_be_number(std::string_view text) {
-  const int letter = text.front() | 0x20;
-  return (text.front() >= '+' && text.front() <= '9') || letter == 'i' || letter == 'n';
-}
-
 Cell read_plain_number(std::string_view text) {
   Cell cell;
   if (const auto integer = parse_integer(text)) {
@@ -76,7 +70,7 @@ Cell CellReader::read_rare(std::string_view text) const {
 Cell CellReader::read_any(std::string_view text) const {
   if (text.empty() || text == "?") return {Cell::Kind::blank};
   if (text == "NA") return {Cell::Kind::not_a_number};
-  if (!may_be_number(text)) return {};
+  if (is_surely_word(text)) return {};
   if (!decimal_ && (!comma_may_be_decimal_ || text.find(',') == std::string_view::npos))
     return read_plain_number(text);
 

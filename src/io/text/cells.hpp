@@ -42,6 +42,7 @@ class CellReader {
   template <class Use>
   [[gnu::always_inline]] auto read(std::string_view text, const Use& use) const {
     if (Cell cell; missing_words_.empty() && read_short_number(text, cell)) return use(cell);
+    if (missing_words_.empty() && is_surely_word(text)) return use(Cell{});
     return use(read_rare(text));
   }
 
@@ -49,6 +50,8 @@ class CellReader {
     return read(text, [](const Cell& cell) { return cell; });
   }
 
+  /// If not, a plain integer is just that.
+  bool names_missing() const { return !missing_words_.empty(); }
   std::optional<char> decimal() const { return decimal_; }
 
  private:
@@ -89,6 +92,13 @@ class CellReader {
     cell.decimal_comma = !decimal_ && *mark == ',';
     cell.could_be_thousands = cell.decimal_comma && places == 3 && mark - first <= 3 && *first != '0';
     return true;
+  }
+
+  /// Numbers start with a sign, a mark or a digit, but for "inf" and "nan".
+  static bool is_surely_word(std::string_view text) {
+    if (text.empty() || text == "?") return false;
+    const int letter = text.front() | 0x20;
+    return (text.front() < '+' || text.front() > '9') && letter != 'i' && letter != 'n';
   }
 
   Cell read_rare(std::string_view text) const;

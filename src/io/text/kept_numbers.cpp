@@ -6,54 +6,89 @@ namespace rankwise::io {
 
 class KeptNumbers::View final : public Array {
  public:
-  View(std::shared_ptr<const KeptNumbers> numbers, int64_t first_row, std::vector<int64_t> places,
+  View(std::shared_ptr<const KeptNumbers> numbers, int64_t first_row, std::vector<Pick> columns,
        Description description)
       : Array(std::move(description)),
         numbers_(std::move(numbers)),
         first_row_(first_row),
-        places_(std::move(places)) {}
+        columns_(std::move(columns)) {}
 
   void read(const Box& box, std::byte* to, int threads) override {
     constexpr int64_t cells_per_turn = 1 << 16;
-    const std::span places = std::span(places_).subspan(box[1].begin, box[1].size());
+    const std::span columns = std::span(columns_).subspan(box[1].begin, box[1].size());
     const Range rows = box[0].shifted(first_row_);
     const std::vector<Range> turns = rows.pieces(ceil_div(cells_per_turn, box[1].size()));
 #pragma omp parallel for num_threads(threads) if (turns.size() > 1)
     for (const Range& some : turns) {
       const int64_t offset = (some.begin - rows.begin) * box[1].size();
-      description().type.is_integer() ? copy(some, places, reinterpret_cast<int64_t*>(to) + offset)
-                                      : copy(some, places, reinterpret_cast<double*>(to) + offset);
+      description().type.is_integer() ? copy(some, columns, reinterpret_cast<int64_t*>(to) + offset)
+                                      : copy(some, columns, reinterpret_cast<double*>(to) + offset);
     }
   }
 
  private:
   template <class T>
-  void copy(Range rows, std::span<const int64_t> places, T* to) const {
+  void copy(Range rows, std::span<const Pick> columns, T* to) const {
     const std::vector<Rows>& blocks = numbers_->blocks_;
+    const int64_t width = numbers_->width_;
     size_t block = std::ranges::upper_bound(blocks, rows.begin, {}, &Rows::first) - blocks.begin() - 1;
-    for (int64_t row = rows.begin; row < rows.end; ++row) {
-      if (row == numbers_->end_of(block)) ++block;
-      const double* const from = blocks[block].row(row, numbers_->width_);
-      for (const int64_t place : places)
-        *to++ = is_missing(from[place]) ? missing_value<T>() : static_cast<T>(from[place]);
+    for (int64_t row = rows.begin; row < rows.end; ++block) {
+      const int64_t end = std::min(rows.end, numbers_->end_of(block));
+      blocks[block].visit(row, width, [&](const auto* from) {
+        for (; row < end; ++row, from += width) {
+          for (const Pick& column : columns) *to++ = value_of<T>(from[column.place], column);
+        }
+      });
     }
+  }
+
+  template <class T, class Kept>
+  static T value_of(Kept cell, const Pick& column) {
+    if (!is_missing(cell)) return static_cast<T>(cell);
+    const int64_t code = column.of_codes.empty() ? -1 : code_of(cell);
+    return code < 0 ? missing_value<T>() : static_cast<T>(column.of_codes[code]);
   }
 
   std::shared_ptr<const KeptNumbers> numbers_;
   int64_t first_row_;
-  std::vector<int64_t> places_;
+  std::vector<Pick> columns_;
 };
 
-void KeptNumbers::add_block() {
+void KeptNumbers::add_block(bool is_narrow) {
   constexpr int64_t most_bytes = int64_t{16} << 20;
-  const int64_t row_bytes = std::max<int64_t>(width_, 1) * int64_t{sizeof(double)};
+  const int64_t row_bytes = std::max<int64_t>(width_, 1) * (is_narrow ? 4 : 8);
   const int64_t rows = std::clamp<int64_t>(rows_, 1, ceil_div(most_bytes, row_bytes));
-  blocks_.push_back({rows_, make_cpu_stream(1)->allocate(rows * row_bytes)});
+  blocks_.push_back({rows_, make_cpu_stream(1)->allocate(rows * row_bytes), is_narrow});
   room_ = rows_ + rows;
 }
 
+void KeptNumbers::add_rows(std::span<const uint32_t> integers, int64_t width,
+                           std::span<const int64_t> columns) {
+  for (int64_t left = std::ssize(integers) / width, count = 0; left > 0; left -= count, rows_ += count) {
+    if (rows_ == room_) add_block(blocks_.empty() || blocks_.back().is_narrow);
+    count = std::min(left, room_ - rows_);
+    const std::span some = integers.last(left * width).first(count * width);
+    blocks_.back().visit(rows_, width_, [&](auto* to) {
+      if (width == width_) return void(std::ranges::copy(some, to));
+      for (int64_t row = 0; row < count; ++row) {
+        for (const int64_t column : columns) *to++ = some[row * width + column];
+      }
+    });
+  }
+}
+
+void KeptNumbers::recode(int64_t place, std::span<const int64_t> new_codes) {
+  for (size_t block = 0; block < blocks_.size(); ++block) {
+    for (int64_t row = blocks_[block].first; row < end_of(block) && !blocks_[block].is_narrow; ++row) {
+      double& cell = blocks_[block].row<double>(row, width_)[place];
+      if (is_missing(cell) && code_of(cell) >= 0) cell = text_cell(new_codes[code_of(cell)]);
+    }
+  }
+}
+
 void KeptNumbers::append(KeptNumbers later) {
-  for (Rows& block : later.blocks_) blocks_.push_back({rows_ + block.first, std::move(block.memory)});
+  for (Rows& block : later.blocks_)
+    blocks_.push_back({rows_ + block.first, std::move(block.memory), block.is_narrow});
   room_ = rows_ += later.rows_;
 }
 
@@ -64,8 +99,10 @@ void KeptNumbers::complete(const Crew& crew, std::span<const int64_t> first_rows
   Rows all{0, make_cpu_stream(1)->allocate(first_rows.back() * row_bytes)};
   for (size_t block = 0; block < blocks_.size(); ++block) {
     const Rows own = std::move(blocks_[block]);
-    std::copy_n(own.row(own.first, width_), (end_of(block) - own.first) * width_,
-                all.row(first_rows[crew.own(tasks).begin] + own.first, width_));
+    own.visit(own.first, width_, [&](const auto* from) {
+      std::copy_n(from, (end_of(block) - own.first) * width_,
+                  all.row<double>(first_rows[crew.own(tasks).begin] + own.first, width_));
+    });
   }
   crew.complete(all.memory.get(), row_bytes, first_rows);
   blocks_.clear();
@@ -74,8 +111,8 @@ void KeptNumbers::complete(const Crew& crew, std::span<const int64_t> first_rows
 }
 
 ArrayPointer KeptNumbers::view(std::shared_ptr<const KeptNumbers> numbers, int64_t first_row,
-                               std::vector<int64_t> places, Array::Description description) {
-  return std::make_unique<View>(std::move(numbers), first_row, std::move(places), std::move(description));
+                               std::vector<Pick> columns, Array::Description description) {
+  return std::make_unique<View>(std::move(numbers), first_row, std::move(columns), std::move(description));
 }
 
 }  // namespace rankwise::io

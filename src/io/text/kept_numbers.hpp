@@ -1,5 +1,7 @@
-// The numbers of some columns, kept from the survey of a text so that it need not be read again.
+// The cells of some columns as numbers, kept from the survey of a text so that it need not be read again.
 #pragma once
+
+#include <bit>
 
 #include "kernels/runtime/stream.hpp"
 #include "src/io/array.hpp"
@@ -7,41 +9,68 @@
 
 namespace rankwise::io {
 
-/// Rows of float64, in which NaN stands for any other cell. They grow without being moved.
+/// Rows of float64, in which NaN stands for a cell that is no number, and may carry the code of its text.
+/// Rows of plain integers take half the memory until another row comes. They grow without being moved.
 class KeptNumbers {
  public:
   explicit KeptNumbers(int64_t width = 0) : width_(width) {}
 
+  static double text_cell(int64_t code) { return std::bit_cast<double>(quiet_nan + 1 + code); }
+  /// Negative for a NaN without one.
+  static int64_t code_of(double cell) { return std::bit_cast<int64_t>(cell) - quiet_nan - 1; }
+
+  /// As float64, which they become when ranks share them.
   int64_t bytes() const { return rows_ * width_ * int64_t{sizeof(double)}; }
 
   /// To be filled in.
   double* add_row() {
-    if (rows_ == room_) add_block();
-    return blocks_.back().row(rows_++, width_);
+    if (rows_ == room_ || blocks_.back().is_narrow) add_block(false);
+    return blocks_.back().row<double>(rows_++, width_);
   }
+
+  /// Adds the `columns` of some rows of `width` integers.
+  void add_rows(std::span<const uint32_t> integers, int64_t width, std::span<const int64_t> columns);
+
+  /// Replaces each code of a text in the column at `place`.
+  void recode(int64_t place, std::span<const int64_t> new_codes);
 
   void append(KeptNumbers later);
   /// Collective. This holds the rows of a rank's tasks, and then those of all. Task t has those from
   /// `first_rows[t]` on.
   void complete(const Crew& crew, std::span<const int64_t> first_rows);
 
-  /// The rows from `first_row` on, and the columns at `places`. `description` says int64 or float64.
+  struct Pick {
+    int64_t place;
+    std::vector<int64_t> of_codes = {};  ///< For a column of text, the number that each code stands for.
+  };
+
+  /// The rows from `first_row` on. `description` says int64 or float64.
   static ArrayPointer view(std::shared_ptr<const KeptNumbers> numbers, int64_t first_row,
-                           std::vector<int64_t> places, Array::Description description);
+                           std::vector<Pick> columns, Array::Description description);
 
  private:
   class View;
 
+  static constexpr int64_t quiet_nan = 0x7FF8'0000'0000'0000;
+
   struct Rows {
     int64_t first = 0;
     Allocation memory;
+    bool is_narrow = false;  ///< Of uint32.
 
-    double* row(int64_t number, int64_t width) const {
-      return reinterpret_cast<double*>(memory.get()) + (number - first) * width;
+    template <class T>
+    T* row(int64_t number, int64_t width) const {
+      return reinterpret_cast<T*>(memory.get()) + (number - first) * width;
+    }
+
+    /// Calls `use(cells)` with those from a row on.
+    template <class Use>
+    void visit(int64_t number, int64_t width, const Use& use) const {
+      is_narrow ? use(row<uint32_t>(number, width)) : use(row<double>(number, width));
     }
   };
 
-  void add_block();
+  void add_block(bool is_narrow);
   int64_t end_of(size_t block) const { return block + 1 < blocks_.size() ? blocks_[block + 1].first : rows_; }
 
   int64_t width_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <utility>
 
 #include "src/io/limits.hpp"
 
@@ -20,7 +21,44 @@ uint64_t mark_all_below(uint64_t word, uint8_t bound) {
 
 uint64_t mark_letter(uint64_t word, char letter) { return mark_all_below(word ^ each_byte(letter), 1); }
 
+uint64_t word_at(const char* at) {
+  uint64_t word = 0;
+  std::memcpy(&word, at, sizeof word);
+  return word;
+}
+
+/// Moves past up to eight digits, with no branch for their number. False if they are no plain integer.
+inline bool take_digits(const char*& at, uint32_t& number) {
+  uint64_t digits = word_at(at) ^ each_byte('0');
+  const int length = std::countr_zero(((digits + each_byte(0x80 - 10)) | digits) & each_byte(0x80)) / 8;
+  if (length == 0 || (*at == '0' && length > 1)) return false;
+  at += length;
+  digits <<= 64 - 8 * length;
+  digits = digits * (10 << 8 | 1) >> 8 & 0x00FF00FF00FF00FF;
+  digits = digits * (100 << 16 | 1) >> 16 & 0x0000FFFF0000FFFF;
+  number = static_cast<uint32_t>(digits * (uint64_t{10000} << 32 | 1) >> 32);
+  return true;
+}
+
+/// The first quote, line end or other control letter.
+const char* end_of_simple_quote(const char* at) {
+  for (;; at += sizeof(uint64_t)) {
+    const uint64_t word = word_at(at);
+    if (const uint64_t marks = mark_letter(word, '"') | mark_all_below(word, ' '); marks != 0)
+      return at + std::countr_zero(marks) / 8;
+  }
+}
+
 }  // namespace
+
+std::optional<uint32_t> plain_integer(std::string_view text) {
+  std::array<char, sizeof(uint64_t)> padded{};
+  text.copy(padded.data(), padded.size());
+  const char* at = padded.data();
+  uint32_t number = 0;
+  return take_digits(at, number) && at - padded.data() == std::ssize(text) ? std::optional(number)
+                                                                           : std::nullopt;
+}
 
 Records::Records(const Dialect& dialect) : dialect_(dialect) {
   for (const char space : {' ', '\r', '\t'}) roles_[space] = is_space;
@@ -94,6 +132,30 @@ void Records::skip_to_end() {
   }
 }
 
+int64_t Records::take_integer_lines(std::string_view start, int64_t width, std::span<uint32_t> numbers) {
+  const char delimiter = dialect_.delimiter;
+  if (!has_line() || (delimiter >= '0' && delimiter <= '9')) return 0;
+  const char* const last = at_ + std::min(stop_ - at_, end_ - offset());
+  const auto take_line = [&](const char*& at, uint32_t* row) {
+    for (const char letter : start) {
+      if (*at++ != letter) return false;
+    }
+    for (int64_t cell = 0; cell + 1 < width; ++cell) {
+      if (!take_digits(at, row[cell]) || *at++ != delimiter) return false;
+    }
+    if (!take_digits(at, row[width - 1])) return false;
+    if (*at == '\r') ++at;
+    return *at++ == '\n';
+  };
+  const int64_t room = std::ssize(numbers) / width;
+  int64_t lines = 0;
+  for (const char* at = at_; at < last && lines < room && take_line(at, &numbers[lines * width]); ++lines)
+    at_ = at;
+  line_ = next_line_;
+  next_line_ += lines;
+  return lines;
+}
+
 const char* Records::past_line(const char* from) const {
   return static_cast<const char*>(std::memchr(from, '\n', stop_ - from)) + 1;
 }
@@ -117,8 +179,8 @@ inline std::string_view Records::take_plain(const char*& at) const {
   const char delimiter = dialect_.delimiter;
   // Eight bytes at a time, so that the length of a short cell is no branch to mispredict.
   uint64_t marks = 0;
-  for (uint64_t word = 0;; at += sizeof word) {
-    std::memcpy(&word, at, sizeof word);
+  for (;; at += sizeof(uint64_t)) {
+    const uint64_t word = word_at(at);
     marks = mark_letter(word, delimiter) | mark_letter(word, '\n');
     if (delimiter == ' ') marks |= mark_letter(word, '\t');
     if (marks != 0) break;
@@ -157,22 +219,32 @@ inline bool Records::take_bare_cells(const char*& at, size_t& width) {
   const char delimiter = dialect_.delimiter;
   std::string_view* __restrict const cells = cells_.data();
   const size_t room = cells_.size();
+  const auto ends_line = [](const char* end) { return *end == '\n' || (*end == '\r' && end[1] == '\n'); };
   // All ends within a word are found at once, so a cell does not wait for the one before it.
-  for (const char* word_start = at;; word_start += sizeof(uint64_t)) {
-    uint64_t word = 0;
-    std::memcpy(&word, word_start, sizeof word);
+  for (const char* next_word = at;;) {
+    const char* const word_start = std::exchange(next_word, next_word + sizeof(uint64_t));
+    const uint64_t word = word_at(word_start);
     // Delimiters, and all up to the quote: spaces, line ends and a few rare letters.
     for (uint64_t marks = mark_letter(word, delimiter) | mark_all_below(word, '"' + 1); marks != 0;
          marks &= marks - 1) {
-      const char* const end = word_start + std::countr_zero(marks) / 8;
-      if (width == room || end == at) return false;
+      const char* end = word_start + std::countr_zero(marks) / 8;
+      std::string_view cell(at, end);
+      if (width == room) return false;
+      if (end == at) [[unlikely]] {
+        if (!has_role(*at, starts_quote)) return false;
+        cell = {at + 1, end_of_simple_quote(at + 1)};
+        if (*cell.end() != '"') return false;
+        end = cell.end() + 1;
+        next_word = end + 1;
+        marks = 0;
+      }
       if (*end != delimiter || *end == '\n') {
-        if (*end != '\n' && (*end != '\r' || end[1] != '\n')) return false;
-        cells[width++] = {at, end};
+        if (!ends_line(end)) return false;
+        cells[width++] = cell;
         at = *end == '\r' ? end + 1 : end;
         return true;
       }
-      cells[width++] = {at, end};
+      cells[width++] = cell;
       at = end + 1;
     }
   }

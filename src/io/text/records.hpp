@@ -26,6 +26,9 @@ struct Dialect {
 /// Every line that is not blank is one cell.
 inline constexpr Dialect whole_lines{'\n', "", false};
 
+/// Up to eight digits without a sign or a leading zero, as `Records::take_integer_lines` takes them.
+std::optional<uint32_t> plain_integer(std::string_view text);
+
 /// Cells are trimmed.
 class Records {
  public:
@@ -43,6 +46,10 @@ class Records {
   void skip_lines(int64_t count);
   /// Passes over all records, faster than by moving to each.
   void skip_to_end();
+
+  /// Passes over the lines that are `start` and then `width` plain integers, at several times the speed of
+  /// records. They fill `numbers` while it has room, and `line` is that of the first. Returns how many lines.
+  int64_t take_integer_lines(std::string_view start, int64_t width, std::span<uint32_t> numbers);
 
   /// These last until the next move.
   Cells cells() const { return {cells_.data(), width_}; }
@@ -74,7 +81,8 @@ class Records {
   bool is_comment(const char* start) const;
   /// False if a quote may be closed in text that has not been read.
   bool cut_record(bool may_read_more);
-  /// Takes cells while they have no quotes and nothing to trim. True at the end of the line.
+  /// Takes cells while they have nothing to trim, and no quotes but a pair around them. True at the end of
+  /// the line.
   bool take_bare_cells(const char*& at, size_t& width);
   /// These move `at` to the delimiter or the line end.
   std::string_view take_plain(const char*& at) const;

@@ -3,6 +3,7 @@
 #include <mutex>
 
 #include "kernels/primitives/missing.hpp"
+#include "src/io/tables/text_codes.hpp"
 #include "src/io/text/stretches.hpp"
 #include "src/run/console.hpp"
 
@@ -16,53 +17,150 @@ bool is_same_cell(std::string_view a, std::string_view b) {
 
 double number_or_nan(const Cell& cell) { return cell.is_number() ? cell.real : missing_value<double>(); }
 
-struct Surveyor {
-  const TextRows& text;
-  const CellReader& reader;
-  const std::vector<std::string>& first;
-  const std::vector<int64_t>& kept_columns;
+/// What a task keeps of its rows.
+struct KeptCells {
+  // More different texts than this are rather free text than categories, and likely never to be asked for.
+  static constexpr int64_t most_texts = 1 << 16;
 
-  /// Stops keeping numbers once they take `most_bytes`.
-  TextFindings survey(const Stretch& stretch, std::span<ColumnProfile> profiles, KeptNumbers& kept,
-                      int64_t most_bytes) const {
-    TextFindings found;
+  KeptNumbers numbers;
+  std::map<int64_t, TextCodes> texts;  ///< By column. One that is full lacks some.
+};
+
+class Surveyor {
+ public:
+  struct Job {
+    const TextRows& text;
+    const CellReader& reader;
+    const std::vector<std::string>& first;
+    const std::vector<int64_t>& kept_columns;
+    int64_t most_bytes;  ///< Numbers are kept until they take this much.
+  };
+
+  Surveyor(const Job& job, std::span<ColumnProfile> profiles)
+      : job_(job),
+        columns_(std::ssize(job.first)),
+        profiles_(profiles),
+        kept_{KeptNumbers(std::ssize(job.kept_columns)), {}},
+        texts_of_(columns_),
+        row_(columns_),
+        integers_(job.text.arff || job.reader.names_missing() ? 0 : std::max(integers_at_once, columns_)) {}
+
+  std::pair<TextFindings, KeptCells> survey(const Stretch& stretch) && {
+    const TextRows& text = job_.text;
     Records records(text.file, text.dialect, stretch);
     records.on_comment = [&](int64_t line, std::string_view comment) {
-      if (could_be_row(comment, text.dialect.delimiter, reader, std::ssize(first), false))
-        found.commented_rows.add(line, comment);
+      if (could_be_row(comment, text.dialect.delimiter, job_.reader, columns_, false))
+        found_.commented_rows.add(line, comment);
     };
-    std::vector<double> numbers(first.size());
+    int64_t next_try = 0;
     text.visit(records, [&](int64_t line, Cells cells) {
-      ++found.rows;
-      if (cells.size() != first.size()) found.ragged.add(line, counted(std::ssize(cells), "cell"));
-      found.has_kept_all = kept.bytes() <= most_bytes;
-      double* const row = found.has_kept_all && !kept_columns.empty() ? kept.add_row() : nullptr;
-      const bool keeps_all = row != nullptr && kept_columns.size() == first.size();
-      add_row(line, cells.first(std::min(cells.size(), first.size())), profiles.data(),
-              keeps_all ? row : numbers.data());
-      if (row != nullptr && !keeps_all)
-        std::ranges::transform(kept_columns, row, [&](int64_t column) { return numbers[column]; });
+      add_record(line, cells);
+      if (integers_.empty() || found_.rows < next_try) return;
+      if (!add_integer_lines(records)) next_try = found_.rows + rows_between_tries;
     });
-    found.empty_rows = records.empty_rows();
-    return found;
+    found_.empty_rows = records.empty_rows();
+    return {found_, std::move(kept_)};
   }
 
-  void add_row(int64_t line, Cells cells, ColumnProfile* __restrict profiles,
-               double* __restrict numbers) const {
-    const Arff* const arff = text.arff ? &*text.arff : nullptr;
+ private:
+  static constexpr int64_t integers_at_once = 4096;
+  static constexpr int64_t rows_between_tries = 64;
+
+  bool keeps_more() {
+    found_.has_kept_all = kept_.numbers.bytes() <= job_.most_bytes;
+    return found_.has_kept_all && !job_.kept_columns.empty();
+  }
+
+  void add_record(int64_t line, Cells cells) {
+    if (std::ssize(cells) != columns_) found_.ragged.add(line, counted(std::ssize(cells), "cell"));
+    // A table that starts with plain integers is likely to go on so, and one row must not widen them all.
+    if (found_.rows == 0 && !integers_.empty() && std::ssize(cells) == columns_ &&
+        std::ranges::all_of(cells, [](std::string_view cell) { return plain_integer(cell).has_value(); })) {
+      std::ranges::transform(cells, integers_.begin(),
+                             [](std::string_view cell) { return *plain_integer(cell); });
+      return add_integers(1);
+    }
+    ++found_.rows;
+    double* const row = keeps_more() ? kept_.numbers.add_row() : nullptr;
+    const bool keeps_all = row != nullptr && std::ssize(job_.kept_columns) == columns_;
+    add_cells(line, cells.first(std::min<size_t>(cells.size(), columns_)), profiles_.data(),
+              keeps_all ? row : row_.data());
+    if (row != nullptr && !keeps_all)
+      std::ranges::transform(job_.kept_columns, row, [&](int64_t column) { return row_[column]; });
+    if (row != nullptr && found_.ragged) std::fill_n(row, job_.kept_columns.size(), missing_value<double>());
+  }
+
+  void add_cells(int64_t line, Cells cells, ColumnProfile* __restrict profiles, double* __restrict numbers) {
+    const Arff* const arff = job_.text.arff ? &*job_.text.arff : nullptr;
     for (size_t column = 0; column < cells.size(); ++column) {
       const std::string_view spelling = cells[column];
       ColumnProfile& profile = profiles[column];
-      reader.read(
+      job_.reader.read(
           spelling, [&](const Cell& cell) __attribute__((always_inline)) {
             profile.add(cell, line, spelling);
-            numbers[column] = number_or_nan(cell);
-            if (arff != nullptr) arff->check(text.file, line, column, spelling, cell);
+            numbers[column] = cell.is_number() || cell.is_missing_text() || profile.numbers > 0
+                                  ? number_or_nan(cell)
+                                  : keep_text(static_cast<int64_t>(column), spelling);
+            if (arff != nullptr) arff->check(job_.text.file, line, column, spelling, cell);
           });
-      if (!profile.repeats_first && is_same_cell(spelling, first[column])) profile.repeats_first = true;
+      if (!profile.repeats_first && is_same_cell(spelling, job_.first[column])) profile.repeats_first = true;
     }
   }
+
+  double keep_text(int64_t column, std::string_view text) {
+    TextCodes*& codes = texts_of_[column];
+    if (codes == nullptr) {
+      if (!std::ranges::binary_search(job_.kept_columns, column)) return missing_value<double>();
+      codes = &kept_.texts[column];
+    }
+    return codes->size() < KeptCells::most_texts ? KeptNumbers::text_cell(codes->add(text))
+                                                 : missing_value<double>();
+  }
+
+  bool add_integer_lines(Records& records) {
+    const int64_t before = found_.rows;
+    while (const int64_t lines = records.take_integer_lines("", columns_, integers_)) add_integers(lines);
+    return found_.rows > before;
+  }
+
+  void add_integers(int64_t rows) {
+    const std::span taken = std::span(integers_).first(rows * columns_);
+    found_.rows += rows;
+    if (keeps_more()) kept_.numbers.add_rows(taken, columns_, job_.kept_columns);
+    for (int64_t column = 0; column < columns_; ++column) {
+      ColumnProfile& profile = profiles_[column];
+      profile.numbers += rows;
+      const std::optional<uint32_t> first =
+          profile.repeats_first ? std::nullopt : plain_integer(job_.first[column]);
+      for (int64_t row = 0; first && row < rows; ++row)
+        profile.repeats_first |= taken[row * columns_ + column] == *first;
+    }
+  }
+
+  Job job_;
+  int64_t columns_;
+  std::span<ColumnProfile> profiles_;
+  TextFindings found_;
+  KeptCells kept_;
+  std::vector<TextCodes*> texts_of_;
+  std::vector<double> row_;
+  std::vector<uint32_t> integers_;  ///< Empty if an integer may mean something else.
 };
+
+/// Collective. Gives the texts of a column the same codes in all tasks, unless one has not kept them all.
+std::optional<std::vector<std::string>> join_texts(const Crew& crew, std::vector<KeptCells>& kept,
+                                                   int64_t column, int64_t place) {
+  const int64_t tasks = std::ssize(kept);
+  const Range mine = crew.own(tasks);
+  const auto count_texts = [&](int64_t task) { return kept[task].texts[column].size(); };
+  if (std::ranges::max(crew.map(tasks, count_texts)) == KeptCells::most_texts) return std::nullopt;
+  std::vector<TextCodes> own;
+  for (int64_t task = mine.begin; task < mine.end; ++task) own.push_back(std::move(kept[task].texts[column]));
+  TextCodes::Order order = TextCodes::join(crew, tasks, std::move(own));
+  crew.run(tasks,
+           [&](int64_t task) { kept[task].numbers.recode(place, order.place_of_code[task - mine.begin]); });
+  return std::move(order.texts);
+}
 
 }  // namespace
 
@@ -84,8 +182,8 @@ TextSurvey survey_text(const TextRows& text, const CellReader& reader, const std
   const int64_t tasks = std::ssize(survey.stretches);
 
   const int64_t width = std::ssize(kept_columns);
-  const Surveyor surveyor{text, reader, first, kept_columns};
-  std::vector<KeptNumbers> kept(tasks);
+  const Surveyor::Job job{text, reader, first, kept_columns, crew.free_bytes / 2 / tasks};
+  std::vector<KeptCells> kept(tasks);
   std::mutex merging;
   const auto merge = [&](std::span<const ColumnProfile> profiles) {
     for (size_t index = 0; index < profiles.size(); ++index)
@@ -94,13 +192,12 @@ TextSurvey survey_text(const TextRows& text, const CellReader& reader, const std
   survey.profiles.resize(columns);
   const std::vector<TextFindings> findings = crew.map(tasks, [&](int64_t task) {
     // These lie apart from the cache lines of other threads.
-    KeptNumbers numbers(width);
     std::vector<ColumnProfile> profiles(tasks > 1 ? columns : 0);
-    const TextFindings found = surveyor.survey(survey.stretches[task], tasks > 1 ? profiles : survey.profiles,
-                                               numbers, crew.free_bytes / 2 / tasks);
+    auto [found, cells] =
+        Surveyor(job, tasks > 1 ? profiles : survey.profiles).survey(survey.stretches[task]);
     const std::scoped_lock lock(merging);
     merge(profiles);
-    kept[task] = std::move(numbers);
+    kept[task] = std::move(cells);
     return found;
   });
   if (crew.shares(tasks))
@@ -113,12 +210,22 @@ TextSurvey survey_text(const TextRows& text, const CellReader& reader, const std
   }
   if (!survey.has_kept_all || width == 0) return survey;
 
-  KeptNumbers below(width);
-  for (KeptNumbers& part : kept) below.append(std::move(part));
-  below.complete(crew, survey.first_rows);
   survey.numbers = std::make_shared<KeptNumbers>(width);
-  std::ranges::transform(kept_columns, survey.numbers->add_row(),
-                         [&](int64_t column) { return number_or_nan(reader.read(first[column])); });
+  double* const first_row = survey.numbers->add_row();
+  for (int64_t place = 0; place < width; ++place) {
+    const int64_t column = kept_columns[place];
+    const Cell cell = reader.read(first[column]);
+    first_row[place] = number_or_nan(cell);
+    if (survey.profiles[column].numbers > 0 || !survey.profiles[column].words) continue;
+    auto texts = join_texts(crew, kept, column, place);
+    if (!texts) continue;
+    if (!cell.is_number() && !cell.is_missing_text())
+      first_row[place] = KeptNumbers::text_cell(std::ssize(*texts));
+    survey.texts[column] = std::move(*texts);
+  }
+  KeptNumbers below(width);
+  for (KeptCells& part : kept) below.append(std::move(part.numbers));
+  below.complete(crew, survey.first_rows);
   survey.numbers->append(std::move(below));
   survey.kept_columns = std::move(kept_columns);
   return survey;

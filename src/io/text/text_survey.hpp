@@ -14,6 +14,7 @@ struct TextRows {
   std::optional<Arff> arff;
 
   /// Calls `visit(line, cells)` for each row that `records` has left, and refuses one with a problem.
+  /// `visit` may move the records on once it is done with the cells.
   template <class Visit>
   void visit(Records& records, const Visit& visit) const {
     if (arff) {
@@ -47,6 +48,9 @@ struct TextSurvey : TextFindings {
   std::vector<ColumnProfile> profiles;
   std::vector<int64_t> kept_columns;     ///< Sorted. None if their numbers would not fit the memory.
   std::shared_ptr<KeptNumbers> numbers;  ///< With the first record as row 0.
+  /// For kept columns without a number, the sorted texts whose codes `numbers` has. The first record's text
+  /// has the code after them.
+  std::map<int64_t, std::vector<std::string>> texts;
 };
 
 /// Collective. `first` are the cells of the record that ends at `body`. `kept_columns` are sorted.

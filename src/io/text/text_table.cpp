@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "src/io/tables/text_codes.hpp"
 #include "src/io/text/table_layout.hpp"
 #include "src/io/text/text_survey.hpp"
 
@@ -50,23 +51,41 @@ class TextTable final : public Table {
     if (left != 0) throw changed();
   }
 
+  bool keeps(int64_t column) const override {
+    return std::ranges::binary_search(survey_->kept_columns, column) && !profile(column).long_integers;
+  }
+
   Features read_columns(const std::vector<int64_t>& wanted, const std::vector<bool>& as_text) const override {
     const std::vector<int64_t>& kept = survey_->kept_columns;
-    std::vector<int64_t> places;
-    for (size_t index = 0; index < wanted.size(); ++index) {
-      const auto found = std::ranges::lower_bound(kept, wanted[index]);
-      if (as_text[index] || found == kept.end() || *found != wanted[index] ||
-          profile(wanted[index]).long_integers)
+    Features features;
+    std::vector<KeptNumbers::Pick> picks;
+    bool are_integers = true;
+    for (int64_t index = 0; index < std::ssize(wanted); ++index) {
+      const int64_t column = wanted[index];
+      if (!keeps(column) ||
+          (as_text[index] && (!survey_->texts.contains(column) || profile(column).numbers > 0)))
         return Table::read_columns(wanted, as_text);
-      places.push_back(found - kept.begin());
+      picks.push_back({std::ranges::lower_bound(kept, column) - kept.begin()});
+      are_integers = are_integers && profile(column).all_integers;
+      if (as_text[index]) features.texts[index] = order_texts(column, picks.back().of_codes);
     }
-    const bool are_integers =
-        std::ranges::all_of(wanted, [&](int64_t column) { return profile(column).all_integers; });
-    return {KeptNumbers::view(survey_->numbers, has_header() ? 1 : 0, std::move(places),
-                              describe(wanted, are_integers ? type_of<int64_t> : type_of<double>))};
+    features.array = KeptNumbers::view(survey_->numbers, has_header() ? 1 : 0, std::move(picks),
+                                       describe(wanted, are_integers ? type_of<int64_t> : type_of<double>));
+    return features;
   }
 
  private:
+  /// The texts of a kept column, and the place among them of each code that the survey has given.
+  std::vector<std::string> order_texts(int64_t column, std::vector<int64_t>& of_codes) const {
+    TextCodes all(declared_values(column));
+    for (const std::string& text : survey_->texts.at(column)) of_codes.push_back(all.add(text));
+    if (!has_header() && !read(first_.cells[column]).is_missing_text())
+      of_codes.push_back(all.add(first_.cells[column]));
+    TextCodes::Order order = std::move(all).order();
+    for (int64_t& code : of_codes) code = order.place_of_code.front()[code];
+    return std::move(order.texts);
+  }
+
   /// Those that the options may turn out to mean, once the header is known.
   std::vector<int64_t> columns_worth_keeping(const ReadOptions& options) const {
     const Range all{0, keeps_any_ ? std::ssize(first_.cells) : 0};

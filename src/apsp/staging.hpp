@@ -1,10 +1,10 @@
-// The way of a batch of rows between a file and the device.
+// A batch of finished rows, whole in host memory, from which text is made or a checkpoint is written.
 #pragma once
 
 #include "kernels/runtime/buffer.hpp"
 #include "src/run/context.hpp"
 
-namespace rankwise {
+namespace rankwise::apsp {
 
 /// Rows on the device with a twin in host memory. On the CPU the two are the same, and nothing is copied.
 class Staging {
@@ -22,23 +22,21 @@ class Staging {
   Block on_device(int64_t rows) const { return buffer_.block().slice({0, rows}); }
   Block on_host(int64_t rows) const { return host_.slice({0, rows}); }
 
-  Block to_device(int64_t rows) const { return copy(on_device(rows), on_host(rows)); }
-  Block to_host(int64_t rows) const { return copy(on_host(rows), on_device(rows)); }
-
- private:
-  Block copy(const Block& to, const Block& from) const {
-    if (!context_.device.is_gpu()) return to;
+  Block to_host(int64_t rows) const {
+    if (!context_.device.is_gpu()) return on_host(rows);
     context_.stream().synchronize();  // so that kernels are not counted as transfer
     const auto phase = context_.during(Phase::transfer);
-    context_.stream().copy(to.bytes().address(), from.bytes().address(), to.bytes().size());
+    context_.stream().copy(host_.bytes().address(), on_device(rows).bytes().address(),
+                           on_host(rows).bytes().size());
     context_.stream().synchronize();
-    return to;
+    return on_host(rows);
   }
 
+ private:
   Context context_;
   BlockBuffer buffer_;
   Allocation pinned_;
   Block host_;
 };
 
-}  // namespace rankwise
+}  // namespace rankwise::apsp
