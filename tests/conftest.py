@@ -15,6 +15,8 @@ ROOT = Path(__file__).resolve().parent.parent
 ENVIRONMENT = dict(os.environ, OMPI_ALLOW_RUN_AS_ROOT="1", OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1")
 # Open MPI otherwise waits a second before it ends a job that has failed.
 ENVIRONMENT["OMPI_MCA_odls_base_sigkill_timeout"] = "0"
+# Tests have more threads than cores, and those that spin would hold up the others.
+ENVIRONMENT["OMP_WAIT_POLICY"] = "passive"
 # NCCL refuses two ranks on one GPU, unless each claims a host of its own and they talk over loopback.
 OWN_HOST = (
     "NCCL_SOCKET_IFNAME=lo NCCL_IB_DISABLE=1 NCCL_P2P_DISABLE=1 NCCL_SHM_DISABLE=1 "

@@ -205,7 +205,9 @@ def test_generate_is_seeded_and_the_same_everywhere(rw):
 
 @pytest.mark.parametrize("ranks", [1, 3])
 def test_bench_reports_each_case(rw, ranks):
-    lines = rw.lines("bench", "--size", 130, "--repeat", 2, "--report", "times.json", ranks=ranks)
+    lines = rw.lines(
+        "bench", "--size", 130, "--queries", 50, "--repeat", 2, "--report", "times.json", ranks=ranks
+    )
     result = json.loads((rw.folder / "times.json").read_text())["result"]
     assert [line.split(",")[0] for line in lines[1:]] == list(result)
     assert {"apsp-1k", "apsp-32k-small"} <= set(result) and all(

@@ -6,62 +6,71 @@
 #include <unordered_map>
 
 #include "kernels/runtime/huge_pages.hpp"
+#include "kernels/runtime/stream.hpp"
 
 namespace rankwise::io {
 namespace {
 
-using Edges = std::span<apsp::Edge>;
+/// An edge in two thirds of the memory, which sorts as it is.
+struct Packed {
+  int64_t ends;
+  int64_t weight;
 
-void sort_few_edges(Edges edges) {
-  const auto order = [](const apsp::Edge& edge) { return std::pair(edge.from << 31 | edge.to, edge.weight); };
-  if (!std::ranges::is_sorted(edges, {}, order)) std::ranges::sort(edges, {}, order);
-}
+  static Packed of(const apsp::Edge& edge) { return {edge.from << 31 | edge.to, edge.weight}; }
+  static Packed of(Packed edge) { return edge; }
+  apsp::Edge unpacked() const { return {ends >> 31, ends & Vertices::most, weight}; }
+  auto operator<=>(const Packed&) const = default;
+};
 
-/// Where each of `count` buckets starts, and the last ends.
-template <class BucketOf>
-std::vector<int64_t> bucket_starts(Edges edges, int64_t count, BucketOf bucket_of) {
-  std::vector<int64_t> starts(count + 1);
-  for (const apsp::Edge& edge : edges) ++starts[bucket_of(edge) + 1];
+/// Deals edges into `buckets` by `bucket_of(source)`. Returns where each starts, and the last ends.
+template <class Edge, class BucketOf>
+std::vector<int64_t> deal_edges(std::span<Edge> edges, Packed* to, int64_t buckets, BucketOf bucket_of) {
+  std::vector<int64_t> starts(buckets + 1);
+  for (const Edge& edge : edges) ++starts[bucket_of(Packed::of(edge).ends >> 31) + 1];
   std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  std::vector<int64_t> next = starts;
+  for (const Edge& edge : edges) {
+    const Packed packed = Packed::of(edge);
+    const int64_t place = next[bucket_of(packed.ends >> 31)]++;
+    // The processor cannot foresee so many streams of writes.
+    __builtin_prefetch(to + std::min(place + 8, std::ssize(edges)), 1);
+    to[place] = packed;
+  }
   return starts;
 }
 
-/// `next` starts as the buckets do. The processor cannot foresee so many streams of writes.
-template <class BucketOf>
-void deal_edges(Edges edges, Edges to, std::vector<int64_t> next, BucketOf bucket_of) {
-  for (const apsp::Edge& edge : edges) {
-    const int64_t place = next[bucket_of(edge)]++;
-    __builtin_prefetch(&to[std::min(place + 4, std::ssize(to) - 1)], 1);
-    to[place] = edge;
-  }
+void sort_packed(std::span<Packed> edges) {
+  if (!std::is_sorted(edges.begin(), edges.end())) std::sort(edges.begin(), edges.end());
 }
 
-/// Edges are dealt by the top bits of their source, unless they come in that order, and back by the others.
-void sort_edges(std::vector<apsp::Edge>& edges, int64_t vertices, int threads) {
+/// Edges are dealt by the top bits of their source, and then, within the cache, by the others.
+void sort_edges(std::span<apsp::Edge> edges, int64_t vertices, int threads) {
+  if (std::ranges::is_sorted(edges, {}, [](const apsp::Edge& edge) { return Packed::of(edge); })) return;
   constexpr int bucket_bits = 10;
   const int shift = std::max(0, static_cast<int>(std::bit_width<uint64_t>(vertices)) - bucket_bits);
   const int64_t sources_per_bucket = int64_t{1} << shift;
-  const auto top_of = [shift](const apsp::Edge& edge) { return edge.from >> shift; };
-  const auto rest_of = [=](const apsp::Edge& edge) { return edge.from & (sources_per_bucket - 1); };
-  const std::vector<int64_t> starts = bucket_starts(edges, (vertices >> shift) + 1, top_of);
-  std::vector<apsp::Edge> dealt =
-      blank_edges(std::ranges::is_sorted(edges, {}, top_of) ? 0 : std::ssize(edges));
-  if (!dealt.empty()) deal_edges(edges, dealt, starts, top_of);
+  const Allocation memory = make_cpu_stream(1)->allocate(std::ssize(edges) * int64_t{sizeof(Packed)});
+  auto* const dealt = reinterpret_cast<Packed*>(memory.get());
+  const std::vector<int64_t> starts =
+      deal_edges(edges, dealt, (vertices >> shift) + 1, [shift](int64_t source) { return source >> shift; });
 
-#pragma omp parallel for num_threads(threads) schedule(dynamic, 4) if (edges.size() > 1 << 16)
-  for (size_t bucket = 1; bucket < starts.size(); ++bucket) {
-    const int64_t count = starts[bucket] - starts[bucket - 1];
-    const Edges own = Edges(edges).subspan(starts[bucket - 1], count);
-    const Edges from = dealt.empty() ? Edges() : Edges(dealt).subspan(starts[bucket - 1], count);
-    if (std::ssize(from) < ceil_div(sources_per_bucket, 16)) {
-      std::ranges::copy(from, own.begin());
-      sort_few_edges(own);
-      continue;
+#pragma omp parallel num_threads(threads) if (edges.size() > 1 << 16)
+  {
+    std::vector<Packed> spare;
+#pragma omp for schedule(dynamic, 4)
+    for (size_t bucket = 1; bucket < starts.size(); ++bucket) {
+      std::span own(dealt + starts[bucket - 1], dealt + starts[bucket]);
+      std::vector<int64_t> firsts{0, std::ssize(own)};
+      if (shift > 0 && 16 * std::ssize(own) > sources_per_bucket) {
+        spare.resize(std::max(spare.size(), own.size()));
+        firsts = deal_edges(own, spare.data(), sources_per_bucket,
+                            [=](int64_t source) { return source & (sources_per_bucket - 1); });
+        own = {spare.data(), own.size()};
+      }
+      for (size_t run = 1; run < firsts.size(); ++run)
+        sort_packed(own.subspan(firsts[run - 1], firsts[run] - firsts[run - 1]));
+      std::ranges::transform(own, edges.begin() + starts[bucket - 1], &Packed::unpacked);
     }
-    const std::vector<int64_t> firsts = bucket_starts(from, sources_per_bucket, rest_of);
-    deal_edges(from, own, firsts, rest_of);
-    for (int64_t source = 0; source < sources_per_bucket; ++source)
-      sort_few_edges(own.subspan(firsts[source], firsts[source + 1] - firsts[source]));
   }
 }
 

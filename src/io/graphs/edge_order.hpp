@@ -5,7 +5,7 @@
 
 namespace rankwise::io {
 
-/// An empty list that can grow to `count` edges. Its pages are huge, as edges are dealt all over it.
+/// An empty list that can grow to `count` edges. Its pages are huge, and so quick to get.
 std::vector<apsp::Edge> room_for_edges(int64_t count);
 std::vector<apsp::Edge> blank_edges(int64_t count);
 

@@ -23,8 +23,8 @@ struct Arff {
   static std::optional<Arff> read(const TextFile& file);
 
   /// Refuses a value that is not of its declared type.
-  void check(const TextFile& file, int64_t line, size_t column, std::string_view text,
-             const Cell& cell) const {
+  [[gnu::always_inline]] void check(const TextFile& file, int64_t line, size_t column, std::string_view text,
+                                    const Cell& cell) const {
     const Attribute& attribute = attributes[column];
     if (attribute.is_text
             ? !attribute.allowed.empty() && !cell.is_missing_text() && !attribute.allowed.contains(text)
