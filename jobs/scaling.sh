@@ -9,8 +9,8 @@
 # the number of ranks is appended. rankwise is found beside this script, in the build folder, on the PATH or as $RANKWISE.
 set -euo pipefail
 
-if [[ ! ${1-} =~ ^[1-9][0-9]*$ ]]; then
-  echo "Usage: $(basename "$0") RANKS [CASE...] [OPTIONS OF rankwise bench]" >&2
+if [[ ! ${1-} =~ ^[1-9][0-9]*$ || " $*" =~ \ (-o|--output|--dry-run|-h|--help) ]]; then
+  echo "Usage: $(basename "$0") RANKS [CASE...] [options of rankwise bench, but not -o or --dry-run]" >&2
   exit 2
 fi
 most=$1

@@ -74,8 +74,8 @@ void run_bench(Invocation& invocation) {
   const Arguments& arguments = invocation.arguments();
   const auto repeat = arguments.integer("repeat", 1, 1'000'000);
   const int64_t share_of = arguments.integer("share-of", 1, 1'000'000).value_or(1);
-  if (share_of > 1 && invocation.world().size() > 1)
-    throw wrong_usage("--share-of times one rank alone; start only one");
+  if (share_of > 1 && (invocation.world().size() > 1 || invocation.is_dry_run()))
+    throw wrong_usage("--share-of times one rank alone; start only one, and without --dry-run");
   std::vector<Case> cases = arguments.operands().empty() ? all_cases() : std::vector<Case>();
   for (const std::string& name : arguments.operands()) cases.push_back(find_case(name));
 
@@ -114,6 +114,7 @@ void run_bench(Invocation& invocation) {
     milliseconds.push_back(1000 * found.seconds);
     result[each.name] = {{"milliseconds", milliseconds.back()},
                          {"size", settings.size},
+                         {"share_of", share_of},
                          {"collectives", found.traffic.collectives},
                          {"bytes_sent", found.traffic.bytes_sent},
                          {"bytes_received", found.traffic.bytes_received}};

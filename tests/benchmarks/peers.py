@@ -37,21 +37,26 @@ def draw(bars, path):
         for bar in own:
             if bar.runner == "rankwise":
                 line += 1.4
-                axes.text(left, line - 0.9, f" {bar.work}", weight="bold", va="center")
+                axes.text(left, line - 0.9, f"\xa0{bar.work}", weight="bold", va="center")
             color = "#1f6fb5" if bar.runner == "rankwise" else "white" if bar.is_from_elsewhere else "#a8adb3"
             axes.barh(
                 line, bar.milliseconds - left, left=left, color=color, edgecolor="#6b7178", linewidth=0.5
             )
             figures = f"{bar.milliseconds:,.0f}" if bar.milliseconds >= 100 else f"{bar.milliseconds:.3g}"
             axes.text(
-                bar.milliseconds, line, f" {bar.runner}{'*' * bar.is_from_elsewhere}  {figures}", va="center"
+                bar.milliseconds,
+                line,
+                f"\xa0{bar.runner}{'*' * bar.is_from_elsewhere}: {figures}",
+                va="center",
             )
             line += 1
-        right = 40 * max(bar.milliseconds for bar in own)
+        right = 150 * max(bar.milliseconds for bar in own)
         axes.set(title=panel, xscale="log", xlim=(left, right), ylim=(line, -0.2), yticks=[])
         axes.xaxis.set_major_formatter("{x:,g}")
         starred = any(bar.is_from_elsewhere for bar in own)
-        axes.set_xlabel("milliseconds" + "; * not run here, but taken elsewhere on an H100" * starred)
+        axes.set_xlabel(
+            "milliseconds, logarithmic" + "; * not run here, but taken elsewhere on an H100" * starred
+        )
         axes.spines[["top", "right"]].set_visible(False)
     figure.savefig(path, metadata={"Date": None, "Creator": None, "Type": None, "Format": None})
 

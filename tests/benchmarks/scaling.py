@@ -1,6 +1,7 @@
 """Projects the time on many GPUs from a rank's share timed alone and its counted exchanges.
 
-The counts come from real runs on 2, 4 and 8 ranks, which may share a GPU. Nothing is taken to overlap.
+The counts come from real runs on 2, 4 and 8 ranks, which may share a GPU. Nothing is taken to overlap,
+and more ranks are taken to need as many collectives as 8.
 """
 
 import argparse
@@ -11,7 +12,7 @@ import numpy as np
 from program import Program, add_options
 from scipy.optimize import nnls
 
-CASES = ["apsp-32k", "apsp-road", "percentile-tall", "group-5k", "knn-768", "tree-floats"]
+CASES = ["apsp-32k", "apsp-road", "percentile-tall", "group-5k", "knn-128", "tree-floats"]
 COUNTED, PROJECTED = (2, 4, 8), (8, 64, 1024)
 
 
@@ -21,7 +22,7 @@ def link(ranks):
 
 
 def extend(counts, ranks):
-    """A count is a rank's share of something, the others' shares, and something from each of the others."""
+    """Bytes are a rank's share of something, the others' shares, and something from each of the others."""
 
     def terms(n):
         return [1 / n, 1 - 1 / n, n - 1]
@@ -41,16 +42,18 @@ def main():
     program = Program(options)
 
     def bench(*words, launcher=()):
-        return program.report("bench", *options.cases, *options.options.split(), *words, launcher=launcher)[
-            "result"
-        ]
+        words = ("bench", *options.cases, *options.options.split(), *words)
+        return program.report(*words, launcher=launcher)["result"]
 
+    def count(ranks):
+        """The runs go at the same time, and must leave one another memory."""
+        launcher = [*options.launcher.split(), ranks]
+        return bench("--repeat", 1, "--memory", f"{20_000 // ranks}M", launcher=launcher)
+
+    with ThreadPoolExecutor() as pool:
+        counted = list(pool.map(count, COUNTED))
     alone = bench("--repeat", 3)
     shares = {ranks: bench("--share-of", ranks, "--repeat", 5) for ranks in PROJECTED}
-    with ThreadPoolExecutor() as pool:
-        counted = list(
-            pool.map(lambda ranks: bench("--repeat", 1, launcher=[*options.launcher.split(), ranks]), COUNTED)
-        )
 
     for case in options.cases:
         collectives = [run[case]["collectives"] for run in counted]
@@ -63,7 +66,7 @@ def main():
             latency, bandwidth = link(ranks)
             share = shares[ranks][case]["milliseconds"]
             waiting, moving = (
-                1e3 * latency * extend(collectives, ranks),
+                1e3 * latency * collectives[-1],
                 1e3 * extend(moved, ranks) / bandwidth,
             )
             total = share + waiting + moving

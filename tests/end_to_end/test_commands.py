@@ -235,10 +235,12 @@ def test_a_share_takes_less_memory(rw, case):
     whole, share = rw.once(*words), rw.once(*words, "--share-of", 64)
     assert share.report["peak_bytes"] < whole.report["peak_bytes"] / 2
     assert "answer checked" in whole.stderr and "no answer" in share.stderr
+    assert (whole.result[case]["share_of"], share.result[case]["share_of"]) == (1, 64)
 
 
 def test_a_share_is_timed_alone(rw):
     rw.refuses(2, "bench", "--share-of", 8, naming=["alone"], ranks=(2,))
+    rw.refuses(2, "bench", "--share-of", 8, "--dry-run", naming=["alone"])
 
 
 @pytest.mark.parametrize("ranks", [1, 3])

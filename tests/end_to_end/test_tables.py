@@ -7,6 +7,7 @@ import json
 import os
 import pty
 import subprocess
+import sys
 from collections import Counter
 
 import numpy as np
@@ -201,6 +202,19 @@ def test_keys_of_few_and_of_many_kinds(rw, kinds, header):
         out = rw.once("group", source, "--by", 0, "--header", header, "--threads", 1, ranks=ranks)
         names = out["key_only here" if header == "yes" else "key_0"]
         assert list(zip(names, out["count"].ravel())) == sorted(expected.items())
+
+
+def test_text_that_is_not_used_is_not_held(rw):
+    def peak_kibibytes(note):
+        source = rw.text("x,note\n" + "".join(f"{row},{note(row)}{'.' * 4000}\n" for row in range(20_000)))
+        command = rw.command("percentile", source, "-p", 50, "--threads", 1)
+        measure = (
+            "import resource, subprocess, sys; subprocess.check_output(sys.argv[1:]);"
+            "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+        )
+        return int(subprocess.check_output([sys.executable, "-S", "-c", measure, *command]))
+
+    assert peak_kibibytes(lambda row: f"n{row}") < peak_kibibytes(lambda row: "same") + 20_000
 
 
 @pytest.mark.parametrize("vertex", [0, 10])

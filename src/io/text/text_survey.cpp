@@ -19,7 +19,7 @@ double number_or_nan(const Cell& cell) { return cell.is_number() ? cell.real : m
 
 /// What a task keeps of its rows.
 struct KeptCells {
-  // More different texts than this are rather free text than categories, and likely never to be asked for.
+  // A column of more different texts is read again, lest they all be held twice.
   static constexpr int64_t most_texts = 1 << 16;
 
   KeptNumbers numbers;
@@ -33,6 +33,7 @@ class Surveyor {
     const CellReader& reader;
     const std::vector<std::string>& first;
     const std::vector<int64_t>& kept_columns;
+    const std::vector<int64_t>& text_columns;
     int64_t most_bytes;  ///< Numbers are kept until they take this much.
   };
 
@@ -43,7 +44,9 @@ class Surveyor {
         kept_{KeptNumbers(std::ssize(job.kept_columns)), {}},
         texts_of_(columns_),
         row_(columns_),
-        integers_(job.text.arff || job.reader.names_missing() ? 0 : std::max(integers_at_once, columns_)) {}
+        integers_(job.text.arff || job.reader.names_missing() ? 0 : std::max(integers_at_once, columns_)) {
+    for (const int64_t column : job.text_columns) texts_of_[column] = &kept_.texts[column];
+  }
 
   std::pair<TextFindings, KeptCells> survey(const Stretch& stretch) && {
     const TextRows& text = job_.text;
@@ -108,13 +111,10 @@ class Surveyor {
   }
 
   double keep_text(int64_t column, std::string_view text) {
-    TextCodes*& codes = texts_of_[column];
-    if (codes == nullptr) {
-      if (!std::ranges::binary_search(job_.kept_columns, column)) return missing_value<double>();
-      codes = &kept_.texts[column];
-    }
-    return codes->size() < KeptCells::most_texts ? KeptNumbers::text_cell(codes->add(text))
-                                                 : missing_value<double>();
+    TextCodes* const codes = texts_of_[column];
+    return codes != nullptr && codes->size() < KeptCells::most_texts
+               ? KeptNumbers::text_cell(codes->add(text))
+               : missing_value<double>();
   }
 
   bool add_integer_lines(Records& records) {
@@ -173,7 +173,8 @@ void TextFindings::merge(const TextFindings& other) {
 }
 
 TextSurvey survey_text(const TextRows& text, const CellReader& reader, const std::vector<std::string>& first,
-                       Position body, std::vector<int64_t> kept_columns) {
+                       Position body, ColumnsToKeep columns_to_keep) {
+  std::vector<int64_t>& kept_columns = columns_to_keep.numbers;
   const Crew& crew = text.file.crew;
   const int64_t columns = std::ssize(first);
   TextSurvey survey;
@@ -182,7 +183,8 @@ TextSurvey survey_text(const TextRows& text, const CellReader& reader, const std
   const int64_t tasks = std::ssize(survey.stretches);
 
   const int64_t width = std::ssize(kept_columns);
-  const Surveyor::Job job{text, reader, first, kept_columns, crew.free_bytes / 2 / tasks};
+  const Surveyor::Job job{
+      text, reader, first, kept_columns, columns_to_keep.texts, crew.free_bytes / 2 / tasks};
   std::vector<KeptCells> kept(tasks);
   std::mutex merging;
   const auto merge = [&](std::span<const ColumnProfile> profiles) {
@@ -216,7 +218,9 @@ TextSurvey survey_text(const TextRows& text, const CellReader& reader, const std
     const int64_t column = kept_columns[place];
     const Cell cell = reader.read(first[column]);
     first_row[place] = number_or_nan(cell);
-    if (survey.profiles[column].numbers > 0 || !survey.profiles[column].words) continue;
+    if (survey.profiles[column].numbers > 0 || !survey.profiles[column].words ||
+        !std::ranges::binary_search(columns_to_keep.texts, column))
+      continue;
     auto texts = join_texts(crew, kept, column, place);
     if (!texts) continue;
     if (!cell.is_number() && !cell.is_missing_text())

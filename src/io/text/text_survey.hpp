@@ -48,14 +48,20 @@ struct TextSurvey : TextFindings {
   std::vector<ColumnProfile> profiles;
   std::vector<int64_t> kept_columns;     ///< Sorted. None if their numbers would not fit the memory.
   std::shared_ptr<KeptNumbers> numbers;  ///< With the first record as row 0.
-  /// For kept columns without a number, the sorted texts whose codes `numbers` has. The first record's text
+  /// For kept columns of text alone, the sorted texts whose codes `numbers` has. The first record's text
   /// has the code after them.
   std::map<int64_t, std::vector<std::string>> texts;
 };
 
-/// Collective. `first` are the cells of the record that ends at `body`. `kept_columns` are sorted.
+/// Both are sorted.
+struct ColumnsToKeep {
+  std::vector<int64_t> numbers;
+  std::vector<int64_t> texts;  ///< Some of those. Texts cost much, and are kept only if they are asked for.
+};
+
+/// Collective. `first` are the cells of the record that ends at `body`.
 TextSurvey survey_text(const TextRows& text, const CellReader& reader, const std::vector<std::string>& first,
-                       Position body, std::vector<int64_t> kept_columns);
+                       Position body, ColumnsToKeep columns_to_keep);
 
 /// Whether a comment could be a row of `columns` cells, such as one whose first is an id like #1001.
 bool could_be_row(std::string_view comment, char delimiter, const CellReader& reader, int64_t columns,

@@ -87,9 +87,9 @@ class TextTable final : public Table {
   }
 
   /// Those that the options may turn out to mean, once the header is known.
-  std::vector<int64_t> columns_worth_keeping(const ReadOptions& options) const {
+  ColumnsToKeep columns_worth_keeping(const ReadOptions& options) const {
     const Range all{0, keeps_any_ ? std::ssize(first_.cells) : 0};
-    std::vector<bool> is_named(all.end, keeps_all_);
+    std::vector<bool> is_named(all.end);
     for (const std::vector<std::string>& items : {selection_, options.claimed}) {
       for (const std::string& item : items) {
         const std::optional<int64_t> named = parse_integer(item) ? std::nullopt : find_name(item);
@@ -99,9 +99,10 @@ class TextTable final : public Table {
           is_named[column] = true;
       }
     }
-    std::vector<int64_t> kept;
+    ColumnsToKeep kept;
     for (int64_t column = 0; column < all.end; ++column) {
-      if (is_named[column]) kept.push_back(column);
+      if (is_named[column] || keeps_all_) kept.numbers.push_back(column);
+      if (is_named[column]) kept.texts.push_back(column);
     }
     return kept;
   }
