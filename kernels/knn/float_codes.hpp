@@ -14,7 +14,9 @@ using ScoreGroups = bool(const float* queries, const float* limits, const float*
 
 class FloatCodes {
  public:
-  static constexpr int64_t bytes_per_point(int64_t width) { return 4 * (width + 1) + sizeof(QueryMargins); }
+  static constexpr int64_t bytes_per_point(int64_t width) {
+    return 4 * (width + 1) + int64_t{sizeof(QueryMargins)};
+  }
 
   /// In shuffled order. Flawed rows are noted.
   static FloatCodes of_rows(Device& device, const Search& search, const Frame& frame, Shuffle shuffle);

@@ -36,7 +36,9 @@ class Results {
     int64_t dataset = -1;  ///< Negative once the table is printed.
     int64_t number = 0;
 
-    auto operator<=>(const PageName&) const = default;
+    bool operator<(const PageName& other) const {
+      return std::pair(dataset, number) < std::pair(other.dataset, other.number);
+    }
   };
 
   struct Page {

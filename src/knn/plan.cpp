@@ -60,8 +60,13 @@ Plan Plan::make(const Problem& problem, int ranks, int64_t memory) {
   }
 
   // Queries take up to a quarter, and the workspace up to half of the rest.
+  // A tree is built for each batch, so there the batches must grow with the rows.
+  const int64_t repaying_a_tree =
+      choose_method(shape, problem.queries, memory) == Method::tree ? shard_rows / 2 + 1 : 0;
+  const int64_t ample_bytes =
+      std::max(most_bytes_of_queries, batch_bytes(std::min(repaying_a_tree, memory / batch_bytes.each)));
   const int64_t for_queries =
-      std::min({memory / 4, most_bytes_of_queries, memory - row_bytes - plain_workspace}) - batch_bytes(0);
+      std::min({memory / 4, ample_bytes, memory - row_bytes - plain_workspace}) - batch_bytes(0);
   int64_t queries = std::clamp<int64_t>(for_queries / batch_bytes.each, 1, problem.queries);
   const int64_t rest = memory - batch_bytes(queries);
   const int64_t beside_shard = rest - shard_bytes;
@@ -73,7 +78,8 @@ Plan Plan::make(const Problem& problem, int ranks, int64_t memory) {
   const int64_t rows = std::min(shard_rows, (rest - workspace) / row_bytes);
   const Method method = choose_method(shape, queries, workspace);
   if (rows == shard_rows)
-    queries = std::min(queries, method == Method::tree ? ample_queries_for_tree : ample_queries);
+    queries = std::min(
+        queries, method == Method::tree ? std::max(ample_queries_for_tree, repaying_a_tree) : ample_queries);
   queries = ceil_div(problem.queries, ceil_div(problem.queries, queries));
   return {method, shard_rows, rows, queries, workspace, batch_bytes(queries) + rows * row_bytes + workspace};
 }

@@ -30,7 +30,13 @@ def slow_paths(vertices, arcs, source):
 
 
 @pytest.mark.parametrize(
-    "vertices, heaviest, density", [(3, 9, 1), (65, 9, 0.05), (700, 10**6, 1), (1500, 10**9, 0.002)]
+    "vertices, heaviest, density",
+    [
+        (3, 9, 1),
+        (65, 9, 0.05),
+        pytest.param(700, 10**6, 1, marks=pytest.mark.heavy),
+        pytest.param(1500, 10**9, 0.002, marks=pytest.mark.heavy),
+    ],
 )
 def test_matrix_and_totals_as_scipy(rw, rng, vertices, heaviest, density):
     weights = rng.integers(1, heaviest, (vertices, vertices), "i4") * (

@@ -17,6 +17,7 @@ def test_matrix_that_cannot_fit(rw, vertices):
     )
 
 
+@pytest.mark.heavy
 def test_memory_is_the_row_block_and_the_panels(rw, rng):
     rw.options = DENSE
     vertices, ranks = 1536, 3
@@ -47,6 +48,7 @@ def test_more_entries_than_int32_counts(rw):
 
 
 @pytest.mark.parametrize("case", ["apsp-mesh", "apsp-road"])
+@pytest.mark.heavy
 def test_lattices_stream_through_little_memory(rw, case):
     edges = rw.once("generate", case, "--size", 1500)
     arcs = list(zip(edges["source"], edges["target"], edges["weight"]))

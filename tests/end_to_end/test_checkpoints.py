@@ -83,6 +83,7 @@ def test_each_step_may_run_on_other_ranks_and_devices(rw, rng, make):
 
 
 @pytest.mark.parametrize("make", [dense, sparse, votes])
+@pytest.mark.heavy
 def test_text_and_result_are_those_of_an_unbroken_run(rw, rng, make):
     job = make(rw, rng)
     stop(rw, *job)
@@ -103,6 +104,7 @@ def test_finished_rows_are_not_written_again(rw, rng, make):
 
 
 @pytest.mark.parametrize("number, ranks", [(signal.SIGTERM, 1), (signal.SIGUSR1, 1), (signal.SIGUSR1, 3)])
+@pytest.mark.heavy
 def test_signal_to_one_rank_stops_all(rw, rng, number, ranks):
     job = (
         "apsp",
@@ -122,6 +124,7 @@ def test_signal_to_one_rank_stops_all(rw, rng, number, ranks):
 
 
 @pytest.mark.parametrize("make, ranks", [(dense, 1), (sparse, 1), (neighbours, 1), (dense, 2), (sparse, 2)])
+@pytest.mark.heavy
 def test_kills_at_random_moments_lose_no_bits(rw, rng, make, ranks):
     job = (*make(rw, rng), "--device", "cpu", "--threads", 1)
     words = (*job, *SAVED, "--checkpoint-every", 0, "--force")

@@ -204,6 +204,7 @@ def test_generate_is_seeded_and_the_same_everywhere(rw):
 
 
 @pytest.mark.parametrize("ranks", [1, 3])
+@pytest.mark.heavy
 def test_bench_reports_each_case(rw, ranks):
     lines = rw.lines(
         "bench", "--size", 130, "--queries", 50, "--repeat", 2, "--report", "times.json", ranks=ranks
@@ -230,6 +231,7 @@ def test_bench_counts_what_a_run_exchanges(rw):
 @pytest.mark.parametrize(
     "case", ["apsp-1k", "apsp-road", "percentile-tall", "group-few", "knn-plane", "tree-floats"]
 )
+@pytest.mark.heavy
 def test_a_share_takes_less_memory(rw, case):
     words = ("bench", case, "--size", 1024 if "apsp" in case else 20_000, "--repeat", 1, "--device", "cpu")
     whole, share = rw.once(*words), rw.once(*words, "--share-of", 64)

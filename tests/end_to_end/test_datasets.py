@@ -226,6 +226,7 @@ def test_pattern_of_tables(rw):
     rw.refuses(3, "percentile", "*.csv:x", "-p", 50, naming=["4.csv, line 1", "same header"])
 
 
+@pytest.mark.heavy
 def test_declared_sizes_past_the_limits(rw):
     with h5py.File(rw.folder / "a.h5", "w") as file:
         file.create_dataset("numbers", (2**50,), "f4", chunks=(1024,))

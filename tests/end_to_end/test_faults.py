@@ -72,6 +72,7 @@ def test_disk_that_is_small_or_unwritable(rw, disk, cause, option):
 @pytest.mark.usefixtures("own_mounts")
 @pytest.mark.parametrize("ranks", [1, 2])
 @pytest.mark.parametrize("output", ["disk/out.h5", "disk/out.csv", "out.h5"])
+@pytest.mark.heavy
 def test_disk_that_fills_during_the_run(rw, rng, output, ranks):
     job = (
         "apsp",
@@ -101,6 +102,13 @@ def test_too_little_memory(rw):
     rw.refuses(
         4, "apsp", rw.array(np.ones((2000, 2000), "i1")), "--memory", "1M", naming=["2000"], ranks=(1, 3)
     )
+
+
+@pytest.mark.heavy
+@pytest.mark.skipif(
+    "ASAN_OPTIONS" in ENVIRONMENT, reason="the address sanitizer cannot start in so little space"
+)
+def test_too_little_address_space(rw):
     limit = 1 << 30
     done = rw.raw(
         *("bench", "apsp-32k", "--device", "cpu", "--threads", 1, "-o", "refused.csv"),

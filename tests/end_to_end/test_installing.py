@@ -7,6 +7,8 @@ import subprocess
 import pytest
 from conftest import ENVIRONMENT, ROOT
 
+pytestmark = pytest.mark.heavy
+
 
 def output_of(*words, **how):
     done = subprocess.run(words, capture_output=True, text=True, **how)

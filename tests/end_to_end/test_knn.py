@@ -168,6 +168,7 @@ def test_refusals(rw):
 
 
 @pytest.mark.parametrize("case", ["knn-128", "knn-manhattan", "knn-plane", "knn-points"])
+@pytest.mark.heavy
 def test_cases_check_their_answers_and_can_be_generated(rw, case):
     words = (case, "--size", 500, "--data", "duplicates")
     assert case in rw.once("bench", *words, "--repeat", 1, ranks=2).result

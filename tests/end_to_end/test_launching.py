@@ -11,6 +11,8 @@ import pytest
 from conftest import ENVIRONMENT, ROOT, read_datasets
 from numpy.testing import assert_equal
 
+pytestmark = pytest.mark.heavy
+
 CHECKS = ["broadcast", "all-reduce", "all-to-all", "write", "read"]
 
 

@@ -7,6 +7,8 @@ from conftest import ENVIRONMENT, ROOT, read_datasets
 from numpy.testing import assert_equal
 from slurm_site import private_slurm, wait_until
 
+pytestmark = pytest.mark.heavy
+
 SCRIPTS = ROOT / "jobs/slurm"
 
 

@@ -204,6 +204,7 @@ def test_keys_of_few_and_of_many_kinds(rw, kinds, header):
         assert list(zip(names, out["count"].ravel())) == sorted(expected.items())
 
 
+@pytest.mark.heavy
 def test_text_that_is_not_used_is_not_held(rw):
     def peak_kibibytes(note):
         source = rw.text("x,note\n" + "".join(f"{row},{note(row)}{'.' * 4000}\n" for row in range(20_000)))
@@ -224,6 +225,7 @@ def test_stray_vertex_among_usual_lines(rw, vertex):
     rw.refuses(3, "apsp", source, naming=["line 3002:", f"'{vertex}'", "from 1 to 9"])
 
 
+@pytest.mark.heavy
 def test_limits_of_text(rw):
     rw.refuses(
         3, "inspect", rw.text(gzip.compress(b"1\n" + b"2" * (2**26 + 1), 1)), naming=["line 2", "64.0 MiB"]

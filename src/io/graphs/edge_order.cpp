@@ -19,7 +19,9 @@ struct Packed {
   static Packed of(const apsp::Edge& edge) { return {edge.from << 31 | edge.to, edge.weight}; }
   static Packed of(Packed edge) { return edge; }
   apsp::Edge unpacked() const { return {ends >> 31, ends & Vertices::most, weight}; }
-  auto operator<=>(const Packed&) const = default;
+  bool operator<(const Packed& other) const {
+    return ends != other.ends ? ends < other.ends : weight < other.weight;
+  }
 };
 
 /// Deals edges into `buckets` by `bucket_of(source)`. Returns where each starts, and the last ends.
@@ -45,7 +47,8 @@ void sort_packed(std::span<Packed> edges) {
 
 /// Edges are dealt by the top bits of their source, and then, within the cache, by the others.
 void sort_edges(std::span<apsp::Edge> edges, int64_t vertices, int threads) {
-  if (std::ranges::is_sorted(edges, {}, [](const apsp::Edge& edge) { return Packed::of(edge); })) return;
+  if (std::ranges::is_sorted(edges, std::less(), [](const apsp::Edge& edge) { return Packed::of(edge); }))
+    return;
   constexpr int bucket_bits = 10;
   const int shift = std::max(0, static_cast<int>(std::bit_width<uint64_t>(vertices)) - bucket_bits);
   const int64_t sources_per_bucket = int64_t{1} << shift;
