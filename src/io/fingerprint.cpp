@@ -43,7 +43,7 @@ uint64_t join_checksums(World& world, uint64_t own) {
 }
 
 std::string fingerprint(const Context& context, Array& array) {
-  constexpr int64_t cells_at_once = 1 << 22;
+  constexpr int64_t cells_hashed_at_once = 1 << 22;
   const auto phase = context.during(Phase::read);
   const Array::Description& description = array.description();
   const int64_t row_cells = volume(without_axis(description.shape, 0));
@@ -53,7 +53,7 @@ std::string fingerprint(const Context& context, Array& array) {
   uint64_t sum = 0;
   if (volume(own) > 0) {
     const int64_t most =
-        std::max({cells_at_once, row_cells, cells_in_a_layer_of_chunks(own, description.grain)});
+        std::max({cells_hashed_at_once, row_cells, cells_in_a_layer_of_chunks(own, description.grain)});
     std::vector<std::byte> cells;
     for (const Box& piece : split(own, most, description.grain)) {
       cells.resize(volume(piece) * description.type.bytes);
