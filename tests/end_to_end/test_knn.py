@@ -206,3 +206,12 @@ def test_more_memory_never_costs_the_filter(rw):
     for mebibytes in range(22, 44, 2):
         words = ("knn-128", "--size", 30_000, "--memory", f"{mebibytes}M", "--dry-run", "--device", "cpu")
         assert "method: filter" in rw.lines("bench", *words) or mebibytes < 26
+
+
+def test_large_self_join_builds_its_tree_only_twice(rw):
+    done = rw.raw(
+        "bench", "knn-points", "--size", 6_000_000, "--dry-run", "--device", "cpu", "--memory", "13G"
+    )
+    if "up to 13.0 GiB" not in done.stderr:
+        pytest.skip("this host has less than 13 GiB free to plan with")
+    assert "queries go 3000000 at a time" in done.stdout

@@ -62,6 +62,15 @@ def test_mpirun_inside_a_job(rw, slurm):
     assert read_report(rw)["ranks"] == 3
 
 
+def test_scaling_script_inside_a_job(rw, slurm):
+    command = f"{ROOT}/jobs/scaling.sh 4 apsp-1k --size 200 --device cpu --report job.json >scaling.csv"
+    number = slurm.submit("--nodes=2", "--ntasks-per-node=2", "--wrap", command, cwd=rw.folder)
+    assert slurm.await_end(number)["ExitCode"] == "0:0", read_log(rw)
+    lines = (rw.folder / "scaling.csv").read_text().splitlines()
+    assert [line.split(",")[0] for line in lines] == ["ranks", "1", "2", "4"]
+    assert read_report(rw)["ranks"] == 4
+
+
 def test_srun_without_pmix_is_refused(rw, slurm, programs):
     words = ("apsp", rw.text("a b 1\n"), "-o", "job.h5")
     done = slurm.run(
