@@ -3,10 +3,11 @@
 import resource
 
 import h5py
-import netCDF4
 import numpy as np
 import pytest
 import xarray
+
+netCDF4 = pytest.importorskip("netCDF4")
 
 CLASSIC = ["NETCDF3_CLASSIC", "NETCDF3_64BIT_OFFSET", "NETCDF3_64BIT_DATA"]
 
