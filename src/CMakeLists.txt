@@ -61,6 +61,7 @@ add_library(rankwise_core STATIC
   io/graphs/matrix_market.cpp
   io/graphs/metis.cpp
   io/graphs/numbered_lines.cpp
+  io/graphs/vertex_numbers.cpp
   io/graphs/vertices.cpp
   io/hdf5.cpp
   io/hdf5_writer.cpp

@@ -90,6 +90,39 @@ def test_vertices_are_sorted_as_written(rw, text, vertices):
     assert rw.once("apsp", rw.text(text))["vertices"].tolist() == vertices
 
 
+VERTICES = {
+    "consecutive ids": lambda rng: list(range(-7, 1493)),
+    "ids with gaps": lambda rng: rng.integers(-5000, 90_000, 3000).tolist(),
+    "far ids": lambda rng: [*rng.integers(-(2**63), 2**63, 3000).tolist(), -(2**63) + 1, 2**63 - 1],
+    "names": lambda rng: [
+        "x" * rng.choice([1, 7, 8, 16, 140]) + "".join(rng.choice(list("abcdé"), rng.integers(0, 12)))
+        for _ in range(3000)
+    ],
+}
+
+
+@pytest.mark.parametrize("kind", VERTICES)
+@pytest.mark.parametrize("usual", [True, False], ids=["directed integers", "undirected reals and inf"])
+def test_many_edges_are_numbered_and_sorted(rw, rng, kind, usual):
+    pool = VERTICES[kind](rng)
+    ends = rng.integers(0, len(pool), (9000, 2))
+    ends[:1500] %= (2, 400)  # Two hubs, with parallel edges.
+    ends[-len(pool) :, 1] = range(len(pool))
+    weights = rng.integers(-99, 10**12, 9000) if usual else rng.choice([*rng.normal(size=8), INF], 9000)
+    rows = [(pool[u], pool[v], weight) for (u, v), weight in zip(rng.permutation(ends), weights.tolist())]
+    lightest = {}
+    for u, v, weight in sorted(rows, key=lambda row: -row[2]):
+        lightest |= {} if weight == INF else {(u, v): weight} if usual else {(u, v): weight, (v, u): weight}
+
+    source = rw.text("from,to,km\n" + "".join(f"{u},{v},{weight}\n" for u, v, weight in rows))
+    out = rw.once("convert", source, "--format", "edges", *([] if usual else ["--undirected"]))
+    vertices = sorted(set(pool))
+    if kind != "consecutive ids":
+        assert out["vertices"].tolist() == vertices
+    found = [((vertices[u], vertices[v]), w) for u, v, w in zip(out["source"], out["target"], out["weight"])]
+    assert found == sorted(lightest.items())
+
+
 @pytest.mark.parametrize(
     "text, suffix, row",
     [

@@ -7,6 +7,7 @@
 #include "src/io/datasets/dataset_array.hpp"
 #include "src/io/datasets/own_file.hpp"
 #include "src/io/graphs/edge_collector.hpp"
+#include "src/io/graphs/edge_order.hpp"
 #include "src/io/source_kind.hpp"
 
 namespace rankwise::io {

@@ -62,7 +62,7 @@ EdgeList EdgeCollector::join(const Crew& crew, int64_t tasks, std::vector<EdgeCo
   const ElementType type = are_real ? type_of<double> : type_of<int64_t>;
   if (tasks == 1) return {type, std::move(own.front().edges_)};
 
-  std::vector<apsp::Edge> all = blank_edges(starts.back());
+  std::vector<apsp::Edge> all = large_vector<apsp::Edge>(starts.back());
   crew.run(tasks, [&](int64_t task) {
     if (are_real) of(task).make_weights_real();
     std::ranges::copy(std::exchange(of(task).edges_, {}), all.begin() + starts[task]);

@@ -2,7 +2,8 @@
 #pragma once
 
 #include "kernels/primitives/order_key.hpp"
-#include "src/io/graphs/edge_order.hpp"
+#include "src/io/graphs/graph.hpp"
+#include "src/io/large_vector.hpp"
 #include "src/io/text/cells.hpp"
 
 namespace rankwise::io {
@@ -15,7 +16,7 @@ class EdgeCollector {
   /// From here on, every edge is added in both directions.
   void make_undirected() { undirected_ = true; }
   /// Before any is added.
-  void reserve(int64_t edges) { edges_ = room_for_edges(undirected_ ? 2 * edges : edges); }
+  void reserve(int64_t edges) { edges_ = large_room<apsp::Edge>(undirected_ ? 2 * edges : edges); }
 
   void add(int64_t from, int64_t to) { add_key(from, to, real_weights_ ? order_key(1.0) : 1); }
   /// Only if `--missing` names nothing.

@@ -5,7 +5,7 @@
 
 #include "src/io/graphs/edge_collector.hpp"
 #include "src/io/graphs/graph_formats.hpp"
-#include "src/io/tables/text_codes.hpp"
+#include "src/io/graphs/vertex_numbers.hpp"
 
 namespace rankwise::io {
 namespace {
@@ -29,7 +29,8 @@ std::optional<EdgeList> edges_of_kept_numbers(const Table& table, const std::vec
   const bool is_weighted = width == 3 && !options.unweighted;
   const bool are_real = is_weighted && !table.profile(columns[2]).all_integers;
   const ArrayPointer array = table.read_columns(columns, std::vector<bool>(width)).array;
-  EdgeList list{are_real ? type_of<double> : type_of<int64_t>, blank_edges(copies * table.rows())};
+  EdgeList list{are_real ? type_of<double> : type_of<int64_t>,
+                large_vector<apsp::Edge>(copies * table.rows())};
   const std::vector<Range> turns = Range{0, table.rows()}.pieces(rows_at_once);
   int64_t infinite = 0;
   TypeSet<int64_t, double>::visit(array->description().type, [&]<class T>(T) {
@@ -90,11 +91,13 @@ class EdgeRows {
     std::vector<TextCodes> names(crew().own(table_.parts()).size());
     std::vector<EdgeCollector> own =
         none_.collect_own(crew(), table_.parts(), [&](int64_t part, EdgeCollector& edges) {
+          NameTickets tickets(edges.edges());
           read_part(part, edges, nullptr, [&](int64_t line, int64_t column, std::string_view text) {
             if (table_.reader_of(part).read(text).is_missing_text() && !ids_.read(text).is_number())
               throw missing_vertex(line, column);
-            return names[part - first].add(text);
+            return tickets.ticket(text);
           });
+          names[part - first] = std::move(tickets).finish();
         });
     TextCodes::Order order = TextCodes::join(crew(), table_.parts(), std::move(names));
     for (size_t part = 0; part < own.size(); ++part) {

@@ -3,6 +3,8 @@
 #include <filesystem>
 #include <numeric>
 
+#include "src/io/graphs/edge_order.hpp"
+
 namespace rankwise::io {
 
 int64_t NumberedLines::vertex_count(int64_t cell) {

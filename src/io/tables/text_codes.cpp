@@ -3,43 +3,71 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include <boost/endian/conversion.hpp>
 #include <numeric>
 
-namespace rankwise::io {
+#include "src/io/key_sorter.hpp"
 
-int64_t TextCodes::add(std::string_view text) {
-  if (2 * texts_.size() >= slots_.size()) grow();
-  const uint64_t hash = XXH3_64bits(text.data(), text.size());
-  for (size_t at = hash;; ++at) {
-    Slot& slot = slots_[at & (slots_.size() - 1)];
-    if (slot.code < 0) {
-      slot = {hash, size()};
-      texts_.emplace_back(text);
-    }
-    if (slot.hash == hash && texts_[slot.code] == text) return slot.code;
+namespace rankwise::io {
+namespace {
+
+uint64_t hash_of_text(std::string_view text) { return XXH3_64bits(text.data(), text.size()); }
+
+/// Sorts the codes of texts that agree in their first `known` bytes. Eight bytes at a time are the keys,
+/// since a comparison of two texts misses the cache twice.
+void sort_by_text(std::span<int64_t> codes, const std::vector<std::string>& texts, size_t known,
+                  KeySorter& sorter) {
+  constexpr size_t few_codes = 64;
+  constexpr size_t most_known = 128;
+  if (codes.size() <= few_codes || known >= most_known) {
+    std::ranges::sort(codes, {}, [&](int64_t code) { return std::string_view(texts[code]); });
+    return;
   }
+  const KeySorter::Sorted sorted = sorter.sort(std::ssize(codes), 64, [&](int64_t at) {
+    const std::string& text = texts[codes[at]];
+    uint64_t key = 0;
+    text.copy(reinterpret_cast<char*>(&key), sizeof key, std::min(known, text.size()));
+    return std::pair(boost::endian::big_to_native(key), codes[at]);
+  });
+  std::ranges::copy(sorted.items, codes.begin());
+  std::vector<std::span<int64_t>> ties;
+  for (size_t begin = 0, end = 0; begin < codes.size(); begin = end) {
+    while (end < codes.size() && sorted.keys[end] == sorted.keys[begin]) ++end;
+    if (end - begin > 1) ties.push_back(codes.subspan(begin, end - begin));
+  }
+  for (const std::span<int64_t> tied : ties) sort_by_text(tied, texts, known + sizeof(uint64_t), sorter);
 }
 
-void TextCodes::grow() {
-  const size_t mask = std::max<size_t>(2 * slots_.size(), 8) - 1;
-  for (const Slot slot : std::exchange(slots_, std::vector<Slot>(mask + 1))) {
-    if (slot.code < 0) continue;
-    size_t at = slot.hash & mask;
-    while (slots_[at].code >= 0) at = (at + 1) & mask;
-    slots_[at] = slot;
-  }
+}  // namespace
+
+int64_t TextCodes::add(std::string_view text) { return add(text, hash_of_text(text)); }
+
+inline int64_t TextCodes::add(std::string_view text, uint64_t hash) {
+  const int64_t code = codes_.find_or_add(hash, [&](int64_t other) { return texts_[other] == text; });
+  if (code == size()) texts_.emplace_back(text);
+  return code;
+}
+
+std::array<int64_t, TextCodes::batch> TextCodes::add_batch(std::span<const std::string> texts) {
+  std::array<uint64_t, batch> hashes{};
+  for (size_t at = 0; at < texts.size(); ++at) codes_.prefetch(hashes[at] = hash_of_text(texts[at]));
+  for (size_t at = 0; at < texts.size(); ++at)
+    __builtin_prefetch(texts_.data() + std::max<int64_t>(codes_.likely_code(hashes[at]), 0));
+  std::array<int64_t, batch> codes{};
+  for (size_t at = 0; at < texts.size(); ++at) codes[at] = add(texts[at], hashes[at]);
+  return codes;
 }
 
 TextCodes::Order TextCodes::order() && {
-  slots_ = std::vector<Slot>();
-  std::vector<int64_t> codes(texts_.size());
-  std::iota(codes.begin(), codes.end(), 0);
-  if (!are_declared_) std::ranges::sort(codes, [&](int64_t a, int64_t b) { return texts_[a] < texts_[b]; });
+  codes_ = {};
+  std::vector<int64_t> sorted(size());
+  std::iota(sorted.begin(), sorted.end(), 0);
+  if (KeySorter sorter; !are_declared_) sort_by_text(sorted, texts_, 0, sorter);
 
-  Order order{{}, {std::vector<int64_t>(codes.size())}};
-  order.texts.reserve(codes.size());
-  for (const int64_t code : codes) {
-    order.place_of_code.front()[code] = std::ssize(order.texts);
+  Order order{large_room<std::string>(size()), {}};
+  std::vector<int64_t>& places = order.place_of_code.emplace_back(large_vector<int64_t>(size()));
+  for (const int64_t code : sorted) {
+    places[code] = std::ssize(order.texts);
     order.texts.push_back(std::move(texts_[code]));
   }
   return order;

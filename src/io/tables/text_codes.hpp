@@ -1,10 +1,12 @@
 // Numbers for the different texts of a column.
 #pragma once
 
+#include <array>
 #include <string>
 #include <vector>
 
 #include "src/io/crew.hpp"
+#include "src/io/tables/hash_codes.hpp"
 
 namespace rankwise::io {
 
@@ -17,6 +19,9 @@ class TextCodes {
 
   /// Returns a provisional code.
   int64_t add(std::string_view text);
+  /// The same for up to `batch` texts, and quicker if the codes outgrow the cache.
+  static constexpr int64_t batch = 64;
+  std::array<int64_t, batch> add_batch(std::span<const std::string> texts);
   int64_t size() const { return std::ssize(texts_); }
 
   struct Order {
@@ -31,17 +36,11 @@ class TextCodes {
                     const std::vector<std::string>& declared = {});
 
  private:
-  /// Open addressing, at most half full.
-  struct Slot {
-    uint64_t hash = 0;
-    int64_t code = -1;
-  };
-
-  void grow();
+  int64_t add(std::string_view text, uint64_t hash);
 
   bool are_declared_;
   std::vector<std::string> texts_;  ///< By code.
-  std::vector<Slot> slots_;
+  HashCodes codes_;
 };
 
 }  // namespace rankwise::io

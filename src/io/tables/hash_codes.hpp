@@ -1,0 +1,55 @@
+// Consecutive codes for values that are known by their hashes.
+#pragma once
+
+#include <algorithm>
+#include <utility>
+
+#include "src/io/large_vector.hpp"
+
+namespace rankwise::io {
+
+class HashCodes {
+ public:
+  /// The code with this hash for which `is_it(code)` holds, or else the next new one.
+  template <class IsIt>
+  int64_t find_or_add(uint64_t hash, const IsIt& is_it) {
+    if (2 * size_ >= std::ssize(slots_)) grow();
+    for (uint64_t at = hash;; ++at) {
+      Slot& slot = slots_[at & mask()];
+      if (slot.code < 0) return (slot = {hash, size_++}).code;
+      if (slot.hash == hash && is_it(slot.code)) return slot.code;
+    }
+  }
+
+  /// A large table misses the cache each time. Those who know their next values can wait for many at once.
+  void prefetch(uint64_t hash) const {
+    if (!slots_.empty()) __builtin_prefetch(&slots_[hash & mask()]);
+  }
+
+  /// What `find_or_add` tries first. Negative if nothing.
+  int64_t likely_code(uint64_t hash) const { return slots_.empty() ? -1 : slots_[hash & mask()].code; }
+
+ private:
+  /// Open addressing, at most half full.
+  struct Slot {
+    uint64_t hash = 0;
+    int64_t code = -1;
+  };
+
+  uint64_t mask() const { return slots_.size() - 1; }
+
+  void grow() {
+    const int64_t count = std::max<int64_t>(2 * std::ssize(slots_), 8);
+    for (const Slot slot : std::exchange(slots_, large_vector<Slot>(count))) {
+      if (slot.code < 0) continue;
+      uint64_t at = slot.hash;
+      while (slots_[at & mask()].code >= 0) ++at;
+      slots_[at & mask()] = slot;
+    }
+  }
+
+  int64_t size_ = 0;
+  std::vector<Slot> slots_;
+};
+
+}  // namespace rankwise::io
