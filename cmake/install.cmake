@@ -1,8 +1,9 @@
 # cmake --install, and the Debian package.
 include(GNUInstallDirs)
 
-# The libraries of a site's modules are then found without those modules.
-set_target_properties(rankwise PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+# The libraries of a site's modules are then found without those modules. The built program has the same search
+# path, since CMake would otherwise add an empty entry, which stands for the current folder.
+set_target_properties(rankwise PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)
 install(TARGETS rankwise)
 install(PROGRAMS jobs/one-node.sh TYPE BIN RENAME rankwise-node)
 install(PROGRAMS jobs/scaling.sh TYPE BIN RENAME rankwise-scaling)

@@ -25,6 +25,13 @@ def test_version(rw):
     assert rw.lines("--version")[0].startswith("rankwise 0.")
 
 
+def test_no_library_is_loaded_from_the_current_folder(rw):
+    version = rw.lines("--version")
+    for name in ("libz.so.1", "libstdc++.so.6"):
+        (rw.folder / name).write_text("This came with the data.")
+    assert rw.lines("--version") == version
+
+
 @pytest.mark.parametrize(
     "words, naming",
     [
