@@ -57,8 +57,9 @@ target_link_libraries(rankwise_settings INTERFACE fmt::fmt OpenMP::OpenMP_CXX)
 
 if(RANKWISE_SANITIZE)
   set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
-  target_compile_options(rankwise_settings INTERFACE ${sanitizers} -gline-tables-only -Wno-pass-failed)
-  target_link_options(rankwise_settings INTERFACE ${sanitizers})
+  target_compile_options(rankwise_settings INTERFACE ${sanitizers} -fno-pie -gline-tables-only -Wno-pass-failed)
+  # At a fixed address, the sanitizers' tables need no relocation at each start.
+  target_link_options(rankwise_settings INTERFACE ${sanitizers} -no-pie -fuse-ld=lld)
 endif()
 
 add_subdirectory(kernels)

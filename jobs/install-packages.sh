@@ -11,7 +11,7 @@ declare -A packages=(
   [test]="libgtest-dev python3-pytest python3-pytest-xdist python3-numpy python3-scipy python3-h5py
           python3-netcdf4 python3-xarray python3-sklearn graphviz iproute2"
   [slurm]="slurmctld slurmd slurm-client munge"
-  [sanitize]="clang libclang-rt-dev libomp-dev"
+  [sanitize]="clang lld libclang-rt-dev libomp-dev"
   [lint]="git clang-format clang-tidy libomp-dev shellcheck python3-venv"
 )
 declare -A in_words=(
@@ -20,7 +20,7 @@ declare -A in_words=(
   [package]="dpkg-dev and file"
   [slurm]="slurmctld, slurmd and MUNGE"
   [test]="GoogleTest, Graphviz, and Python with pytest, pytest-xdist, NumPy, SciPy, scikit-learn, h5py, netCDF4 and xarray"
-  [sanitize]="Clang, with its runtimes for sanitizers and OpenMP"
+  [sanitize]="LLD, and Clang with its runtimes for sanitizers and OpenMP"
   [lint]="git, clang-format, clang-tidy, ShellCheck and Python's venv"
 )
 

@@ -22,6 +22,13 @@ set(portable_sources
   tree/partition.cpp
   tree/splits.cpp)
 
+# CMake joins no CUDA sources by itself.
+if(CMAKE_UNITY_BUILD AND with_cuda)
+  list(JOIN portable_sources "\"\n#include \"kernels/" includes)
+  set(portable_sources ${CMAKE_CURRENT_BINARY_DIR}/portable_sources.cpp)
+  file(CONFIGURE OUTPUT ${portable_sources} CONTENT "#include \"kernels/${includes}\"\n")
+endif()
+
 add_library(rankwise_kernels STATIC
   ${portable_sources}
   apsp/closure.cpp
@@ -43,7 +50,7 @@ add_library(rankwise_kernels STATIC
   runtime/cpu_stream.cpp
   runtime/device.cpp)
 # Highway includes a source file once for each instruction set, so these cannot be joined.
-set_target_properties(rankwise_kernels PROPERTIES UNITY_BUILD OFF)
+set_source_files_properties(apsp/min_plus.cpp apsp/sweeps.cpp knn/filter.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_compile_definitions(rankwise_kernels PRIVATE RANKWISE_INSIDE_KERNELS)
 target_link_libraries(rankwise_kernels PUBLIC rankwise_settings PRIVATE hwy::hwy)
 

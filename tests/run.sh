@@ -15,4 +15,5 @@ if [[ " $* " != *" --programs="* ]]; then
 fi
 # Debian's Python packages are for Debian's Python, which may not be the first on the PATH.
 if /usr/bin/python3 -c 'import h5py, scipy, xdist' 2>/dev/null; then python=/usr/bin/python3; fi
-exec "$python" -m pytest tests --numprocesses=auto --maxprocesses=6 "$@"
+# Tests also wait, so there is one more worker than cores.
+exec "$python" -m pytest tests --numprocesses=$(($(nproc) + 1)) --maxprocesses=6 "$@"
