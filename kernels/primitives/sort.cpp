@@ -26,11 +26,12 @@ struct Row {
 };
 
 template <class Key>
-void insertion_sort(Row<Key> row, Row<Key> spare, int64_t length) {
+void insertion_sort(Row<Key> row, Row<Key> spare, int64_t length, int bits) {
+  const Key mask = bits == 0 ? 0 : ~Key{0} >> (8 * sizeof(Key) - bits);
   for (int64_t next = 1; next < length; ++next) {
     spare.put(0, row, next);
     int64_t at = next;
-    for (; at > 0 && row.keys[at - 1] > spare.keys[0]; --at) row.put(at, row, at - 1);
+    for (; at > 0 && (row.keys[at - 1] & mask) > (spare.keys[0] & mask); --at) row.put(at, row, at - 1);
     row.put(at, spare, 0);
   }
 }
@@ -92,7 +93,7 @@ void sort_each(int threads, const BlockPair& keys, const BlockPair& indices, int
 #pragma omp parallel for num_threads(threads)
   for (int64_t row = 0; row < rows; ++row) {
     if (length <= longest_for_insertion) {
-      insertion_sort(row_of(0, row), row_of(1, row), length);
+      insertion_sort(row_of(0, row), row_of(1, row), length, bits);
     } else {
       radix_sort(row_of(0, row), row_of(1, row), length, bits, 1);
     }

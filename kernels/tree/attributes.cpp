@@ -8,58 +8,88 @@
 namespace rankwise::tree {
 namespace {
 
-// Two keys and two rows, and a byte of scratch.
-constexpr int64_t bytes_per_sorted_value(ElementType type) { return (type.bytes == 8 ? 16 : 8) + 17; }
-constexpr int64_t columns_sorted_at_once(int64_t half) { return ceil_div(half, 8); }
+/// An entry as a key whose lowest 32 bits are sorted, so that its tag moves along at no cost in memory.
+constexpr uint64_t packed(Entry entry) { return uint64_t{entry.tag} << 32 | entry.code; }
+constexpr Entry unpacked(uint64_t key) {
+  return {static_cast<uint32_t>(key), static_cast<uint32_t>(key >> 32)};
+}
 
-template <class Key>
-using RealOf = std::conditional_t<sizeof(Key) == 8, double, float>;
+template <class Code, class Real>
+RANKWISE_PORTABLE Code code_of_real(Real value) {
+  constexpr Code sign = Code{1} << (8 * sizeof(Code) - 1);
+  Code bits = 0;
+  memcpy(&bits, &value, sizeof bits);
+  return std::isnan(value) ? ~Code{0} : (bits & sign) != 0 ? ~bits : bits | sign;
+}
 
-template <class Key>
-struct MakeKeys {
+/// `values` is null unless they are float64, which are sorted by their lower bits first.
+struct LoadKeys {
   ColumnSlab slab;
-  Matrix<Key> keys;
-  Matrix<int64_t> rows;
+  Lists lists;
+  Matrix<uint64_t> keys;
+  double* values;
 
   RANKWISE_PORTABLE void operator()(int64_t cell) const {
-    constexpr Key sign = Key{1} << (8 * sizeof(Key) - 1);
-    const int64_t row = cell / keys.rows();
-    const int64_t column = cell % keys.rows();
-    const auto value = static_cast<RealOf<Key>>(slab.points(row, slab.first + column) + 0.0);  // -0 is 0
-    Key bits = 0;
-    memcpy(&bits, &value, sizeof bits);
-    keys(column, row) = std::isnan(value) ? ~Key{0} : (bits & sign) != 0 ? ~bits : bits | sign;
-    rows(column, row) = row;
+    const int64_t row = cell / lists.columns;
+    const int64_t column = cell % lists.columns;
+    const double value = slab.points(row, slab.first + column) + 0.0;  // -0 is 0
+    if (values != nullptr) values[column * lists.rows + row] = value;
+    const uint32_t code = values != nullptr ? static_cast<uint32_t>(code_of_real<uint64_t>(value))
+                                            : code_of_real<uint32_t>(static_cast<float>(value));
+    keys(column, row) = packed({code, lists.tag_of(row)});
   }
 };
 
-/// A wide value's code is the first position that it has in the sorted column.
-template <class Key>
-struct MakeEntries {
-  Matrix<Key> keys;
-  Matrix<int64_t> rows;
+/// The float64 of the key at `cell`, while the values are still by row.
+constexpr double value_by_row(const Lists& lists, const uint64_t* keys, int64_t cell) {
+  return lists.values[cell - cell % lists.rows + lists.row_of(unpacked(keys[cell]))];
+}
+
+struct TakeUpperBits {
   Lists lists;
-  int64_t first;
+  uint64_t* keys;
 
   RANKWISE_PORTABLE void operator()(int64_t cell) const {
-    const int64_t position = cell / keys.rows();
-    const int64_t column = cell % keys.rows();
-    const Key key = keys(column, position);
-    auto code = static_cast<uint32_t>(key);
-    if constexpr (sizeof(Key) == 8) {
-      int64_t begin = position > 0 && keys(column, position - 1) == key ? 0 : position;
+    const auto code = static_cast<uint32_t>(code_of_real<uint64_t>(value_by_row(lists, keys, cell)) >> 32);
+    keys[cell] = packed({code, unpacked(keys[cell]).tag});
+  }
+};
+
+struct GatherValues {
+  Lists lists;
+  const uint64_t* keys;
+  double* sorted;
+
+  RANKWISE_PORTABLE void operator()(int64_t cell) const { sorted[cell] = value_by_row(lists, keys, cell); }
+};
+
+/// The code of a float64 is the first position that it has in the sorted column.
+struct MakeEntries {
+  Matrix<uint64_t> keys;
+  Lists lists;
+
+  RANKWISE_PORTABLE void operator()(int64_t cell) const {
+    const int64_t position = cell / lists.columns;
+    const int64_t column = cell % lists.columns;
+    Entry entry = unpacked(keys(column, position));
+    if (lists.values != nullptr && entry.code != missing_code) {
+      const double* const values = lists.values + column * lists.rows;
+      const double value = values[position];
+      int64_t begin = position > 0 && values[position - 1] == value ? 0 : position;
       for (int64_t end = position; begin < end;) {
         const int64_t middle = (begin + end) / 2;
-        (keys(column, middle) < key ? begin : end) = middle + (keys(column, middle) < key ? 1 : 0);
+        (values[middle] < value ? begin : end) = middle + (values[middle] < value ? 1 : 0);
       }
-      code = key == ~Key{0} ? missing_code : static_cast<uint32_t>(begin);
-      const uint64_t bits = key >> 63 != 0 ? key ^ Key { 1 } << 63 : ~key;
-      memcpy(const_cast<double*>(lists.values) + (first + column) * lists.rows + position, &bits,
-             sizeof bits);
+      entry.code = static_cast<uint32_t>(begin);
     }
-    lists.at(first + column, position) = {code, lists.tag_of(rows(column, position))};
+    lists.at(column, position) = entry;
   }
 };
+
+Block keys_in(const Buffer<Entry>& memory, const Lists& lists) {
+  return {memory.slice({0, lists.columns * lists.rows}).as<std::byte>(), type_of<uint64_t>, lists.columns,
+          lists.rows};
+}
 
 struct LookForManyValues {
   Lists lists;
@@ -107,42 +137,43 @@ Attributes::Attributes(Device& device, int64_t rows, Range columns,
                      rows,
                      labels.of_rows,
                      has_room ? label_bits : 0};
-    sort_columns(halves_[half], slab);
+    const int64_t cells = own.size() * rows;
+    for_each_task(device.stream(), cells, cells,
+                  LoadKeys{slab, halves_[half], keys_in(memory_[half], halves_[half]).as<uint64_t>(),
+                           const_cast<double*>(halves_[half].values)});
   }
   fetch = nullptr;
   spare_ = {device, most * length};
+  const Buffer<std::byte> scratch(device, device.is_gpu() && most > 0 ? sort_scratch_bytes(rows) : 0);
+  for (size_t half = 0; half < halves_.size() && halves_[half].columns > 0; ++half)
+    sort_half(half, scratch.span());
 }
 
-void Attributes::sort_columns(const Lists& lists, ColumnSlab slab) {
+void Attributes::sort_half(size_t half, Bytes scratch) {
   Stream& stream = device_.stream();
-  const auto sort_as = [&]<class Key>(Key) {
-    for (const Range some : Range{0, lists.columns}.pieces(columns_sorted_at_once(lists.columns))) {
-      const auto make = [&](ElementType type) { return BlockBuffer(device_, type, some.size(), lists.rows); };
-      const std::array memory{make(type_of<Key>), make(type_of<Key>), make(type_of<int64_t>),
-                              make(type_of<int64_t>)};
-      const Buffer<std::byte> scratch(device_, sort_scratch_bytes(lists.rows));
-      BlockPair keys{memory[0].block(), memory[1].block()};
-      BlockPair rows{memory[2].block(), memory[3].block()};
-      const int64_t cells = some.size() * lists.rows;
-      for_each_task(
-          stream, cells, cells,
-          MakeKeys<Key>{{slab.points, slab.first + some.begin}, keys[0].as<Key>(), rows[0].as<int64_t>()});
-      sort_rows(stream, keys, rows, 8 * sizeof(Key), scratch.span());
-      for_each_task(stream, cells, cells,
-                    MakeEntries<Key>{keys[0].as<Key>(), rows[0].as<int64_t>(), lists, some.begin});
-    }
-  };
-  if (lists.values != nullptr) return sort_as(uint64_t{});
-  sort_as(uint32_t{});
+  Lists& lists = halves_[half];
+  const int64_t cells = lists.columns * lists.rows;
+  BlockPair keys{keys_in(memory_[half], lists), keys_in(spare_, lists)};
+  BlockPair no_indices;
+  sort_rows(stream, keys, no_indices, 32, scratch);
+  if (lists.values != nullptr) {
+    for_each_task(stream, cells, cells, TakeUpperBits{lists, keys[0].as<uint64_t>().address()});
+    sort_rows(stream, keys, no_indices, 32, scratch);
+    const Bytes sorted = keys[1].bytes();
+    for_each_task(stream, cells, cells,
+                  GatherValues{lists, keys[0].as<uint64_t>().address(), sorted.as<double>().address()});
+    stream.copy(const_cast<double*>(lists.values), sorted.address(), sorted.size());
+  }
+  if (keys[1].bytes().as<Entry>().address() != lists.entries) std::swap(memory_[half], spare_);
+  lists.entries = memory_[half].span().address();
+  for_each_task(stream, cells, cells, MakeEntries{keys[0].as<uint64_t>(), lists});
 }
 
 int64_t Attributes::bytes(int64_t rows, int64_t columns, ElementType type) {
-  const int64_t half = ceil_div(columns, 2);
-  const int64_t kept =
-      std::min<int64_t>(columns, 2) * half * int64_t{sizeof(Entry)} + (type.bytes == 8 ? 8 * columns : 0);
-  const int64_t for_sorting = half * type.bytes + columns_sorted_at_once(half) * bytes_per_sorted_value(type);
-  return round_up(rows, Lists::run) * (kept + std::max(for_sorting, half * int64_t{sizeof(Entry)})) +
-         sort_scratch_bytes(0) + columns;
+  const int64_t entries = (std::min<int64_t>(columns, 2) + 1) * ceil_div(columns, 2);
+  return round_up(rows, Lists::run) *
+             (entries * int64_t{sizeof(Entry)} + (type.bytes == 8 ? 8 * columns : 0)) +
+         sort_scratch_bytes(rows) + columns;
 }
 
 std::vector<uint8_t> Attributes::have_many_values() const {

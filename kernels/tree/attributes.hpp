@@ -78,7 +78,7 @@ struct ColumnSlab {
   int64_t first;
 };
 
-/// The columns are kept in two halves, so that one spare half is enough for reordering them.
+/// The columns are kept in two halves, so that one spare half is enough for sorting and reordering them.
 class Attributes {
  public:
   static constexpr int64_t many_values = 32;
@@ -101,7 +101,8 @@ class Attributes {
   void reorder(const std::function<void(const Lists& from, const Lists& to)>& fill);
 
  private:
-  void sort_columns(const Lists& lists, ColumnSlab slab);
+  /// Turns the keys that its memory holds into its lists.
+  void sort_half(size_t half, Bytes scratch);
 
   Device& device_;
   const uint32_t* labels_;

@@ -213,6 +213,14 @@ def test_memory(rw, rng, dtype):
         assert model.report["peak_bytes"] <= 24 * x.size + 8 * len(x) + 64 * model.result["nodes"]
 
 
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+@pytest.mark.parametrize("columns", [1, 2, 3, 5])
+def test_memory_of_few_columns(rw, rng, dtype, columns):
+    x = rng.random((100_000, columns)).astype(dtype)
+    words = ("tree", "train", rw.array(x), "--label", rw.array(x[:, 0] > 0.5))
+    assert rw.once(*words, "--device", "cpu").report["peak_bytes"] <= 24 * x.size + 5 * len(x)
+
+
 def test_a_tiny_set_starts_no_gpu(rw, samples):
     assert train(rw, samples / "weather.arff").report["device"] == "cpu"
 

@@ -31,9 +31,10 @@ LabelledTable random_table(std::mt19937_64& random, TableShape shape, const tree
     const int64_t values = 1 + below(shape.values);
     const int64_t tenths_missing = std::array{0, 0, 0, 2, 7, 10}[below(6)];
     const bool is_copy = column > 0 && below(5) == 0;
+    const bool is_close = is_wide && below(3) == 0;  // Many values then agree in their upper 32 bits.
     for (int64_t cell = column; cell < std::ssize(table.cells); cell += shape.columns) {
-      const double value =
-          static_cast<double>(below(values)) * (is_wide ? 0.1 : 0.5) * (below(2) == 0 ? 1 : -1);
+      const double size = static_cast<double>(below(values)) * (is_wide ? 0.1 : 0.5);
+      const double value = (is_close ? 1 + size * 1e-6 : size) * (below(2) == 0 ? 1 : -1);
       table.cells[cell] = is_copy ? table.cells[cell - 1] : below(10) < tenths_missing ? std::nan("") : value;
     }
   }
