@@ -90,6 +90,14 @@ def test_vertices_are_sorted_as_written(rw, text, vertices):
     assert rw.once("apsp", rw.text(text))["vertices"].tolist() == vertices
 
 
+@pytest.mark.parametrize("weight, last", [("0.5", "3"), ("2", "3"), ("2", "3.0")])
+def test_long_ids_are_not_rounded(rw, weight, last):
+    first, second = 2**62 + 1, 2**62 + 2
+    out = rw.once("apsp", rw.text(f"from,to,km\n{first},{second},{weight}\n{second},{last},{weight}\n"))
+    assert out["vertices"].tolist() == [3, first, second]
+    assert out["distances"][1].tolist() == [2 * float(weight), 0, float(weight)]
+
+
 VERTICES = {
     "consecutive ids": lambda rng: list(range(-7, 1493)),
     "ids with gaps": lambda rng: rng.integers(-5000, 90_000, 3000).tolist(),

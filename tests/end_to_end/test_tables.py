@@ -105,6 +105,26 @@ def test_numbers_are_rounded_as_python_rounds_them(rw, rng):
     assert found.tobytes() == np.array([float(cell) for cell in cells]).tobytes()
 
 
+@pytest.mark.parametrize("header", ["a,b\n", ""])
+def test_long_integers_stay_exact_on_any_ranks(rw, rng, header):
+    """Only the first rank's stretch and the last one's have any."""
+    edges = [2**63 - 1, 2**63 - 512, 2**63 - 513, -(2**63) + 1, 2**53 + 1, -(2**53) - 1, 10**18, 10**18 - 1]
+    long = rng.integers(-(2**63), 2**63, 20_000) >> rng.integers(0, 12, 20_000)
+    column = np.concatenate([edges, rng.integers(0, 10**8, 300_000), long])
+    source = rw.text(header + "".join(f"{row},{value}\n" for row, value in enumerate(column.tolist())))
+    assert np.array_equal(rw.everywhere("sort", f"{source}:1")["sorted"], np.sort(column))
+
+
+def test_long_cells_that_are_no_plain_integers(rw):
+    grouped = rw.text("a;b\n1;9.007.199.254.740.993\n2;5\n")
+    assert rw.once("sort", f"{grouped}:b", "--decimal", ",")["sorted"].tolist() == [5, 2**53 + 1]
+    cells = ["9223372036854775808", "9999999999999999999", "12345678901234567.5", "1e00000000000000002"]
+    assert rw.once("sort", rw.text("\n".join(cells)))["sorted"].tolist() == sorted(map(float, cells))
+    for place in (1, 2, 3, 10, 11, 18):
+        word = "1" * place + ":" + "1" * (18 - place)
+        rw.refuses(3, "sort", rw.text("1\n" * 20 + word), naming=[word, "line 21"])
+
+
 def test_arff_with_a_list_over_lines(rw):
     text = "@relation r\n@attribute a {q,\n  p}\n@attribute b real\n@inputs b\n@data\np,1\nq,2\np,5\n"
     assert rw.lines("group", rw.text(text), "--by", "a", "--stats", "sum")[1:] == ["q,b,2", "p,b,6"]

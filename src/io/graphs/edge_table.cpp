@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "src/io/array_views.hpp"
 #include "src/io/graphs/edge_collector.hpp"
 #include "src/io/graphs/graph_formats.hpp"
 #include "src/io/graphs/vertex_numbers.hpp"
@@ -16,34 +17,47 @@ CellReader reader_of_ids(const Table& table) {
   return {options, ' '};
 }
 
-/// The usual case, which needs no second look at the text: every cell is a finite number, and was kept.
-std::optional<EdgeList> edges_of_kept_numbers(const Table& table, const std::vector<int64_t>& columns,
-                                              const GraphOptions& options) {
-  constexpr int64_t rows_at_once = 1 << 12;
+/// Whether the text needs no second look: every cell is a number, and was kept as it is.
+bool are_kept_numbers(const Table& table, const std::vector<int64_t>& columns) {
   const auto is_whole = [&](int64_t column) {
     return table.keeps(column) && table.profile(column).numbers == table.rows();
   };
-  if (!std::ranges::all_of(columns, is_whole) || !options.reading.missing.empty()) return std::nullopt;
-  const int64_t width = std::ssize(columns);
+  const ColumnProfile& from = table.profile(columns[0]);
+  const ColumnProfile& to = table.profile(columns[1]);
+  return std::ranges::all_of(columns, is_whole) &&
+         ((from.all_integers && to.all_integers) || !(from.long_integers || to.long_integers)) &&
+         (columns.size() == 2 || !table.profile(columns[2]).long_integers);
+}
+
+/// The usual case. None if a weight is infinite.
+std::optional<EdgeList> edges_of_kept_numbers(const Table& table, const std::vector<int64_t>& columns,
+                                              const GraphOptions& options) {
+  constexpr int64_t rows_at_once = 1 << 12;
+  if (!are_kept_numbers(table, columns) || !options.reading.missing.empty()) return std::nullopt;
   const int64_t copies = options.undirected ? 2 : 1;
-  const bool is_weighted = width == 3 && !options.unweighted;
+  const bool is_weighted = columns.size() == 3 && !options.unweighted;
   const bool are_real = is_weighted && !table.profile(columns[2]).all_integers;
-  const ArrayPointer array = table.read_columns(columns, std::vector<bool>(width)).array;
+  const ArrayPointer ends = table.read_columns({columns[0], columns[1]}, {false, false}).array;
+  const ArrayPointer weights = columns.size() == 3
+                                   ? widened(table.read_columns({columns[2]}, {false}).array, type_of<double>)
+                                   : nullptr;
   EdgeList list{are_real ? type_of<double> : type_of<int64_t>,
                 large_vector<apsp::Edge>(copies * table.rows())};
   const std::vector<Range> turns = Range{0, table.rows()}.pieces(rows_at_once);
   int64_t infinite = 0;
-  TypeSet<int64_t, double>::visit(array->description().type, [&]<class T>(T) {
+  TypeSet<int64_t, double>::visit(ends->description().type, [&]<class T>(T) {
 #pragma omp parallel for num_threads(table.crew().threads) reduction(+ : infinite) if (turns.size() > 1)
     for (const Range& rows : turns) {
-      const std::vector<T> cells = read_values<T>(*array, {rows, {0, width}}, 1);
+      const std::vector<T> ids = read_values<T>(*ends, {rows, {0, 2}}, 1);
+      const std::vector<double> lengths =
+          weights ? read_values<double>(*weights, {rows, {0, 1}}, 1) : std::vector<double>(rows.size());
       apsp::Edge* edge = &list.edges[copies * rows.begin];
-      for (const T* row = cells.data(); row != cells.data() + cells.size(); row += width) {
-        infinite += std::isinf(row[width - 1]) ? 1 : 0;
-        const auto from = static_cast<int64_t>(row[0]);
-        const auto to = static_cast<int64_t>(row[1]);
-        const int64_t weight = are_real      ? order_key(static_cast<double>(row[2]))
-                               : is_weighted ? static_cast<int64_t>(row[2])
+      for (size_t row = 0; row < lengths.size(); ++row) {
+        infinite += std::isinf(lengths[row]) ? 1 : 0;
+        const auto from = static_cast<int64_t>(ids[2 * row]);
+        const auto to = static_cast<int64_t>(ids[2 * row + 1]);
+        const int64_t weight = are_real      ? order_key(lengths[row])
+                               : is_weighted ? static_cast<int64_t>(lengths[row])
                                              : 1;
         *edge++ = {from, to, weight};
         if (options.undirected) *edge++ = {to, from, weight};
@@ -62,9 +76,9 @@ class EdgeRows {
         none_([&table](int64_t line) { return table.place(line); }, options),
         ids_(reader_of_ids(table)) {}
 
-  std::pair<Vertices, EdgeList> read_ids() const {
+  TableEdges read_ids() const {
     if (std::optional<EdgeList> list = edges_of_kept_numbers(table_, columns_, options_))
-      return {Vertices(number_ids(list->edges, {})), std::move(*list)};
+      return {std::move(*list)};
 
     // An end whose edge is left out is a vertex all the same.
     std::vector<std::vector<int64_t>> lone_ends(table_.parts());
@@ -83,10 +97,10 @@ class EdgeRows {
     });
     std::vector<int64_t> ids;
     for (const std::vector<int64_t>& own : lone_ends) ids.insert(ids.end(), own.begin(), own.end());
-    return {Vertices(number_ids(list.edges, crew().join(table_.parts(), std::move(ids)))), std::move(list)};
+    return {std::move(list), {}, crew().join(table_.parts(), std::move(ids))};
   }
 
-  std::pair<Vertices, EdgeList> read_names() const {
+  TableEdges read_names() const {
     const int64_t first = crew().own(table_.parts()).begin;
     std::vector<TextCodes> names(crew().own(table_.parts()).size());
     std::vector<EdgeCollector> own =
@@ -104,7 +118,7 @@ class EdgeRows {
       const std::vector<int64_t>& place = order.place_of_code[part];
       for (apsp::Edge& edge : own[part].edges()) edge = {place[edge.from], place[edge.to], edge.weight};
     }
-    return {Vertices(std::move(order.texts)), EdgeCollector::join(crew(), table_.parts(), std::move(own))};
+    return {EdgeCollector::join(crew(), table_.parts(), std::move(own)), std::move(order.texts)};
   }
 
  private:
@@ -149,8 +163,8 @@ void report_doubtful_names(const Table& table, int64_t column, const Console& co
 
 }  // namespace
 
-std::pair<Vertices, EdgeList> read_edge_table(const Table& table, const std::vector<int64_t>& columns,
-                                              const GraphOptions& options, const Console& console) {
+TableEdges read_edge_table(const Table& table, const std::vector<int64_t>& columns,
+                           const GraphOptions& options, const Console& console) {
   const bool weighted = columns.size() == 3 && !options.unweighted;
   if (weighted && table.profile(columns[2]).numbers == 0 &&
       table.profile(columns[2]).words.text().find_first_of("0123456789") != 0) {

@@ -6,6 +6,7 @@
 
 #include "src/io/graphs/edge_order.hpp"
 #include "src/io/graphs/graph_formats.hpp"
+#include "src/io/graphs/vertex_numbers.hpp"
 #include "src/io/numbers.hpp"
 #include "src/io/tables/open_table.hpp"
 
@@ -200,10 +201,12 @@ Graph read_graph_table(const Source& source, const GraphOptions& options, const 
             ? "see --delimiter and --format"
             : fmt::format("select source, target and weight, as in {}:0,1,2, or see --header", table.path()));
   }
-  auto [vertices, list] = read_edge_table(table, columns, options, console);
-  // Sorting needs the memory of the numbers that were kept.
+  auto [list, names, lone_ids] = read_edge_table(table, columns, options, console);
+  // Numbering and sorting need the memory of the numbers that were kept.
   opened.reset();
   options.reading.surveys->clear();
+  Vertices vertices =
+      names ? Vertices(std::move(*names)) : Vertices(number_ids(list.edges, std::move(lone_ids)));
   return graph_of_edges(source.path, std::move(vertices), std::move(list), options.reading.crew.threads);
 }
 

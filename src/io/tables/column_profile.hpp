@@ -28,8 +28,9 @@ struct ColumnProfile {
     if (!cell.is_number()) return add_other(cell.kind, line, text);
     ++numbers;
     if (cell.leading_zero) leading_zeros = true;
-    if (std::fabs(cell.real) >= 0x1p53) add_large(line, text);
+    if (cell.may_be_rounded()) long_integers.add(line, text);
     if (cell.kind == Cell::Kind::integer) return;
+    if (std::fabs(cell.real) >= 0x1p53) add_large(line, text);
     all_integers = false;
     all_whole = all_whole && is_exact_integer(cell.real);
     if (cell.decimal_point) decimal_points.add(line, text);

@@ -1,12 +1,15 @@
 // What a cell of a text table holds.
 #pragma once
 
+#include <array>
+#include <cmath>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "src/io/source.hpp"
+#include "src/io/text/eight_letters.hpp"
 
 namespace rankwise::io {
 
@@ -29,6 +32,8 @@ struct Cell {
   double real = 0;  ///< Set for integers too.
 
   bool is_number() const { return kind >= Kind::integer; }
+  /// Whether `real` may differ from `integer`.
+  bool may_be_rounded() const { return kind == Kind::integer && std::fabs(real) >= 0x1p53; }
   bool is_word() const { return kind == Kind::word; }
   bool is_missing_text() const { return kind == Kind::blank || kind == Kind::named_missing; }
 };
@@ -42,6 +47,7 @@ class CellReader {
   template <class Use>
   [[gnu::always_inline]] auto read(std::string_view text, const Use& use) const {
     if (Cell cell; missing_words_.empty() && read_short_number(text, cell)) return use(cell);
+    if (Cell cell; missing_words_.empty() && read_long_integer(text, cell)) return use(cell);
     if (missing_words_.empty() && is_surely_word(text)) return use(Cell{});
     return use(read_rare(text));
   }
@@ -92,6 +98,21 @@ class CellReader {
     cell.decimal_comma = !decimal_ && *mark == ',';
     cell.could_be_thousands = cell.decimal_comma && places == 3 && mark - first <= 3 && *first != '0';
     return true;
+  }
+
+  /// Ids and times in nanoseconds have 19 digits.
+  static bool read_long_integer(std::string_view text, Cell& cell) {
+    if (text.size() != 19 || text.front() == '0') return false;
+    const std::array parts{digits_at(&text[0]) << 40, digits_at(&text[3]), digits_at(&text[11])};
+    uint64_t integer = 0;
+    for (const uint64_t digits : parts) {
+      if (mark_other_than_digits(digits) != 0) return false;
+      integer = integer * 100'000'000 + value_of_digits(digits);
+    }
+    cell.kind = Cell::Kind::integer;
+    cell.integer = static_cast<int64_t>(integer);
+    cell.real = static_cast<double>(cell.integer);
+    return cell.integer > 0;
   }
 
   /// Numbers start with a sign, a mark or a digit, but for "inf" and "nan".

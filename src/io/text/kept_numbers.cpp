@@ -3,6 +3,14 @@
 #include "kernels/primitives/missing.hpp"
 
 namespace rankwise::io {
+namespace {
+
+/// The highest integers round to 2^63, which wraps around, and back when their remainder is added.
+uint64_t wrapped_integer(double whole) {
+  return whole < 0x1p63 ? static_cast<uint64_t>(static_cast<int64_t>(whole)) : uint64_t{1} << 63;
+}
+
+}  // namespace
 
 class KeptNumbers::View final : public Array {
  public:
@@ -34,9 +42,15 @@ class KeptNumbers::View final : public Array {
     size_t block = std::ranges::upper_bound(blocks, rows.begin, {}, &Rows::first) - blocks.begin() - 1;
     for (int64_t row = rows.begin; row < rows.end; ++block) {
       const int64_t end = std::min(rows.end, numbers_->end_of(block));
-      blocks[block].visit(row, width, [&](const auto* from) {
+      const Rows& kept = blocks[block];
+      const bool is_rounded = std::is_integral_v<T> && !kept.remainders.empty();
+      kept.visit(row, width, [&](const auto* from) {
         for (; row < end; ++row, from += width) {
-          for (const Pick& column : columns) *to++ = value_of<T>(from[column.place], column);
+          for (const Pick& column : columns) {
+            const int16_t rest = is_rounded ? kept.remainders[(row - kept.first) * width + column.place] : 0;
+            *to++ = rest == 0 ? value_of<T>(from[column.place], column)
+                              : static_cast<T>(wrapped_integer(from[column.place]) + rest);
+          }
         }
       });
     }
@@ -60,6 +74,13 @@ void KeptNumbers::add_block(bool is_narrow) {
   const int64_t rows = std::clamp<int64_t>(rows_, 1, ceil_div(most_bytes, row_bytes));
   blocks_.push_back({rows_, make_cpu_stream(1)->allocate(rows * row_bytes), is_narrow});
   room_ = rows_ + rows;
+}
+
+void KeptNumbers::keep_exact(int64_t place, int64_t integer) {
+  Rows& block = blocks_.back();
+  if (block.remainders.empty()) block.remainders.resize((room_ - block.first) * width_);
+  block.remainders[(rows_ - 1 - block.first) * width_ + place] =
+      static_cast<int16_t>(integer - wrapped_integer(static_cast<double>(integer)));
 }
 
 void KeptNumbers::add_rows(std::span<const uint32_t> integers, int64_t width,
@@ -87,8 +108,7 @@ void KeptNumbers::recode(int64_t place, std::span<const int64_t> new_codes) {
 }
 
 void KeptNumbers::append(KeptNumbers later) {
-  for (Rows& block : later.blocks_)
-    blocks_.push_back({rows_ + block.first, std::move(block.memory), block.is_narrow});
+  for (Rows& block : later.blocks_) blocks_.emplace_back(std::move(block)).first += rows_;
   room_ = rows_ += later.rows_;
 }
 
@@ -97,14 +117,19 @@ void KeptNumbers::complete(const Crew& crew, std::span<const int64_t> first_rows
   if (!crew.shares(tasks) || first_rows.back() == 0) return;
   const int64_t row_bytes = width_ * int64_t{sizeof(double)};
   Rows all{0, make_cpu_stream(1)->allocate(first_rows.back() * row_bytes)};
+  const auto is_rounded = [](const Rows& block) { return !block.remainders.empty(); };
+  if (std::ranges::max(crew.join(tasks, std::vector{std::ranges::count_if(blocks_, is_rounded)})) > 0)
+    all.remainders.resize(first_rows.back() * width_);
   for (size_t block = 0; block < blocks_.size(); ++block) {
     const Rows own = std::move(blocks_[block]);
-    own.visit(own.first, width_, [&](const auto* from) {
-      std::copy_n(from, (end_of(block) - own.first) * width_,
-                  all.row<double>(first_rows[crew.own(tasks).begin] + own.first, width_));
-    });
+    const int64_t row = first_rows[crew.own(tasks).begin] + own.first;
+    const int64_t cells = (end_of(block) - own.first) * width_;
+    own.visit(own.first, width_,
+              [&](const auto* from) { std::copy_n(from, cells, all.row<double>(row, width_)); });
+    if (is_rounded(own)) std::copy_n(own.remainders.begin(), cells, all.remainders.begin() + row * width_);
   }
   crew.complete(all.memory.get(), row_bytes, first_rows);
+  if (is_rounded(all)) crew.complete(all.remainders.data(), width_ * int64_t{sizeof(int16_t)}, first_rows);
   blocks_.clear();
   blocks_.push_back(std::move(all));
   room_ = rows_ = first_rows.back();

@@ -28,6 +28,9 @@ class KeptNumbers {
     return blocks_.back().row<double>(rows_++, width_);
   }
 
+  /// Makes a cell of the last row exact, which has been filled with the nearest float64.
+  void keep_exact(int64_t place, int64_t integer);
+
   /// Adds the `columns` of some rows of `width` integers.
   void add_rows(std::span<const uint32_t> integers, int64_t width, std::span<const int64_t> columns);
 
@@ -57,6 +60,8 @@ class KeptNumbers {
     int64_t first = 0;
     Allocation memory;
     bool is_narrow = false;  ///< Of uint32.
+    /// What rounding has taken from the integer in each cell. Empty if nothing.
+    std::vector<int16_t> remainders = {};
 
     template <class T>
     T* row(int64_t number, int64_t width) const {

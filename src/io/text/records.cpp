@@ -6,37 +6,18 @@
 #include <utility>
 
 #include "src/io/limits.hpp"
+#include "src/io/text/eight_letters.hpp"
 
 namespace rankwise::io {
 namespace {
 
-static_assert(std::endian::native == std::endian::little);
-
-constexpr uint64_t each_byte(uint8_t value) { return value * uint64_t{0x0101010101010101}; }
-
-/// The high bit of each byte of `word` that is less than `bound`, which is at most 128.
-uint64_t mark_all_below(uint64_t word, uint8_t bound) {
-  return ~(((word | each_byte(0x80)) - each_byte(bound)) | word) & each_byte(0x80);
-}
-
-uint64_t mark_letter(uint64_t word, char letter) { return mark_all_below(word ^ each_byte(letter), 1); }
-
-uint64_t word_at(const char* at) {
-  uint64_t word = 0;
-  std::memcpy(&word, at, sizeof word);
-  return word;
-}
-
 /// Moves past up to eight digits, with no branch for their number. False if they are no plain integer.
 inline bool take_digits(const char*& at, uint32_t& number) {
-  uint64_t digits = word_at(at) ^ each_byte('0');
-  const int length = std::countr_zero(((digits + each_byte(0x80 - 10)) | digits) & each_byte(0x80)) / 8;
+  const uint64_t digits = digits_at(at);
+  const int length = std::countr_zero(mark_other_than_digits(digits)) / 8;
   if (length == 0 || (*at == '0' && length > 1)) return false;
   at += length;
-  digits <<= 64 - 8 * length;
-  digits = digits * (10 << 8 | 1) >> 8 & 0x00FF00FF00FF00FF;
-  digits = digits * (100 << 16 | 1) >> 16 & 0x0000FFFF0000FFFF;
-  number = static_cast<uint32_t>(digits * (uint64_t{10000} << 32 | 1) >> 32);
+  number = value_of_digits(digits << (64 - 8 * length));
   return true;
 }
 

@@ -42,9 +42,12 @@ class Surveyor {
         columns_(std::ssize(job.first)),
         profiles_(profiles),
         kept_{KeptNumbers(std::ssize(job.kept_columns)), {}},
+        places_(columns_, -1),
         texts_of_(columns_),
         row_(columns_),
         integers_(job.text.arff || job.reader.names_missing() ? 0 : std::max(integers_at_once, columns_)) {
+    for (int64_t place = 0; place < std::ssize(job.kept_columns); ++place)
+      places_[job.kept_columns[place]] = place;
     for (const int64_t column : job.text_columns) texts_of_[column] = &kept_.texts[column];
   }
 
@@ -104,6 +107,8 @@ class Surveyor {
             numbers[column] = cell.is_number() || cell.is_missing_text() || profile.numbers > 0
                                   ? number_or_nan(cell)
                                   : keep_text(static_cast<int64_t>(column), spelling);
+            if (cell.may_be_rounded() && found_.has_kept_all && places_[column] >= 0)
+              kept_.numbers.keep_exact(places_[column], cell.integer);
             if (arff != nullptr) arff->check(job_.text.file, line, column, spelling, cell);
           });
       if (!profile.repeats_first && is_same_cell(spelling, job_.first[column])) profile.repeats_first = true;
@@ -142,6 +147,7 @@ class Surveyor {
   std::span<ColumnProfile> profiles_;
   TextFindings found_;
   KeptCells kept_;
+  std::vector<int64_t> places_;  ///< Of each column among the kept ones, or -1.
   std::vector<TextCodes*> texts_of_;
   std::vector<double> row_;
   std::vector<uint32_t> integers_;  ///< Empty if an integer may mean something else.
@@ -218,6 +224,7 @@ TextSurvey survey_text(const TextRows& text, const CellReader& reader, const std
     const int64_t column = kept_columns[place];
     const Cell cell = reader.read(first[column]);
     first_row[place] = number_or_nan(cell);
+    if (cell.may_be_rounded()) survey.numbers->keep_exact(place, cell.integer);
     if (survey.profiles[column].numbers > 0 || !survey.profiles[column].words ||
         !std::ranges::binary_search(columns_to_keep.texts, column))
       continue;

@@ -52,7 +52,7 @@ class TextTable final : public Table {
   }
 
   bool keeps(int64_t column) const override {
-    return std::ranges::binary_search(survey_->kept_columns, column) && !profile(column).long_integers;
+    return std::ranges::binary_search(survey_->kept_columns, column);
   }
 
   Features read_columns(const std::vector<int64_t>& wanted, const std::vector<bool>& as_text) const override {
@@ -86,8 +86,18 @@ class TextTable final : public Table {
     return std::move(order.texts);
   }
 
+  /// Whether each column has a word in the record at `body`, and so is unlikely to hold numbers.
+  std::vector<bool> start_with_words(Position body) const {
+    std::vector<bool> are_words(first_.cells.size());
+    Records records(text_.file, text_.dialect, {body});
+    if (text_.arff || !records.next() || records.width() != std::ssize(are_words)) return are_words;
+    for (size_t column = 0; column < are_words.size(); ++column)
+      are_words[column] = read(records.cells()[column]).is_word();
+    return are_words;
+  }
+
   /// Those that the options may turn out to mean, once the header is known.
-  ColumnsToKeep columns_worth_keeping(const ReadOptions& options) const {
+  ColumnsToKeep columns_worth_keeping(const ReadOptions& options, Position body) const {
     const Range all{0, keeps_any_ ? std::ssize(first_.cells) : 0};
     std::vector<bool> is_named(all.end);
     for (const std::vector<std::string>& items : {selection_, options.claimed}) {
@@ -99,9 +109,10 @@ class TextTable final : public Table {
           is_named[column] = true;
       }
     }
+    const std::vector<bool> are_words = start_with_words(body);
     ColumnsToKeep kept;
     for (int64_t column = 0; column < all.end; ++column) {
-      if (is_named[column] || keeps_all_) kept.numbers.push_back(column);
+      if (is_named[column] || (keeps_all_ && !are_words[column])) kept.numbers.push_back(column);
       if (is_named[column]) kept.texts.push_back(column);
     }
     return kept;
@@ -167,7 +178,7 @@ class TextTable final : public Table {
     std::shared_ptr<const TextSurvey>& known = (*options.surveys)[key];
     if (!known)
       known = std::make_shared<TextSurvey>(
-          survey_text(text_, reader_, first_.cells, body, columns_worth_keeping(options)));
+          survey_text(text_, reader_, first_.cells, body, columns_worth_keeping(options, body)));
     survey_ = known;
     stretches_ = known->stretches;
     part_starts_ = known->first_rows;
