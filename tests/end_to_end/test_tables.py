@@ -125,6 +125,23 @@ def test_long_cells_that_are_no_plain_integers(rw):
         rw.refuses(3, "sort", rw.text("1\n" * 20 + word), naming=[word, "line 21"])
 
 
+@pytest.mark.parametrize("mark", ["", "."])
+def test_keys_past_int64_stay_apart(rw, mark):
+    keys = [f"{2**63 + step:,}".replace(",", mark) for step in (1, 2)]
+    source = rw.text(f"a;b\n1;{keys[0]}\n2;{keys[1]}\n")
+    found = rw.lines("group", f"{source}:a", "--by", "b", "--stats", "sum", "--decimal", ",")
+    assert found[1:] == [f"{keys[0]},a,1", f"{keys[1]},a,2"]
+
+
+def test_the_lowest_integer_is_not_taken_for_a_gap(rw):
+    lowest = -(2**63)
+    source = rw.text(f"a,b\n1,{lowest}\n,5\n")
+    assert rw.once("sort", f"{source}:b")["sorted"].tolist() == [lowest, 5]
+    assert rw.lines("group", f"{source}:a", "--by", "b", "--stats", "sum")[1:] == [f"{lowest},a,1", "5,a,0"]
+    rw.refuses(3, "sort", source, naming=["'b'", f"--missing={lowest}"])
+    assert rw.once("percentile", source, "-p", "0", f"--missing={lowest}")["count"].tolist() == [1, 1]
+
+
 def test_arff_with_a_list_over_lines(rw):
     text = "@relation r\n@attribute a {q,\n  p}\n@attribute b real\n@inputs b\n@data\np,1\nq,2\np,5\n"
     assert rw.lines("group", rw.text(text), "--by", "a", "--stats", "sum")[1:] == ["q,b,2", "p,b,6"]

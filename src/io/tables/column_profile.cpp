@@ -1,6 +1,6 @@
 #include "src/io/tables/column_profile.hpp"
 
-#include <algorithm>
+#include "kernels/primitives/missing.hpp"
 
 namespace rankwise::io {
 
@@ -11,11 +11,9 @@ void ColumnProfile::add_other(Cell::Kind kind, int64_t line, std::string_view te
   if (text.empty()) ++empty;
 }
 
-void ColumnProfile::add_large(int64_t line, std::string_view text) {
-  const auto is_digit_or_sign = [](char letter) {
-    return (letter >= '0' && letter <= '9') || letter == '-' || letter == '+';
-  };
-  if (std::ranges::all_of(text, is_digit_or_sign)) long_integers.add(line, text);
+void ColumnProfile::add_long(int64_t integer, int64_t line, std::string_view text) {
+  long_integers.add(line, text);
+  if (is_missing(integer)) has_lowest_integer = true;
 }
 
 void ColumnProfile::merge(const ColumnProfile& other, int64_t lines_before) {
@@ -25,8 +23,8 @@ void ColumnProfile::merge(const ColumnProfile& other, int64_t lines_before) {
   could_be_thousands += other.could_be_thousands;
   all_integers = all_integers && other.all_integers;
   all_whole = all_whole && other.all_whole;
-  for (const auto flag :
-       {&ColumnProfile::leading_zeros, &ColumnProfile::is_declared_text, &ColumnProfile::repeats_first})
+  for (const auto flag : {&ColumnProfile::leading_zeros, &ColumnProfile::is_declared_text,
+                          &ColumnProfile::has_lowest_integer, &ColumnProfile::repeats_first})
     this->*flag = this->*flag || other.*flag;
   for (const auto kind : {&ColumnProfile::decimal_points, &ColumnProfile::decimal_commas,
                           &ColumnProfile::words, &ColumnProfile::not_a_number, &ColumnProfile::long_integers})

@@ -17,7 +17,8 @@ struct ColumnProfile {
   bool all_whole = true;  ///< Also true of "3.0" and "3e0".
   bool leading_zeros = false;
   bool is_declared_text = false;
-  bool repeats_first = false;  ///< Whether the table's first record has a cell that comes again here.
+  bool has_lowest_integer = false;  ///< Which also marks missing ones.
+  bool repeats_first = false;       ///< Whether the table's first record has a cell that comes again here.
   Sighting decimal_points;
   Sighting decimal_commas;
   Sighting words;
@@ -28,9 +29,8 @@ struct ColumnProfile {
     if (!cell.is_number()) return add_other(cell.kind, line, text);
     ++numbers;
     if (cell.leading_zero) leading_zeros = true;
-    if (cell.may_be_rounded()) long_integers.add(line, text);
+    if (cell.may_be_rounded() || cell.is_past_int64) add_long(cell.integer, line, text);
     if (cell.kind == Cell::Kind::integer) return;
-    if (std::fabs(cell.real) >= 0x1p53) add_large(line, text);
     all_integers = false;
     all_whole = all_whole && is_exact_integer(cell.real);
     if (cell.decimal_point) decimal_points.add(line, text);
@@ -51,7 +51,7 @@ struct ColumnProfile {
 
  private:
   void add_other(Cell::Kind kind, int64_t line, std::string_view text);
-  void add_large(int64_t line, std::string_view text);
+  void add_long(int64_t integer, int64_t line, std::string_view text);
 };
 
 }  // namespace rankwise::io

@@ -17,6 +17,13 @@ Array::Description Table::describe(const std::vector<int64_t>& columns, ElementT
     if (type.is_integer() && (profile(column).numbers < rows() || !counts_missing()))
       description.marker = missing_value<int64_t>();
   }
+  for (const int64_t column : columns) {
+    if (description.marker && profile(column).has_lowest_integer && !profile(column).words)
+      throw bad_input(
+          "{0}: column {1} has {2}, which cannot be told from the gaps in the columns that are used. If it "
+          "stands for a gap too, give --missing={2}",
+          path_, excerpt(name(column)), missing_value<int64_t>());
+  }
   return description;
 }
 

@@ -25,6 +25,7 @@ bool is_grouped(std::string_view digits, char mark) {
 
 Cell read_plain_number(std::string_view text) {
   Cell cell;
+  const std::string_view digits = without_sign(text);
   if (const auto integer = parse_integer(text)) {
     cell.kind = Cell::Kind::integer;
     cell.integer = *integer;
@@ -33,8 +34,8 @@ Cell read_plain_number(std::string_view text) {
     cell.kind = std::isnan(*real) ? Cell::Kind::not_a_number : Cell::Kind::real;
     cell.real = *real;
     cell.decimal_point = std::ranges::find(text, '.') != text.end();
+    cell.is_past_int64 = std::fabs(*real) >= 0x1p63 && std::ranges::all_of(digits, is_digit);
   }
-  const std::string_view digits = without_sign(text);
   cell.leading_zero = digits.size() > 1 && digits[0] == '0' && is_digit(digits[1]);
   return cell;
 }

@@ -28,6 +28,7 @@ struct Cell {
   bool decimal_comma = false;
   bool decimal_point = false;
   bool could_be_thousands = false;  ///< Such as "1,234".
+  bool is_past_int64 = false;       ///< A real that is written as an integer.
   int64_t integer = 0;
   double real = 0;  ///< Set for integers too.
 
