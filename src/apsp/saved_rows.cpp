@@ -1,5 +1,6 @@
 // A row in the checkpoint has a source's summary, and then its lengths and predecessors as they are written.
 #include "comm/partition.hpp"
+#include "kernels/apsp/decode.hpp"
 #include "src/apsp/result_rows.hpp"
 #include "src/apsp/staging.hpp"
 #include "src/run/checkpoint.hpp"
