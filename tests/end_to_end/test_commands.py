@@ -77,7 +77,7 @@ def test_auto_leaves_small_work_to_the_cpu(rw):
 @pytest.mark.usefixtures("gpu")
 def test_auto_takes_the_gpu_for_large_work(rw):
     graph = rw.text("".join(f"{v} {v + 1}\n" for v in range(5000)))
-    out = rw.once("apsp", graph, "--summary", "--threads", 1, ranks=2)
+    out = rw.once("apsp", graph, "--summary", "--method", "dense", "--threads", 1, ranks=2)
     assert out.report["device"] == "gpu" and out.result["diameter"] == 5000
     assert out.report["comm"] == ("mpi" if "shared by" in out.stderr else "nccl")
 

@@ -287,7 +287,6 @@ def test_names_stay_text(rw):
         form: rw.raw("tree", "show", "model.h5", "--format", form).stdout for form in ("text", "dot", "json")
     }
     assert json.loads(shown["json"])["classes"] == sorted(HOSTILE)
-    assert "&lt;b&gt;&amp;amp;" in subprocess.check_output(["dot", "-Tsvg"], input=shown["dot"], text=True)
 
     ours, theirs = pty.openpty()
     assert rw.raw("group", source, "--by", 0, stdout=theirs).returncode == 0

@@ -57,7 +57,7 @@ def test_missing_values_are_shown(rw, algorithm, split, rules):
 def test_graphviz_shows_text_as_it_is(rw):
     if not shutil.which("dot"):
         pytest.skip("Graphviz is not installed")
-    name, value, label = r'a"] b\N', "<b>&lt;é\\", "{x|y}"
+    name, value, label = r'a"] b\N', "<b>&lt;é\\", "{x|y}<b>&amp;"
     source = rw.text(f'"a""] b\\N",kind\n{value},{label}\nplain,"two\nlines"\n')
     model = rw.once("tree", "train", source, "--label", "kind", "--algorithm", "id3").path
     rw.lines("tree", "show", model, "-o", "tree.dot")
