@@ -33,6 +33,9 @@ struct Axis {
 /// Such as "days since 1850-01-01".
 inline bool are_time_units(const std::string& units) { return units.find(" since ") != std::string::npos; }
 
+/// The attribute that gives the position of a time axis which has no coordinate to tell it by.
+inline constexpr const char* time_axis_mark = "rankwise_time_axis";
+
 /// Where the columns of an array stand in a table.
 struct TableOrigin {
   int64_t width = 0;  ///< Of the whole text table, and 0 for datasets side by side.

@@ -13,6 +13,9 @@ void ArrayOutput::add(const std::string& name, const std::vector<std::string>& d
   if (description.packing)
     dataset.numbers = {{"scale_factor", description.packing->scale},
                        {"add_offset", description.packing->offset}};
+  const int64_t rows = description.row_axis;
+  if (!dimensions.empty() && description.axes[rows].is_time && !description.axes[rows].coordinate)
+    dataset.numbers[time_axis_mark] = static_cast<double>(rows);
   layout.large.push_back(std::move(dataset));
   arrays.push_back(std::move(array));
 }

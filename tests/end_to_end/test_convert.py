@@ -117,6 +117,29 @@ def test_lost_spelling_is_not_made_up(rw):
     rw.refuses(3, "tree", "predict", model, converted(rw, rw.text("k\nNA\n7\n")), naming=["column k"])
 
 
+@pytest.mark.parametrize("name", ["+1", "-0", "1.000"])
+def test_integers_spelt_otherwise_do_not_become_other_names(rw, name):
+    source, options = rw.text(f"from;to\nx;{name}\n1;2\n0;1000\n"), ("--decimal", ",")
+    assert rw.once("apsp", source, *options)["vertices"].tolist() == sorted(
+        ["0", "1", "1000", "2", "x", name]
+    )
+    copy = converted(rw, source, *options)
+    for each in (copy, converted(rw, copy)):
+        rw.refuses(3, "apsp", each, naming=["column to", "as it was spelt"])
+    assert rw.once("sort", f"{copy}:to")["sorted"].tolist() == sorted([int(name.replace(".", "")), 2, 1000])
+
+
+def test_time_without_a_common_coordinate_stays_the_row_axis(rw):
+    for year in (0, 1):
+        time = ("time", [0.0, 1, 2], {"units": f"days since 200{year}-01-01"})
+        values = ("x", "time"), np.array([[1.0, 2, 3], [10, 20, 30]]) + year
+        xarray.Dataset({"v": values}, {"time": time}).to_netcdf(rw.folder / f"year{year}.nc")
+    copy = converted(rw, "year*.nc:v")
+    for source in ("year*.nc", copy, converted(rw, copy)):
+        assert rw.once("percentile", f"{source}:v", "-p", 50)["percentiles"].tolist() == [[2.5, 20.5]]
+        assert_same(rw, "sort {}:v --rows 1:5", "year*.nc", source)
+
+
 def test_pattern_of_netcdf(rw, rng):
     for part, form in enumerate((CLASSIC[0], "NETCDF4")):
         weather(rw.folder / f"w{part}.nc", rng.integers(-99, -95, (7, 3)).astype("i2"), form, 7 * part)

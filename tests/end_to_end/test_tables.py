@@ -97,6 +97,32 @@ def test_thousands_or_decimals(rw):
     assert rw.once("sort", f"{source}:a", "--decimal", ".")["sorted"].tolist() == [1234, 2500]
 
 
+@pytest.mark.parametrize(
+    ("text", "is_doubtful"),
+    [
+        ("a;b\n1.234;2\n3.250;4\n900;1\n", True),
+        ("a\tb\n1.234\t2,5\n3.250\t4\n900\t1\n", True),
+        ("a;b\n1.234;2.5\n3.250;4\n900;1\n", False),
+        ("a\tb\n1.234\t2\n3.250\t4\n900\t1\n", False),
+    ],
+)
+def test_points_that_could_separate_thousands(rw, text, is_doubtful):
+    source = f"{rw.text(text)}:a"
+    out = rw.once("sort", source)
+    assert out["sorted"].tolist() == [1.234, 3.25, 900]
+    assert ("line 2: '1.234' is read with a decimal point" in out.stderr) == is_doubtful
+    out = rw.once("sort", source, "--decimal", ",")
+    assert out["sorted"].tolist() == [900, 1234, 3250] and "warning" not in out.stderr
+
+
+@pytest.mark.parametrize("header", ["#id,b", "# id,b"])
+def test_a_header_that_is_a_comment(rw, header):
+    source = rw.text(f"{header}\n1,2\n3,4\n")
+    assert "line 1 is a comment" in rw.once("sort", source, "--header", "yes").stderr
+    assert rw.once("sort", source, "--header", "no")["sorted"].tolist() == [[1, 2], [3, 4]]
+    assert "warning" not in rw.once("sort", rw.text(f"{header}\nid,b\n3,4\n"), "--header", "yes").stderr
+
+
 def test_numbers_are_rounded_as_python_rounds_them(rw, rng):
     digits = ["".join(map(str, rng.integers(0, 10, rng.integers(1, 22)))) for _ in range(20_000)]
     cells = [f"{rng.choice(['', '-'])}{int(text[:3])}.{text[3:]}" for text in digits]

@@ -78,12 +78,14 @@ std::optional<Coordinate> read_coordinate(const Dataset& scale, int64_t length) 
 }
 
 std::vector<Axis> axes_of(const Dataset& dataset) {
+  const std::vector<long double> marked_as_time = dataset.attribute(time_axis_mark).numbers;
   std::vector<Axis> axes;
   for (unsigned index = 0; index < dataset.shape.size(); ++index) {
     Axis& axis = axes.emplace_back(Axis{dataset.axis_label(index)});
+    axis.is_time = std::ranges::count(marked_as_time, index) > 0;
     const DatasetPointer scale = dataset.scale(index);
     if (!scale || (scale->name.starts_with(unnamed_axis) && scale->is_bare_dimension())) continue;
-    axis.is_time = are_time_units(scale->attribute("units").text);
+    axis.is_time = axis.is_time || are_time_units(scale->attribute("units").text);
     axis.name = scale->name.substr(scale->name.rfind('/') + 1);
     axis.coordinate = read_coordinate(*scale, dataset.shape[index]);
   }

@@ -23,8 +23,9 @@ void ColumnProfile::merge(const ColumnProfile& other, int64_t lines_before) {
   could_be_thousands += other.could_be_thousands;
   all_integers = all_integers && other.all_integers;
   all_whole = all_whole && other.all_whole;
-  for (const auto flag : {&ColumnProfile::leading_zeros, &ColumnProfile::is_declared_text,
-                          &ColumnProfile::has_lowest_integer, &ColumnProfile::repeats_first})
+  for (const auto flag :
+       {&ColumnProfile::leading_zeros, &ColumnProfile::odd_integers, &ColumnProfile::is_declared_text,
+        &ColumnProfile::has_lowest_integer, &ColumnProfile::repeats_first})
     this->*flag = this->*flag || other.*flag;
   for (const auto kind : {&ColumnProfile::decimal_points, &ColumnProfile::decimal_commas,
                           &ColumnProfile::words, &ColumnProfile::not_a_number, &ColumnProfile::long_integers})

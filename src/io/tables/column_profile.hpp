@@ -16,6 +16,7 @@ struct ColumnProfile {
   bool all_integers = true;
   bool all_whole = true;  ///< Also true of "3.0" and "3e0".
   bool leading_zeros = false;
+  bool odd_integers = false;  ///< Whose values do not tell how they were spelt.
   bool is_declared_text = false;
   bool has_lowest_integer = false;  ///< Which also marks missing ones.
   bool repeats_first = false;       ///< Whether the table's first record has a cell that comes again here.
@@ -28,7 +29,8 @@ struct ColumnProfile {
   [[gnu::always_inline]] void add(const Cell& cell, int64_t line, std::string_view text) {
     if (!cell.is_number()) return add_other(cell.kind, line, text);
     ++numbers;
-    if (cell.leading_zero) leading_zeros = true;
+    if (cell.leading_zero) leading_zeros = odd_integers = true;
+    if (cell.is_odd_integer) odd_integers = true;
     if (cell.may_be_rounded() || cell.is_past_int64) add_long(cell.integer, line, text);
     if (cell.kind == Cell::Kind::integer) return;
     all_integers = false;

@@ -16,6 +16,7 @@ constexpr int64_t is_whole = 1;
 constexpr int64_t is_declared_text = 2;
 constexpr int64_t has_declared_order = 4;
 constexpr int64_t has_na = 8;
+constexpr int64_t has_odd_integers = 16;
 
 void warn_of_stray_words(const Table& table, int64_t column, const Console& console) {
   const ColumnProfile& profile = table.profile(column);
@@ -44,7 +45,7 @@ void add_column_facts(const Table& table, const std::vector<int64_t>& columns, F
     const ColumnProfile& profile = table.profile(column);
     return (profile.all_whole ? is_whole : 0) + (profile.is_declared_text ? is_declared_text : 0) +
            (table.declared_values(column).empty() ? 0 : has_declared_order) +
-           (profile.not_a_number ? has_na : 0);
+           (profile.not_a_number ? has_na : 0) + (profile.odd_integers ? has_odd_integers : 0);
   });
 }
 
@@ -160,6 +161,7 @@ StoredContents contents_of_converted_table(const std::string& path, const ReadOp
       column.profile.all_whole = (flags[index] & is_whole) != 0;
       column.profile.is_declared_text = name == codes_name && (flags[index] & is_declared_text) != 0;
       if ((flags[index] & has_na) != 0) column.profile.not_a_number.add(0, "NA");
+      column.profile.odd_integers = (flags[index] & has_odd_integers) != 0;
       column.are_declared = (flags[index] & has_declared_order) != 0;
     }
     contents.matrices.emplace_back(

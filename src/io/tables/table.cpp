@@ -129,7 +129,9 @@ void Table::require_numbers(const std::vector<int64_t>& columns) const {
 }
 
 void Table::require_spelling(int64_t column) const {
-  if (!stores_as_numbers({column}) || (profile(column).all_integers && !profile(column).not_a_number)) return;
+  const ColumnProfile& found = profile(column);
+  if (!stores_as_numbers({column}) || (found.all_integers && !found.odd_integers && !found.not_a_number))
+    return;
   throw bad_input(
       "{}: column {} is stored as numbers, and is needed as text, as it was spelt; read the original, or "
       "convert a graph with --format edges",

@@ -30,6 +30,7 @@ Cell read_plain_number(std::string_view text) {
     cell.kind = Cell::Kind::integer;
     cell.integer = *integer;
     cell.real = static_cast<double>(*integer);
+    cell.is_odd_integer = *integer >= 0 && digits.size() < text.size();
   } else if (const auto real = parse_real(text)) {
     cell.kind = std::isnan(*real) ? Cell::Kind::not_a_number : Cell::Kind::real;
     cell.real = *real;
@@ -87,6 +88,7 @@ Cell CellReader::read_any(std::string_view text) const {
 
   Cell cell = read_plain_number(plain);
   cell.decimal_point = false;
+  if (cell.kind == Cell::Kind::integer && plain.size() < text.size()) cell.is_odd_integer = true;
   cell.decimal_comma = !decimal_ && cell.is_number();
   cell.could_be_thousands = cell.decimal_comma && is_grouped(without_sign(text), ',');
   return cell;

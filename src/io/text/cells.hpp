@@ -27,7 +27,8 @@ struct Cell {
   bool leading_zero = false;
   bool decimal_comma = false;
   bool decimal_point = false;
-  bool could_be_thousands = false;  ///< Such as "1,234".
+  bool could_be_thousands = false;  ///< Such as "1,234" or "1.234", where a comma may be the decimal mark.
+  bool is_odd_integer = false;      ///< Spelt with more than it needs, such as "+1", "-0" or "1,000".
   bool is_past_int64 = false;       ///< A real that is written as an integer.
   int64_t integer = 0;
   double real = 0;  ///< Set for integers too.
@@ -85,7 +86,7 @@ class CellReader {
       cell.kind = Cell::Kind::integer;
       cell.integer = sign * digits;
       cell.real = static_cast<double>(cell.integer);
-      return true;
+      return digits >= sign_length;  // Not "-0".
     }
 
     if (*mark != decimal_.value_or('.') && (*mark != ',' || !comma_may_be_decimal_)) return false;
@@ -97,7 +98,7 @@ class CellReader {
     cell.real = static_cast<double>(digits) / powers_of_ten[places] * static_cast<double>(sign);
     cell.decimal_point = !decimal_ && *mark == '.';
     cell.decimal_comma = !decimal_ && *mark == ',';
-    cell.could_be_thousands = cell.decimal_comma && places == 3 && mark - first <= 3 && *first != '0';
+    cell.could_be_thousands = comma_may_be_decimal_ && places == 3 && mark - first <= 3 && *first != '0';
     return true;
   }
 

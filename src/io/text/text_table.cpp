@@ -165,6 +165,8 @@ class TextTable final : public Table {
                       path_));
     }
     if (!has_header()) take_first_record_as_row(start);
+    if (options.header == true) warn_of_commented_header(start, console);
+    warn_of_points_for_thousands(console);
 
     // A delimiter at the end of every line makes no column.
     while (columns() > 1 && profiles_.back().empty == rows() && first_.cells[columns() - 1].empty() &&
@@ -205,6 +207,39 @@ class TextTable final : public Table {
     console.warning(
         fmt::format("{}: skipped {} that could be data, such as {}; quote the first cell to keep a row",
                     place(found.line), counted(found.count, "comment"), found.quoted()));
+  }
+
+  /// NumPy's savetxt writes its header as a comment.
+  void warn_of_commented_header(Position start, const Console& console) const {
+    if (std::ranges::any_of(first_.cells, [&](const std::string& cell) { return read(cell).is_word(); }))
+      return;
+    int64_t comment_line = 0;
+    Records records(text_.file, text_.dialect, {start});
+    records.on_comment = [&](int64_t line, std::string_view /*comment*/) { comment_line = line; };
+    records.next();
+    if (comment_line == 0) return;
+    console.warning(
+        fmt::format("{}: these numbers are the header, since line {} is a comment; if that has the names, "
+                    "delete its mark or give --header no",
+                    place(first_.line), comment_line));
+  }
+
+  /// Where the comma is the decimal mark, "1.234" is over a thousand. Any other number with a point settles
+  /// it.
+  void warn_of_points_for_thousands(const Console& console) const {
+    Sighting points;
+    bool suggests_commas = form_.delimiter == ';';
+    for (const ColumnProfile& profile : profiles_) {
+      if (profile.is_text()) continue;
+      suggests_commas = suggests_commas || profile.decimal_commas;
+      if (profile.decimal_commas) continue;  // With points too, it is refused.
+      if (profile.decimal_points.count > profile.could_be_thousands) return;
+      points.merge(profile.decimal_points);
+    }
+    if (!points || !suggests_commas) return;
+    console.warning(
+        fmt::format("{}: {} is read with a decimal point; if points separate thousands, say --decimal ,",
+                    place(points.line), points.quoted()));
   }
 
   void take_first_record_as_row(Position start) {
