@@ -6,20 +6,21 @@ set -euo pipefail
 declare -A packages=(
   [build]="g++ cmake ninja-build libopenmpi-dev openmpi-bin libhdf5-openmpi-dev libboost-program-options-dev
            libboost-iostreams-dev libfmt-dev libhwy-dev nlohmann-json3-dev libxxhash-dev zlib1g-dev
-           libnetcdf-mpi-dev"
+           libnetcdf-mpi-dev libpugixml-dev"
   [package]="dpkg-dev file"
   [test]="libgtest-dev python3-pytest python3-pytest-xdist python3-numpy python3-scipy python3-h5py
-          python3-netcdf4 python3-xarray python3-sklearn graphviz iproute2"
+          python3-netcdf4 python3-xarray python3-sklearn python3-tables python3-networkx graphviz iproute2"
   [slurm]="slurmctld slurmd slurm-client munge"
   [sanitize]="clang lld libclang-rt-dev libomp-dev"
   [lint]="git clang-format clang-tidy libomp-dev shellcheck python3-venv"
 )
 declare -A in_words=(
   [build]="a C++20 compiler, CMake, Open MPI, parallel HDF5, Boost (Program_options, Iostreams), fmt, Highway,
-    netCDF-C, xxHash and nlohmann-json; for GPUs also the CUDA Toolkit and NCCL"
+    netCDF-C, pugixml, xxHash and nlohmann-json; for GPUs also the CUDA Toolkit and NCCL"
   [package]="dpkg-dev and file"
   [slurm]="slurmctld, slurmd and MUNGE"
-  [test]="GoogleTest, Graphviz, and Python with pytest, pytest-xdist, NumPy, SciPy, scikit-learn, h5py, netCDF4 and xarray"
+  [test]="GoogleTest, Graphviz, and Python with pytest, pytest-xdist, NumPy, SciPy, scikit-learn, h5py, netCDF4,
+    xarray, PyTables and NetworkX"
   [sanitize]="LLD, and Clang with its runtimes for sanitizers and OpenMP"
   [lint]="git, clang-format, clang-tidy, ShellCheck and Python's venv"
 )

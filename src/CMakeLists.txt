@@ -34,39 +34,50 @@ add_library(rankwise_core STATIC
   io/array_output.cpp
   io/array_views.cpp
   io/box.cpp
+  io/cf_time.cpp
   io/checkpoint_file.cpp
   io/column.cpp
   io/converted_arrays.cpp
+  io/coordinates.cpp
   io/crew.cpp
+  io/curved_grids.cpp
   io/datasets/classic_netcdf.cpp
   io/datasets/classic_netcdf_sizes.cpp
   io/datasets/dataset.cpp
   io/datasets/dataset_array.cpp
+  io/datasets/gaps.cpp
   io/datasets/hdf5_array.cpp
   io/datasets/hdf5_chunks.cpp
   io/datasets/hdf5_dataset.cpp
   io/datasets/matlab.cpp
   io/datasets/own_file.cpp
+  io/datasets/virtual_sources.cpp
   io/dense_file.cpp
   io/ferry.cpp
   io/fingerprint.cpp
   io/graphs/converted_graph.cpp
   io/graphs/dimacs.cpp
+  io/graphs/edge_attributes.cpp
   io/graphs/edge_collector.cpp
+  io/graphs/edge_columns.cpp
   io/graphs/edge_order.cpp
   io/graphs/edge_table.cpp
   io/graphs/graph.cpp
   io/graphs/graph_matrix.cpp
   io/graphs/graph_table.cpp
+  io/graphs/graphml.cpp
   io/graphs/matrix_market.cpp
   io/graphs/metis.cpp
+  io/graphs/networkx.cpp
   io/graphs/numbered_lines.cpp
   io/graphs/vertex_numbers.cpp
   io/graphs/vertices.cpp
   io/hdf5.cpp
   io/hdf5_writer.cpp
+  io/input_watch.cpp
   io/inventory.cpp
   io/joined_array.cpp
+  io/joined_rows.cpp
   io/key_arrays.cpp
   io/key_axes.cpp
   io/labels.cpp
@@ -77,6 +88,7 @@ add_library(rankwise_core STATIC
   io/output.cpp
   io/pending_file.cpp
   io/picked_columns.cpp
+  io/pickle.cpp
   io/results.cpp
   io/seal.cpp
   io/source.cpp
@@ -85,7 +97,11 @@ add_library(rankwise_core STATIC
   io/tables/column_profile.cpp
   io/tables/compound_rows.cpp
   io/tables/converted_table.cpp
+  io/tables/data_frame.cpp
+  io/tables/decimal_mark.cpp
   io/tables/features.cpp
+  io/tables/header.cpp
+  io/tables/identifiers.cpp
   io/tables/joined_table.cpp
   io/tables/open_table.cpp
   io/tables/query_table.cpp
@@ -102,6 +118,7 @@ add_library(rankwise_core STATIC
   io/text/text_file.cpp
   io/text/text_survey.cpp
   io/text/text_table.cpp
+  io/text/units_line.cpp
   io/vector_files.cpp
   knn/cases.cpp
   knn/neighbours.cpp
@@ -125,7 +142,7 @@ add_library(rankwise_core STATIC
   tree/model_check.cpp
   tree/predict.cpp)
 target_link_libraries(rankwise_core PUBLIC rankwise_comm hdf5::hdf5 hdf5::hdf5_hl Boost::iostreams ZLIB::ZLIB
-                                           ${NETCDF_LIBRARY})
+                                           ${NETCDF_LIBRARY} pugixml::pugixml Iconv::Iconv)
 target_include_directories(rankwise_core SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR} ${NETCDF_INCLUDE_DIR})
 
 add_library(rankwise_cli STATIC
@@ -154,6 +171,7 @@ add_library(rankwise_cli STATIC
   cli/percentile_output.cpp
   cli/site_checks.cpp
   cli/sort.cpp
+  cli/suggestion.cpp
   cli/tree_formats.cpp
   cli/tree_predict.cpp
   cli/tree_show.cpp

@@ -11,8 +11,8 @@ namespace {
 
 ExitStatus run(const Words& words) {
   const auto given = [&](const char* word) { return std::ranges::find(words, word) != words.end(); };
-  if (given("--help") || given("-h")) {
-    std::cout << help_text(words);
+  if (const auto topic = help_topic(words)) {
+    std::cout << help_text(*topic);
     return ExitStatus::done;
   }
   if (given("--version")) {

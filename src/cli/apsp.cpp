@@ -69,7 +69,7 @@ std::optional<std::vector<int64_t>> choose_sources(const Invocation& invocation,
   if (!request.path.empty()) return std::vector{vertices.require(request.path.front(), "--path")};
   if (!request.sources) return std::nullopt;
   if (vertices.names_a_file(*request.sources)) invocation.input(*request.sources);
-  return vertices.select(*request.sources, invocation.console());
+  return vertices.select(*request.sources, request.graph.reading, invocation.console());
 }
 
 Checkpoint::Identity identify(const Context& context, const Request& request, const io::Graph& graph,
@@ -186,10 +186,12 @@ void run_apsp(Invocation& invocation) {
   const apsp::Totals totals =
       solve_and_write({context, task, graph.units, invocation.output()}, request, list, path_end, checkpoint);
 
-  console.notice(fmt::format("{} vertices, {} reachable pairs, diameter {}, mean distance {}", vertices,
-                             totals.pairs, totals.diameter,
+  console.notice(fmt::format("{}, {} vertices, {} reachable pairs, {} {}, mean distance {}",
+                             graph.is_directed ? "directed" : "undirected", vertices, totals.pairs,
+                             chosen ? "longest distance from the sources" : "diameter", totals.diameter,
                              totals.pairs > 0 ? fmt::format("{:.6g}", totals.mean_distance()) : "none"));
   invocation.finish({{"vertices", vertices},
+                     {"directed", graph.is_directed},
                      {"step", survey.step.length(1)},
                      {"pairs", totals.pairs},
                      {"distance_sum", totals.distance_sum},
@@ -211,15 +213,14 @@ Command apsp_command() {
           {"method", "NAME", "dense, sparse, or auto (default) for the one that should be faster"},
           {"dtype", "TYPE", "of the matrix: float64 (default), float32, int64, int32 or uint16"},
       }};
-  return {
-      "apsp",
-      "shortest paths between all pairs of vertices",
-      "GRAPH",
-      "GRAPH is an edge list, a square matrix in text or HDF5, or a Matrix Market, DIMACS or METIS file.\n"
-      "FILE:SELECTION picks a dataset, or the columns of source, target and weight.\n",
-      "mpirun -n 4 rankwise apsp roads.gr -o distances.h5",
-      {own, options_for_graphs(), options_for_reading(), options_for_long_runs()},
-      run_apsp};
+  return {"apsp",
+          "shortest paths between all pairs of vertices",
+          "GRAPH",
+          "GRAPH is an edge list, a square matrix, or a Matrix Market, DIMACS, METIS or GraphML file.\n"
+          "FILE:SELECTION picks a dataset, the weight, or the columns of source, target and weight.\n",
+          "mpirun -n 4 rankwise apsp roads.gr -o distances.h5",
+          {own, options_for_graphs(), options_for_reading(), options_for_long_runs()},
+          run_apsp};
 }
 
 }  // namespace rankwise::cli

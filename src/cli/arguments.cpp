@@ -5,6 +5,7 @@
 #include <boost/program_options.hpp>
 #include <sstream>
 
+#include "src/cli/suggestion.hpp"
 #include "src/io/numbers.hpp"
 #include "src/io/text/records.hpp"
 
@@ -75,6 +76,7 @@ std::string describe_options(const std::vector<OptionGroup>& groups) {
 
 Arguments::Arguments(const std::vector<std::string>& words, const std::vector<OptionGroup>& groups) {
   po::options_description options = to_boost(groups);
+  for (const auto& option : options.options()) offered_.push_back("--" + option->long_name());
   options.add_options()(operand_option, po::value<std::vector<std::string>>());
   po::variables_map values;
   try {
@@ -85,6 +87,11 @@ Arguments::Arguments(const std::vector<std::string>& words, const std::vector<Op
     std::ranges::transform(words, safe.begin(), shielded);
     po::store(po::command_line_parser(safe).options(options).positional(by_position).style(style).run(),
               values);
+  } catch (const po::unknown_option& error) {
+    const std::string name = unshielded(error.get_option_name());
+    const std::string hint = suggestion(
+        "--" + name.substr(std::min(name.find_first_not_of('-'), name.size()), name.find('=') - 2), offered_);
+    throw wrong_usage("{}{}", unshielded(error.what()), hint.empty() ? "; see --help" : hint);
   } catch (const po::error& error) {
     throw wrong_usage("{}; see --help", unshielded(error.what()));
   }

@@ -1,6 +1,7 @@
 // A command's options, and their values from the command line and an option file.
 #pragma once
 
+#include <algorithm>
 #include <initializer_list>
 #include <map>
 #include <optional>
@@ -33,6 +34,10 @@ class Arguments {
 
   const std::vector<std::string>& operands() const { return operands_; }
 
+  /// Whether the command has such an option.
+  bool offers(const std::string& name) const { return std::ranges::count(offered_, "--" + name) > 0; }
+  /// Those that are given, from the command line or the option file.
+  const std::map<std::string, std::string>& values() const { return values_; }
   bool has(const std::string& name) const { return values_.contains(name); }
   std::optional<std::string> text(const std::string& name) const;
   std::optional<int64_t> integer(const std::string& name, int64_t least, int64_t most) const;
@@ -64,6 +69,7 @@ class Arguments {
 
  private:
   std::vector<std::string> operands_;
+  std::vector<std::string> offered_;  ///< With their dashes.
   std::set<std::string> on_command_line_;
   std::map<std::string, std::string> values_;  ///< A switch is there if it is on.
 };

@@ -44,12 +44,12 @@ int64_t find_axis(const Description& array, const std::string& text) {
 
 /// The axes of the values that the columns run along. With keys, there is one for each of theirs.
 std::vector<int64_t> choose_axes(const Invocation& invocation, const Description& array,
-                                 const std::vector<io::KeyArray>& keys) {
+                                 std::vector<io::KeyArray>& keys, const io::ReadOptions& options) {
   const auto chosen = invocation.arguments().text("axis");
   if (!keys.empty()) {
     if (chosen == "all") throw wrong_usage("--axis all cannot go with --by, whose keys decide the axes");
     return io::match_axes(array, keys, chosen ? std::optional(find_axis(array, *chosen)) : std::nullopt,
-                          invocation.console());
+                          options.pairs_by_position, invocation.console());
   }
   if (chosen == "all") return positions_up_to(array.shape.size());
   const int64_t axis = chosen ? find_axis(array, *chosen) : array.row_axis;
@@ -83,6 +83,7 @@ ColumnsInput ColumnsInput::open(const Invocation& invocation, const std::string&
   const std::string& operand = only_operand(arguments, command);
   const auto row_choice = RowChoice::read(arguments);
   io::ReadOptions options = read_options(invocation);
+  options.rounds_integers = command == "percentile";
   const auto phase = invocation.world().timings().during(Phase::read);
   const io::Source source = invocation.input(operand);
   std::vector<io::KeyArray> keys =
@@ -91,11 +92,8 @@ ColumnsInput ColumnsInput::open(const Invocation& invocation, const std::string&
   if (io::volume(array->description().shape) == 0)
     throw bad_input("{} holds no values", array->description().label);
   if (array->description().shape.empty()) array = io::flattened(std::move(array));
-  for (io::KeyArray& key : keys) {
-    if (!io::fits_an_end_of(array->description(), key.array->description()))
-      key.array = io::squeezed(std::move(key.array));
-  }
-  const std::vector<int64_t> axes = choose_axes(invocation, array->description(), keys);
+
+  const std::vector<int64_t> axes = choose_axes(invocation, array->description(), keys, options);
   if (!row_choice) return line_up(std::move(array), std::move(keys), axes);
 
   const int64_t row_axis = array->description().row_axis;
@@ -113,12 +111,12 @@ ColumnsInput ColumnsInput::open(const Invocation& invocation, const std::string&
 std::vector<std::pair<std::string, int64_t>> ColumnsInput::carry_axes(
     io::FileLayout& layout, const std::vector<std::string>& taken) const {
   Description input = description();
-  input.axes[along.axis].coordinate.reset();
+
   if (has_names()) {
     layout.small.push_back({"column", "column", input.column_names});
     if (input.axes.front().name == "column") input.axes.front().name.clear();
   }
-  return io::carry_axes(input, layout, taken);
+  return io::carry_axes(input, layout, taken, along.axis);
 }
 
 std::string ColumnsInput::describe() const {

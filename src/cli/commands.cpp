@@ -7,6 +7,7 @@
 
 #include "src/cli/command.hpp"
 #include "src/cli/common_options.hpp"
+#include "src/cli/suggestion.hpp"
 #include "src/io/numbers.hpp"
 
 namespace rankwise::cli {
@@ -30,24 +31,37 @@ std::optional<Command> find_command(const Words& words) {
 }
 
 std::string why_no_command(const Words& words) {
-  if (words.empty()) return "no command is given";
-  if (words.front() == "tree") return "tree must be followed by train, predict or show";
-  return "there is no command '" + words.front() + "'";
+  const std::string see_help = "; see rankwise --help";
+  if (words.empty()) return "no command is given" + see_help;
+  std::vector<std::string> names{"help"};
+  for (const Command& command : all_commands()) names.push_back(command.name);
+  const std::string two_words = words.size() > 1 ? words[0] + ' ' + words[1] : "";
+  std::string hint = suggestion(words.front() == "tree" ? two_words : words.front(), names);
+  if (hint.empty()) hint = suggestion(two_words, names);
+  return (words.front() == "tree" ? "tree must be followed by train, predict or show"
+                                  : "there is no command '" + words.front() + "'") +
+         (hint.empty() ? see_help : hint);
 }
 
 /// As a shell would need it.
 std::string command_line(const Words& words) {
-  const auto is_plain = [](unsigned char letter) {
-    return std::isalnum(letter) != 0 ||
-           std::string_view("-_./:,=+@%").find(static_cast<char>(letter)) != std::string_view::npos;
-  };
   std::string line = "rankwise";
-  for (const std::string& word : words) {
-    line += !word.empty() && std::ranges::all_of(word, is_plain)
-                ? ' ' + word
-                : " '" + boost::replace_all_copy(word, "'", "'\\''") + "'";
-  }
+  for (const std::string& word : words) line += ' ' + io::shell_word(word);
   return line;
+}
+
+/// Ranks that did different jobs would blend them, or wait for ever. Each may have its own threads.
+void refuse_different_arguments(World& world, const std::string& command, const Arguments& arguments) {
+  Words words{command};
+  words.insert(words.end(), arguments.operands().begin(), arguments.operands().end());
+  for (const auto& [name, value] : arguments.values()) {
+    if (name != "threads") words.push_back("--" + name + (value.empty() ? "" : '=' + value));
+  }
+  const std::string own = command_line(words);
+  if (const std::string first = world.broadcast(own); first != own)
+    throw wrong_usage("rank {} has other arguments than rank 0: {}, against {}; start all ranks alike",
+                      world.rank(), own, first);
+  world.agree();
 }
 
 /// srun without an MPI plugin starts tasks that each take themselves for the whole job.
@@ -59,6 +73,14 @@ void refuse_unconnected_tasks(const World& world) {
 }
 
 }  // namespace
+
+std::optional<Words> help_topic(const Words& words) {
+  if (std::ranges::count(words, "--help") + std::ranges::count(words, "-h") > 0) return words;
+  if (words.empty() || words.front() != "help") return std::nullopt;
+  const Words topic(words.begin() + 1, words.end());
+  const bool is_general = topic.empty() || topic == Words{"tree"} || topic == Words{"help"};
+  return is_general || find_command(topic) ? std::optional(topic) : std::nullopt;
+}
 
 std::string help_text(const Words& words) {
   if (const std::optional<Command> command = find_command(words)) {
@@ -76,10 +98,14 @@ std::string help_text(const Words& words) {
 void run_command(World& world, const Words& words) {
   refuse_unconnected_tasks(world);
   const std::optional<Command> command = find_command(words);
-  if (!command) throw wrong_usage("{}; see rankwise --help", why_no_command(words));
+  if (!command)
+    throw wrong_usage("{}", why_no_command(words.size() > 1 && words.front() == "help"
+                                               ? Words(words.begin() + 1, words.end())
+                                               : words));
   const Arguments arguments({words.begin() + (words.front() == command->name ? 1 : 2), words.end()},
                             command->options);
   if (const auto seconds = arguments.positive_number("comm-timeout")) world.watchdog().set_timeout(*seconds);
+  refuse_different_arguments(world, command->name, arguments);
   Invocation invocation(world, command->name, command_line(words), arguments, command->extensions);
   command->run(invocation);
 }

@@ -1,6 +1,7 @@
 // From the words of a command line to the command that they name.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -9,6 +10,9 @@
 namespace rankwise::cli {
 
 using Words = std::vector<std::string>;
+
+/// If the words ask for help, with --help or as "help COMMAND", those that may name a command.
+std::optional<Words> help_topic(const Words& words);
 
 /// Of the command, or else of the program.
 std::string help_text(const Words& words);

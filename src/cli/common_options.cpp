@@ -1,4 +1,5 @@
 #include "src/cli/common_options.hpp"
+#include "src/cli/input_options.hpp"
 
 #include <limits>
 
@@ -62,6 +63,12 @@ OptionGroup options_for_reading() {
               {"delimiter", "MARK", "what separates cells: a character, 'tab' or 'space'"},
               {"decimal", ".|,", "the decimal mark; the other then separates thousands"},
               {"skip-rows", "N", "pass over the first N lines of a text file"},
+              {"comments", "yes|no", "whether a line that starts with # or % and fits as a row is skipped"},
+              {"encoding", "NAME", "of text that is not UTF-8, such as WINDOWS-1252 or UTF-16"},
+              {"text", "SELECTION", "take these columns as text"},
+              {"numbers", "SELECTION", "take these columns as numbers"},
+              {"valid-range", "use|ignore", "whether a value outside a dataset's valid range is missing"},
+              {"pair", "position", "join files and match keys by position, whatever their coordinates"},
           }};
 }
 
@@ -69,6 +76,18 @@ io::ReadOptions read_options(const Invocation& invocation) {
   const Arguments& arguments = invocation.arguments();
   io::ReadOptions options;
   options.crew = invocation.crew();
+  options.use = invocation.option_use();
+  options.comments = arguments.choice<bool>("comments", {{"yes", true}, {"no", false}});
+  options.uses_valid_range = arguments.choice<bool>("valid-range", {{"use", true}, {"ignore", false}});
+  options.pairs_by_position = arguments.choice<bool>("pair", {{"position", true}}).has_value();
+  options.encoding = arguments.text("encoding").value_or("");
+  if (arguments.has("encoding") && !io::is_encoding(options.encoding))
+    throw arguments.unsuitable("encoding", "a name that 'iconv -l' lists");
+  options.as_text = io::split_list(arguments.text("text").value_or(""));
+  options.as_numbers = io::split_list(arguments.text("numbers").value_or(""));
+  const auto rows = RowChoice::read(arguments);
+  options.lacks_rows = !rows && arguments.offers("rows");
+  if (rows) options.rows_end = rows->end.value_or(options.rows_end);
   options.header = arguments.choice<bool>("header", {{"yes", true}, {"no", false}});
   options.decimal =
       arguments.choice<char>("decimal", {{".", '.'}, {",", ','}, {"point", '.'}, {"comma", ','}});
@@ -92,8 +111,9 @@ OptionGroup options_for_graphs() {
   return {"Graphs",
           {
               {"undirected", nullptr, "every edge leads both ways"},
+              {"directed", nullptr, "each edge leads one way, whatever the file declares"},
               {"unweighted", nullptr, "every edge weighs 1"},
-              {"format", "NAME", "edges, matrix, mtx, dimacs or metis (default: as the file looks)"},
+              {"format", "NAME", "edges, matrix, mtx, dimacs, metis or graphml (default: as it looks)"},
               {"zero-edges", nullptr, "in a matrix, 0 is an edge and not the lack of one"},
           }};
 }
@@ -101,13 +121,18 @@ OptionGroup options_for_graphs() {
 io::GraphOptions graph_options(const Invocation& invocation) {
   using io::GraphFormat;
   const Arguments& arguments = invocation.arguments();
+  const std::string direction = arguments.one_of({"directed", "undirected"});
   return {arguments.choice<GraphFormat>("format", {{"edges", GraphFormat::edges},
                                                    {"matrix", GraphFormat::matrix},
                                                    {"mtx", GraphFormat::mtx},
                                                    {"dimacs", GraphFormat::dimacs},
-                                                   {"metis", GraphFormat::metis}}),
-          arguments.has("undirected"), arguments.has("unweighted"), arguments.has("zero-edges"),
-          read_options(invocation)};
+                                                   {"metis", GraphFormat::metis},
+                                                   {"graphml", GraphFormat::graphml}}),
+          direction == "undirected",
+          arguments.has("unweighted"),
+          arguments.has("zero-edges"),
+          read_options(invocation),
+          direction == "directed"};
 }
 
 const std::string& only_operand(const Arguments& arguments, const std::string& command) {

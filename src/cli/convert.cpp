@@ -28,7 +28,7 @@ std::vector<io::KeyArray> open_all_datasets(const io::DatasetFile& file, const i
           dataset->label);
     std::string obstacle = dataset->why_no_numbers;
     if (dataset->holds == io::Dataset::Holds::numbers || dataset->holds_text()) {
-      io::KeyArray each = io::open_dataset(source, dataset->name, options, console);
+      io::KeyArray each = io::open_dataset(source, dataset->name, options);
       if (each.texts) each.array = io::squeezed(std::move(each.array));
       obstacle = each.texts && each.array->description().shape.size() != 1 ? "is text, but not a list" : "";
       if (obstacle.empty()) arrays.push_back(std::move(each));
@@ -44,7 +44,11 @@ std::vector<io::KeyArray> open_all_datasets(const io::DatasetFile& file, const i
 
 /// Adds the datasets that `arrays` name as further coordinates, and returns their names.
 std::string add_coordinates(std::vector<io::KeyArray>& arrays, const io::DatasetFile& file,
-                            const io::Source& source, const Console& console) {
+                            const io::Source& source, const io::ReadOptions& options,
+                            const Console& console) {
+  io::ReadOptions own;
+  own.uses_valid_range = false;
+  own.pairs_by_position = options.pairs_by_position;
   std::set<std::string> names;
   for (const io::KeyArray& each : arrays) {
     for (std::string& name :
@@ -57,7 +61,7 @@ std::string add_coordinates(std::vector<io::KeyArray>& arrays, const io::Dataset
     return !found || found->is_scale || found->shape.empty();
   });
   if (names.empty()) return "";
-  std::ranges::move(open_all_datasets(file, source.selecting({names.begin(), names.end()}), {}, console),
+  std::ranges::move(open_all_datasets(file, source.selecting({names.begin(), names.end()}), own, console),
                     std::back_inserter(arrays));
   return fmt::to_string(fmt::join(names, " "));
 }
@@ -86,24 +90,27 @@ io::ArrayOutput open_contents(const Invocation& invocation, const io::Source& so
     if (rows || !options.ignore.empty()) throw wrong_usage("--rows and --ignore do not apply to a graph");
     return io::convert_graph(io::read_graph(source, graph, console));
   }
-  if (graph.unweighted || graph.undirected || graph.zero_edges)
+  if (graph.unweighted || graph.undirected || graph.directed || graph.zero_edges)
     throw wrong_usage("{} is converted as a graph only with --format edges or --format matrix", source.path);
 
   const io::SourceKind kind = io::kind_of(source);
   if (io::is_table(kind)) {
     const io::TablePointer table = io::open_value_table(source, options, console);
-    const Range kept = rows.value_or(RowChoice{}).within({source.path, "", {table->rows()}, {}});
+    const Range kept = rows.value_or(RowChoice{})
+                           .within({source.path, "", {table->rows() + std::ssize(table->empty_rows())}, {}});
     return io::convert_table(*table, io::chosen_columns(*table, options), kept, console);
   }
   std::vector<io::KeyArray> arrays;
   std::string coordinates;
   std::string metric;  // of ann-benchmarks
   if (kind == io::SourceKind::one_array) {
-    arrays.push_back({io::open_array(source, options, console)});
+    arrays = io::open_keys(source, options, console, false);
+    if (arrays.front().texts && arrays.front().array->description().shape.size() != 1)
+      throw bad_input("{} is text, but not a list", source.path);
   } else {
     const auto file = io::DatasetFile::open(source.first_file().path);
     arrays = open_all_datasets(*file, source, options, console);
-    coordinates = add_coordinates(arrays, *file, source, console);
+    coordinates = add_coordinates(arrays, *file, source, options, console);
     metric = file->attribute("distance").text;
   }
   if (rows) choose_rows(arrays, *rows);

@@ -12,7 +12,8 @@ namespace {
 
 void run_inspect(Invocation& invocation) {
   const std::string& operand = only_operand(invocation.arguments(), "inspect");
-  const io::ReadOptions options = read_options(invocation);
+  io::ReadOptions options = read_options(invocation);
+  options.uses_valid_range = options.uses_valid_range.value_or(false);  // It shows what is stored.
   const io::Source source = invocation.input(operand);
   const Context context = invocation.start(0);  // It only reads.
   const auto phase = context.during(Phase::read);

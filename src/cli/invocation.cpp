@@ -2,11 +2,13 @@
 
 #include <filesystem>
 
+#include <fstream>
 #include <nlohmann/json.hpp>
 #include <numeric>
 
 #include "kernels/runtime/gpu.hpp"
 #include "src/cli/common_options.hpp"
+#include "src/io/numbers.hpp"
 #include "src/run/host.hpp"
 
 namespace rankwise::cli {
@@ -86,6 +88,17 @@ void check_side_file(const Arguments& arguments, const std::string& option,
   }
 }
 
+/// An empty file loses nothing either.
+void require_report_or_nothing(const std::string& path) {
+  constexpr uintmax_t largest_report = 1 << 30;
+  std::error_code error;
+  const uintmax_t bytes = fs::file_size(path, error);
+  if (error || bytes == 0) return;
+  const Json old = bytes > largest_report ? Json() : Json::parse(std::ifstream(path), nullptr, false);
+  if (old.contains("command") && old.contains("ranks") && old.contains("seconds")) return;
+  throw wrong_usage("{} exists and is no report; give --force to replace it", path);
+}
+
 }  // namespace
 
 Invocation::Invocation(World& world, std::string command, const std::string& command_line,
@@ -97,11 +110,14 @@ Invocation::Invocation(World& world, std::string command, const std::string& com
       console_(world.is_root(), arguments.has("quiet")),
       output_(open_output(world, command_line, arguments, extensions)) {
   if (machine_options_.device == DeviceChoice::gpu) warm_up_gpu();
+  output_.before_printing = [this] { inputs_.require_unchanged(); };
   if (const auto report = arguments.text("report")) {
     check_side_file(arguments, "report", {"output"});
+    if (world.is_root() && !arguments.has("force")) require_report_or_nothing(*report);
     report_.emplace(world, *report);
   }
-  if (const auto options = checkpoint_options(arguments)) {
+  if (auto options = checkpoint_options(arguments)) {
+    options->before_commit = [this] { inputs_.require_unchanged(); };
     check_side_file(arguments, "checkpoint", {"output", "report"});
     checkpoint_.emplace(world, console_, *options);
     if (is_dry_run() || !world.is_root()) return;
@@ -119,6 +135,7 @@ io::Source Invocation::input(const std::string& text) const {
   }
   io::Source source = io::Source::parse(text);
   for (const io::Source& file : source.files()) protect(arguments_, file.path);
+  inputs_.add(world_, source);
   return source;
 }
 
@@ -134,7 +151,24 @@ void Invocation::warm_up_gpu() {
   gpu_start_ = std::async(std::launch::async, start_cuda, world_.size() == 1);
 }
 
+void Invocation::refuse_unused_options() const {
+  for (const char* option : {"text", "numbers"}) {
+    for (const std::string& item : io::split_list(arguments_.text(option).value_or(""))) {
+      if (!option_use_->typed_columns.contains(item))
+        throw bad_input(
+            "--{} names {}, which is no column or dataset that it can apply to; see rankwise inspect", option,
+            item);
+    }
+  }
+  for (const std::string& item : io::split_list(arguments_.text("missing").value_or(""))) {
+    if (!option_use_->has_read_text && !item.empty() && !io::parse_real(item))
+      throw wrong_usage(
+          "--missing has '{}', and the inputs hold only numbers; list the numbers that stand for none", item);
+  }
+}
+
 Context Invocation::start(double core_seconds) {
+  if (command_ != "inspect") refuse_unused_options();
   return machine_.emplace(world_, console_, machine_options_, core_seconds).context();
 }
 
@@ -149,8 +183,13 @@ void Invocation::finish_dry_run(const std::string& plan) {
 }
 
 void Invocation::finish(const Json& result) {
+  inputs_.require_unchanged();
   world_.agree();
   output_.flush();
+  if (output_.has_shielded_text())
+    console_.notice(
+        "text that starts with = + - or @ has got a leading ', lest a spreadsheet run it; HDF5 output keeps "
+        "it as it is");
   conclude(result);
 }
 

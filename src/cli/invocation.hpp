@@ -5,6 +5,7 @@
 #include <nlohmann/json_fwd.hpp>
 
 #include "src/cli/arguments.hpp"
+#include "src/io/input_watch.hpp"
 #include "src/io/output.hpp"
 #include "src/io/source.hpp"
 #include "src/run/checkpoint.hpp"
@@ -31,12 +32,15 @@ class Invocation {
   /// Collective. Those who read the inputs.
   io::Crew crew() const { return crew_for_reading(world_, machine_options_); }
 
-  /// Finds an input, and refuses to have the output, the report or the checkpoint replace it.
+  const std::shared_ptr<io::OptionUse>& option_use() const { return option_use_; }
+  /// Collective. Finds and watches an input, and refuses to have the output, the report or the checkpoint
+  /// replace it.
   io::Source input(const std::string& text) const;
 
   /// Has CUDA start while a large input is read, as --device gpu does for any.
   void expect_heavy_work_on(const io::Source& source);
-  /// Collective. Opens the devices for work that would take one CPU core about `core_seconds`.
+  /// Collective. Once the inputs are open. Opens the devices for work that would take one CPU core about
+  /// `core_seconds`.
   Context start(double core_seconds);
   /// After `start`.
   const Machine& machine() const { return machine_.value(); }
@@ -48,6 +52,7 @@ class Invocation {
 
  private:
   void warm_up_gpu();
+  void refuse_unused_options() const;
   void conclude(const Json& result);
 
   World& world_;
@@ -55,6 +60,8 @@ class Invocation {
   const Arguments& arguments_;
   MachineOptions machine_options_;
   Console console_;
+  mutable io::InputWatch inputs_;
+  std::shared_ptr<io::OptionUse> option_use_ = std::make_shared<io::OptionUse>();
   io::Output output_;
   std::optional<io::PendingFile> report_;
   std::optional<Checkpoint> checkpoint_;

@@ -1,3 +1,4 @@
+#include <boost/algorithm/string/case_conv.hpp>
 #include <nlohmann/json.hpp>
 
 #include "src/cli/command.hpp"
@@ -25,7 +26,28 @@ constexpr std::initializer_list<std::pair<const char*, MetricChoice>> metric_nam
     {"manhattan", {Metric::manhattan}}, {"chebyshev", {Metric::chebyshev}},
     {"cosine", {Metric::cosine}},       {"dot", {Metric::dot}}};
 
+/// Degrees of latitude and of longitude differ in length, and longitudes wrap around.
+void refuse_places(const io::Array::Description& data) {
+  const std::vector<std::string> names = data.origin ? data.origin->names : std::vector<std::string>();
+  const auto has = [&](std::initializer_list<std::string_view> words) {
+    return std::ranges::any_of(names, [&](const std::string& name) {
+      std::string spaced = ' ' + boost::to_lower_copy(name) + ' ';
+      std::ranges::replace_if(
+          spaced, [](unsigned char letter) { return std::isalpha(letter) == 0; }, ' ');
+      return std::ranges::any_of(
+          words, [&](std::string_view word) { return spaced.find(word) != std::string::npos; });
+    });
+  };
+  if (names.size() != 2 || !has({" lat ", "latitude "}) || !has({" lon ", " lng ", " long ", "longitude "}))
+    return;
+  throw bad_input(
+      "{}: {} and {} are degrees, in which the nearest place need not be the nearest on the globe; project "
+      "them first, or give --metric euclidean to take them as they are",
+      data.label, names[0], names[1]);
+}
+
 MetricChoice declared_metric(const KnnInput& input) {
+  refuse_places(input.data->description());
   const std::string& name = input.declared_metric;
   if (name.empty() || name == "euclidean") return euclidean;
   if (name == "angular" || name == "cosine") return {Metric::cosine};
@@ -62,7 +84,8 @@ class RowsOnDevice {
 
   knn::PointSource source() {
     return {array_.description().label, [this](Range rows) { return fetch(rows); },
-            array_.description().column_names};
+            array_.description().column_names,
+            [this](int64_t index) { return array_.description().axes.front().number(index); }};
   }
 
  private:

@@ -6,6 +6,7 @@
 #include "src/io/datasets/dataset.hpp"
 #include "src/io/open_array.hpp"
 #include "src/io/source_kind.hpp"
+#include "src/io/tables/query_table.hpp"
 
 namespace rankwise::cli {
 namespace {
@@ -47,24 +48,37 @@ KnnInput KnnInput::open(Invocation& invocation, const std::string& label_option)
   }
 
   std::vector<io::KeyArray> own_truth;
+  if (label_option == "target") options.key_type = io::KeyType::numbers;
   if (!query_source && arguments.has("truth")) own_truth = open_named(invocation, "truth", source, options);
   TrainingRows data = TrainingRows::open(invocation, source, options, label_option, [&](const auto& reading) {
-    return io::Features{io::open_array(source, reading, invocation.console())};
+    return io::Features{io::open_coordinates(source, reading, invocation.console())};
   });
-  if (!own_truth.empty()) input.truth = one_for_each_row(std::move(own_truth), "truth", *data.points);
+  if (!own_truth.empty())
+    input.truth = one_for_each_row(std::move(own_truth), "truth", *data.points, options);
   data.choose_rows(row_choice);
+  const io::Array::Description chosen = data.points->description();
+  data.skip_empty_rows(invocation.console());
   input.data = std::move(data.points);
   input.labels = std::move(data.labels);
   if (input.truth) {
-    const io::Array::Description& chosen = input.data->description();
-    input.truth->array =
-        io::sliced(std::move(input.truth->array), 0, Range{0, chosen.shape[0]}.shifted(chosen.axes[0].first));
+    input.truth->array = io::without_empty_rows(
+        io::sliced(std::move(input.truth->array), 0, Range{0, chosen.shape[0]}.shifted(chosen.axes[0].first)),
+        chosen.axes[0]);
   }
   if (!query_source) return input;
+  if (const int64_t line = io::row_among_skipped_lines(*query_source, options);
+      line > 0 && io::kind_of(source) == io::SourceKind::text &&
+      io::row_among_skipped_lines(source, options) == 0) {
+    throw bad_input(
+        "{}, line {} looks like a query, and --skip-rows applies to both files; give both the same lines "
+        "at the top, or apply --skip-rows to the data alone with rankwise convert",
+        query_source->path, line);
+  }
 
   options.ignore.clear();
   if (io::kind_of(source) == io::SourceKind::text) options.header.reset();  // It speaks of the data.
   LabelledRows queries = open_queries(invocation, *query_source, options, data.schema);
+  queries.skip_empty_rows(invocation.console());
   input.queries = std::move(queries.points);
   input.truth = std::move(queries.labels);
   return input;

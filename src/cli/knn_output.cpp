@@ -1,6 +1,7 @@
 #include "src/cli/knn_output.hpp"
 
 #include "src/cli/labelled_rows.hpp"
+#include "src/io/csv.hpp"
 
 namespace rankwise::cli {
 namespace {
@@ -25,7 +26,8 @@ io::Attributes meaning_of_distances(const knn::Problem& problem, const KnnInput&
 }
 
 io::FileLayout knn_layout(const knn::Problem& problem, const KnnInput& input, const io::Classes* classes) {
-  const std::vector<std::pair<std::string, int64_t>> axes{{"query", problem.queries}, {"rank", problem.k}};
+  const std::vector<std::pair<std::string, int64_t>> axes{
+      {"query", rows_with_empty(input.asked().description())}, {"rank", problem.k}};
   io::FileLayout layout{{},
                         {{"neighbors", axes, type_of<int64_t>},
                          {"distances", axes, type_of<double>, meaning_of_distances(problem, input)}}};
@@ -50,7 +52,12 @@ void KnnOutput::expect(const io::Output& output, const knn::Problem& problem, bo
 
 KnnOutput::KnnOutput(const Context& context, io::Output& output, const knn::Problem& problem,
                      const KnnInput& input, Predictions* predictions)
-    : context_(context), output_(output), problem_(problem), predictions_(predictions) {
+    : context_(context),
+      output_(output),
+      problem_(problem),
+      predictions_(predictions),
+      data_rows_(input.data->description().axes.front()),
+      query_rows_(input.asked().description().axes.front()) {
   if (input.labels) meaning_of_targets_ = input.labels->array->description().meaning();
   if (output.is_hdf5()) {
     const io::FileLayout layout =
@@ -61,7 +68,7 @@ KnnOutput::KnnOutput(const Context& context, io::Output& output, const knn::Prob
     output.expect_bytes(bytes);
     writer_.emplace(output.open_hdf5(layout));
   } else if (output.extension() == ".ibin") {
-    append_int32(header_, problem.queries);
+    append_int32(header_, rows_with_empty(input.asked().description()));
     append_int32(header_, problem.k);
   } else if (!output.is_indices() && predictions == nullptr) {
     header_ = "query,rank,neighbor,distance\n";
@@ -93,9 +100,31 @@ void KnnOutput::write(const knn::Found& found) {
   if (predictions_ != nullptr) predictions_->gather();
 }
 
-std::string KnnOutput::write_own(const NeighbourLists& lists) {
-  const std::vector<double> probabilities =
-      predictions_ != nullptr ? predictions_->add(lists, writer_.has_value()) : std::vector<double>();
+NeighbourLists KnnOutput::renumbered(NeighbourLists lists, std::vector<double>& probabilities) const {
+  if (data_rows_.lacks_empty_rows) {
+    for (int64_t& row : lists.rows) row = data_rows_.number(row - data_rows_.first);
+  }
+  if (!query_rows_.lacks_empty_rows) return lists;
+  const auto place = [&](int64_t query) { return query_rows_.number(query) - query_rows_.first; };
+  const Range own = lists.queries;
+  const Range all{own.begin == 0 ? 0 : place(own.begin - 1) + 1,
+                  own.end == problem_.queries ? place(own.end) : place(own.end - 1) + 1};
+  const auto spread = [&]<class T>(const std::vector<T>& values, T gap) {
+    const int64_t width = std::ssize(values) / own.size();
+    std::vector<T> wide(all.size() * width, gap);
+    for (int64_t query = own.begin; query < own.end; ++query)
+      std::copy_n(values.begin() + (query - own.begin) * width, width,
+                  wide.begin() + (place(query) - all.begin) * width);
+    return wide;
+  };
+  probabilities = spread(probabilities, std::nan(""));
+  return {all, lists.k, spread(lists.rows, int64_t{-1}), spread(lists.distances, std::nan(""))};
+}
+
+std::string KnnOutput::write_own(NeighbourLists found) {
+  std::vector<double> probabilities =
+      predictions_ != nullptr ? predictions_->add(found, writer_.has_value()) : std::vector<double>();
+  const NeighbourLists lists = renumbered(std::move(found), probabilities);
   if (!writer_)
     return output_.is_indices() ? as_indices(lists) : predictions_ == nullptr ? as_text(lists) : "";
   const auto write_rows = [&]<class T>(const char* name, const std::vector<T>& values) {
@@ -112,6 +141,10 @@ std::string KnnOutput::as_text(const NeighbourLists& lists) const {
   const int64_t first = number_of_first_query(problem_) + lists.queries.begin;
   std::string text;
   for (int64_t cell = 0; cell < std::ssize(lists.rows); ++cell) {
+    if (lists.rows[cell] < 0) {
+      fmt::format_to(std::back_inserter(text), "{},{},-1,\n", first + cell / lists.k, cell % lists.k);
+      continue;
+    }
     fmt::format_to(std::back_inserter(text), "{},{},{},{}\n", first + cell / lists.k, cell % lists.k,
                    lists.rows[cell], lists.distances[cell]);
   }
@@ -133,8 +166,9 @@ void KnnOutput::close() {
   if (predictions_ == nullptr || output_.is_indices()) return;
   if (!writer_)
     return output_.append_numbered("query,prediction", number_of_first_query(problem_),
-                                   predictions_->column());
-  writer_->add_after_closing({"prediction", "query", predictions_->column(), meaning_of_targets_});
+                                   predictions_->column(query_rows_), query_rows_.lacks_empty_rows);
+  writer_->add_after_closing({"prediction", "query", predictions_->column(query_rows_), meaning_of_targets_,
+                              query_rows_.lacks_empty_rows});
 }
 
 }  // namespace rankwise::cli

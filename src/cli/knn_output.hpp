@@ -19,7 +19,9 @@ class KnnOutput {
 
  private:
   /// Returns what the root must append to the output.
-  std::string write_own(const NeighbourLists& lists);
+  std::string write_own(NeighbourLists found);
+  /// With the rows that the files' numbers give, and with the empty rows up to the last of the queries.
+  NeighbourLists renumbered(NeighbourLists lists, std::vector<double>& probabilities) const;
   std::string as_text(const NeighbourLists& lists) const;
   std::string as_indices(const NeighbourLists& lists) const;
 
@@ -27,6 +29,8 @@ class KnnOutput {
   io::Output& output_;
   knn::Problem problem_;
   Predictions* predictions_;
+  io::Axis data_rows_;
+  io::Axis query_rows_;
   io::Attributes meaning_of_targets_;
   std::optional<io::Hdf5Writer> writer_;
   std::string header_;

@@ -12,7 +12,7 @@ void require_finite(const io::KeyArray& source, const std::vector<double>& numbe
   if (flawed == numbers.end()) return;
   const io::Array::Description& description = source.array->description();
   throw bad_input("{}, row {}: the target is {}; correct it or drop the row", description.label,
-                  description.axes.front().first + (flawed - numbers.begin()),
+                  description.axes.front().number(flawed - numbers.begin()),
                   std::isinf(*flawed) ? "infinite" : "missing");
 }
 
@@ -35,7 +35,7 @@ Predictions::Predictions(const Context& context, const KnnInput& input, bool cla
   if (truth == nullptr) return;
   true_numbers_ = io::read_numbers(*truth, threads);
   require_finite(*truth, true_numbers_, true);
-  warn_of_missing_truth(context.console, *truth, std::ranges::count_if(true_numbers_, [](double answer) {
+  tell_of_missing_truth(context.console, *truth, std::ranges::count_if(true_numbers_, [](double answer) {
                           return std::isnan(answer);
                         }));
 }
@@ -69,8 +69,13 @@ void Predictions::gather() {
   if (context_.world.is_root()) predicted_.insert(predicted_.end(), all.begin(), all.end());
 }
 
-io::Column Predictions::column() const {
-  return classes_ ? classes_->name({predicted_.begin(), predicted_.end()}) : predicted_;
+io::Column Predictions::column(const io::Axis& queries) const {
+  if (predicted_.empty()) return {};
+  std::vector<double> all(predicted_.size() + queries.empty_rows.size(),
+                          classes_ ? io::Classes::unlabelled : std::nan(""));
+  for (int64_t query = 0; query < std::ssize(predicted_); ++query)
+    all[queries.number(query) - queries.first] = predicted_[query];
+  return classes_ ? classes_->name({all.begin(), all.end()}) : all;
 }
 
 void Predictions::score(Json& result) const {

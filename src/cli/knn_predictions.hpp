@@ -31,8 +31,8 @@ class Predictions {
   /// Collective. Sends the root what `add` has predicted since the last call.
   void gather();
 
-  /// Of all queries, on the root.
-  io::Column column() const;
+  /// Of all queries, on the root. Their empty rows have a missing value.
+  io::Column column(const io::Axis& queries) const;
 
   /// On the root, adds the score if there is a truth, and tells the user.
   void score(Json& result) const;

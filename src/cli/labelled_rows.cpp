@@ -6,6 +6,8 @@
 
 #include "src/io/array_views.hpp"
 #include "src/io/datasets/dataset.hpp"
+#include "src/io/key_axes.hpp"
+#include "src/io/labels.hpp"
 #include "src/io/open_array.hpp"
 #include "src/io/source_kind.hpp"
 #include "src/io/tables/query_table.hpp"
@@ -31,6 +33,21 @@ io::ArrayPointer as_points(io::ArrayPointer array) {
   array = io::merged(io::permuted(std::move(array), order), {1, axes});
   return coordinate_type(stored).bytes == 1 ? std::move(array)
                                             : io::widened(std::move(array), coordinate_type(stored));
+}
+
+/// Each different measurement would become a class.
+void refuse_fractions(const Invocation& invocation, const io::KeyArray& labels) {
+  const io::Array::Description& description = labels.array->description();
+  if (labels.texts || description.type.is_integer()) return;
+  const std::vector<double> numbers = io::read_numbers(labels, 1);
+  const auto fraction =
+      std::ranges::find_if(numbers, [](double number) { return std::fabs(number - std::trunc(number)) > 0; });
+  if (fraction == numbers.end()) return;
+  throw bad_input(
+      "{}: labels such as {} are fractions; give {}--text {} to make a class of each", description.label,
+      *fraction,
+      invocation.arguments().offers("target") ? "--target in place of --label to predict numbers, or " : "",
+      io::as_typed(description.name));
 }
 
 struct StoredQueries {
@@ -98,10 +115,30 @@ void LabelledRows::choose_rows(const std::optional<RowChoice>& choice) {
   if (labels) labels->array = io::sliced(std::move(labels->array), 0, rows);
 }
 
+void LabelledRows::skip_empty_rows(const Console& console) {
+  const io::Array::Description description = points->description();
+  const io::Axis& axis = description.axes.front();
+  if (axis.empty_rows.empty()) return;
+  if (std::ssize(axis.empty_rows) == description.shape.front())
+    throw bad_input("{}: --rows names only empty rows", description.label);
+  console.notice(fmt::format("{}: passing over {} of empty cells, the first at row {}", description.label,
+                             counted(std::ssize(axis.empty_rows), "row"), axis.empty_rows.front()));
+  points = io::without_empty_rows(std::move(points), axis);
+  if (labels) labels->array = io::without_empty_rows(std::move(labels->array), axis);
+}
+
+int64_t rows_with_empty(const io::Array::Description& points) {
+  const io::Axis& axis = points.axes.front();
+  return points.shape.front() + (axis.lacks_empty_rows ? std::ssize(axis.empty_rows) : 0);
+}
+
 io::KeyArray one_for_each_row(std::vector<io::KeyArray> keys, const std::string& option,
-                              const io::Array& points) {
+                              const io::Array& points, const io::ReadOptions& options) {
   if (keys.size() != 1) throw bad_input("--{} names {} columns, and takes one", option, keys.size());
   io::KeyArray labels = std::move(keys.front());
+  if (labels.array->description().shape.size() == 1 && !options.pairs_by_position)
+    labels.array =
+        io::aligned(std::move(labels.array), 0, points.description(), points.description().axes.front());
   const io::Array::Description stored = labels.array->description();
   const int64_t rows = points.description().shape[0];
   if (io::volume(stored.shape) != rows ||
@@ -119,6 +156,7 @@ TrainingRows TrainingRows::open(const Invocation& invocation, const io::Source& 
                                 const std::function<io::Features(const io::ReadOptions&)>& open_values) {
   const size_t claimed_before = options.claimed.size();
   std::vector<io::KeyArray> labels;
+  if (label_option == "target") options.key_type = io::KeyType::numbers;
   if (!label_option.empty()) labels = open_named(invocation, label_option, source, options);
   const bool has_own_labels = options.claimed.size() > claimed_before;
   if (has_own_labels && !source.selection.empty()) options.ignore.push_back(options.claimed.back());
@@ -130,23 +168,21 @@ TrainingRows TrainingRows::open(const Invocation& invocation, const io::Source& 
   rows.schema.missing = options.missing;
   rows.schema.decimal = options.decimal;
   if (!stored.origin && io::kind_of(source) != io::SourceKind::one_array) rows.schema.dataset = stored.name;
-  if (source.selection.empty() && rows.schema.has_names() && stored.origin &&
-      stored.origin->positions.front() == 0 && stored.origin->names.front().empty()) {
-    invocation.console().warning(
-        fmt::format("{}: column 0 has no name and is used as values; if it numbers the rows, give --ignore 0",
-                    source.path));
-  }
+
   if (labels.empty()) return rows;
 
   const io::Array::Description& label = labels.front().array->description();
   if (has_own_labels) rows.schema.labels = label.origin.value_or(io::TableOrigin{0, {0}, {label.name}});
   rows.schema.labels_are_text = labels.front().texts.has_value();
-  rows.labels = one_for_each_row(std::move(labels), label_option, *rows.points);
+  rows.labels = one_for_each_row(std::move(labels), label_option, *rows.points, options);
+  if (label_option == "label") refuse_fractions(invocation, *rows.labels);
   return rows;
 }
 
-LabelledRows open_queries(const Invocation& invocation, const io::Source& source,
-                          const io::ReadOptions& options, const io::Schema& schema) {
+LabelledRows open_queries(const Invocation& invocation, const io::Source& source, io::ReadOptions options,
+                          const io::Schema& schema) {
+  options.key_type = schema.labels_are_text ? io::KeyType::text : io::KeyType::numbers;
+  options.lacks_rows = false;
   StoredQueries stored = !io::is_table(io::kind_of(source))
                              ? open_array_of_queries(invocation, source, options, schema)
                              : open_table_of_queries(invocation, source, options, schema);
@@ -158,7 +194,7 @@ LabelledRows open_queries(const Invocation& invocation, const io::Source& source
   }
   LabelledRows queries{io::recoded(std::move(stored.values), schema.texts, invocation.console()), {}};
   if (!stored.truth.empty())
-    queries.labels = one_for_each_row(std::move(stored.truth), "truth", *queries.points);
+    queries.labels = one_for_each_row(std::move(stored.truth), "truth", *queries.points, options);
   return queries;
 }
 
@@ -168,7 +204,7 @@ void add_row_coordinate(io::FileLayout& layout, const std::string& name,
   if (axis.coordinate)
     return layout.small.push_back({name, name, axis.coordinate->values, axis.coordinate->attributes});
   if (axis.first == 0) return;
-  std::vector<int64_t> numbers(points.shape.front());
+  std::vector<int64_t> numbers(rows_with_empty(points));
   std::iota(numbers.begin(), numbers.end(), axis.first);
   layout.small.push_back({name, name, std::move(numbers)});
 }

@@ -15,11 +15,14 @@ struct LabelledRows {
 
   /// Keeps the rows that `--rows` names.
   void choose_rows(const std::optional<RowChoice>& choice);
+  /// Passes over a table's rows of empty cells, with a notice. The others keep their numbers in the row axis.
+  void skip_empty_rows(const Console& console);
 };
 
-/// Refuses anything but one label for each of the points' rows.
+/// Refuses anything but one label for each of the points' rows, which it meets by its coordinate if both have
+/// one.
 io::KeyArray one_for_each_row(std::vector<io::KeyArray> keys, const std::string& option,
-                              const io::Array& points);
+                              const io::Array& points, const io::ReadOptions& options);
 
 struct TrainingRows : LabelledRows {
   io::Schema schema;
@@ -31,8 +34,11 @@ struct TrainingRows : LabelledRows {
 };
 
 /// With the columns of `schema`, and true answers from `--truth` or from where the data has its labels.
-LabelledRows open_queries(const Invocation& invocation, const io::Source& source,
-                          const io::ReadOptions& options, const io::Schema& schema);
+LabelledRows open_queries(const Invocation& invocation, const io::Source& source, io::ReadOptions options,
+                          const io::Schema& schema);
+
+/// How many rows a result along the rows of `points` has: the empty ones too.
+int64_t rows_with_empty(const io::Array::Description& points);
 
 /// For a result along the rows of `points`: their coordinate, or else their numbers unless those start at 0.
 void add_row_coordinate(io::FileLayout& layout, const std::string& name,

@@ -14,14 +14,16 @@ namespace {
 // Bounds the host memory in which probabilities wait to be written.
 constexpr int64_t probabilities_at_once = 1 << 20;
 constexpr int64_t most_classes_shown = 16;
+constexpr int64_t no_node = -1;
 
 void write_probabilities(io::Hdf5Writer& writer, const tree::Tree& tree, Range rows,
                          const std::vector<int64_t>& ends, int threads) {
   for (const Range some : rows.pieces(ceil_div(probabilities_at_once, tree.classes))) {
-    std::vector<double> shares(some.size() * tree.classes);
+    std::vector<double> shares(some.size() * tree.classes, std::nan(""));
 #pragma omp parallel for num_threads(threads)
     for (int64_t row = some.begin; row < some.end; ++row) {
       const int64_t node = ends[row - rows.begin];
+      if (node == no_node) continue;
       const auto all = static_cast<double>(tree.rows_of(node));
       std::ranges::transform(tree.counts_of(node), shares.begin() + (row - some.begin) * tree.classes,
                              [&](int64_t count) { return static_cast<double>(count) / all; });
@@ -49,10 +51,16 @@ std::vector<int64_t> predict_classes(const Context& context, const tree::Predict
   for (int64_t node = 0; node < tree.size(); ++node) majorities[node] = tree.majority(node);
   std::vector<int64_t> own;
   int64_t stranded = 0;
-  predictor.run([&](Range some, const std::vector<int64_t>& ends) {
+  const io::Axis& axis = rows.axes.front();
+  const bool has_gaps = !axis.empty_rows.empty();
+  predictor.run([&](Range some, std::vector<int64_t> ends) {
+    for (auto empty = std::ranges::lower_bound(axis.empty_rows, axis.first + some.begin);
+         empty != axis.empty_rows.end() && *empty < axis.first + some.end; ++empty)
+      ends[*empty - axis.first - some.begin] = no_node;
     for (const int64_t node : ends) {
-      own.push_back(majorities[node]);
-      if (model.algorithm == tree::Algorithm::id3 && tree.nodes[node].children > 0) ++stranded;
+      own.push_back(node == no_node ? io::Classes::unlabelled : majorities[node]);
+      if (model.algorithm == tree::Algorithm::id3 && node != no_node && tree.nodes[node].children > 0)
+        ++stranded;
     }
     if (writer) write_probabilities(*writer, tree, some, ends, context.stream().threads());
   });
@@ -67,9 +75,9 @@ std::vector<int64_t> predict_classes(const Context& context, const tree::Predict
       io::Classes(model.classes).name(context.world.is_root() ? predicted : std::vector<int64_t>());
   if (writer) {
     writer->close();
-    writer->add_after_closing({"prediction", "row", names});
+    writer->add_after_closing({"prediction", "row", names, {}, has_gaps});
   } else {
-    output.append_numbered("row,prediction", rows.axes.front().first, names);
+    output.append_numbered("row,prediction", axis.first, names, has_gaps);
   }
   return predicted;
 }
@@ -79,7 +87,7 @@ std::vector<std::vector<int64_t>> confusion(const std::vector<int64_t>& truth,
                                             const std::vector<int64_t>& predicted, int64_t classes) {
   std::vector<std::vector<int64_t>> counts(classes, std::vector<int64_t>(classes));
   for (size_t row = 0; row < truth.size(); ++row) {
-    if (truth[row] >= 0) ++counts[truth[row]][predicted[row]];
+    if (truth[row] >= 0 && predicted[row] >= 0) ++counts[truth[row]][predicted[row]];
   }
   return counts;
 }
@@ -120,6 +128,9 @@ void run_tree_predict(Invocation& invocation) {
   LabelledRows queries = open_queries(invocation, invocation.input(operands.back()), options, model.schema);
   queries.choose_rows(row_choice);
   const io::Array::Description& rows = queries.points->description();
+  if (const std::vector<int64_t>& empty = rows.axes.front().empty_rows; !empty.empty())
+    invocation.console().notice(fmt::format("{}: no prediction for {} of empty cells", rows.label,
+                                            counted(std::ssize(empty), "row")));
   const int64_t classes = model.tree.classes;
   invocation.output().expect_values(rows.shape[0]);
   invocation.output().expect_bytes(8 * static_cast<double>(rows.shape[0]) * static_cast<double>(classes + 1));

@@ -7,6 +7,7 @@
 #include "src/io/labels.hpp"
 #include "src/io/numbers.hpp"
 #include "src/io/source_kind.hpp"
+#include "src/io/tables/identifiers.hpp"
 #include "src/io/tables/open_table.hpp"
 #include "src/tree/grow.hpp"
 #include "src/tree/model.hpp"
@@ -36,8 +37,9 @@ tree::Rules read_rules(const Arguments& arguments) {
 /// Opens the attributes, and finds those that `--categorical` names.
 class AttributeReader {
  public:
-  AttributeReader(const Invocation& invocation, const io::Source& source)
+  AttributeReader(const Invocation& invocation, const io::Source& source, Algorithm algorithm)
       : source_(source),
+        takes_only_categories_(algorithm == Algorithm::id3),
         console_(invocation.console()),
         categorical_(io::split_list(invocation.arguments().text("categorical").value_or(""))) {}
 
@@ -45,8 +47,9 @@ class AttributeReader {
     if (!io::is_table(io::kind_of(source_))) return io::array_features(source_, options, console_);
     const io::TablePointer opened = io::open_value_table(source_, options, console_);
     const io::Table& table = *opened;
-    const std::vector<int64_t> columns = io::unclaimed_columns(table, options);
     const std::vector<int64_t> named = table.find_columns(categorical_);
+    const std::vector<int64_t> columns =
+        io::without_identifiers(table, io::unclaimed_columns(table, options), named, console_);
     for (const int64_t column : columns) in_table_.push_back(std::ranges::count(named, column) > 0 ? 1 : 0);
     if (!named.empty() && std::ranges::count(in_table_, 1) == 0)
       throw bad_input("{}: --categorical names only columns that are not used: {}", table.path(),
@@ -74,20 +77,11 @@ class AttributeReader {
  private:
   bool is_text(const io::Table& table, int64_t column, bool is_named) const {
     const io::ColumnProfile& profile = table.profile(column);
-    if (is_named) return profile.words || profile.is_text();
-    if (!profile.is_declared_text && !profile.words)
-      return profile.leading_zeros && table.selection().empty();
-    if (!profile.is_text()) {
-      throw table.error_at(
-          profile.words.line,
-          "{} in column {} is not a number; correct it, or see --missing, --decimal and --categorical",
-          profile.words.quoted(), table.name(column));
-    }
-    if (profile.may_be_meant_as_numbers()) {
-      console_.warning(fmt::format("{}: {} makes column {} categories; see --missing and --decimal",
-                                   table.place(profile.words.line), profile.words.quoted(),
-                                   table.name(column)));
-    }
+    if (profile.is_named_numbers) return false;
+    if (is_named) return profile.needs_text() || io::merging_spellings(table, column);
+    if (takes_only_categories_ && (profile.words || profile.booleans > 0)) return true;
+    if (!profile.is_declared_text && !profile.words) return profile.is_text() && table.selection().empty();
+    if (profile.booleans == 0 || profile.numbers > 0) table.refuse_stray_words(column, "--categorical");
     return true;
   }
 
@@ -107,13 +101,14 @@ class AttributeReader {
   }
 
   const io::Source& source_;
+  bool takes_only_categories_;
   const Console& console_;
   std::vector<std::string> categorical_;
   std::vector<uint8_t> in_table_;
 };
 
 /// `are_meant` tells the columns that the user knows to be categories.
-void warn_of_many_values(const Context& context, const tree::Attributes& attributes, const io::Schema& schema,
+void tell_of_many_values(const Context& context, const tree::Attributes& attributes, const io::Schema& schema,
                          const std::vector<uint8_t>& are_meant) {
   const std::vector<uint8_t> have_many = context.world.all_gather_joined(attributes.have_many_values());
   io::Sighting found;
@@ -121,7 +116,7 @@ void warn_of_many_values(const Context& context, const tree::Attributes& attribu
     if (have_many[column] != 0 && are_meant[column] == 0) found.add(column, "");
   }
   if (!found) return;
-  context.console.warning(
+  context.console.notice(
       fmt::format("ID3 makes a category of every number, and column {} has more than {}{}; --algorithm cart "
                   "finds thresholds",
                   schema.name(found.line), tree::Attributes::many_values,
@@ -144,7 +139,7 @@ tree::Tree grow_from(const Context& context, const tree::Problem& problem, const
       });
   context.world.agree();
   if (problem.rules.algorithm == Algorithm::id3)
-    warn_of_many_values(context, attributes, data.schema, are_meant);
+    tell_of_many_values(context, attributes, data.schema, are_meant);
 
   return tree::grow(context, problem, attributes).download(context.stream());
 }
@@ -162,11 +157,12 @@ void run_tree_train(Invocation& invocation) {
   const auto reading = invocation.world().timings().during(Phase::read);
   const io::Source source = invocation.input(operand);
   invocation.expect_heavy_work_on(source);
-  AttributeReader reader(invocation, source);
+  AttributeReader reader(invocation, source, rules.algorithm);
   TrainingRows data =
       TrainingRows::open(invocation, source, read_options(invocation), "label",
                          [&](const io::ReadOptions& options) { return reader.open(options); });
   data.choose_rows(row_choice);
+  data.skip_empty_rows(invocation.console());
   const io::Array::Description& stored = data.points->description();
   if (stored.shape[0] > tree::most_rows)
     throw bad_input("{} has {} rows, and a tree takes {}; see --rows", stored.label, stored.shape[0],
@@ -180,11 +176,7 @@ void run_tree_train(Invocation& invocation) {
   problem.require_memory(context.world.size(), context.device.memory_limit());
   const io::Classes classes(data.labels.value(), context.stream().threads());
   problem.classes = classes.count();
-  if (const auto* numbers = std::get_if<std::vector<double>>(&classes.names());
-      numbers != nullptr && problem.classes > tree::Attributes::many_values &&
-      !std::ranges::all_of(*numbers, io::is_exact_integer))
-    context.console.warning(fmt::format(
-        "the labels look like measurements, and each of the {} becomes a class", problem.classes));
+
   tree::Model model{rules.algorithm,        rules.criterion, data.schema,
                     problem.are_categories, classes.names(), {}};
   if (invocation.is_dry_run()) {

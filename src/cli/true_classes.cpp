@@ -7,7 +7,7 @@ namespace rankwise::cli {
 TrueClasses::TrueClasses(const Context& context, const io::Classes& classes, const io::KeyArray& truth)
     : console_(context.console), of_rows_(classes.find(truth, context.stream().threads())) {
   const io::Array::Description& description = truth.array->description();
-  warn_of_missing_truth(console_, truth, std::ranges::count(of_rows_, io::Classes::unlabelled));
+  tell_of_missing_truth(console_, truth, std::ranges::count(of_rows_, io::Classes::unlabelled));
   const int64_t strangers = std::ranges::count(of_rows_, io::Classes::no_class);
   if (strangers == 0) return;
   const int64_t row = std::ranges::find(of_rows_, io::Classes::no_class) - of_rows_.begin();
@@ -18,7 +18,7 @@ TrueClasses::TrueClasses(const Context& context, const io::Classes& classes, con
         description.label, example, io::excerpt(io::text_at(classes.names(), 0)));
   }
   console_.warning(fmt::format("{}, row {}: the true label {} is no class, and counts as wrong ({} in all)",
-                               description.label, description.axes.front().first + row, example,
+                               description.label, description.axes.front().number(row), example,
                                counted(strangers, "row")));
 }
 
@@ -26,7 +26,8 @@ bool TrueClasses::score(const std::vector<int64_t>& predicted, nlohmann::ordered
   int64_t known = 0;
   int64_t correct = 0;
   for (size_t row = 0; row < predicted.size(); ++row) {
-    known += of_rows_[row] != io::Classes::unlabelled ? 1 : 0;
+    if (of_rows_[row] == io::Classes::unlabelled || predicted[row] == io::Classes::unlabelled) continue;
+    ++known;
     correct += of_rows_[row] == predicted[row] ? 1 : 0;
   }
   if (known == 0) return false;
@@ -36,11 +37,11 @@ bool TrueClasses::score(const std::vector<int64_t>& predicted, nlohmann::ordered
   return true;
 }
 
-void warn_of_missing_truth(const Console& console, const io::KeyArray& truth, int64_t missing) {
+void tell_of_missing_truth(const Console& console, const io::KeyArray& truth, int64_t missing) {
   const io::Array::Description& description = truth.array->description();
   if (missing == 0 || missing == description.shape.front()) return;
-  console.warning(fmt::format("{}: the true answer is missing in {}, which the score leaves out",
-                              description.label, counted(missing, "row")));
+  console.notice(fmt::format("{}: the true answer is missing in {}, which the score leaves out",
+                             description.label, counted(missing, "row")));
 }
 
 }  // namespace rankwise::cli

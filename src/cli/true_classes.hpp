@@ -10,7 +10,7 @@ namespace rankwise::cli {
 
 class TrueClasses {
  public:
-  /// Warns of labels that are missing or no class, and refuses them if none is a class.
+  /// Tells of labels that are missing or no class, and refuses them if none is a class.
   TrueClasses(const Context& context, const io::Classes& classes, const io::KeyArray& truth);
 
   /// As `Classes::find` gives them.
@@ -24,6 +24,6 @@ class TrueClasses {
   std::vector<int64_t> of_rows_;
 };
 
-void warn_of_missing_truth(const Console& console, const io::KeyArray& truth, int64_t missing);
+void tell_of_missing_truth(const Console& console, const io::KeyArray& truth, int64_t missing);
 
 }  // namespace rankwise::cli

@@ -1,8 +1,12 @@
 // An array of numbers, whatever file it comes from.
 #pragma once
 
+#include <algorithm>
+#include <bit>
+#include <functional>
 #include <memory>
 #include <optional>
+#include <ranges>
 #include <string>
 
 #include "kernels/primitives/columns.hpp"
@@ -15,6 +19,26 @@ namespace rankwise::io {
 struct Coordinate {
   Column values;
   Attributes attributes;
+
+  std::string attribute(const char* name) const {
+    return attributes.contains(name) ? attributes.at(name) : "";
+  }
+};
+
+/// One that a variable names besides those of its axes: a scalar, the places of stations, or a curved grid.
+struct AuxiliaryCoordinate {
+  std::string name;
+  std::vector<std::string> axes;  ///< The names of some of the variable's.
+  Shape shape;
+  Attributes attributes;
+  std::function<Column()> read;  ///< In C order.
+};
+
+/// The variable whose attributes say how a grid is projected.
+struct GridMapping {
+  std::string name;
+  Attributes texts;
+  std::map<std::string, std::vector<double>> numbers;
 };
 
 struct Axis {
@@ -22,10 +46,23 @@ struct Axis {
   int64_t first = 0;  ///< The file's index of what is index 0 here.
   std::optional<Coordinate> coordinate = {};
   bool is_time = false;
+  /// Of a table: the file's numbers of its rows of empty cells, in order.
+  std::vector<int64_t> empty_rows = {};
+  bool lacks_empty_rows = false;  ///< Otherwise they are there, as missing values.
+
+  /// The file's index of what is `index` here.
+  int64_t number(int64_t index) const {
+    if (!lacks_empty_rows) return first + index;
+    // The gap at `place` has `gap - place` other rows above it, which never falls.
+    const auto is_above = [&](const int64_t& gap) {
+      return gap - (&gap - empty_rows.data()) <= first + index;
+    };
+    return first + index + (std::ranges::partition_point(empty_rows, is_above) - empty_rows.begin());
+  }
 
   bool has_coordinate_of(const Axis& other) const {
     if (!coordinate || !other.coordinate) return !coordinate && !other.coordinate;
-    return coordinate->attributes.at("units") == other.coordinate->attributes.at("units") &&
+    return coordinate->attribute("units") == other.coordinate->attribute("units") &&
            are_same(coordinate->values, other.coordinate->values);
   }
 };
@@ -63,6 +100,10 @@ class Array {
     /// The shape of the chunks that are inflated as a whole, if there are such.
     Shape grain = {};
     std::optional<TableOrigin> origin = {};
+    /// Whether an integer may lose digits on becoming float64.
+    bool may_round = false;
+    std::vector<AuxiliaryCoordinate> auxiliaries = {};
+    std::optional<GridMapping> grid_mapping = {};
 
     /// The attributes of a result that has values of this kind.
     Attributes meaning() const { return {{"units", units}, {"calendar", calendar}}; }

@@ -6,6 +6,8 @@
 
 #include "kernels/primitives/missing.hpp"
 #include "kernels/runtime/error.hpp"
+#include "src/io/numbers.hpp"
+#include "src/io/source.hpp"
 
 namespace rankwise::io {
 namespace {
@@ -38,26 +40,37 @@ class Widened final : public Array {
     const Packing packing = original_->description().packing.value_or(Packing{});
     const bool is_signed = format.type.kind == ElementType::Kind::signed_integer;
     const int64_t count = std::ssize(stored);
-    int64_t too_large = count;
-#pragma omp parallel for num_threads(threads) reduction(min : too_large)
+    const bool must_fit = sizeof(Storage) == 8 && format.type.is_integer() &&
+                          !original_->description().packing && !original_->description().may_round;
+    const bool has_marker = description().marker.has_value();
+    int64_t changed = count;
+#pragma omp parallel for num_threads(threads) reduction(min : changed)
     for (int64_t index = 0; index < count; ++index) {
       const Storage bits = stored[index];
       if constexpr (!std::is_same_v<T, int32_t>) {
         to[index] = missing_value<T>();
         if (format.is_missing(format.key(bits))) continue;
       }
+      const auto with_sign = static_cast<std::make_signed_t<Storage>>(bits);
       if constexpr (std::is_floating_point_v<T>) {
         to[index] = static_cast<T>(packing.unpack(format.number(bits)));
+        if (must_fit && !(is_signed ? fits_float64(with_sign) : fits_float64(bits)))
+          changed = std::min(changed, index);
       } else {
-        to[index] =
-            is_signed ? static_cast<T>(static_cast<std::make_signed_t<Storage>>(bits)) : static_cast<T>(bits);
-        if (!is_signed && to[index] < 0) too_large = std::min(too_large, index);
+        to[index] = is_signed ? static_cast<T>(with_sign) : static_cast<T>(bits);
+        if (is_signed ? has_marker && is_missing(int64_t{to[index]}) : to[index] < 0)
+          changed = std::min(changed, index);
       }
     }
-    if (too_large == count) return;
-    throw bad_input(
-        "{}, row {}: {} is past the largest int64; if it stands for no value, name it with --missing",
-        description().label, cell_at(box, too_large).front(), stored[too_large]);
+    if (changed == count) return;
+    const std::string place = fmt::format(
+        "{}, row {}: {}", description().label, box.empty() ? 0 : cell_at(box, changed).front(),
+        is_signed ? std::to_string(static_cast<int64_t>(stored[changed])) : std::to_string(stored[changed]));
+    if (std::is_floating_point_v<T>)
+      throw bad_input("{} would lose digits as float64; give --numbers {} to round it", place,
+                      as_typed(description().name));
+    throw bad_input("{} {}; if it stands for no value, name it with --missing", place,
+                    is_signed ? "cannot be told from the gaps around it" : "is past the largest int64");
   }
 
   ArrayPointer original_;
@@ -67,6 +80,8 @@ Description cut(Description description, int64_t index, Range part) {
   Axis& axis = description.axes[index];
   description.shape[index] = part.size();
   axis.first += part.begin;
+  std::erase_if(axis.empty_rows,
+                [&](int64_t row) { return row < axis.first || row >= axis.first + part.size(); });
   if (axis.coordinate) {
     std::visit(
         [&](auto& values) { values = std::vector(values.begin() + part.begin, values.begin() + part.end); },
@@ -93,6 +108,55 @@ class Sliced final : public Array {
   ArrayPointer original_;
   int64_t axis_;
   int64_t first_;
+};
+
+Description along(Description description, int64_t axis, int64_t length) {
+  description.shape[axis] = length;
+  description.axes[axis].coordinate.reset();
+  description.grain.clear();
+  return description;
+}
+
+class Taken final : public Array {
+ public:
+  Taken(ArrayPointer original, int64_t axis, std::vector<int64_t> indices)
+      : Array(along(original->description(), axis, std::ssize(indices))),
+        original_(std::move(original)),
+        axis_(axis),
+        indices_(std::move(indices)) {}
+
+  void read(const Box& box, std::byte* to, int threads) override {
+    const KeyFormat format = description().key_format();
+    StorageTypes::visit(format.storage_type(), [&]<class Storage>(Storage) {
+      for (const Box& part : split(box, cells_at_once))
+        gather(part, reinterpret_cast<Storage*>(to) + offset_in(box, part),
+               format.bits<Storage>(last_key<KeyOf<Storage>>), threads);
+    });
+  }
+
+ private:
+  template <class Storage>
+  void gather(const Box& box, Storage* to, Storage missing, int threads) {
+    const std::span wanted = std::span(indices_).subspan(box[axis_].begin, box[axis_].size());
+    Box source = box;
+    Range& span = source[axis_] = {std::ranges::max(wanted), std::ranges::max(wanted) + 1};
+    for (const int64_t index : wanted)
+      span.begin = index == no_index ? span.begin : std::min(span.begin, index);
+    const std::vector<Storage> stored =
+        span.begin == no_index ? std::vector<Storage>() : read_values<Storage>(*original_, source, threads);
+    const int64_t inner = strides_of(shape_of(box))[axis_];
+    for (int64_t outer = 0; outer < volume(box) / inner / std::ssize(wanted); ++outer) {
+      for (const int64_t index : wanted) {
+        to = index == no_index
+                 ? std::fill_n(to, inner, missing)
+                 : std::copy_n(&stored[(outer * span.size() + index - span.begin) * inner], inner, to);
+      }
+    }
+  }
+
+  ArrayPointer original_;
+  int64_t axis_;
+  std::vector<int64_t> indices_;
 };
 
 template <class T>
@@ -247,6 +311,20 @@ ArrayPointer widened(ArrayPointer array) {
 
 ArrayPointer sliced(ArrayPointer array, int64_t axis, Range part) {
   return std::make_unique<Sliced>(std::move(array), axis, part);
+}
+
+ArrayPointer taken(ArrayPointer array, int64_t axis, std::vector<int64_t> indices) {
+  return std::make_unique<Taken>(std::move(array), axis, std::move(indices));
+}
+
+ArrayPointer without_empty_rows(ArrayPointer array, Axis axis) {
+  if (axis.empty_rows.empty()) return array;
+  axis.lacks_empty_rows = true;
+  Description description = array->description();
+  std::vector<int64_t> rows(description.shape.front() - axis.empty_rows.size());
+  for (int64_t row = 0; row < std::ssize(rows); ++row) rows[row] = axis.number(row) - axis.first;
+  description.axes.front() = std::move(axis);
+  return taken(redescribed(std::move(array), std::move(description)), 0, std::move(rows));
 }
 
 ArrayPointer permuted(ArrayPointer array, const std::vector<int64_t>& order) {

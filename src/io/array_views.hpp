@@ -15,13 +15,21 @@ bool are_stored_alike(const Array::Description& a, const Array::Description& b);
 ArrayPointer redescribed(ArrayPointer array, Array::Description description);
 
 Array::Description widened_description(Array::Description description, ElementType type);
-/// Unpacked, as int32, int64, float32 or float64, with missing values as missing.hpp has them.
+/// Unpacked, as int32, int64, float32 or float64, with missing values as missing.hpp has them. An integer
+/// that would change is refused when it is read, unless the array may be rounded.
 ArrayPointer widened(ArrayPointer array, ElementType type);
 /// As the first of those types that suits its elements. Refuses a uint64 that is too large when it is read.
 ArrayPointer widened(ArrayPointer array);
 
 /// Only `part` of one axis.
 ArrayPointer sliced(ArrayPointer array, int64_t axis, Range part);
+
+inline constexpr int64_t no_index = -1;
+/// Index i along `axis` is the array's `indices[i]`, or missing for `no_index`. The axis loses its
+/// coordinate.
+ArrayPointer taken(ArrayPointer array, int64_t axis, std::vector<int64_t> indices);
+/// Without the rows that `axis` lists as empty.
+ArrayPointer without_empty_rows(ArrayPointer array, Axis axis);
 
 /// Axis i is the array's axis `order[i]`.
 ArrayPointer permuted(ArrayPointer array, const std::vector<int64_t>& order);

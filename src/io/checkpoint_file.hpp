@@ -25,7 +25,8 @@ using Fields = std::vector<Block>;
 
 class CheckpointFile {
  public:
-  /// Collective. Refuses a place that cannot be written, and a file that is no checkpoint.
+  /// Collective. Refuses a place that cannot be written, a file that is no checkpoint, and one that another
+  /// run is using.
   CheckpointFile(World& world, std::string path);
   CheckpointFile(const CheckpointFile&) = delete;
   CheckpointFile& operator=(const CheckpointFile&) = delete;
@@ -69,6 +70,7 @@ class CheckpointFile {
 
   World& world_;
   std::string path_;
+  FileLock lock_{world_, path_};
   std::unique_ptr<PendingFile> pending_;  ///< While the rows go to a new file.
   std::future<int> freeing_;              ///< Of the file that the last commit replaced.
   int descriptor_ = -1;

@@ -72,12 +72,17 @@ std::optional<ElementType> number_type(hid_t type) {
   const H5T_class_t kind = check(H5Tget_class(type));
   if (kind == H5T_ENUM) return number_type(Handle(H5Tget_super(type)));
   const auto bytes = static_cast<int64_t>(std::bit_ceil(H5Tget_size(type)));
+  if (kind == H5T_BITFIELD && bytes == 1) return type_of<uint8_t>;  // as PyTables stores booleans
   if (bytes > 8 || (kind != H5T_FLOAT && kind != H5T_INTEGER)) return std::nullopt;
   if (kind == H5T_INTEGER)
     return {{check(H5Tget_sign(type)) == H5T_SGN_2 ? Kind::signed_integer : Kind::unsigned_integer, bytes}};
   // Other short floats than IEEE's halves are widened by the library.
   const bool is_half = bytes == 2 && H5Tget_ebias(type) == H5Tget_ebias(half_type());
   return {{Kind::real, is_half ? 2 : std::max<int64_t>(bytes, 4)}};
+}
+
+hid_t memory_type(hid_t stored, ElementType type) {
+  return check(H5Tget_class(stored)) == H5T_BITFIELD ? H5T_NATIVE_B8 : native_type(type);
 }
 
 Handle text_type() {

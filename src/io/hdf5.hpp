@@ -59,6 +59,8 @@ Handle file_access();
 hid_t native_type(ElementType type);
 /// None unless it is an integer or a float of up to 64 bits. Booleans are integers.
 std::optional<ElementType> number_type(hid_t type);
+/// The native type into which the library reads `stored`, whose number type is `type`.
+hid_t memory_type(hid_t stored, ElementType type);
 /// Variable-length UTF-8.
 Handle text_type();
 

@@ -11,6 +11,8 @@
 #include <boost/locale/encoding_utf.hpp>
 
 #include "build_info.hpp"
+#include "kernels/primitives/columns.hpp"
+#include "kernels/primitives/missing.hpp"
 #include "src/io/datasets/dataset.hpp"
 
 namespace rankwise::io {
@@ -31,8 +33,8 @@ void writing(const std::string& path, Write write) {
   }
 }
 
-void set_attribute(hid_t object, const char* name, hid_t type, const void* value) {
-  Handle attribute(H5Acreate2(object, name, type, hdf5::make_space({}), H5P_DEFAULT, H5P_DEFAULT));
+void set_attribute(hid_t object, const char* name, hid_t type, const void* value, const Shape& shape = {}) {
+  Handle attribute(H5Acreate2(object, name, type, hdf5::make_space(shape), H5P_DEFAULT, H5P_DEFAULT));
   check(H5Awrite(attribute, type, value));
   attribute.close();
 }
@@ -43,6 +45,27 @@ void set_text_attribute(hid_t object, const char* name, const std::string& text)
   const std::string valid = boost::locale::conv::utf_to_utf<char>(text);  // or readers would refuse the file
   const char* letters = valid.c_str();
   set_attribute(object, name, type, &letters);
+}
+
+/// Tools such as CDO take NaN for a value unless they are told otherwise.
+void declare_nan(hid_t dataset, ElementType type) {
+  const uint64_t bits = type.bytes == 8 ? 0x7FF8'0000'0000'0000 : type.bytes == 4 ? 0x7FC0'0000 : 0x7E00;
+  set_attribute(dataset, "_FillValue", hdf5::native_type(type), &bits);
+}
+
+/// With the attributes that name its auxiliary coordinates and its grid mapping.
+LargeDataset on_its_grid(LargeDataset large, const FileLayout& layout) {
+  const auto is_own = [&](const std::string& axis) {
+    return std::ranges::any_of(large.dimensions,
+                               [&](const auto& dimension) { return dimension.first == axis; });
+  };
+  for (const AuxiliaryCoordinate& auxiliary : layout.auxiliaries) {
+    std::string& names = large.attributes["coordinates"];
+    if (std::ranges::all_of(auxiliary.axes, is_own)) names += (names.empty() ? "" : " ") + auxiliary.name;
+  }
+  if (layout.grid_mapping && large.dimensions.size() > 1)
+    large.attributes["grid_mapping"] = layout.grid_mapping->name;
+  return large;
 }
 
 /// The file with everything but the values of its large datasets.
@@ -70,11 +93,28 @@ class Skeleton {
     for (const auto& [name, number] : layout.numbers)
       set_attribute(file_, name.c_str(), H5T_NATIVE_INT64, &number);
     for (const SmallDataset& small : layout.small) add(small);
-    for (const LargeDataset& large : layout.large) add(large);
+    for (const AuxiliaryCoordinate& auxiliary : layout.auxiliaries) add(auxiliary);
+    if (layout.grid_mapping) add(*layout.grid_mapping);
+    for (const LargeDataset& large : layout.large) add(on_its_grid(large, layout));
+  }
+
+  void add(const AuxiliaryCoordinate& auxiliary) {
+    LargeDataset frame{auxiliary.name, {}, {}, auxiliary.attributes};
+    for (size_t axis = 0; axis < auxiliary.axes.size(); ++axis)
+      frame.dimensions.emplace_back(auxiliary.axes[axis], auxiliary.shape[axis]);
+    std::visit([&](const auto& values) { add_values(frame, values, false); }, auxiliary.read());
+  }
+
+  void add(const GridMapping& mapping) {
+    add_values({mapping.name, {}, {}, mapping.texts}, std::vector<int32_t>{0}, false);
+    for (const auto& [name, numbers] : mapping.numbers)
+      set_attribute(datasets_.at(mapping.name), name.c_str(), H5T_NATIVE_DOUBLE, numbers.data(),
+                    {std::ssize(numbers)});
   }
 
   void add(const SmallDataset& small) {
-    std::visit([&](const auto& values) { add_values(small, values); }, small.values);
+    const LargeDataset frame{small.name, {{small.dimension, length(small.values)}}, {}, small.attributes};
+    std::visit([&](const auto& values) { add_values(frame, values, small.has_gaps); }, small.values);
   }
 
   void add(const LargeDataset& large) {
@@ -83,6 +123,7 @@ class Skeleton {
 
     static_assert(std::endian::native == std::endian::little, "a narrow integer is the start of a wide one");
     if (large.fill_value) set_attribute(dataset, "_FillValue", type, &*large.fill_value);
+    if (!large.type.is_integer()) declare_nan(dataset, large.type);
     for (const auto& [name, number] : large.numbers)
       set_attribute(dataset, name.c_str(), H5T_NATIVE_DOUBLE, &number);
   }
@@ -94,12 +135,15 @@ class Skeleton {
 
  private:
   template <class T>
-  void add_values(const SmallDataset& small, const std::vector<T>& values) {
+  void add_values(const LargeDataset& frame, const std::vector<T>& values, bool has_gaps) {
+    const bool is_axis = frame.dimensions.size() == 1 && frame.dimensions.front().first == frame.name;
     const auto write = [&](hid_t type, const void* data) {
-      const hid_t dataset =
-          create({small.name, {{small.dimension, std::ssize(values)}}, {}, small.attributes}, type);
+      const hid_t dataset = create(frame, type);
 
       if (!values.empty()) check(H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, data));
+      const auto gap = missing_value<int64_t>();
+      if (std::is_integral_v<T> && has_gaps) set_attribute(dataset, "_FillValue", type, &gap);
+      if (std::is_floating_point_v<T> && !is_axis) declare_nan(dataset, type_of<double>);
     };
     if constexpr (std::is_same_v<T, std::string>) {
       std::vector<const char*> texts(values.size());

@@ -6,6 +6,7 @@
 
 #include "comm/world.hpp"
 #include "kernels/runtime/view.hpp"
+#include "src/io/array.hpp"
 #include "src/io/column.hpp"
 #include "src/io/hdf5.hpp"
 #include "src/io/pending_file.hpp"
@@ -21,6 +22,7 @@ struct SmallDataset {
   std::string dimension;
   Column values;
   Attributes attributes = {};
+  bool has_gaps = false;  ///< Whether the least int64 stands for none.
 };
 
 /// Each rank writes its own parts.
@@ -29,7 +31,7 @@ struct LargeDataset {
   std::vector<std::pair<std::string, int64_t>> dimensions;
   ElementType type;
   Attributes attributes = {};
-  std::optional<uint64_t> fill_value = {};  ///< The bits of an integer.
+  std::optional<uint64_t> fill_value = {};  ///< The bits of an integer. That of floats is NaN.
   std::map<std::string, double> numbers = {};
 
   Shape shape() const;
@@ -41,6 +43,9 @@ struct FileLayout {
   /// Of the root, besides those that every file has.
   Attributes texts = {};
   std::map<std::string, int64_t> numbers = {};
+  /// The large datasets that have their axes refer to these.
+  std::vector<AuxiliaryCoordinate> auxiliaries = {};
+  std::optional<GridMapping> grid_mapping = {};
 };
 
 class Hdf5Writer {

@@ -8,6 +8,7 @@
 #include "src/io/datasets/dataset.hpp"
 #include "src/io/key_arrays.hpp"
 #include "src/io/missing_cells.hpp"
+#include "src/io/npy.hpp"
 #include "src/io/open_array.hpp"
 #include "src/io/source_kind.hpp"
 #include "src/io/tables/open_table.hpp"
@@ -29,11 +30,13 @@ int64_t count_missing(World& world, Array& array, int threads) {
 
 Item column_item(const Table& table, int64_t column) {
   const ColumnProfile& profile = table.profile(column);
-  Item item{table.name(column), "text", std::to_string(table.rows()), profile.missing_texts};
+  Item item{table.name(column), "text", std::to_string(table.rows() + std::ssize(table.empty_rows())),
+            profile.missing_texts};
   if (!profile.is_text()) {
-    item.type = table.type(column).name();
-    item.missing = table.rows() - profile.numbers - profile.words.count;
+    item.type = profile.booleans > 0 && profile.numbers == 0 ? "boolean" : table.type(column).name();
+    item.missing = table.rows() - profile.values() - profile.words.count;
   }
+  item.missing = item.missing.value_or(0) + std::ssize(table.empty_rows());
   if (profile.leading_zeros) item.notes.emplace_back("has leading zeros");
   if (profile.words && profile.numbers > 0) {
     item.notes.push_back(fmt::format("{} among numbers, first {} ({})", counted(profile.words.count, "word"),
@@ -73,15 +76,16 @@ std::vector<Item> take_inventory(World& world, const Source& source, const ReadO
     for (const int64_t column : chosen_columns(*table, options)) {
       items.push_back(column_item(*table, column));
       if (counts_missing && !table->counts_missing())
-        count(*column_keys(*table, column, {false, true}).array);
+        count(*column_keys(*table, column, {false, true}, KeyType::numbers).array);
     }
   } else if (kind == SourceKind::one_array) {
-    add(open_array(source, options, console));
+    add(std::move(open_keys(source, options, console, false).front().array));
+    if (holds_npy_text(source)) items.back().type = "text";
   } else {
     for (const DatasetPointer& dataset :
          DatasetFile::open(source.first_file().path)->choose(source.selection, options.ignore, true)) {
       if (dataset->holds == Dataset::Holds::numbers) {
-        add(open_dataset(source, dataset->name, options, console).array);
+        add(open_dataset(source, dataset->name, options).array);
       } else {
         const bool is_records = dataset->holds == Dataset::Holds::records;
         items.push_back({dataset->name,

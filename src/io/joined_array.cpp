@@ -1,9 +1,13 @@
 #include "src/io/joined_array.hpp"
 
 #include <fmt/format.h>
+#include <numeric>
 
 #include "src/io/array_views.hpp"
+#include "src/io/coordinates.hpp"
+#include "src/io/joined_rows.hpp"
 #include "src/io/limits.hpp"
+#include "src/io/memory_array.hpp"
 
 namespace rankwise::io {
 namespace {
@@ -45,6 +49,14 @@ class JoinedArray final : public Array {
   int64_t latest_ = 0;
 };
 
+bool is_own_time_axis(const Array::Description& array) {
+  return array.axes.size() == 1 && array.axes.front().is_time && array.axes.front().name == array.name;
+}
+
+bool runs_along_rows(const AuxiliaryCoordinate& auxiliary, const Array::Description& array) {
+  return std::ranges::count(auxiliary.axes, array.axes[array.row_axis].name) > 0;
+}
+
 void require_same_frame(const Array::Description& first, const Array::Description& other) {
   const auto differ = [&](const std::string& what) {
     return bad_input("{} and {} differ in {}, and so cannot be joined", first.label, other.label, what);
@@ -53,85 +65,126 @@ void require_same_frame(const Array::Description& first, const Array::Descriptio
       without_axis(other.shape, other.row_axis) != without_axis(first.shape, first.row_axis))
     throw differ(
         fmt::format("shape, {} and {}", fmt::join(first.shape, " x "), fmt::join(other.shape, " x ")));
-  if (other.units != first.units) throw differ(fmt::format("units, '{}' and '{}'", first.units, other.units));
-  for (int64_t index = 0; index < std::ssize(first.axes); ++index) {
-    const Axis& a = first.axes[index];
-    const Axis& b = other.axes[index];
-    if (a.name != b.name)
-      throw differ(fmt::format("the name of axis {}, '{}' and '{}'", index, a.name, b.name));
-    if (index != first.row_axis && !a.has_coordinate_of(b)) throw differ("the coordinate " + a.name);
+  if (other.units != first.units && !is_own_time_axis(first))
+    throw differ(fmt::format("units, '{}' and '{}'", first.units, other.units));
+  if (are_time_units(first.units) && !is_own_time_axis(first) &&
+      calendar_named(first.calendar) != calendar_named(other.calendar))
+    throw differ(fmt::format("calendar, '{}' and '{}'", first.calendar, other.calendar));
+  for (size_t index = 0; index < first.axes.size(); ++index) {
+    if (first.axes[index].name != other.axes[index].name)
+      throw differ(fmt::format("the name of axis {}, '{}' and '{}'", index, first.axes[index].name,
+                               other.axes[index].name));
   }
 }
 
-/// False, and `whole` loses its coordinate, if theirs cannot be put end to end.
-bool extend_coordinate(Axis& whole, const Axis& next) {
-  if (!whole.coordinate) return true;
-  Coordinate& own = *whole.coordinate;
-  const auto agree = [&](const char* name) {
-    return own.attributes[name] == next.coordinate->attributes.at(name);
-  };
-  if (!next.coordinate || own.values.index() != next.coordinate->values.index() || !agree("units") ||
-      !agree("calendar")) {
-    whole.coordinate.reset();
-    return false;
+/// The coordinates of a pattern's first file that all others must have too.
+class CommonGrid {
+ public:
+  explicit CommonGrid(const Array::Description& first) : first_(first) {
+    for (const AuxiliaryCoordinate& auxiliary : first.auxiliaries) {
+      if (!runs_along_rows(auxiliary, first) || is_repeatable(auxiliary))
+        known_[auxiliary.name] = {auxiliary.read(), auxiliary.attributes};
+    }
   }
-  std::visit(
-      [&]<class Values>(Values& values) {
-        const auto& more = std::get<Values>(next.coordinate->values);
-        values.insert(values.end(), more.begin(), more.end());
-      },
-      own.values);
-  return true;
-}
 
-void warn_of_disorder(const Array::Description& joined, const Console& console) {
-  const Axis& axis = joined.axes[joined.row_axis];
-  const auto rises = [](const auto& values) {
-    return std::ranges::adjacent_find(values, std::greater_equal()) == values.end();
-  };
-  if (axis.is_time && axis.coordinate && !std::visit(rises, axis.coordinate->values))
-    console.warning(fmt::format("{}: in the order of the files' names, {} repeats or goes back", joined.label,
-                                axis.name));
+  void require_in(const Array::Description& other) const {
+    const auto differ = [&](const std::string& name) {
+      return bad_input("{} and {} differ in the coordinate {}; {}", first_.label, other.label, name,
+                       join_remedy);
+    };
+    for (int64_t index = 0; index < std::ssize(first_.axes); ++index) {
+      const std::optional<Coordinate>& a = first_.axes[index].coordinate;
+      const std::optional<Coordinate>& b = other.axes[index].coordinate;
+      if (index != first_.row_axis && (a && b ? !are_alike(*a, *b) : a || b))
+        throw differ(first_.axes[index].name);
+    }
+    for (const AuxiliaryCoordinate& auxiliary : other.auxiliaries) {
+      if (!known_.contains(auxiliary.name)) continue;
+      const bool is_same = are_alike(known_.at(auxiliary.name), {auxiliary.read(), auxiliary.attributes});
+      if (!runs_along_rows(auxiliary, other) && !is_same) throw differ(auxiliary.name);
+      if (runs_along_rows(auxiliary, other) && is_same) {
+        throw bad_input("{} and {} have no time axis, and would be joined across the grid of {}; {}",
+                        first_.label, other.label, auxiliary.name, join_remedy);
+      }
+    }
+  }
+
+ private:
+  static bool are_alike(const Coordinate& a, const Coordinate& b) {
+    const Role role = role_of("", a.attributes);
+    return (role != Role::none || a.attribute("units") == b.attribute("units")) &&
+           are_same_points(a, b, role);
+  }
+  /// A curved grid whose first axis would be taken for the rows.
+  bool is_repeatable(const AuxiliaryCoordinate& auxiliary) const {
+    return auxiliary.axes.size() == 2 && !first_.axes[first_.row_axis].is_time;
+  }
+
+  const Array::Description& first_;
+  std::map<std::string, Coordinate> known_;
+};
+
+/// The values of the time axis itself, as its coordinate has them.
+ArrayPointer array_of_times(Array::Description joined) {
+  const std::optional<Coordinate> times = joined.axes.front().coordinate;
+  if (!times) throw bad_input("the files of {} count time in ways that cannot be compared", joined.label);
+  joined.units = times->attribute("units");
+  joined.grain.clear();
+  const std::vector<double> counts = numbers_of(times->values);
+  auto array = std::make_unique<MemoryArray<double>>(widened_description(std::move(joined), type_of<double>));
+  std::ranges::copy(counts, array->values());
+  return array;
 }
 
 }  // namespace
 
-ArrayPointer joined_array(const std::string& label, int64_t files, OpenFile open, const Console& console) {
+ArrayPointer joined_array(const std::string& label, int64_t files, OpenFile open, bool by_position) {
   const Array::Description first = open(0)->description();
   if (first.shape.empty())
     throw bad_input("{} is a scalar, and has no rows along which to join files", first.label);
   const int64_t axis = first.row_axis;
   Array::Description joined = first;
   joined.label = label;
-  std::vector<int64_t> first_rows{0, first.shape[axis]};
+  std::erase_if(joined.auxiliaries,
+                [&](const AuxiliaryCoordinate& each) { return by_position || runs_along_rows(each, first); });
+  const std::optional<CommonGrid> grid = by_position ? std::nullopt : std::optional<CommonGrid>(first);
+  std::vector<FileRows> rows{{first.label, first.axes[axis]}};
+  std::vector<int64_t> lengths{first.shape[axis]};
   bool are_alike = true;
+  bool share_units = true;
   ElementType wide = common_type({first});
   for (int64_t file = 1; file < files; ++file) {
     const Array::Description other = open(file)->description();
     require_same_frame(first, other);
-    if (file == 1 && !first.axes[axis].is_time && first.axes[axis].coordinate &&
-        first.axes[axis].has_coordinate_of(other.axes[axis])) {
-      console.warning(
-          fmt::format("{}: the files have no time axis, and are joined along {}, whose values repeat", label,
-                      first.axes[axis].name));
-    }
-    if (!extend_coordinate(joined.axes[axis], other.axes[axis])) {
-      console.notice(fmt::format("{} counts {} in another way than {}, so that coordinate is left out",
-                                 other.label, first.axes[axis].name, first.label));
-    }
-    first_rows.push_back(first_rows.back() + other.shape[axis]);
-    joined.shape[axis] = first_rows.back();
+    if (grid) grid->require_in(other);
+    rows.push_back({other.label, other.axes[axis]});
+    joined.shape[axis] += lengths.emplace_back(other.shape[axis]);
     limits::require_countable(joined.shape, label);
     are_alike = are_alike && are_stored_alike(first, other);
+    share_units = share_units && other.units == first.units;
     if (!common_type({other}).is_integer()) wide = type_of<double>;
     if (other.marker && !joined.marker) joined.marker = other.marker;
   }
-  warn_of_disorder(joined, console);
-  if (are_alike)
-    return std::make_unique<JoinedArray>(std::move(joined), std::move(first_rows), std::move(open));
+
+  std::vector<int64_t> order(files);
+  std::iota(order.begin(), order.end(), 0);
+  if (!by_position) order = order_of_files(rows);
+  joined.axes[axis].coordinate = joined_coordinate(rows, order);
+  if (!share_units) return array_of_times(std::move(joined));
+  std::vector<int64_t> first_rows{0};
+  for (const int64_t file : order) first_rows.push_back(first_rows.back() + lengths[file]);
   return std::make_unique<JoinedArray>(
-      widened_description(std::move(joined), wide), std::move(first_rows),
-      [open = std::move(open), wide](int64_t file) { return widened(open(file), wide); });
+      are_alike ? std::move(joined) : widened_description(std::move(joined), wide), std::move(first_rows),
+      [open = std::move(open), order, are_alike, wide](int64_t place) {
+        return are_alike ? open(order[place]) : widened(open(order[place]), wide);
+      });
+}
+
+void tell_of_natural_order(const Source& pattern, const Console& console) {
+  const auto later = std::ranges::is_sorted_until(pattern.matches);
+  if (later == pattern.matches.end()) return;
+  console.notice(fmt::format("{}: files go by the numbers in their names, so {} comes before {}",
+                             pattern.path, later[-1], *later));
 }
 
 }  // namespace rankwise::io

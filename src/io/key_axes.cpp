@@ -5,6 +5,9 @@
 #include <numeric>
 
 #include "kernels/runtime/error.hpp"
+#include "src/io/array_views.hpp"
+#include "src/io/coordinates.hpp"
+#include "src/io/curved_grids.hpp"
 
 namespace rankwise::io {
 namespace {
@@ -23,58 +26,81 @@ std::string describe_shape(const Description& array) {
   return fmt::format("{} ({})", array.label, fmt::join(axes, " x "));
 }
 
-/// For each axis of `key`, that of `values` with the same name, if there is one.
+Role role_along(const Axis& axis) {
+  return axis.coordinate ? role_of(axis.name, axis.coordinate->attributes) : Role::none;
+}
+
+/// For each axis of `key`, that of `values` with the same name, or else the same role, if there is one.
 Axes namesakes(const Description& values, const Description& key) {
   Axes axes(key.axes.size(), unnamed);
-  for (size_t own = 0; own < axes.size(); ++own) {
-    for (int64_t other = 0; other < std::ssize(values.axes) && axes[own] == unnamed; ++other) {
-      if (!key.axes[own].name.empty() && key.axes[own].name == values.axes[other].name &&
-          std::ranges::count(axes, other) == 0)
-        axes[own] = other;
+  const auto pair_up = [&](auto are_alike) {
+    for (size_t own = 0; own < axes.size(); ++own) {
+      for (int64_t other = 0; other < std::ssize(values.axes) && axes[own] == unnamed; ++other) {
+        if (are_alike(key.axes[own], values.axes[other]) && std::ranges::count(axes, other) == 0)
+          axes[own] = other;
+      }
     }
-  }
+  };
+  pair_up([](const Axis& a, const Axis& b) { return !a.name.empty() && a.name == b.name; });
+  pair_up([](const Axis& a, const Axis& b) {
+    return role_along(a) != Role::none && role_along(a) == role_along(b);
+  });
   return axes;
 }
 
-/// Empty for text, and without a coordinate.
-std::vector<double> numbers_along(const Axis& axis) {
-  if (!axis.coordinate) return {};
-  if (const auto* const integers = std::get_if<std::vector<int64_t>>(&axis.coordinate->values))
-    return {integers->begin(), integers->end()};
-  const auto* const reals = std::get_if<std::vector<double>>(&axis.coordinate->values);
-  return reals != nullptr ? *reals : std::vector<double>();
+/// Those of length 1 that the values do not have as well, unless the key fits an end of the values as it is.
+ArrayPointer without_spare_axes(ArrayPointer key, const Description& values) {
+  const Shape shape = key->description().shape;
+  const Axes named = namesakes(values, key->description());
+  if (std::ranges::count(named, unnamed) == std::ssize(named) && shape.size() <= values.shape.size() &&
+      (std::equal(shape.begin(), shape.end(), values.shape.begin()) ||
+       std::equal(shape.rbegin(), shape.rend(), values.shape.rbegin())))
+    return key;
+  for (int64_t axis = std::ssize(shape) - 1; axis >= 0 && key->description().shape.size() > 1; --axis) {
+    if (shape[axis] != 1 || (named[axis] != unnamed && values.shape[named[axis]] == 1)) continue;
+    Axes order(key->description().shape.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::rotate(order.begin() + axis, order.begin() + axis + 1, order.end());
+    key = without_last_axis(permuted(std::move(key), order));
+  }
+  return key;
 }
 
-void compare_coordinates(const Description& values, const Axis& theirs, const Description& key,
-                         const Axis& own, const Console& console) {
-  if (!own.coordinate || !theirs.coordinate || own.coordinate->values == theirs.coordinate->values) return;
-  const std::vector<double> a = numbers_along(own);
-  const std::vector<double> b = numbers_along(theirs);
-  if (!a.empty() && !b.empty()) {
-    if ((a.back() - a.front()) * (b.back() - b.front()) < 0) {
-      throw bad_input("{} of {} runs the other way than {} of {}; save both in one order", own.name,
-                      key.label, theirs.name, values.label);
-    }
-    const auto is_rounded = [](double x, double y) { return std::fabs(x - y) <= 1e-6 * std::fabs(x); };
-    if (std::ranges::equal(a, b, is_rounded)) return;
+/// None if the coordinates differ.
+std::optional<Axes> places_along(const Axis& own, const Axis& theirs) {
+  if (!own.coordinate || !theirs.coordinate) return Axes();
+  const Role role = role_along(theirs) != Role::none ? role_along(theirs) : role_along(own);
+  if (are_same_points(*theirs.coordinate, *own.coordinate, role)) return Axes();
+  return places_among(*theirs.coordinate, *own.coordinate, role);
+}
+
+/// `axes` are those of the values for each of the key's.
+ArrayPointer on_points_of(const Description& values, ArrayPointer key, const Axes& axes) {
+  key = on_curved_grid_of(values, std::move(key), axes);
+  const Shape shape = key->description().shape;
+  for (int64_t axis = 0; axis < std::ssize(axes); ++axis) {
+    if (shape[axis] > 1 || shape.size() == 1 || values.shape[axes[axis]] > 1)
+      key = aligned(std::move(key), axis, values, values.axes[axes[axis]]);
   }
-  console.warning(fmt::format("{} of {} has other coordinates than {} of {}; they are paired by position",
-                              own.name, key.label, theirs.name, values.label));
+  return key;
 }
 
 }  // namespace
 
-bool fits_an_end_of(const Description& values, const Description& key) {
-  const Shape& shape = key.shape;
-  return std::ranges::any_of(namesakes(values, key), [](int64_t axis) { return axis != unnamed; }) ||
-         (shape.size() <= values.shape.size() &&
-          (std::equal(shape.begin(), shape.end(), values.shape.begin()) ||
-           std::equal(shape.rbegin(), shape.rend(), values.shape.rbegin())));
+ArrayPointer aligned(ArrayPointer key, int64_t axis, const Description& values, const Axis& theirs) {
+  const Description& own = key->description();
+  std::optional<Axes> places = places_along(own.axes[axis], theirs);
+  if (places) return places->empty() ? std::move(key) : taken(std::move(key), axis, std::move(*places));
+  const bool is_as_long = theirs.coordinate && length(theirs.coordinate->values) == own.shape[axis];
+  throw bad_input("{} of {} does not have each point of {} of {} once; bring both to the same coordinates{}",
+                  own.axes[axis].name, own.label, theirs.name, values.label,
+                  is_as_long ? ", or give --pair position to pair them as they are stored" : "");
 }
 
-Axes match_axes(const Description& values, const std::vector<KeyArray>& keys,
-                std::optional<int64_t> first_axis, const Console& console) {
-  const Description& first = keys.front().array->description();
+Axes match_axes(const Description& values, std::vector<KeyArray>& keys, std::optional<int64_t> first_axis,
+                bool by_position, const Console& console) {
+  for (KeyArray& key : keys) key.array = without_spare_axes(std::move(key.array), values);
+  const Description first = keys.front().array->description();
   const Axes named = namesakes(values, first);
   const auto agree = [](int64_t a, int64_t b) { return a == unnamed || b == unnamed || a == b; };
   for (const KeyArray& key : keys) {
@@ -83,30 +109,39 @@ Axes match_axes(const Description& values, const std::vector<KeyArray>& keys,
       throw bad_input("keys must have the same axes, and {} and {} do not", describe_shape(first),
                       describe_shape(other));
   }
-
   const auto from = [&](int64_t axis) {
     Axes axes(first.shape.size());
     std::iota(axes.begin(), axes.end(), axis);
     return axes;
   };
-  const auto fits = [&](int64_t axis, int64_t size) {
-    return axis >= 0 && axis < std::ssize(values.shape) && values.shape[axis] == size;
+  const auto fits = [&](const Axes& axes) {
+    for (size_t own = 0; own < axes.size(); ++own) {
+      if (axes[own] < 0 || axes[own] >= std::ssize(values.shape)) return false;
+      // With coordinates, the keys may cover more than the values do.
+      const bool has_points = !by_position && axes[own] == named[own] && first.axes[own].coordinate &&
+                              values.axes[axes[own]].coordinate;
+      if (has_points ? first.shape[own] < values.shape[axes[own]]
+                     : first.shape[own] != values.shape[axes[own]])
+        return false;
+    }
+    return !axes.empty() && (first_axis || std::ranges::equal(axes, named, agree));
   };
   const std::vector<Axes> choices =
       first_axis ? std::vector<Axes>{from(*first_axis)}
                  : std::vector{named, from(0), from(std::ssize(values.shape) - std::ssize(first.shape))};
-  const auto found = std::ranges::find_if(choices, [&](const Axes& axes) {
-    return !axes.empty() && std::ranges::equal(axes, first.shape, fits) &&
-           (first_axis || std::ranges::equal(axes, named, agree));
-  });
+  const auto found = std::ranges::find_if(choices, fits);
   if (found == choices.end())
     throw bad_input("the keys {} fit no axes of the values {}", describe_shape(first),
                     describe_shape(values));
-
-  for (const KeyArray& key : keys) {
+  for (KeyArray& key : keys) {
+    const Array* const stored = key.array.get();
+    if (!by_position) key.array = on_points_of(values, std::move(key.array), *found);
     const Description& own = key.array->description();
-    for (size_t axis = 0; axis < own.axes.size(); ++axis)
-      compare_coordinates(values, values.axes[(*found)[axis]], own, own.axes[axis], console);
+    if (!std::ranges::equal(own.shape, *found, {}, {}, [&](int64_t axis) { return values.shape[axis]; }))
+      throw bad_input("the keys {} fit no axes of the values {}", describe_shape(own),
+                      describe_shape(values));
+    if (key.array.get() != stored)
+      console.notice(fmt::format("{} is matched with the values by its coordinates", own.label));
   }
   if (*found != named && found->size() < values.shape.size()) {
     console.notice(fmt::format("the keys {} go with {} {} of {}", describe_shape(first),

@@ -4,6 +4,7 @@
 
 #include <unordered_set>
 
+#include "kernels/primitives/missing.hpp"
 #include "src/io/limits.hpp"
 #include "src/io/numbers.hpp"
 #include "src/io/strings.hpp"
@@ -67,7 +68,11 @@ class ClassIndex {
       const std::optional<T> number = parse_number<T>(text);
       return number ? find(*number) : Classes::no_class;
     } else {
-      return find(text);
+      const std::optional<bool> truth = parse_boolean(text);
+      if (!truth || classes_.contains(text)) return find(text);
+      const auto alike =
+          std::ranges::find(classes_, truth, [](const auto& each) { return parse_boolean(each.first); });
+      return alike != classes_.end() ? alike->second : Classes::no_class;
     }
   }
 
@@ -100,7 +105,7 @@ Classes::Classes(const KeyArray& labels, int threads) {
   of_rows_ = find(labels, threads);
   if (const auto missing = std::ranges::find(of_rows_, unlabelled); missing != of_rows_.end()) {
     throw bad_input("{}, row {}: the label is missing; fill it in or drop the row", description.label,
-                    description.axes.front().first + (missing - of_rows_.begin()));
+                    description.axes.front().number(missing - of_rows_.begin()));
   }
 }
 
@@ -124,7 +129,14 @@ Column Classes::name(const std::vector<int64_t>& classes) const {
   return std::visit(
       [&]<class T>(const std::vector<T>& names) -> Column {
         std::vector<T> named(classes.size());
-        std::ranges::transform(classes, named.begin(), [&](int64_t index) { return names[index]; });
+        std::ranges::transform(classes, named.begin(), [&](int64_t index) {
+          if (index != unlabelled) return names[index];
+          if constexpr (std::is_arithmetic_v<T>) {
+            return missing_value<T>();
+          } else {
+            return T();
+          }
+        });
         return named;
       },
       names_);
@@ -143,8 +155,9 @@ std::vector<double> read_numbers(const KeyArray& labels, int threads) {
   const Array::Description& description = labels.array->description();
   const auto number_of = [&](int64_t row, const std::string& text) {
     if (const auto number = parse_real(text)) return *number;
+    if (const auto truth = parse_boolean(text)) return *truth ? 1.0 : 0.0;
     throw bad_input("{}, row {}: {} is not a number; --label takes classes, and --missing names no value",
-                    description.label, description.axes.front().first + row, excerpt(text));
+                    description.label, description.axes.front().number(row), excerpt(text));
   };
   std::vector<double> numbers(description.shape.front(), std::nan(""));
   for_each_label(*labels.array, threads, [&](int64_t row, long double number) {

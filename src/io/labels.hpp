@@ -24,7 +24,7 @@ class Classes {
   /// The class of each of some other labels, or one of the constants above.
   std::vector<int64_t> find(const KeyArray& labels, int threads) const;
 
-  /// The name of each class in a list.
+  /// The name of each class in a list. `unlabelled` becomes a missing value.
   Column name(const std::vector<int64_t>& classes) const;
 
  private:

@@ -43,6 +43,8 @@ std::optional<uint64_t> real_bits(ElementType type, long double number) {
 
 Array::Description with_marker(Array::Description description, const Markers& markers) {
   description.marker = markers.remaining();
+  description.may_round = markers.allows_rounding(description.name);
+  if (description.may_round) markers.note_use(description.name);
   return description;
 }
 
@@ -70,7 +72,10 @@ ArrayPointer marked(ArrayPointer array, Markers markers) {
 }
 
 Markers::Markers(ElementType type, std::vector<long double> numbers, const ReadOptions& options, bool wrap)
-    : type_(type) {
+    : rounds_integers_(options.rounds_integers),
+      as_numbers_(options.as_numbers),
+      use_(options.use),
+      type_(type) {
   for (const std::string& text : options.missing) {
     const auto number =
         type.is_integer() ? parse_number<long double>(text) : std::optional<long double>(parse_real(text));

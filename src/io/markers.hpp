@@ -20,12 +20,21 @@ class Markers {
 
   void apply(std::byte* elements, int64_t count, int threads) const;
 
+  bool allows_rounding(const std::string& name) const {
+    return rounds_integers_ || std::ranges::count(as_numbers_, name) > 0;
+  }
+  /// Notes that `--numbers` has found its dataset.
+  void note_use(const std::string& name) const { use_->typed_columns.insert(name); }
+
  private:
+  bool rounds_integers_;
+  std::vector<std::string> as_numbers_;
+  std::shared_ptr<OptionUse> use_;
   ElementType type_;
   std::vector<uint64_t> bits_;
 };
 
-/// With `markers` applied to all that is read.
+/// With `markers` applied to all that is read, and leave to round if the options give it.
 ArrayPointer marked(ArrayPointer array, Markers markers);
 
 }  // namespace rankwise::io

@@ -1,8 +1,11 @@
 #include "src/io/npy.hpp"
 
 #include <boost/iostreams/device/file_descriptor.hpp>
+#include <boost/locale/encoding_utf.hpp>
+#include <cstring>
 #include <filesystem>
 #include <fstream>
+#include <numeric>
 #include <regex>
 
 #include "kernels/runtime/error.hpp"
@@ -11,6 +14,8 @@
 #include "src/io/limits.hpp"
 #include "src/io/markers.hpp"
 #include "src/io/numbers.hpp"
+#include "src/io/pickle.hpp"
+#include "src/io/strings.hpp"
 
 namespace rankwise::io {
 namespace {
@@ -24,6 +29,7 @@ struct Header {
   bool is_big_endian = false;
   bool is_fortran = false;
   int64_t bytes = 0;
+  char text_code = 0;  ///< U, S or O. The type then has only its size.
 };
 
 /// The text of the Python dictionary, and the position of the data.
@@ -45,8 +51,9 @@ Header read_header(const std::string& path) {
   const auto [text, bytes] = read_dictionary(path);
   std::smatch type;
   std::smatch shape;
-  if (!std::regex_search(text, type, std::regex(R"('descr': *'([<>|=])(b1|[iu][1248]|f[248])')")))
-    throw bad_input("{} does not hold integers or floats of up to 64 bits", path);
+  if (!std::regex_search(text, type,
+                         std::regex(R"('descr': *'([<>|=])(b1|[iu][1248]|f[248]|[US]\d{1,7}|O)')")))
+    throw bad_input("{} does not hold text, or integers or floats of up to 64 bits", path);
   if (!std::regex_search(text, shape, std::regex(R"('shape': *\(([\dL, ]*)\))")))
     throw bad_input("{} has no shape in its header", path);
 
@@ -58,6 +65,11 @@ Header read_header(const std::string& path) {
   const bool is_fortran = std::regex_search(text, std::regex("'fortran_order': *True"));
   Header header{{kind, code[1] - '0'}, {}, type[1] == ">", is_fortran, bytes};
 
+  if (code.find_first_of("USO") == 0) {
+    header.text_code = code[0];
+    header.type.bytes =
+        (code[0] == 'U' ? 4 : 1) * std::max<int64_t>(1, parse_integer(code.substr(1)).value_or(1));
+  }
   const std::regex digits(R"(\d+)");
   auto needed = static_cast<long double>(header.type.bytes);
   for (std::sregex_iterator size(shape[1].first, shape[1].second, digits), end; size != end; ++size) {
@@ -96,10 +108,53 @@ class NpyArray final : public Array {
   DenseFile file_;
 };
 
+std::string npy_string(std::string_view bytes, const Header& header) {
+  if (header.text_code == 'S') return std::string(bytes.substr(0, bytes.find('\0')));
+  std::u32string letters(bytes.size() / 4, 0);
+  std::memcpy(letters.data(), bytes.data(), bytes.size());
+  for (char32_t& letter : letters) letter = header.is_big_endian ? __builtin_bswap32(letter) : letter;
+  return boost::locale::conv::utf_to_utf<char>(letters.c_str());
+}
+
 }  // namespace
+
+bool holds_npy_text(const Source& source) {
+  return source.extension() == ".npy" && read_header(source.first_file().path).text_code != 0;
+}
+
+DatasetTexts read_npy_texts(const std::string& path) {
+  const Header header = read_header(path);
+  if (header.text_code == 0) throw bad_input("{} is not text, as the pattern's first file is", path);
+  std::string bytes(std::filesystem::file_size(path) - header.bytes, '\0');
+  if (!std::ifstream(path, std::ios::binary).seekg(header.bytes).read(bytes.data(), std::ssize(bytes)))
+    throw bad_input("{} is cut off", path);
+  const Array::Description description{path, std::filesystem::path(path).stem(), header.shape, {}};
+  std::vector<std::string> texts;
+  if (header.text_code == 'O') {
+    const Pickle pickle(bytes, path);
+    texts = pickle.texts(pickle.value());
+    if (std::ssize(texts) != volume(header.shape))
+      throw bad_input("{} does not hold what its header declares", path);
+  }
+  const Shape reversed(header.shape.rbegin(), header.shape.rend());
+  const Shape strides = strides_of(reversed);
+  for (int64_t cell = std::ssize(texts); cell < volume(header.shape); ++cell) {
+    int64_t offset = cell;
+    if (header.is_fortran) {
+      const Shape indices = cell_at(whole(header.shape), cell);
+      offset = std::inner_product(indices.rbegin(), indices.rend(), strides.begin(), int64_t{0});
+    }
+    require_utf8(texts.emplace_back(npy_string(
+                     std::string_view(bytes).substr(offset * header.type.bytes, header.type.bytes), header)),
+                 path);
+  }
+  return {description, std::move(texts)};
+}
 
 ArrayPointer open_npy(const Source& source, const ReadOptions& options) {
   Header header = read_header(source.path);
+  if (header.text_code != 0)
+    throw bad_input("{} holds text, which can be keys or labels, and numbers are needed", source.path);
   if (header.is_fortran) std::ranges::reverse(header.shape);
   ArrayPointer array = marked(std::make_unique<NpyArray>(source.path, header), {header.type, {}, options});
   return header.is_fortran ? transposed(std::move(array)) : std::move(array);

@@ -6,20 +6,24 @@
 #include "src/io/npy.hpp"
 #include "src/io/picked_columns.hpp"
 #include "src/io/source_kind.hpp"
+#include "src/io/tables/identifiers.hpp"
 #include "src/io/tables/open_table.hpp"
 #include "src/io/vector_files.hpp"
 
 namespace rankwise::io {
 namespace {
 
-ArrayPointer numbers_of_table(const Table& table, const ReadOptions& options, const Console& console) {
+/// Without a selection, text is left out of `columns`.
+ArrayPointer numbers_of_table(const Table& table, const std::vector<int64_t>& columns,
+                              const Console& console) {
   std::vector<int64_t> used;
   std::vector<int64_t> text;
-  for (const int64_t column : unclaimed_columns(table, options))
-    (table.selection().empty() && table.profile(column).is_text() ? text : used).push_back(column);
+  for (const int64_t column : columns) {
+    const ColumnProfile& profile = table.profile(column);
+    if (table.selection().empty() && !profile.leading_zeros) table.refuse_stray_words(column);
+    (table.selection().empty() && profile.is_text() ? text : used).push_back(column);
+  }
   if (used.empty()) {
-    std::ranges::stable_sort(text, std::greater(),
-                             [&](int64_t column) { return table.profile(column).may_be_meant_as_numbers(); });
     table.require_numbers(text);
     throw bad_input(
         "{} has only text, such as codes with leading zeros; select a column to take it as numbers",
@@ -31,13 +35,7 @@ ArrayPointer numbers_of_table(const Table& table, const ReadOptions& options, co
                              table.list_names(used)));
   if (!text.empty())
     console.notice(fmt::format("{}: left out as text: {}", table.path(), table.list_names(text)));
-  for (const int64_t column : text) {
-    const ColumnProfile& profile = table.profile(column);
-    if (!profile.may_be_meant_as_numbers()) continue;
-    console.warning(fmt::format("{}: column {} is left out for {} such as {}; see --missing and --decimal",
-                                table.place(profile.words.line), table.name(column),
-                                counted(profile.words.count, "word"), profile.words.quoted()));
-  }
+
   return array;
 }
 
@@ -67,20 +65,34 @@ ArrayPointer open_file_array(const Source& source, const ReadOptions& options) {
   return is_vector_file(source) ? open_vectors(source, options) : open_npy(source, options);
 }
 
-/// Opening the further coordinates of a pattern compares those that do not change with time.
-void require_same_grid(const Source& pattern) {
-  const auto file = DatasetFile::open(pattern.matches.front());
-  for (const std::string& name : file->choose(pattern.selection).front()->attribute("coordinates").words()) {
-    if (const DatasetPointer found = file->find(name); found && !found->shape.empty() && !found->is_scale)
-      open_dataset(pattern, name, {}, {false, true});
-  }
-}
-
 }  // namespace
+
+ArrayPointer open_coordinates(const Source& source, const ReadOptions& options, const Console& console) {
+  if (!is_table(kind_of(source))) return open_array(source, options, console);
+  const TablePointer opened = open_value_table(source, options, console);
+  const Table& table = *opened;
+  std::vector<int64_t> columns = without_identifiers(table, unclaimed_columns(table, options), {}, console);
+  for (const int64_t column : columns) {
+    const ColumnProfile& profile = table.profile(column);
+    if (table.selection().empty() && profile.is_text() && profile.leading_zeros &&
+        !profile.is_declared_text && profile.words.count < profile.numbers) {
+      throw bad_input(
+          "{0}: column {1} has leading zeros, as codes do; give --numbers {2} to use it, or --text {2} to "
+          "leave it out",
+          table.path(), table.name(column), as_typed(table.name(column)));
+    }
+  }
+  ArrayPointer array = numbers_of_table(table, columns, console);
+  if (const auto& origin = array->description().origin) table.refuse_rounding(origin->positions);
+  return array;
+}
 
 ArrayPointer open_array(const Source& source, const ReadOptions& options, const Console& console) {
   const SourceKind kind = kind_of(source);
-  if (is_table(kind)) return numbers_of_table(*open_value_table(source, options, console), options, console);
+  if (is_table(kind)) {
+    const TablePointer table = open_value_table(source, options, console);
+    return numbers_of_table(*table, unclaimed_columns(*table, options), console);
+  }
   if (!source.is_pattern()) return open_file_array(source, options);
 
   std::vector<Source> files = source.files();
@@ -88,15 +100,18 @@ ArrayPointer open_array(const Source& source, const ReadOptions& options, const 
     const std::string only = open_file_array(files.front(), options)->description().name;
     for (Source& file : files) file.selection = {only};
   }
-  if (kind == SourceKind::datasets) require_same_grid(source.selecting(files.front().selection));
+
   const int64_t count = std::ssize(files);
   ArrayPointer array = joined_array(
       source.path, count,
       [files = std::move(files), options](int64_t file) { return open_file_array(files[file], options); },
-      console);
+      options.pairs_by_position);
   const Array::Description& joined = array->description();
-  console.notice(fmt::format("{}: {} in {}", source.path, counted(joined.shape[joined.row_axis], "row"),
-                             counted(count, "file")));
+  const Axis& rows = joined.axes[joined.row_axis];
+  const bool goes_by_time = rows.is_time && rows.coordinate && !options.pairs_by_position;
+  if (!goes_by_time) tell_of_natural_order(source, console);
+  console.notice(fmt::format("{}: {} in {}{}", source.path, counted(joined.shape[joined.row_axis], "row"),
+                             counted(count, "file"), goes_by_time ? ", in the order of their times" : ""));
   return array;
 }
 

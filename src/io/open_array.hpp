@@ -10,4 +10,7 @@ namespace rankwise::io {
 /// Collective. Reports the columns of a table that it uses.
 ArrayPointer open_array(const Source& source, const ReadOptions& options, const Console& console);
 
+/// The same for the coordinates of points, among which a table's identifiers are not.
+ArrayPointer open_coordinates(const Source& source, const ReadOptions& options, const Console& console);
+
 }  // namespace rankwise::io

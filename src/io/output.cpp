@@ -7,6 +7,7 @@
 #include <cstring>
 #include <filesystem>
 
+#include "kernels/primitives/missing.hpp"
 #include "src/io/csv.hpp"
 #include "src/io/seal.hpp"
 #include "src/run/console.hpp"
@@ -80,11 +81,14 @@ Hdf5Writer Output::open_hdf5(const FileLayout& layout) const {
 void Output::append(std::string_view text) {
   if (!world_.is_root() || text.empty()) return;
   const auto phase = world_.timings().during(Phase::write);
+  has_shielded_text_ = has_shielded_text_ || (!is_indices() && has_shielded_cell(text));
   if (file_) return file_->append(text);
+  if (before_printing) std::exchange(before_printing, {})();
   print(text);
 }
 
-void Output::append_numbered(const std::string& header, int64_t first, const Column& values) {
+void Output::append_numbered(const std::string& header, int64_t first, const Column& values, bool has_gaps) {
+  const auto* const integers = has_gaps ? std::get_if<std::vector<int64_t>>(&values) : nullptr;
   constexpr int64_t lines_at_once = 1 << 20;
   const auto phase = world_.timings().during(Phase::write);
   append(header + '\n');
@@ -92,7 +96,9 @@ void Output::append_numbered(const std::string& header, int64_t first, const Col
     std::string text;
     for (int64_t row = rows.begin; row < rows.end; ++row) {
       text += fmt::format("{},{}\n", first + row,
-                          std::visit([&](const auto& all) { return csv_cell(all[row]); }, values));
+                          integers != nullptr && is_missing((*integers)[row])
+                              ? ""
+                              : std::visit([&](const auto& all) { return csv_cell(all[row]); }, values));
     }
     append(text);
   }

@@ -1,6 +1,7 @@
 // Where a command's results go: CSV on standard output, a CSV file or an HDF5 file.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -22,6 +23,9 @@ class Output {
   Output(World& world, std::optional<std::string> path, bool force, std::string command_line,
          const std::vector<std::string>& extensions);
 
+  /// Is called before the first text goes to standard output, from where it cannot be taken back.
+  std::function<void()> before_printing;
+
   bool is_file() const { return file_ != nullptr; }
   bool is_hdf5() const { return extension_ == ".h5" || extension_ == ".hdf5" || extension_ == ".nc"; }
   bool is_indices() const { return extension_ == ".ivecs" || extension_ == ".ibin"; }
@@ -41,8 +45,9 @@ class Output {
   /// Writes the root's text or bytes, unless the output is HDF5.
   void append(std::string_view text);
 
-  /// The same for a CSV table of two columns, whose first counts up from `first`.
-  void append_numbered(const std::string& header, int64_t first, const Column& values);
+  /// The same for a CSV table of two columns, whose first counts up from `first`. `has_gaps` is as in
+  /// `SmallDataset`.
+  void append_numbered(const std::string& header, int64_t first, const Column& values, bool has_gaps);
 
   /// Collective. As datasets, or as the columns of a CSV table, for which they must be of one length.
   void write_table(const std::vector<SmallDataset>& columns);
@@ -55,6 +60,8 @@ class Output {
     if (file_ && world_.is_root()) file_->remove_leftovers();
   }
 
+  /// On the root: whether a cell of text has been given a leading "'".
+  bool has_shielded_text() const { return has_shielded_text_; }
   /// Puts the file on the disk, still under its other name.
   void flush();
   void publish();
@@ -66,6 +73,7 @@ class Output {
   std::string command_line_;
   std::string extension_;
   std::unique_ptr<PendingFile> file_;
+  bool has_shielded_text_ = false;
 };
 
 }  // namespace rankwise::io

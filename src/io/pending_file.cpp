@@ -5,6 +5,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include <sys/file.h>
 #include <array>
 #include <atomic>
 #include <cstring>
@@ -19,7 +20,7 @@ namespace {
 namespace fs = std::filesystem;
 
 /// Every rank knows the names, since any of them may be the one that ends the job.
-std::array<std::atomic<const char*>, 4> pending_paths;
+std::array<std::atomic<const char*>, 5> pending_paths;
 
 void replace_pending_path(const char* old_path, const char* new_path) {
   for (auto& slot : pending_paths) {
@@ -103,6 +104,31 @@ void PendingFile::publish() {
     static_cast<void>(fsync(folder));
     close(folder);
   }
+}
+
+FileLock::FileLock(const World& world, const std::string& path) {
+  std::error_code error;
+  const fs::path target = place_of(path, error);
+  path_ = target.parent_path() / (pending_prefix(target) + "lock");
+  // A run that ends removes the file, perhaps between its opening and its locking here.
+  for (struct stat locked{}; world.is_root() && locked.st_nlink == 0;) {
+    if (descriptor_ >= 0) close(descriptor_);
+    descriptor_ = open(path_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0666);
+    if (descriptor_ < 0) return;
+    if (flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+      close(descriptor_);
+      throw wrong_usage("{} is in use by another run; wait for that, or give another --checkpoint", path);
+    }
+    if (fstat(descriptor_, &locked) != 0) break;
+  }
+  if (descriptor_ >= 0) replace_pending_path(nullptr, path_.c_str());
+}
+
+FileLock::~FileLock() {
+  if (descriptor_ < 0) return;
+  replace_pending_path(path_.c_str(), nullptr);
+  unlink(path_.c_str());
+  close(descriptor_);
 }
 
 void require_disk_space(const std::string& path, const std::string& name, double bytes) {

@@ -38,6 +38,20 @@ class PendingFile {
   int descriptor_ = -1;
 };
 
+/// Keeps other runs away from a file while this process lives, by a lock on a hidden file beside it.
+class FileLock {
+ public:
+  /// Only the root takes it, and refuses if another run has. Where locks are not to be had, it does nothing.
+  FileLock(const World& world, const std::string& path);
+  FileLock(const FileLock&) = delete;
+  FileLock& operator=(const FileLock&) = delete;
+  ~FileLock();
+
+ private:
+  std::string path_;
+  int descriptor_ = -1;
+};
+
 /// Refuses if the disk of `path` cannot take `bytes` more. The message calls the file `name`.
 void require_disk_space(const std::string& path, const std::string& name, double bytes);
 

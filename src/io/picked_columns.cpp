@@ -68,7 +68,12 @@ ArrayPointer picked_columns(Array::Description description, std::vector<ArrayPoi
   const ElementType wide = common_type(stored);
   description.marker.reset();
   for (ArrayPointer& matrix : matrices) {
-    if (!are_alike) matrix = widened(std::move(matrix), wide);
+    if (!are_alike) {
+      Array::Description own = matrix->description();
+      own.may_round = own.may_round || description.may_round;
+      own.name = description.origin && description.origin->width > 0 ? description.name : own.name;
+      matrix = widened(redescribed(std::move(matrix), std::move(own)), wide);
+    }
     description.type = matrix->description().type;
     if (matrix->description().marker) description.marker = matrix->description().marker;
   }
@@ -99,6 +104,8 @@ ArrayPointer side_by_side(const std::string& label, std::vector<ArrayPointer> co
     column = merged(std::move(column), {1, 1});
   }
   table.axes = {first.axes[0], {"column"}};
+  table.may_round =
+      std::ranges::any_of(columns, [](const ArrayPointer& each) { return each->description().may_round; });
   return picked_columns(std::move(table), std::move(columns), std::move(picked));
 }
 

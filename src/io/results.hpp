@@ -61,9 +61,9 @@ class Results {
 /// An element as a cell of CSV.
 std::string number_cell(const std::byte* elements, int64_t index, const KeyFormat& format);
 
-/// The dimensions of a result that has the axes of an input. Adds their coordinates to `layout`, and renames
-/// those that meet a name in `taken`.
+/// The dimensions of a result that has the axes of an input. Adds their coordinates and their grid to
+/// `layout`, but none along the axis `spent`, and renames those that meet a name in `taken`.
 std::vector<std::pair<std::string, int64_t>> carry_axes(const Array::Description& input, FileLayout& layout,
-                                                        std::vector<std::string> taken);
+                                                        std::vector<std::string> taken, int64_t spent);
 
 }  // namespace rankwise::io

@@ -2,13 +2,16 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "src/io/crew.hpp"
+#include "src/io/text/text_file.hpp"
 
 namespace rankwise::io {
 
@@ -16,7 +19,7 @@ namespace rankwise::io {
 struct Source {
   std::string path;
   std::vector<std::string> selection;
-  /// The files that a pattern stands for, in order, if they are several.
+  /// The files that a pattern stands for, in natural order, if they are several.
   std::vector<std::string> matches = {};
   /// Of a source of keys or labels: the selection of the values in the same file.
   std::optional<std::vector<std::string>> beside = {};
@@ -41,21 +44,56 @@ struct Source {
 
 struct TextSurvey;
 
+/// What the readers have found a use for, so that an option that applies to nothing can be refused.
+struct OptionUse {
+  std::set<std::string> typed_columns;  ///< Items of `--text` and `--numbers`.
+  bool has_read_text = false;
+};
+
+/// What keys, labels or targets are wanted as.
+enum class KeyType {
+  as_written,  ///< Text, unless all cells are plain numbers.
+  text,
+  numbers  ///< Unless there are words.
+};
+
 struct ReadOptions {
   std::optional<bool> header;
+  std::optional<bool> comments;
   std::optional<char> delimiter;  ///< A space stands for any run of spaces and tabs.
   std::optional<char> decimal;
+  bool decimal_is_inferred = false;
+  std::string encoding;  ///< As iconv names it. Empty for UTF-8.
   int64_t skip_rows = 0;
+  /// Whether the command has `--rows` and is not given it, and where that ends otherwise.
+  bool lacks_rows = false;
+  int64_t rows_end = std::numeric_limits<int64_t>::max();
+  std::optional<bool> uses_valid_range;
+  bool pairs_by_position = false;
+  KeyType key_type = KeyType::as_written;
+  bool rounds_integers = false;  ///< The job's results are float64 anyway.
   std::vector<std::string> missing;
-  std::vector<std::string> ignore;   ///< A selection.
+  /// Selections.
+  std::vector<std::string> as_text;
+  std::vector<std::string> as_numbers;
+  std::vector<std::string> ignore;
   std::vector<std::string> claimed;  ///< By other options, and so not among the values unless selected.
   Crew crew;
   /// Shared by all copies, so that a file of both keys and values is surveyed once.
   using Surveys = std::map<std::string, std::shared_ptr<const TextSurvey>>;
   std::shared_ptr<Surveys> surveys = std::make_shared<Surveys>();
+  std::shared_ptr<OptionUse> use = std::make_shared<OptionUse>();
+
+  TextFile text_file(const std::string& path) const { return {path, crew, encoding}; }
+  /// Whether `selection`, which is one of the above, has the name of a dataset. Notes its use.
+  bool names(const std::vector<std::string>& selection, const std::string& name) const;
 };
 
 /// The items of a comma list, which may be quoted as in CSV.
 std::vector<std::string> split_list(const std::string& text);
+/// One item of such a list, as it must be typed in a shell.
+std::string as_typed(std::string_view item);
+/// In quotes, if a shell needs them.
+std::string shell_word(const std::string& word);
 
 }  // namespace rankwise::io

@@ -7,7 +7,7 @@ namespace rankwise::io {
 
 enum class SourceKind {
   text,
-  compound_rows,
+  compound_rows,  ///< Or a data frame of pandas.
   converted_table,
   converted_graph,
   datasets,   ///< Any other HDF5, netCDF or MATLAB file.

@@ -121,7 +121,8 @@ class Finder {
                                        value, largest_);
     const std::string place = source.column_names.empty() ? fmt::format("coordinate {}", axis)
                                                           : "column " + source.column_names[axis];
-    return bad_input("{}, row {}: {} {}", source.label, row, place, flaw);
+    return bad_input("{}, row {}: {} {}", source.label, source.number ? source.number(index) : row, place,
+                     flaw);
   }
 
   void refuse_flaws() const {

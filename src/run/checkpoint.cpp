@@ -46,6 +46,8 @@ void Checkpoint::claim(const Identity& identity) {
 }
 
 void Checkpoint::commit(const io::SavedState& state, const std::string& progress) {
+  options_.before_commit();
+  world_.agree();
   file_.commit(state, identity_);
   progress_ = progress;
   since_save_ = {};

@@ -13,6 +13,8 @@ struct CheckpointOptions {
   std::string path;
   double every = 600;
   std::optional<double> time_limit;  ///< From the start of the process.
+  /// May refuse to have the work saved.
+  std::function<void()> before_commit = [] {};
 };
 
 /// From here on, SIGUSR1 and SIGTERM ask the run to stop after its step, and no longer end the process.

@@ -51,7 +51,7 @@ class Netcdf {
     const auto numbers = [&]<class T>(int (*get)(int, int, const char*, T*)) {
       std::vector<T> values(length);
       if (length > 0) check(get(id, variable, name, values.data()));
-      return Attribute{"", {values.begin(), values.end()}};
+      return Attribute{"", {values.begin(), values.end()}, type == NC_FLOAT || type == NC_DOUBLE};
     };
     return type == NC_INT64    ? numbers(nc_get_att_longlong)
            : type == NC_UINT64 ? numbers(nc_get_att_ulonglong)
@@ -136,6 +136,21 @@ class NetcdfVariable final : public Dataset {
   }
 
   std::string axis_label(unsigned axis) const override { return axis_names_[axis]; }
+
+  std::vector<std::string> attribute_names() const override {
+    int count = 0;
+    file_->check(nc_inq_varnatts(file_->id, variable_, &count));
+    std::vector<std::string> names;
+    for (int number = 0; number < count; ++number) {
+      NameBuffer attribute_name{};
+      file_->check(nc_inq_attname(file_->id, variable_, number, attribute_name.data()));
+      names.emplace_back(attribute_name.data());
+    }
+    return names;
+  }
+
+  DatasetPointer sibling(const std::string& sibling_name) const override { return find(file_, sibling_name); }
+  bool is_netcdf() const override { return true; }
 
  private:
   std::shared_ptr<const Netcdf> file_;

@@ -8,6 +8,7 @@
 
 #include "src/io/datasets/classic_netcdf.hpp"
 #include "src/io/datasets/hdf5_dataset.hpp"
+#include "src/io/numbers.hpp"
 
 namespace rankwise::io {
 namespace {
@@ -26,6 +27,22 @@ std::string list_datasets(const std::vector<DatasetPointer>& datasets) {
 std::vector<std::string> Attribute::words() const {
   std::istringstream list(text);
   return {std::istream_iterator<std::string>(list), {}};
+}
+
+Attribute Attribute::as_numbers() const {
+  if (text.empty()) return *this;
+  Attribute list{text, {}};
+  std::ranges::replace_if(
+      list.text, [](char letter) { return letter == ',' || letter == '[' || letter == ']'; }, ' ');
+  for (std::string word : list.words()) {
+    if (word.ends_with('f') && !parse_real(word)) word.pop_back();  // as ncdump writes a float
+    const auto real = parse_real(word);
+    if (!real) return *this;
+    const bool is_integer = word.find_first_not_of("+-0123456789") == std::string::npos;
+    list.numbers.push_back(is_integer ? parse_number<long double>(word).value_or(*real) : *real);
+    list.is_real = list.is_real || !is_integer;
+  }
+  return list;
 }
 
 bool DatasetFile::is_one(const std::string& path) {

@@ -11,7 +11,11 @@ struct Attribute {
   std::string text;
   std::vector<long double> numbers;  ///< A long double holds any 64-bit integer.
 
+  bool is_real = false;  ///< Whether the numbers are of a float type.
+
   std::vector<std::string> words() const;
+  /// With the numbers that its text lists, if it lists nothing else.
+  Attribute as_numbers() const;
 };
 
 /// It keeps its file open. A failure of a library is bad input.
@@ -50,6 +54,11 @@ class Dataset {
   /// The dataset that names an axis and gives its coordinate, if there is one.
   virtual std::unique_ptr<Dataset> scale(unsigned axis) const = 0;
   virtual std::string axis_label(unsigned axis) const = 0;
+  virtual std::vector<std::string> attribute_names() const { return {}; }
+  /// One that an attribute of this one names. Null if there is none.
+  virtual std::unique_ptr<Dataset> sibling(const std::string& /*sibling_name*/) const { return nullptr; }
+  /// Whether netCDF has written it, and so has put a default in the cells that were never written.
+  virtual bool is_netcdf() const { return false; }
 
   static constexpr const char* bare_dimension_name = "This is a netCDF dimension but not a netCDF variable.";
 };

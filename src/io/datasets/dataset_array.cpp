@@ -4,6 +4,7 @@
 #include <boost/algorithm/string/trim.hpp>
 
 #include "src/io/array_views.hpp"
+#include "src/io/datasets/gaps.hpp"
 #include "src/io/markers.hpp"
 #include "src/io/numbers.hpp"
 #include "src/io/strings.hpp"
@@ -15,8 +16,14 @@ namespace {
 constexpr int64_t longest_coordinate = int64_t{1} << 24;
 
 std::optional<Packing> packing_of(const Dataset& dataset) {
-  const auto scale = dataset.attribute("scale_factor").numbers;
-  const auto offset = dataset.attribute("add_offset").numbers;
+  const auto numbers_in = [&](const char* name) {
+    const Attribute attribute = dataset.attribute(name).as_numbers();
+    if (attribute.numbers.empty() && !attribute.words().empty())
+      throw bad_input("{} has the {} {}, which is no number", dataset.label, name, excerpt(attribute.text));
+    return attribute.numbers;
+  };
+  const auto scale = numbers_in("scale_factor");
+  const auto offset = numbers_in("add_offset");
   if (scale.empty() && offset.empty()) return std::nullopt;
   Packing packing;
   if (!scale.empty()) packing.scale = static_cast<double>(scale.front());
@@ -39,13 +46,31 @@ ArrayPointer open_numbers(const Dataset& dataset, const ReadOptions& options, st
   const auto time = std::ranges::find(description.axes, true, &Axis::is_time);
   description.row_axis = time == description.axes.end() ? 0 : time - description.axes.begin();
 
-  std::vector<long double> numbers = dataset.attribute("_FillValue").numbers;
-  const Attribute missing = dataset.attribute("missing_value");
-  numbers.insert(numbers.end(), missing.numbers.begin(), missing.numbers.end());
-  if (const auto number = parse_number<long double>(missing.text)) numbers.push_back(*number);
-  const Markers markers(description.type, numbers, options, is_reinterpreted);
-  return marked(redescribed(std::move(stored), std::move(description)), markers);
+  return with_gaps(redescribed(std::move(stored), std::move(description)), dataset, options);
 }
+
+/// Whole, as a coordinate is held. Valid ranges of coordinates are often wrong, and never make gaps.
+Column coordinate_numbers(const Dataset& dataset) {
+  ReadOptions options;
+  options.uses_valid_range = false;
+  options.rounds_integers = true;
+  ArrayPointer numbers = open_numbers(dataset, options, std::vector<Axis>(dataset.shape.size()));
+  const ElementType type = common_type({numbers->description()});
+  Column values;
+  TypeSet<int64_t, double>::visit(type, [&]<class T>(T) {
+    values = read_values<T>(*widened(std::move(numbers), type), whole(dataset.shape), 1);
+  });
+  return values;
+}
+
+Attributes coordinate_attributes(const Dataset& dataset) {
+  Attributes attributes;
+  for (const char* name : {"units", "calendar", "standard_name", "long_name", "axis", "positive"})
+    attributes[name] = dataset.attribute(name).text;
+  return attributes;
+}
+
+std::string last_name(const Dataset& dataset) { return dataset.name.substr(dataset.name.rfind('/') + 1); }
 
 std::vector<std::string> words_of(const std::vector<std::string>& letters, int64_t width) {
   std::vector<std::string> words(letters.size() / width);
@@ -60,17 +85,11 @@ std::optional<Coordinate> read_coordinate(const Dataset& scale, int64_t length) 
   if (scale.is_bare_dimension() || (scale.shape != Shape{length} && !has_words) ||
       length > longest_coordinate)
     return {};
-  Coordinate coordinate;
-  for (const char* name : {"units", "calendar", "standard_name", "long_name", "axis", "positive"})
-    coordinate.attributes[name] = scale.attribute(name).text;
+  Coordinate coordinate{{}, coordinate_attributes(scale)};
   if (scale.holds_text()) {
     coordinate.values = has_words ? words_of(scale.texts(), scale.shape.back()) : scale.texts();
   } else if (scale.holds == Dataset::Holds::numbers) {
-    ArrayPointer numbers = open_numbers(scale, {}, {{}});
-    const ElementType type = common_type({numbers->description()});
-    TypeSet<int64_t, double>::visit(type, [&]<class T>(T) {
-      coordinate.values = read_values<T>(*widened(std::move(numbers), type), {{0, length}}, 1);
-    });
+    coordinate.values = coordinate_numbers(scale);
   } else {
     return {};
   }
@@ -86,10 +105,68 @@ std::vector<Axis> axes_of(const Dataset& dataset) {
     const DatasetPointer scale = dataset.scale(index);
     if (!scale || (scale->name.starts_with(unnamed_axis) && scale->is_bare_dimension())) continue;
     axis.is_time = axis.is_time || are_time_units(scale->attribute("units").text);
-    axis.name = scale->name.substr(scale->name.rfind('/') + 1);
+    axis.name = last_name(*scale);
     axis.coordinate = read_coordinate(*scale, dataset.shape[index]);
   }
   return axes;
+}
+
+/// None unless it lies along axes of `array`.
+std::optional<AuxiliaryCoordinate> auxiliary_of(const std::shared_ptr<const Dataset>& dataset,
+                                                const Array::Description& array) {
+  const bool is_text = dataset->holds_text();
+  if (dataset->is_scale || (!is_text && dataset->holds != Dataset::Holds::numbers) ||
+      volume(dataset->shape) > longest_coordinate)
+    return std::nullopt;
+  AuxiliaryCoordinate found{last_name(*dataset), {}, {}, coordinate_attributes(*dataset), {}};
+  int64_t letters = 0;  // of a word
+  for (unsigned index = 0; index < dataset->shape.size(); ++index) {
+    const DatasetPointer scale = dataset->scale(index);
+    const std::string name = scale ? last_name(*scale) : dataset->axis_label(index);
+    const int64_t axis = std::ranges::find(array.axes, name, &Axis::name) - array.axes.begin();
+    if (!name.empty() && axis < std::ssize(array.axes) && array.shape[axis] == dataset->shape[index]) {
+      found.axes.push_back(name);
+      found.shape.push_back(array.shape[axis]);
+    } else if (dataset->holds == Dataset::Holds::letters && index + 1 == dataset->shape.size() &&
+               dataset->shape.back() > 0) {
+      letters = dataset->shape.back();
+    } else {
+      return std::nullopt;
+    }
+  }
+  found.read = [dataset, is_text, letters]() -> Column {
+    if (!is_text) return coordinate_numbers(*dataset);
+    return letters > 0 ? words_of(dataset->texts(), letters) : dataset->texts();
+  };
+  return found;
+}
+
+std::optional<GridMapping> grid_mapping_of(const Dataset& dataset) {
+  // Its long form is "crs: x y".
+  const std::vector<std::string> words = dataset.attribute("grid_mapping").words();
+  const DatasetPointer variable =
+      words.empty() ? nullptr : dataset.sibling(words.front().substr(0, words.front().find(':')));
+  if (!variable) return std::nullopt;
+  GridMapping mapping{last_name(*variable), {}, {}};
+  for (const std::string& name : variable->attribute_names()) {
+    if (name.starts_with('_') || name == "coordinates" || name == "CLASS" || name == "NAME") continue;
+    const Attribute attribute = variable->attribute(name.c_str());
+    mapping.texts[name] = attribute.text;
+    if (!attribute.numbers.empty())
+      mapping.numbers[name].assign(attribute.numbers.begin(), attribute.numbers.end());
+  }
+  return mapping;
+}
+
+void add_grid(Array::Description& array, const Dataset& dataset) {
+  for (const std::string& name : dataset.attribute("coordinates").words()) {
+    const std::shared_ptr<const Dataset> other = dataset.sibling(name);
+    if (!other || other->name == dataset.name ||
+        std::ranges::count(array.auxiliaries, last_name(*other), &AuxiliaryCoordinate::name) > 0)
+      continue;
+    if (auto found = auxiliary_of(other, array)) array.auxiliaries.push_back(std::move(*found));
+  }
+  array.grid_mapping = grid_mapping_of(dataset);
 }
 
 }  // namespace
@@ -97,7 +174,10 @@ std::vector<Axis> axes_of(const Dataset& dataset) {
 ArrayPointer dataset_array(const Dataset& dataset, const ReadOptions& options) {
   if (dataset.holds != Dataset::Holds::numbers)
     throw bad_input("{} {}", dataset.label, dataset.why_no_numbers);
-  return open_numbers(dataset, options, axes_of(dataset));
+  ArrayPointer array = open_numbers(dataset, options, axes_of(dataset));
+  Array::Description description = array->description();
+  add_grid(description, dataset);
+  return redescribed(std::move(array), std::move(description));
 }
 
 DatasetTexts dataset_texts(const Dataset& dataset) {
@@ -112,6 +192,7 @@ DatasetTexts dataset_texts(const Dataset& dataset) {
     found.description.shape.pop_back();
     axes.pop_back();
   }
+  add_grid(found.description, dataset);
   for (const std::string& text : found.texts) require_utf8(text, dataset.label);
   return found;
 }

@@ -43,7 +43,9 @@ std::optional<DenseFile> find_dense_file(hid_t dataset, const Array::Description
 class StoredNumbers final : public Array {
  public:
   StoredNumbers(Handle dataset, const Description& description)
-      : Array(description), dataset_(std::move(dataset)), memory_type_(native_type(description.type)) {
+      : Array(description),
+        dataset_(std::move(dataset)),
+        memory_type_(memory_type(Handle(H5Dget_type(dataset_)), description.type)) {
     if (check(H5Tequal(Handle(H5Dget_type(dataset_)), memory_type_)) == 0) return;
     dense_ = find_dense_file(dataset_, description);
     if (!description.grain.empty())

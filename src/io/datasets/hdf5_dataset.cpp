@@ -8,6 +8,7 @@
 
 #include "src/io/datasets/hdf5_array.hpp"
 #include "src/io/datasets/matlab.hpp"
+#include "src/io/datasets/virtual_sources.hpp"
 #include "src/io/limits.hpp"
 
 namespace rankwise::io::hdf5 {
@@ -78,7 +79,7 @@ Attribute read_attribute(hid_t object, const char* name) {
   }
   std::vector<long double> numbers(check(H5Sget_simple_extent_npoints(Handle(H5Aget_space(opened)))));
   if (!numbers.empty()) check(H5Aread(opened, H5T_NATIVE_LDOUBLE, numbers.data()));
-  return {"", numbers};
+  return {"", numbers, kind == H5T_FLOAT};
 }
 
 PlainDataset::PlainDataset(Handle handle, std::string path, const std::string& dataset_name)
@@ -107,7 +108,8 @@ void PlainDataset::require_stored(double element_bytes, double unstored_bytes) c
   // Past any filter's best. With deflate it is 1,032.
   constexpr double best_compression = 1 << 16;
   const Handle creation(H5Dget_create_plist(handle_));
-  if (check(H5Pget_layout(creation)) == H5D_VIRTUAL || check(H5Pget_external_count(creation)) > 0) return;
+  if (check(H5Pget_layout(creation)) == H5D_VIRTUAL) return require_sources(handle_, label);
+  if (check(H5Pget_external_count(creation)) > 0) return;
   const double bytes = static_cast<double>(volume(shape)) * element_bytes;
   if (bytes <= unstored_bytes) return;
   std::error_code error;
@@ -153,6 +155,42 @@ DatasetPointer PlainDataset::scale(unsigned axis) const {
     const std::string where = path_within_file(first);
     return where.empty() ? nullptr : std::make_unique<PlainDataset>(std::move(first), path_, where.substr(1));
   });
+}
+
+std::vector<std::string> PlainDataset::attribute_names() const {
+  std::vector<std::string> names;
+  const auto keep = [](hid_t /*object*/, const char* found, const H5A_info_t* /*facts*/,
+                       void* kept) -> herr_t {
+    static_cast<std::vector<std::string>*>(kept)->emplace_back(found);
+    return 0;
+  };
+  reading(label,
+          [&] { return check(H5Aiterate2(handle_, H5_INDEX_NAME, H5_ITER_INC, nullptr, keep, &names)); });
+  return names;
+}
+
+DatasetPointer PlainDataset::sibling(const std::string& sibling_name) const {
+  return reading(label, [&]() -> DatasetPointer {
+    const Handle file(H5Iget_file_id(handle_));
+    // As CF looks for it: in the dataset's own group, and then in those around that.
+    for (std::filesystem::path group = '/' + name; group.has_relative_path();) {
+      group = group.parent_path();
+      const std::string where = (group / sibling_name).lexically_normal();
+      if (H5LTpath_valid(file, where.c_str(), true) <= 0) continue;
+      Handle object(H5Oopen(file, where.c_str(), H5P_DEFAULT));
+      if (H5Iget_type(object) == H5I_DATASET)
+        return std::make_unique<PlainDataset>(std::move(object), path_, where.substr(1));
+    }
+    return nullptr;
+  });
+}
+
+bool PlainDataset::is_netcdf() const {
+  // Files from before netCDF 4.4.1 have only the second mark.
+  if (reading(label, [&] { return check(H5Aexists(Handle(H5Iget_file_id(handle_)), "_NCProperties")) > 0; }))
+    return true;
+  const DatasetPointer first_scale = shape.empty() ? nullptr : scale(0);
+  return first_scale && !first_scale->attribute("_Netcdf4Dimid").numbers.empty();
 }
 
 std::string PlainDataset::axis_label(unsigned axis) const {

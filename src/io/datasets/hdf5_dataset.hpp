@@ -20,6 +20,9 @@ class PlainDataset : public Dataset {
   Attribute attribute(const char* attribute_name) const override;
   DatasetPointer scale(unsigned axis) const override;
   std::string axis_label(unsigned axis) const override;
+  std::vector<std::string> attribute_names() const override;
+  DatasetPointer sibling(const std::string& sibling_name) const override;
+  bool is_netcdf() const override;
 
   const Handle& handle() const { return handle_; }
   /// For a dataset that is going to be read. Chunks that were never written count as fill values, but not

@@ -34,15 +34,12 @@ class EdgeField final : public Array {
 };
 
 Vertices read_vertices(const OwnFile& file) {
-  const auto in_order = [&](auto values) {
-    if (std::ranges::adjacent_find(values, std::greater_equal()) != values.end() ||
-        std::ssize(values) > Vertices::most)
-      throw file.damaged("/vertices is not sorted");
-    return Vertices(std::move(values));
-  };
-  if (file.has("vertices"))
-    return file.dataset("vertices")->holds_text() ? in_order(file.list<std::string>("vertices"))
-                                                  : in_order(file.list<int64_t>("vertices"));
+  if (file.has("vertices")) {
+    Vertices listed = file.dataset("vertices")->holds_text() ? Vertices(file.list<std::string>("vertices"))
+                                                             : Vertices(file.list<int64_t>("vertices"));
+    if (listed.size() > Vertices::most || listed.repeated()) throw file.damaged("/vertices repeats itself");
+    return listed;
+  }
   const int64_t count = file.number("vertex_count");
   if (count < 1 || count > Vertices::most) throw file.damaged("its vertex_count is impossible");
   return Vertices(Range{0, count}.shifted(file.number("first_vertex")));
@@ -78,12 +75,16 @@ ArrayOutput convert_graph(Graph graph) {
     const Array::Description& stored = matrix->reader->description();
     Array::Description plain{stored.label,  "weights", stored.shape, stored.type,
                              stored.marker, {},        stored.units};
+    if (graph.vertices.consecutive().empty()) {
+      const Coordinate labels{graph.vertices.column(graph.vertices.all_positions()), {}};
+      plain.axes = {{"source", 0, labels}, {"target", 0, labels}};
+    }
     std::vector<KeyArray> arrays;
     arrays.push_back({redescribed(std::move(matrix->reader), std::move(plain))});
     return convert_arrays(std::move(arrays));
   }
   ArrayOutput output;
-  output.layout.texts = {{converted_mark, "graph"}};
+  output.layout.texts = {{converted_mark, "graph"}, {"direction", graph.is_directed ? "" : "undirected"}};
   if (const Range ids = graph.vertices.consecutive(); !ids.empty()) {
     output.layout.numbers = {{"first_vertex", ids.begin}, {"vertex_count", ids.size()}};
   } else {
@@ -99,6 +100,9 @@ ArrayOutput convert_graph(Graph graph) {
 
 Graph read_converted_graph(const std::string& path, const GraphOptions& options) {
   const OwnFile file(path, "graph", "convert it again");
+  const bool is_directed = file.text("direction") != "undirected";
+  if (options.directed && !is_directed)
+    throw bad_input("{} was converted as undirected; convert it again with --directed", path);
   Vertices vertices = read_vertices(file);
   const EdgeCollector none([&](int64_t edge) { return fmt::format("{}, edge {}", path, edge); }, options);
   const bool are_integers = file.dataset("weight")->type == type_of<int64_t>;
@@ -106,7 +110,9 @@ Graph read_converted_graph(const std::string& path, const GraphOptions& options)
     (are_integers ? add_stored_edges<int64_t> : add_stored_edges<double>)(file, options, vertices.size(),
                                                                           edges);
   });
-  return graph_of_edges(path, std::move(vertices), std::move(list), options.reading.crew.threads);
+  Graph graph = graph_of_edges(path, std::move(vertices), std::move(list), options.reading.crew.threads);
+  graph.is_directed = is_directed;
+  return graph;
 }
 
 }  // namespace rankwise::io

@@ -16,7 +16,8 @@ EdgeCollector::EdgeCollector(std::function<std::string(int64_t)> place, const Gr
 void EdgeCollector::add(int64_t from, int64_t to, const Cell& weight, std::string_view text, int64_t line) {
   if (weight.kind == Cell::Kind::named_missing || (std::isinf(weight.real) && weight.real > 0)) return;
   if (unweighted_) return add(from, to);
-  if (weight.is_word() || std::isinf(weight.real) || is_missing(weight.integer))
+  if (weight.is_word() || weight.kind == Cell::Kind::boolean || std::isinf(weight.real) ||
+      is_missing(weight.integer))
     throw bad_input("{}: {} is not a number that can be a weight", place_(line), excerpt(text));
   if (!weight.is_number())
     throw bad_input("{}: the weight is missing; give one, or leave such edges out with --missing '{}'",

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/predicate.hpp>
 
 #include "src/io/array_views.hpp"
 #include "src/io/graphs/edge_collector.hpp"
@@ -69,15 +70,18 @@ std::optional<EdgeList> edges_of_kept_numbers(const Table& table, const std::vec
 
 class EdgeRows {
  public:
-  EdgeRows(const Table& table, const std::vector<int64_t>& columns, const GraphOptions& options)
+  EdgeRows(const Table& table, const std::vector<int64_t>& columns, std::optional<int64_t> types,
+           const GraphOptions& options)
       : table_(table),
         columns_(columns),
+        types_(types),
         options_(options),
         none_([&table](int64_t line) { return table.place(line); }, options),
         ids_(reader_of_ids(table)) {}
 
   TableEdges read_ids() const {
-    if (std::optional<EdgeList> list = edges_of_kept_numbers(table_, columns_, options_))
+    if (std::optional<EdgeList> list =
+            types_ ? std::nullopt : edges_of_kept_numbers(table_, columns_, options_))
       return {std::move(*list)};
 
     // An end whose edge is left out is a vertex all the same.
@@ -132,12 +136,18 @@ class EdgeRows {
                  const Vertex& vertex) const {
     const CellReader& reader = table_.reader_of(part);
     edges.reserve(table_.rows_of(part).size());
-    table_.visit_rows(part, columns_, [&](int64_t line, Cells cells) {
+    std::vector<int64_t> wanted = columns_;
+    if (types_) wanted.push_back(*types_);
+    table_.visit_rows(part, wanted, [&](int64_t line, Cells cells) {
       const int64_t from = vertex(line, columns_[0], cells[columns_[0]]);
       const int64_t to = vertex(line, columns_[1], cells[columns_[1]]);
-      if (columns_.size() == 2) return edges.add(from, to);
+      const auto add = [&](int64_t tail, int64_t head) {
+        if (columns_.size() == 2) return edges.add(tail, head);
+        edges.add(tail, head, reader.read(cells[columns_[2]]), cells[columns_[2]], line);
+      };
       const size_t before = edges.edges().size();
-      edges.add(from, to, reader.read(cells[columns_[2]]), cells[columns_[2]], line);
+      add(from, to);
+      if (types_ && boost::iequals(cells[*types_], "undirected")) add(to, from);
       if (edges.edges().size() == before && lone_ends != nullptr)
         lone_ends->insert(lone_ends->end(), {from, to});
     });
@@ -145,6 +155,7 @@ class EdgeRows {
 
   const Table& table_;
   const std::vector<int64_t>& columns_;
+  std::optional<int64_t> types_;
   const GraphOptions& options_;
   EdgeCollector none_;
   CellReader ids_;
@@ -153,8 +164,8 @@ class EdgeRows {
 void report_doubtful_names(const Table& table, int64_t column, const Console& console) {
   const ColumnProfile& found = table.profile(column);
   if (found.words && found.holds_numbers()) {
-    console.warning(fmt::format("{}: {} stands among numeric ids, so all vertices are read as names",
-                                table.place(found.words.line), found.words.quoted()));
+    console.notice(fmt::format("{}: {} stands among numeric ids, so all vertices are read as names",
+                               table.place(found.words.line), found.words.quoted()));
   }
   if (found.not_a_number)
     console.notice(fmt::format("{}: {} is kept as the name of a vertex", table.place(found.not_a_number.line),
@@ -164,7 +175,8 @@ void report_doubtful_names(const Table& table, int64_t column, const Console& co
 }  // namespace
 
 TableEdges read_edge_table(const Table& table, const std::vector<int64_t>& columns,
-                           const GraphOptions& options, const Console& console) {
+                           std::optional<int64_t> types, const GraphOptions& options,
+                           const Console& console) {
   const bool weighted = columns.size() == 3 && !options.unweighted;
   if (weighted && table.profile(columns[2]).numbers == 0 &&
       table.profile(columns[2]).words.text().find_first_of("0123456789") != 0) {
@@ -173,6 +185,7 @@ TableEdges read_edge_table(const Table& table, const std::vector<int64_t>& colum
         table.path(), table.name(columns[2]));
   }
   if (weighted) table.require_numbers({columns[2]});
+  if (weighted && !table.profile(columns[2]).all_integers) table.refuse_rounding({columns[2]});
   console.notice(fmt::format("{}: edges from column {} to column {}{}", table.path(), table.name(columns[0]),
                              table.name(columns[1]),
                              weighted ? ", weighted by column " + table.name(columns[2]) : ""));
@@ -182,10 +195,11 @@ TableEdges read_edge_table(const Table& table, const std::vector<int64_t>& colum
 
   const auto holds_ids = [&](int64_t column) {
     const ColumnProfile& found = table.profile(column);
-    return !found.words && found.numbers > 0 && found.all_whole && !found.leading_zeros &&
-           !found.decimal_commas;
+    return !found.words && found.booleans == 0 && found.numbers > 0 && found.all_whole &&
+           !found.is_named_text &&
+           (found.is_named_numbers || (!found.leading_zeros && !found.decimal_commas && !found.has_grouped));
   };
-  const EdgeRows rows(table, columns, options);
+  const EdgeRows rows(table, columns, types, options);
   if (holds_ids(columns[0]) && holds_ids(columns[1])) return rows.read_ids();
   for (const int64_t column : {columns[0], columns[1]}) {
     table.require_spelling(column);

@@ -28,9 +28,10 @@ struct Graph {
   std::string units;
   Vertices vertices;
   std::variant<EdgeList, WeightMatrix> weights;
+  bool is_directed = true;  ///< If not, each edge is there in both directions.
 };
 
-enum class GraphFormat { edges, matrix, mtx, dimacs, metis };
+enum class GraphFormat { edges, matrix, mtx, dimacs, metis, graphml, networkx };
 
 struct GraphOptions {
   std::optional<GraphFormat> format;
@@ -38,10 +39,11 @@ struct GraphOptions {
   bool unweighted = false;
   bool zero_edges = false;
   ReadOptions reading;
+  bool directed = false;  ///< Whatever the file declares.
 };
 
-/// Whether a source can be nothing but a graph: Matrix Market, DIMACS, METIS, or what `convert` has made of
-/// one.
+/// Whether a source can be nothing but a graph: Matrix Market, DIMACS, METIS, GraphML, NetworkX's edge list,
+/// or what `convert` has made of one.
 bool is_graph_file(const Source& source, const ReadOptions& options);
 
 /// Collective.

@@ -10,8 +10,20 @@ Graph read_matrix_market(const TextFile& file, const GraphOptions& options);
 Graph read_dimacs(const TextFile& file, const GraphOptions& options);
 Graph read_metis(const TextFile& file, const GraphOptions& options);
 
+/// The second word of a problem line that is read.
+bool is_dimacs_problem(std::string_view word);
+
+/// The selection names the weight in these two.
+Graph read_graphml(const Source& source, const GraphOptions& options, const Console& console);
+Graph read_networkx(const Source& source, const GraphOptions& options, const Console& console);
+/// Whether the first edge ends in its attributes, as NetworkX writes them.
+bool has_dictionaries(const TextFile& file, const ReadOptions& options);
+
 /// A table that is an edge list or a matrix.
 Graph read_graph_table(const Source& source, const GraphOptions& options, const Console& console);
+/// One that is known to be an edge list. With `vertices`, its ends are positions among those.
+Graph graph_of_table(TablePointer table, GraphOptions options, const Console& console,
+                     std::optional<Vertices> vertices = {});
 
 /// Not yet sorted. The ends are places among `names`, or else ids.
 struct TableEdges {
@@ -20,11 +32,14 @@ struct TableEdges {
   std::vector<int64_t> lone_ids = {};  ///< Of edges that are left out.
 };
 
-/// `columns` are those of the source, the target and perhaps the weight.
+/// `columns` are those of the source, the target and perhaps the weight. `types` is a column that calls some
+/// edges "Undirected".
 TableEdges read_edge_table(const Table& table, const std::vector<int64_t>& columns,
-                           const GraphOptions& options, const Console& console);
+                           std::optional<int64_t> types, const GraphOptions& options, const Console& console);
 
-/// Refuses an array that is not square, and applies `undirected` and `unweighted` as rows are read.
-Graph matrix_graph(ArrayPointer matrix, const GraphOptions& options);
+/// Refuses an array that is not square, and applies `undirected` and `unweighted` as rows are read. Labels,
+/// if either axis has them, name the vertices, in the order of the rows.
+Graph matrix_graph(ArrayPointer matrix, const GraphOptions& options, std::vector<std::string> row_labels = {},
+                   const std::vector<std::string>& column_labels = {});
 
 }  // namespace rankwise::io

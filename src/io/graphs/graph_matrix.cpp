@@ -1,5 +1,6 @@
 // A square array as a graph.
 #include <fmt/format.h>
+#include <unordered_map>
 
 #include "src/io/array_views.hpp"
 #include "src/io/graphs/graph_formats.hpp"
@@ -58,9 +59,30 @@ class AdjustedMatrix final : public Array {
   GraphOptions options_;
 };
 
+/// With its columns in the order of the rows. Labels that are all strangers, such as V1 and V2, only count.
+ArrayPointer in_order_of_rows(ArrayPointer matrix, const std::vector<std::string>& rows,
+                              const std::vector<std::string>& columns) {
+  if (rows == columns || rows.empty() || columns.empty()) return matrix;
+  std::unordered_map<std::string_view, int64_t> places;
+  for (int64_t place = 0; place < std::ssize(columns); ++place) places[columns[place]] = place;
+  std::vector<int64_t> order;
+  for (const std::string& label : rows) order.push_back(places.contains(label) ? places[label] : no_index);
+  const auto stranger = std::ranges::find(order, no_index);
+  if (stranger == order.end()) return taken(std::move(matrix), 1, std::move(order));
+  // R mends names such as "New York" in the header alone.
+  for (int64_t row = 0; row < std::ssize(order); ++row) {
+    if (order[row] == no_index || order[row] == row) continue;
+    throw bad_input(
+        "{}: the rows and the columns have different labels, such as {}; a graph's matrix needs the same",
+        matrix->description().label, excerpt(rows[stranger - order.begin()]));
+  }
+  return matrix;
+}
+
 }  // namespace
 
-Graph matrix_graph(ArrayPointer matrix, const GraphOptions& options) {
+Graph matrix_graph(ArrayPointer matrix, const GraphOptions& options, std::vector<std::string> row_labels,
+                   const std::vector<std::string>& column_labels) {
   const std::string name = matrix->description().label;
   const std::vector<int64_t> shape = matrix->description().shape;
   if (shape.size() != 2 || shape[0] != shape[1]) {
@@ -70,11 +92,13 @@ Graph matrix_graph(ArrayPointer matrix, const GraphOptions& options) {
   if (shape[0] < 1 || shape[0] > Vertices::most) {
     throw bad_input("{}: a graph has from 1 to {} vertices, not {}", name, Vertices::most, shape[0]);
   }
-  matrix = widened(std::move(matrix));
+  matrix = in_order_of_rows(widened(std::move(matrix)), row_labels, column_labels);
+  if (row_labels.empty()) row_labels = column_labels;
   if (options.undirected || options.unweighted)
     matrix = std::make_unique<AdjustedMatrix>(std::move(matrix), options);
   std::string units = matrix->description().units;
-  return {name, std::move(units), Vertices(Range{0, shape[0]}),
+  return {name, std::move(units),
+          row_labels.empty() ? Vertices(Range{0, shape[0]}) : Vertices::labelled(std::move(row_labels), name),
           WeightMatrix{std::move(matrix), options.zero_edges}};
 }
 

@@ -59,8 +59,10 @@ NumberedLines::Body::Body(const NumberedLines& header, const GraphOptions& optio
 }
 
 Graph NumberedLines::Body::graph() && {
-  return graph_of_edges(header_.file_.path, Vertices(Range{1, header_.vertices_ + 1}), std::move(list_),
-                        crew().threads);
+  Graph graph = graph_of_edges(header_.file_.path, Vertices(Range{1, header_.vertices_ + 1}),
+                               std::move(list_), crew().threads);
+  graph.is_directed = is_directed_;
+  return graph;
 }
 
 }  // namespace rankwise::io

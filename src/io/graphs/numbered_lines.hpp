@@ -67,6 +67,7 @@ class NumberedLines : public Records {
       std::vector<Total> totals(tasks());
       EdgeCollector none([&](int64_t line) { return header_.file_.place(line); }, options_);
       if (undirected) none.make_undirected();
+      is_directed_ = !undirected;
       list_ = none.collect(crew(), tasks(), [&](int64_t task, EdgeCollector& edges) {
         NumberedLines lines = lines_of(task);
         Total total{};
@@ -100,6 +101,7 @@ class NumberedLines : public Records {
     const NumberedLines& header_;
     const GraphOptions& options_;
     bool with_blanks_;
+    bool is_directed_ = true;
     std::vector<Stretch> stretches_;
     std::vector<int64_t> first_numbers_;
     EdgeList list_;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/case_conv.hpp>
 #include <numeric>
 
 #include "kernels/primitives/missing.hpp"
@@ -21,9 +22,32 @@ std::optional<int64_t> parse_id(std::string_view text) {
   return real && is_exact_integer(*real) ? std::optional(static_cast<int64_t>(*real)) : std::nullopt;
 }
 
+template <class T>
+std::vector<int64_t> sorting_order(const std::vector<T>& values) {
+  if (std::ranges::is_sorted(values)) return {};
+  std::vector<int64_t> order(values.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {}, [&](int64_t position) -> const T& { return values[position]; });
+  return order;
+}
+
+template <class T>
+int64_t count_less(const std::vector<T>& values, const std::vector<int64_t>& order, const auto& wanted) {
+  if (order.empty()) return std::lower_bound(values.begin(), values.end(), wanted) - values.begin();
+  return std::ranges::partition_point(order, [&](int64_t position) { return values[position] < wanted; }) -
+         order.begin();
+}
+
+bool is_usual_heading(const std::string& cell) {
+  constexpr std::array<std::string_view, 13> usual{"vertex", "vertices", "node",   "nodes",   "id",
+                                                   "name",   "names",    "source", "sources", "origin",
+                                                   "from",   "label",    "zone"};
+  return std::ranges::count(usual, boost::to_lower_copy(cell)) > 0;
+}
+
 std::vector<int64_t> select_from_array(const Vertices& vertices, const Source& source,
-                                       const Console& console) {
-  std::vector<KeyArray> found = open_keys(source, {}, console, false);
+                                       const ReadOptions& options, const Console& console) {
+  std::vector<KeyArray> found = open_keys(source, options, console, false);
   KeyArray& ids = found.front();
   ids.array = squeezed(std::move(ids.array));
   const std::string label = ids.array->description().label;
@@ -43,21 +67,23 @@ std::vector<int64_t> select_from_array(const Vertices& vertices, const Source& s
 }
 
 std::vector<int64_t> select_from_table(const Vertices& vertices, const Source& source,
-                                       const Console& console) {
+                                       const ReadOptions& given, const Console& console) {
   // Whole lines are names, spaces and all, unless columns are asked for.
-  ReadOptions options;
+  ReadOptions options = given;
   if (source.selection.empty()) options.delimiter = '\t';
   const auto starts_with_no_vertex = [&](const Table& table) {
     const auto is_heading = [&](const std::string& cell) {
       return !vertices.find(cell) && table.read(cell).is_word();
     };
-    return table.rows() > 0 && std::ranges::all_of(table.first_record().cells, is_heading);
+    return HeaderVerdict{table.rows() > 0 && std::ranges::all_of(table.first_record().cells, is_heading)};
   };
   const TablePointer opened = open_table(source, options, console, {starts_with_no_vertex});
   const Table& table = *opened;
-  if (table.has_header() && source.selection.empty() && vertices.has_names()) {
-    console.warning(
-        fmt::format("{}: {} is no vertex, and is taken for a header", source.path, excerpt(table.name(0))));
+  if (table.has_written_header() && source.selection.empty() && vertices.has_names() &&
+      !is_usual_heading(table.name(0))) {
+    throw table.error_at(table.first_record().line,
+                         "{} is no vertex; correct it, or if it is a header, give --sources {}",
+                         excerpt(table.name(0)), shell_word(source.path + ':' + table.name(0)));
   }
   const std::vector<int64_t> columns = table.selected();
   if (columns.size() != 1) throw bad_input("--sources: select one column of {0}, as in {0}:0", source.path);
@@ -70,6 +96,33 @@ std::vector<int64_t> select_from_table(const Vertices& vertices, const Source& s
 }
 
 }  // namespace
+
+Vertices::Vertices(std::vector<int64_t> ids) : ids_(std::move(ids)), order_(sorting_order(ids_)) {}
+
+Vertices::Vertices(std::vector<std::string> names)
+    : names_(std::move(names)), order_(sorting_order(names_)) {}
+
+Vertices Vertices::labelled(std::vector<std::string> labels, const std::string& origin) {
+  std::vector<int64_t> ids;
+  for (const std::string& label : labels) {
+    const auto id = parse_integer(label);
+    if (!id || std::to_string(*id) != label) break;
+    ids.push_back(*id);
+  }
+  Vertices vertices = ids.size() == labels.size() ? Vertices(std::move(ids)) : Vertices(std::move(labels));
+  if (const auto twice = vertices.repeated())
+    throw bad_input("{}: two vertices are called {}; rename one", origin, excerpt(vertices.name(*twice)));
+  return vertices;
+}
+
+std::optional<int64_t> Vertices::repeated() const {
+  for (int64_t rank = 1; rank < size() && consecutive_.empty(); ++rank) {
+    const int64_t a = sorted(rank - 1);
+    const int64_t b = sorted(rank);
+    if (has_names() ? names_[a] == names_[b] : ids_[a] == ids_[b]) return b;
+  }
+  return std::nullopt;
+}
 
 Column Vertices::column(const std::vector<int64_t>& positions) const {
   const auto gather = [&](auto value_at) {
@@ -88,32 +141,38 @@ std::vector<int64_t> Vertices::all_positions() const {
 }
 
 int64_t Vertices::count_below(int64_t wanted) const {
-  if (!ids_.empty()) return std::ranges::lower_bound(ids_, wanted) - ids_.begin();
+  if (!ids_.empty()) return count_less(ids_, order_, wanted);
   return std::clamp(wanted, consecutive_.begin, consecutive_.end) - consecutive_.begin;
 }
 
 std::optional<int64_t> Vertices::find(std::string_view name) const {
   if (has_names()) {
-    const auto found = std::lower_bound(names_.begin(), names_.end(), name);
-    return found != names_.end() && *found == name ? std::optional(found - names_.begin()) : std::nullopt;
+    const int64_t rank = count_less(names_, order_, name);
+    return rank < size() && names_[sorted(rank)] == name ? std::optional(sorted(rank)) : std::nullopt;
   }
   const auto wanted = parse_id(name);
   if (!wanted) return std::nullopt;
-  const int64_t position = count_below(*wanted);
-  return position < size() && id(position) == *wanted ? std::optional(position) : std::nullopt;
+  const int64_t rank = count_below(*wanted);
+  return rank < size() && id(sorted(rank)) == *wanted ? std::optional(sorted(rank)) : std::nullopt;
 }
 
 int64_t Vertices::require(std::string_view name, std::string_view origin) const {
   if (const auto position = find(name)) return *position;
   throw bad_input("{}: {} is not a vertex; they run from {} to {}", origin, excerpt(name),
-                  excerpt(this->name(0)), excerpt(this->name(size() - 1)));
+                  excerpt(this->name(sorted(0))), excerpt(this->name(sorted(size() - 1))));
 }
 
-std::vector<int64_t> Vertices::select(const std::string& list, const Console& console) const {
+std::vector<int64_t> Vertices::select(const std::string& list, const ReadOptions& options,
+                                      const Console& console) const {
   std::vector<int64_t> positions;
   if (names_a_file(list)) {
     const Source source = Source::parse(list);
-    positions = (is_table(kind_of(source)) ? select_from_table : select_from_array)(*this, source, console);
+    ReadOptions own;  // The other options speak of the graph.
+    own.encoding = options.encoding;
+    own.comments = options.comments;
+    own.uses_valid_range = options.uses_valid_range;
+    positions =
+        (is_table(kind_of(source)) ? select_from_table : select_from_array)(*this, source, own, console);
   } else {
     for (const std::string& item : split_list(list)) {
       const auto interval = has_names() || find(item) ? std::nullopt : parse_interval(item);
@@ -122,10 +181,12 @@ std::vector<int64_t> Vertices::select(const std::string& list, const Console& co
         continue;
       }
       const auto [first, last] = *interval;
-      if (first < id(0) || last > id(size() - 1) || last < first) {
-        throw bad_input("--sources: {} is no range within the ids {} to {}", item, id(0), id(size() - 1));
-      }
-      for (int64_t at = count_below(first); at < size() && id(at) <= last; ++at) positions.push_back(at);
+      const int64_t lowest = id(sorted(0));
+      const int64_t highest = id(sorted(size() - 1));
+      if (first < lowest || last > highest || last < first)
+        throw bad_input("--sources: {} is no range within the ids {} to {}", item, lowest, highest);
+      for (int64_t at = count_below(first); at < size() && id(sorted(at)) <= last; ++at)
+        positions.push_back(sorted(at));
     }
   }
   if (positions.empty()) throw bad_input("--sources: '{}' names no vertex", list);

@@ -5,11 +5,12 @@
 #include "src/io/datasets/hdf5_dataset.hpp"
 #include "src/io/limits.hpp"
 #include "src/io/markers.hpp"
+#include "src/io/tables/data_frame.hpp"
 
 namespace rankwise::io {
 namespace {
 
-/// A number or a text within a row, or an array of numbers.
+/// A number or a text within a row, or an array of them.
 struct Member {
   std::vector<std::string> path;    ///< Through the compounds around it.
   std::optional<ElementType> type;  ///< None for text.
@@ -17,6 +18,7 @@ struct Member {
   int64_t count = 1;
   size_t text_bytes = 0;  ///< 0 for text of variable length.
   H5T_cset_t text_set = H5T_CSET_ASCII;
+  hid_t memory_type = H5I_INVALID_HID;  ///< Of a number.
 };
 
 /// Leaves out members of other kinds, such as references.
@@ -38,12 +40,14 @@ void list_members(hid_t compound, const std::vector<std::string>& around, std::v
       member.count = volume(shape);
       type = hdf5::Handle(H5Tget_super(type));
     }
-    if (kind == H5T_STRING) {
+    const bool is_text = check(H5Tget_class(type)) == H5T_STRING;
+    if (is_text) {
       member.text_bytes = check(H5Tis_variable_str(type)) != 0 ? 0 : H5Tget_size(type) + 1;
       member.text_set = check(H5Tget_cset(type));
     }
     member.type = hdf5::number_type(type);
-    if (member.type || kind == H5T_STRING) members.push_back(std::move(member));
+    if (member.type) member.memory_type = hdf5::memory_type(type, *member.type);
+    if (member.type || is_text) members.push_back(std::move(member));
   }
 }
 
@@ -83,7 +87,7 @@ class MemberMatrix final : public Array {
   MemberMatrix(DatasetPointer dataset, const std::vector<Member>& members, Description description)
       : Array(std::move(description)),
         dataset_(std::move(dataset)),
-        type_(packed_type(members, hdf5::native_type(this->description().type))) {}
+        type_(packed_type(members, members.front().memory_type)) {}
 
   void read(const Box& box, std::byte* to, int /*threads*/) override {
     constexpr int64_t cells_at_once = 1 << 18;
@@ -101,20 +105,24 @@ class MemberMatrix final : public Array {
   hdf5::Handle type_;
 };
 
-std::vector<std::string> read_member_texts(const Dataset& dataset, const Member& member, Range rows) {
+std::vector<std::string> read_member_texts(const Dataset& dataset, const Member& member, int64_t index,
+                                           Range rows) {
   const hdf5::Handle text(H5Tcopy(H5T_C_S1));
   hdf5::check(H5Tset_size(text, member.text_bytes == 0 ? H5T_VARIABLE : member.text_bytes));
   hdf5::check(H5Tset_cset(text, member.text_set));
-  std::vector<std::string> texts = hdf5::unpack_texts(text, rows.size(), [&](void* to) {
+  std::vector<std::string> texts = hdf5::unpack_texts(text, rows.size() * member.count, [&](void* to) {
     read_rows(dataset, packed_type({&member, 1}, text), rows, to);
   });
+  for (int64_t row = 0; row < rows.size(); ++row) texts[row].swap(texts[row * member.count + index]);
+  texts.resize(rows.size());
   for (const std::string& each : texts) require_utf8(each, dataset.label);
   return texts;
 }
 
 bool holds_records(const DatasetFile& file, const std::string& name) {
   const DatasetPointer dataset = file.find(name);
-  return dataset && dataset->holds == Dataset::Holds::records;
+  return dataset ? dataset->holds == Dataset::Holds::records
+                 : std::ranges::count(data_frames_in(file), name.substr(name.starts_with('/') ? 1 : 0)) > 0;
 }
 
 std::optional<CompoundSource> find_by_name(const DatasetFile& file,
@@ -130,16 +138,27 @@ std::optional<CompoundSource> find_by_name(const DatasetFile& file,
   return found;
 }
 
-}  // namespace
-
-std::optional<CompoundSource> find_compound_rows(const DatasetFile& file, const Source& source) {
+std::optional<CompoundSource> find_table(const DatasetFile& file, const Source& source) {
   if (auto named = find_by_name(file, source.selection)) return named;
   if (!source.selection.empty() && file.find(source.selection.front())) return std::nullopt;
   if (const auto values = find_by_name(file, source.beside.value_or(source.selection)))
     return {{values->dataset, source.selection}};
+  if (const std::vector<std::string> frames = data_frames_in(file); !frames.empty()) {
+    if (frames.size() == 1) return {{frames.front(), source.selection}};
+    throw bad_input("{0} has several data frames: {1}; select one, as in {0}:{2}", file.path(),
+                    fmt::join(frames, ", "), frames.front());
+  }
   const std::vector<DatasetPointer> all = file.choose({});
   if (all.size() > 1 || all.front()->holds != Dataset::Holds::records) return std::nullopt;
   return {{all.front()->name, source.selection}};
+}
+
+}  // namespace
+
+std::optional<CompoundSource> find_compound_rows(const DatasetFile& file, const Source& source) {
+  std::optional<CompoundSource> found = find_table(file, source);
+  if (found) found->is_frame = !file.find(found->dataset);
+  return found;
 }
 
 StoredContents contents_of_compound_rows(const std::string& path, const std::string& dataset,
@@ -164,20 +183,20 @@ StoredContents contents_of_compound_rows(const std::string& path, const std::str
       throw bad_input("{} has more than {} columns, the limit", rows->label, limits::columns);
     const std::string name = fmt::to_string(fmt::join(member.path, "."));
     require_utf8(name, rows->label);
-    if (!member.type) {
-      contents.first_cells.push_back(name);
-      contents.columns.push_back(StoredColumn::of_texts([open, member, path](Range some) {
-        return hdf5::reading(path, [&] { return read_member_texts(*open(), member, some); });
+    for (int64_t index = 0; index < member.count; ++index)
+      contents.first_cells.push_back(member.array_shape.empty() ? name : fmt::format("{}[{}]", name, index));
+    for (int64_t index = 0; index < member.count && !member.type; ++index) {
+      contents.columns.push_back(StoredColumn::of_texts([open, member, index, path](Range some) {
+        return hdf5::reading(path, [&] { return read_member_texts(*open(), member, index, some); });
       }));
-      continue;
     }
-    const size_t matrix =
-        std::ranges::find(of_type, member.type, [](const auto& alike) { return alike.front().type; }) -
-        of_type.begin();
+    if (!member.type) continue;
+    const size_t matrix = std::ranges::find(of_type, member.memory_type,
+                                            [](const auto& alike) { return alike.front().memory_type; }) -
+                          of_type.begin();
     (matrix < of_type.size() ? of_type[matrix] : of_type.emplace_back()).push_back(member);
     widths.resize(of_type.size());
     for (int64_t index = 0; index < member.count; ++index) {
-      contents.first_cells.push_back(member.array_shape.empty() ? name : fmt::format("{}[{}]", name, index));
       contents.columns.push_back(
           StoredColumn::of_numbers(matrix, widths[matrix]++, *member.type, contents.rows));
     }

@@ -3,6 +3,7 @@
 #include "src/io/array_views.hpp"
 #include "src/io/datasets/dataset_array.hpp"
 #include "src/io/datasets/own_file.hpp"
+#include "src/io/key_arrays.hpp"
 #include "src/io/limits.hpp"
 #include "src/io/source_kind.hpp"
 
@@ -17,14 +18,35 @@ constexpr int64_t is_declared_text = 2;
 constexpr int64_t has_declared_order = 4;
 constexpr int64_t has_na = 8;
 constexpr int64_t has_odd_integers = 16;
+constexpr int64_t is_quoted = 32;
+constexpr int64_t has_grouped = 64;
+constexpr int64_t is_spaced = 128;
 
-void warn_of_stray_words(const Table& table, int64_t column, const Console& console) {
+void tell_of_stray_words(const Table& table, int64_t column, const Console& console) {
   const ColumnProfile& profile = table.profile(column);
   if (!profile.may_be_meant_as_numbers()) return;
-  console.warning(
-      fmt::format("{}: column {} is stored as text for {} such as {}; see --missing and --decimal",
-                  table.place(profile.words.line), table.name(column), counted(profile.words.count, "word"),
-                  profile.words.quoted()));
+  console.notice(fmt::format("{}: column {} is stored as text for {} such as {}; see --missing and --decimal",
+                             table.place(profile.words.line), table.name(column),
+                             counted(profile.words.count, "word"), profile.words.quoted()));
+}
+
+/// Whether numbers would lose what a job may need of its spelling.
+bool keeps_text(const Table& table, int64_t column) {
+  return table.profile(column).needs_text() || merging_spellings(table, column);
+}
+
+/// Lists the empty rows within `rows`, and returns where the others are among the table's.
+Range add_empty_rows(const Table& table, Range rows, FileLayout& layout) {
+  const auto filled_above = [&](int64_t row) {
+    return row - (std::ranges::lower_bound(table.empty_rows(), row) - table.empty_rows().begin());
+  };
+  std::vector<int64_t> empty;
+  for (const int64_t row : table.empty_rows()) {
+    if (rows.contains(row)) empty.push_back(row - rows.begin);
+  }
+  if (std::ssize(empty) == rows.size()) throw bad_input("{}: --rows names only empty rows", table.path());
+  if (!empty.empty()) layout.small.push_back({"empty_row", "empty_row", std::move(empty)});
+  return {filled_above(rows.begin), filled_above(rows.end)};
 }
 
 void add_column_facts(const Table& table, const std::vector<int64_t>& columns, FileLayout& layout) {
@@ -45,7 +67,9 @@ void add_column_facts(const Table& table, const std::vector<int64_t>& columns, F
     const ColumnProfile& profile = table.profile(column);
     return (profile.all_whole ? is_whole : 0) + (profile.is_declared_text ? is_declared_text : 0) +
            (table.declared_values(column).empty() ? 0 : has_declared_order) +
-           (profile.not_a_number ? has_na : 0) + (profile.odd_integers ? has_odd_integers : 0);
+           (profile.not_a_number ? has_na : 0) + (profile.odd_integers ? has_odd_integers : 0) +
+           (profile.is_quoted ? is_quoted : 0) + (profile.has_grouped ? has_grouped : 0) +
+           (profile.numbers > 0 && profile.spaced_integers == profile.numbers ? is_spaced : 0);
   });
 }
 
@@ -56,7 +80,7 @@ std::map<std::string, std::vector<int64_t>> deal_columns(const Table& table,
   std::map<std::string, std::vector<int64_t>> of_matrix;
   std::vector<std::string> matrices;
   for (const int64_t column : columns) {
-    matrices.push_back(table.profile(column).needs_text() ? codes_name : table.type(column).name());
+    matrices.push_back(keeps_text(table, column) ? codes_name : table.type(column).name());
     of_matrix[matrices.back()].push_back(column);
   }
   layout.small.push_back({"column_dataset", "column", std::move(matrices)});
@@ -97,8 +121,12 @@ ArrayOutput convert_table(const Table& table, const std::vector<int64_t>& column
   FileLayout& layout = output.layout;
   const Table::Form& form = table.form();
   const std::optional<char> decimal = table.reader_of(0).decimal();
+  rows = add_empty_rows(table, rows, layout);
   const bool is_whole_table = rows.size() == table.rows();
-  layout.texts = {{converted_mark, "table"}, {"decimal_mark", decimal ? std::string(1, *decimal) : ""}};
+  layout.texts = {{converted_mark, "table"},
+                  {"decimal_mark", decimal ? std::string(1, *decimal) : ""},
+                  {"first_comment", form.first_comment},
+                  {"names_from", form.names_are_commented ? "comment" : ""}};
   layout.numbers = {{"header", form.has_header ? 1 : 0},
                     {"header_is_certain", form.header_is_certain || !is_whole_table ? 1 : 0},
                     {"empty_rows", is_whole_table ? form.empty_rows : 0},
@@ -108,7 +136,7 @@ ArrayOutput convert_table(const Table& table, const std::vector<int64_t>& column
 
   for (const auto& [name, own] : deal_columns(table, columns, layout)) {
     const bool are_texts = name == codes_name;
-    for (const int64_t column : own) are_texts ? warn_of_stray_words(table, column, console) : void();
+    for (const int64_t column : own) are_texts ? tell_of_stray_words(table, column, console) : void();
     if (!are_texts) table.require_numbers(own);
     Features values = table.read_columns(own, std::vector<bool>(own.size(), are_texts));
     if (are_texts) add_texts(std::move(values.texts), layout);
@@ -122,7 +150,9 @@ StoredContents contents_of_converted_table(const std::string& path, const ReadOp
   StoredContents contents;
   contents.form = {.has_header = file.number("header") != 0,
                    .header_is_certain = file.number("header_is_certain") != 0,
-                   .empty_rows = file.number("empty_rows")};
+                   .names_are_commented = file.text("names_from") == "comment",
+                   .empty_rows = file.number("empty_rows"),
+                   .first_comment = file.text("first_comment")};
   contents.counts_missing = file.number("counts_are_exact") != 0;
   contents.delimiter = file.number("comma_may_be_decimal") != 0 ? ';' : ',';
   if (const std::string mark = file.text("decimal_mark"); mark == "." || mark == ",")
@@ -162,6 +192,10 @@ StoredContents contents_of_converted_table(const std::string& path, const ReadOp
       column.profile.is_declared_text = name == codes_name && (flags[index] & is_declared_text) != 0;
       if ((flags[index] & has_na) != 0) column.profile.not_a_number.add(0, "NA");
       column.profile.odd_integers = (flags[index] & has_odd_integers) != 0;
+      column.profile.is_quoted = (flags[index] & is_quoted) != 0;
+      column.profile.has_grouped = name == codes_name && (flags[index] & has_grouped) != 0;
+      column.profile.spaced_integers =
+          name == codes_name && (flags[index] & is_spaced) != 0 ? numbers[index] : 0;
       column.are_declared = (flags[index] & has_declared_order) != 0;
     }
     contents.matrices.emplace_back(
@@ -171,6 +205,12 @@ StoredContents contents_of_converted_table(const std::string& path, const ReadOp
         });
   }
   read_column_texts(file, of_matrix[codes_name]);
+  if (file.has("empty_row")) {
+    const std::vector<int64_t>& empty = contents.empty_rows = file.list<int64_t>("empty_row");
+    if (empty.front() < 0 || empty.back() >= contents.rows + std::ssize(empty) ||
+        std::ranges::adjacent_find(empty, std::greater_equal()) != empty.end())
+      throw file.damaged("/empty_row is impossible");
+  }
   return contents;
 }
 

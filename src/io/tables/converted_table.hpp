@@ -6,7 +6,7 @@
 
 namespace rankwise::io {
 
-/// Collective. `rows` are those to keep.
+/// Collective. `rows` are those to keep, counted with the empty ones.
 ArrayOutput convert_table(const Table& table, const std::vector<int64_t>& columns, Range rows,
                           const Console& console);
 

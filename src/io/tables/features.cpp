@@ -44,7 +44,6 @@ Features table_features(const Table& table, const std::vector<int64_t>& columns,
                         const std::function<bool(int64_t)>& is_text, const Console& console) {
   std::vector<bool> as_text;
   std::vector<int64_t> of_numbers;
-  Sighting rounded;
   for (const int64_t column : columns) {
     as_text.push_back(is_text(std::ssize(as_text)));
     if (as_text.back()) {
@@ -52,14 +51,13 @@ Features table_features(const Table& table, const std::vector<int64_t>& columns,
       tell_of_kept_words(table, column, console);
     } else {
       of_numbers.push_back(column);
-      rounded.merge(table.profile(column).long_integers);
     }
   }
   table.require_numbers(of_numbers);
-  if (rounded)
-    console.warning(fmt::format("{}: integers as long as {} are rounded, and may become equal",
-                                table.place(rounded.line), rounded.text()));
-  return table.read_columns(columns, as_text);
+  table.refuse_rounding(of_numbers);
+  Features features = table.read_columns(columns, as_text);
+  features.array = with_empty_rows(table, std::move(features.array));
+  return features;
 }
 
 ArrayPointer narrowed(ArrayPointer array, const Crew& crew) {
@@ -87,7 +85,7 @@ Features array_features(const Source& source, const ReadOptions& options, const 
   for (const DatasetPointer& dataset :
        DatasetFile::open(source.first_file().path)->choose(source.selection, options.ignore)) {
     chosen.selection.push_back(dataset->name);
-    has_text = has_text || dataset->holds_text();
+    has_text = has_text || dataset->holds_text() || options.names(options.as_text, dataset->name);
   }
   if (!has_text) return {open_array(source, options, console)};
 
@@ -120,15 +118,23 @@ ArrayPointer recoded(Features features, const ColumnTexts& known, const Console&
     Sighting strangers;
     std::vector<int64_t>& own = codes[column];
     for (const std::string& text : features.texts[column]) {
-      const int64_t code = in_training.add(text);
+      int64_t code = in_training.add(text);
+      if (code >= std::ssize(texts) && parse_boolean(text))
+        code = std::ranges::find(texts, parse_boolean(text), parse_boolean) - texts.begin();
       own.push_back(code < std::ssize(texts) ? code : -1);
       if (own.back() < 0) strangers.add(0, text);
     }
     if (!strangers) continue;
-    const std::string message =
-        fmt::format("{}: column {} has {} that training did not have, such as {}", description.label,
-                    name_of(column), counted(strangers.count, "value"), strangers.quoted());
-    strangers.count == std::ssize(own) ? console.warning(message) : console.notice(message);
+    const auto alike = std::ranges::find_if(
+        texts, [&](const std::string& text) { return same_but_for_case(text, strangers.text()); });
+    if (strangers.count == std::ssize(own) && alike != texts.end()) {
+      throw bad_input(
+          "{}: column {} has {} where training had {}, and no value that it had; spell them alike",
+          description.label, name_of(column), strangers.quoted(), excerpt(*alike));
+    }
+    console.notice(fmt::format("{}: column {} has {} that training did not have, such as {}",
+                               description.label, name_of(column), counted(strangers.count, "value"),
+                               strangers.quoted()));
   }
   return std::make_unique<Recoded>(widened(std::move(features.array), type_of<double>), std::move(codes));
 }

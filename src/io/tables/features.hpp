@@ -5,7 +5,8 @@
 
 namespace rankwise::io {
 
-/// Collective. Of two axes. Refuses words outside the columns of text.
+/// Collective. Of two axes, with the empty rows. Refuses words outside the columns of text, and integers that
+/// float64 would round.
 Features table_features(const Table& table, const std::vector<int64_t>& columns,
                         const std::function<bool(int64_t index)>& is_text, const Console& console);
 

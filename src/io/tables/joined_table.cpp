@@ -17,7 +17,7 @@ class JoinedTable final : public Table {
     name_prefix_ = first.name_prefix();
     first_ = first.first_record();
     form_ = first.form();
-    form_.empty_rows = 0;
+    form_.empty_rows = form_.total_line = 0;
     profiles_.resize(first.columns());
     for (TablePointer& table : tables) add(std::move(table), first);
   }
@@ -76,17 +76,20 @@ class JoinedTable final : public Table {
   };
 
   std::vector<int64_t> match_columns(const Table& table, const Table& first) const {
-    if (table.columns() != columns() || table.has_header() != has_header()) {
+    if (table.columns() != columns() || table.has_written_header() != has_written_header()) {
       const auto shape = [](const Table& each) {
         return counted(each.columns(), "column") +
-               (each.has_header() ? " under a header" : " without a header");
+               (each.has_written_header() ? " under a header" : " without a header");
       };
       throw bad_input("{} has {}, and {} has {}; the files of a pattern need the same columns", first.path(),
                       shape(first), table.path(), shape(table));
     }
     std::vector<int64_t> own = table.all_columns();
     std::vector<bool> is_taken(own.size());
-    for (int64_t column = 0; has_header() && column < columns(); ++column) {
+    const bool goes_by_name =
+        has_written_header() || (has_header() && table.has_header() &&
+                                 std::ranges::is_permutation(first_.cells, table.first_record().cells));
+    for (int64_t column = 0; goes_by_name && column < columns(); ++column) {
       const std::string& wanted = first_.cells[column];
       if (table.first_record().cells[column] != wanted) own[column] = table.find_name(wanted).value_or(-1);
       if (own[column] < 0 || own[column] >= columns() || is_taken[own[column]]) {
@@ -115,6 +118,10 @@ class JoinedTable final : public Table {
         throw bad_input("only one of {} and {} declares the values of column {}", first.path(), table->path(),
                         name(column));
     }
+    const int64_t rows_above = rows() + std::ssize(empty_rows_);
+    for (const int64_t row : table->empty_rows()) empty_rows_.push_back(rows_above + row);
+    if (form_.total_line == 0 && table->form().total_line > 0)
+      form_.total_line = index * lines_per_file + table->form().total_line;
     for (int64_t part = 0; part < table->parts(); ++part) {
       parts_.emplace_back(index, part);
       part_starts_.push_back(rows() + table->rows_of(part).size());

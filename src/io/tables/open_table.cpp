@@ -1,38 +1,21 @@
 #include "src/io/tables/open_table.hpp"
 
 #include "src/io/array_views.hpp"
+#include "src/io/joined_array.hpp"
 #include "src/io/source_kind.hpp"
 #include "src/io/tables/compound_rows.hpp"
 #include "src/io/tables/converted_table.hpp"
+#include "src/io/tables/data_frame.hpp"
+#include "src/io/tables/decimal_mark.hpp"
+#include "src/io/tables/header.hpp"
 #include "src/io/tables/joined_table.hpp"
 #include "src/io/text/text_table.hpp"
 
 namespace rankwise::io {
 namespace {
 
-/// Where no column holds numbers, names are what does not come again.
-std::optional<bool> header_among_words(const Table& table) {
-  bool comes_again = false;
-  for (int64_t column = 0; column < table.columns(); ++column) {
-    const ColumnProfile& profile = table.profile(column);
-    if (profile.holds_numbers() || !profile.words) return std::nullopt;
-    comes_again = comes_again || profile.repeats_first;
-  }
-  return table.rows() >= 2 && !comes_again;
-}
-
 bool is_digits(const std::string& text) {
   return !text.empty() && text.find_first_not_of("0123456789") == std::string::npos;
-}
-
-/// As years do, or the names that pandas gives to columns.
-bool counts_up_above_reals(const Table& table) {
-  int64_t last = table.columns() - 1;
-  if (table.first_record().cells.front() == "0" && table.profile(last).is_text()) --last;
-  if (last < 1 || table.profile(last).all_integers) return false;
-  const auto before = parse_integer(table.first_record().cells[last - 1]);
-  const auto after = parse_integer(table.first_record().cells[last]);
-  return before && after && *after > *before && *after - 1 == *before;
 }
 
 TablePointer open_file_table(const Source& source, const ReadOptions& options, const Console& console,
@@ -44,20 +27,42 @@ TablePointer open_file_table(const Source& source, const ReadOptions& options, c
   if (kind == SourceKind::one_array || kind == SourceKind::converted_graph)
     throw bad_input("{} holds no table", source.path);
   if (const auto rows = find_compound_rows(*DatasetFile::open(source.path), source))
-    return stored_table(contents_of_compound_rows(source.path, rows->dataset, options),
+    return stored_table((rows->is_frame ? contents_of_data_frame : contents_of_compound_rows)(
+                            source.path, rows->dataset, options),
                         {source.path, rows->columns}, options, conventions);
   return stored_table(contents_of_datasets(source, options), source, options, conventions);
+}
+
+/// The decimal mark that one file has shown, if `table` has numbers that it would settle.
+std::optional<char> decimal_of_others(const Table& table, const std::vector<TablePointer>& all) {
+  ColumnProfile whole;
+  for (int64_t column = 0; column < table.columns(); ++column) whole.merge(table.profile(column));
+  if (whole.doubtful_points + whole.doubtful_commas == 0) return std::nullopt;
+  whole.words = {};
+  for (const TablePointer& other : all) {
+    const std::optional<char> mark = other->reader_of(0).decimal();
+    if (mark && !proves_decimal({&whole, 1}, mark == '.' ? ',' : '.')) return mark;
+  }
+  return std::nullopt;
 }
 
 TablePointer open_pattern(const Source& source, ReadOptions options, const Console& console,
                           Table::Conventions conventions) {
   conventions.reads_columns = false;  // of each file on its own
+  const std::vector<Source> files = source.files();
   std::vector<TablePointer> tables;
-  for (const Source& file : source.files()) {
+  for (const Source& file : files) {
     tables.push_back(
         open_file_table(file, options, tables.empty() ? console : console.quietly(), conventions));
-    options.header = tables.front()->has_header();
+    if (!tables.front()->form().names_are_commented) options.header = tables.front()->has_header();
   }
+  for (size_t file = 0; file < files.size() && !options.decimal; ++file) {
+    ReadOptions settled = options;
+    settled.decimal = decimal_of_others(*tables[file], tables);
+    settled.decimal_is_inferred = true;
+    if (settled.decimal) tables[file] = open_file_table(files[file], settled, console.quietly(), conventions);
+  }
+  tell_of_natural_order(source, console);
   TablePointer joined = join_tables(source, options, std::move(tables));
   console.notice(fmt::format("{}: {} in {}", source.path, counted(joined->rows(), "row"),
                              counted(std::ssize(source.matches), "file")));
@@ -71,6 +76,7 @@ TablePointer open_table(const Source& source, const ReadOptions& options, const 
   TablePointer table = source.is_pattern() ? open_pattern(source, options, console, conventions)
                                            : open_file_table(source, options, console, conventions);
   if (table->rows() == 0) throw bad_input("{} holds a header and no data", source.path);
+  table->apply_types(options);
   return table;
 }
 
@@ -86,10 +92,16 @@ TablePointer open_value_table(const Source& source, const ReadOptions& options, 
         table.first_record().line,
         "this could be one column with decimal commas, or two columns; say --decimal , or --delimiter ,");
   }
-  if (!table.form().header_is_certain && !table.has_header() && counts_up_above_reals(table)) {
-    console.warning(
-        fmt::format("{} is taken as data; give --header yes if it names the columns, or --header no",
-                    table.place(table.first_record().line)));
+  const auto has_numbers = [&](int64_t column) {
+    return column > 0 && table.profile(column).holds_numbers();
+  };
+  if (options.lacks_rows && table.form().total_line > 0 &&
+      std::ranges::any_of(table.all_columns(), has_numbers)) {
+    const int64_t rows = table.rows() + std::ssize(table.empty_rows());
+    throw table.error_at(
+        table.form().total_line,
+        "this row looks like the total of the others; {}, or give --rows 0:{} to keep it",
+        source.is_pattern() ? "delete it" : fmt::format("give --rows 0:{} to leave it out", rows - 1), rows);
   }
   return opened;
 }
@@ -110,7 +122,10 @@ std::vector<int64_t> unclaimed_columns(const Table& table, const ReadOptions& op
 
 ArrayPointer table_array(const Table& table, const std::vector<int64_t>& columns, bool squeeze) {
   table.require_numbers(columns);
-  ArrayPointer array = table.read_columns(columns, std::vector<bool>(columns.size())).array;
+  if (!std::ranges::all_of(columns, [&](int64_t column) { return table.profile(column).all_integers; }))
+    table.refuse_rounding(columns);
+  ArrayPointer array =
+      with_empty_rows(table, table.read_columns(columns, std::vector<bool>(columns.size())).array);
   return squeeze && columns.size() == 1 ? without_last_axis(std::move(array)) : std::move(array);
 }
 

@@ -17,7 +17,8 @@ std::vector<int64_t> chosen_columns(const Table& table, const ReadOptions& optio
 /// The same, and without a selection also less those that other options claim.
 std::vector<int64_t> unclaimed_columns(const Table& table, const ReadOptions& options);
 
-/// Collective. Refuses a column that does not hold numbers. With `squeeze`, a single column has one axis.
+/// Collective. With the empty rows. Refuses a column that does not hold numbers. With `squeeze`, a single
+/// column has one axis.
 ArrayPointer table_array(const Table& table, const std::vector<int64_t>& columns, bool squeeze = false);
 
 }  // namespace rankwise::io

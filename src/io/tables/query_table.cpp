@@ -52,33 +52,24 @@ ReadOptions with_delimiter(ReadOptions options, const Source& source, const Sche
   const auto has_space = [](const std::string& text) { return text.find(' ') != std::string::npos; };
   if (!options.delimiter && schema.width == 1 && !schema.texts.empty() &&
       std::ranges::any_of(schema.texts.begin()->second, has_space) && kind_of(source) == SourceKind::text &&
-      find_layout({source.first_file().path}, options).delimiter == ' ')
+      find_layout(options.text_file(source.first_file().path), options, {}).dialect.delimiter == ' ')
     options.delimiter = '\t';
   return options;
 }
 
-void warn_of_skipped_rows(const Table& table, const TextFile& file, int64_t skipped_lines,
-                          const Console& console) {
-  for (Records records(file, table_dialect(table.form().delimiter));
-       records.next() && records.line() <= skipped_lines;) {
-    const auto is_number = [&](std::string_view cell) { return table.read(cell).is_number(); };
-    if (records.width() != table.columns() || std::ranges::none_of(records.cells(), is_number)) continue;
-    return console.warning(
-        fmt::format("{} could be a query, and --skip-rows passes over it", file.place(records.line())));
-  }
-}
-
 TablePointer open_query_table(const Source& source, const ReadOptions& options, const Console& console,
                               const Schema& schema) {
-  TablePointer opened = open_table(
-      source, with_delimiter(options, source, schema), console,
-      {[&](const Table& own) { return starts_with_names(own, schema); }, {}, usual_widths(schema)});
+  TablePointer opened =
+      open_table(source, with_delimiter(options, source, schema), console,
+                 {[&](const Table& own) { return HeaderVerdict{starts_with_names(own, schema)}; },
+                  {},
+                  usual_widths(schema)});
   const Table& table = *opened;
   const bool is_plain_text = table.form().delimiter != 0;
   const auto& [cells, line] = table.first_record();
   const auto is_number = [&](const std::string& cell) { return table.read(cell).is_number(); };
   if (table.has_header() && !options.header && is_plain_text && std::ranges::all_of(cells, is_number)) {
-    console.warning(
+    console.notice(
         fmt::format("{} holds the names of the data's columns, and so is no query", table.place(line)));
   }
   const bool could_be_one_column = schema.width == 1 && table.columns() == 2 &&
@@ -90,15 +81,26 @@ TablePointer open_query_table(const Source& source, const ReadOptions& options, 
                          "the lines with ';'",
                          schema.label);
   }
-  if (table.form().empty_rows > 0) {
-    console.warning(fmt::format("{}: skipped {} of empty cells; write ? for the missing values of a query",
-                                table.path(), counted(table.form().empty_rows, "row")));
-  }
-  if (is_plain_text) warn_of_skipped_rows(table, {source.first_file().path}, options.skip_rows, console);
+  if (const int64_t at_end = table.form().empty_rows - std::ssize(table.empty_rows()); at_end > 0)
+    console.notice(
+        fmt::format("{}: dropped {} of empty cells at the end", table.path(), counted(at_end, "row")));
   return opened;
 }
 
 }  // namespace
+
+int64_t row_among_skipped_lines(const Source& source, const ReadOptions& options) {
+  if (options.skip_rows == 0 || kind_of(source) != SourceKind::text) return 0;
+  const TextFile file = options.text_file(source.first_file().path);
+  const TableLayout layout = find_layout(file, options, {});
+  const CellReader reader(options, layout.dialect.delimiter);
+  const auto is_number = [&](std::string_view cell) { return reader.read(cell).is_number(); };
+  for (Records records(file, layout.dialect); records.next() && records.line() <= options.skip_rows;) {
+    if (records.width() == std::ssize(layout.first.cells) && std::ranges::any_of(records.cells(), is_number))
+      return records.line();
+  }
+  return 0;
+}
 
 QueryTable::QueryTable(const Source& source, const ReadOptions& options, const Console& console,
                        const Schema& schema)
@@ -112,8 +114,7 @@ std::vector<KeyArray> QueryTable::claim(const std::vector<std::string>& selectio
   claimed_ = table_.find_columns(selection);
   std::vector<KeyArray> keys;
   keys.reserve(claimed_.size());
-  for (const int64_t column : claimed_)
-    keys.push_back(column_keys(table_, column, console_, schema_.labels_are_text));
+  for (const int64_t column : claimed_) keys.push_back(column_keys(table_, column, console_, label_type()));
   return keys;
 }
 
@@ -158,27 +159,47 @@ std::optional<QueryTable::Match> QueryTable::match_as_laid_out(std::vector<int64
   return found;
 }
 
+QueryTable::Match QueryTable::or_with_label(Match laid_out, const std::vector<int64_t>& usable) const {
+  const std::vector<int64_t> positions = schema_.values.value_or(TableOrigin{}).positions;
+  const int64_t label = schema_.labels ? schema_.labels->positions.front() : 0;
+  const int64_t place = std::ranges::count_if(positions, [&](int64_t position) { return position < label; });
+  const Match labelled{without_axis(usable, place), usable[place]};
+  const auto suits = [&](const Match& match) {
+    for (int64_t index = 0; index < schema_.width; ++index) {
+      const ColumnProfile& profile = table_.profile(match.values[index]);
+      if (profile.words && !schema_.texts.contains(index)) return false;
+    }
+    return !match.label || schema_.labels_are_text || !table_.profile(*match.label).words;
+  };
+  if (labelled.values == laid_out.values || !suits(labelled)) return laid_out;
+  if (!suits(laid_out)) return labelled;
+  throw bad_input(
+      "{0} could have the columns of {1} without the label, or only its values and the label; select "
+      "the values, as {0}:{2} or {0}:{3}",
+      table_.path(), schema_.label, fmt::join(laid_out.values, ","), fmt::join(labelled.values, ","));
+}
+
 QueryTable::Match QueryTable::match() const {
   const std::vector<int64_t> all = table_.all_columns();
   const std::vector<int64_t> not_ignored = without(table_.selected(), table_.find_columns(ignore_));
   const std::vector<int64_t> usable = has_selection_ ? not_ignored : without(not_ignored, claimed_);
-  if (table_.has_header() && schema_.has_names()) return match_by_name(usable);
+  if (table_.has_header() && schema_.has_names() &&
+      (table_.has_written_header() || names_not_in(table_, schema_.values.value_or(TableOrigin{})).empty()))
+    return match_by_name(usable);
   if (has_selection_) return {usable, match_as_laid_out(all, true, all).value_or(Match{}).label};
 
   for (const bool has_label : {true, false}) {
     for (const std::vector<int64_t>& columns : {all, not_ignored, usable}) {
       std::optional<Match> found = match_as_laid_out(columns, has_label, usable);
       if (!found) continue;
-      if (!has_label && std::ssize(usable) == schema_.width + 1)
-        found->doubt = "if the table has only the values and a label, select the values";
-      return *found;
+      return !has_label && std::ssize(usable) == schema_.width + 1 ? or_with_label(*found, usable) : *found;
     }
   }
   return {usable};
 }
 
 Features QueryTable::values() const {
-  Match found = match();
+  const Match found = match();
   const std::vector<int64_t>& columns = found.values;
   if (std::ssize(columns) != schema_.width) {
     throw bad_input("the rows of {} have {}, and those of {} have {}; select the same columns of both",
@@ -187,10 +208,14 @@ Features QueryTable::values() const {
   const std::string used = fmt::format("{}: using {}: {}", table_.path(), counted(schema_.width, "column"),
                                        table_.list_names(columns));
   const int64_t last = table_.columns() - 1;
-  if (!table_.has_header() && table_.profile(last).empty == table_.rows() &&
-      std::ranges::count(columns, last) > 0 && std::ranges::count(usual_widths(schema_), last) > 0)
-    found.doubt = "the last is empty; if it is only a delimiter at the end of each line, select the others";
-  found.doubt.empty() ? console_.notice(used) : console_.warning(used + "; " + found.doubt);
+  if (!table_.has_header() && !has_selection_ && table_.profile(last).empty == table_.rows() &&
+      std::ranges::count(columns, last) > 0 && std::ranges::count(usual_widths(schema_), last) > 0) {
+    throw bad_input(
+        "{0}: the last column is empty, and could be missing values or a delimiter at the end of each "
+        "line; select the values, as in {0}:{1}",
+        table_.path(), fmt::join(columns, ","));
+  }
+  console_.notice(used);
   return table_features(
       table_, columns, [&](int64_t index) { return schema_.texts.contains(index); }, console_);
 }
@@ -199,7 +224,7 @@ std::optional<KeyArray> QueryTable::labels() const {
   const Match found = match();
   if (!found.label || *found.label >= table_.columns() || std::ranges::count(found.values, *found.label) > 0)
     return std::nullopt;
-  return column_keys(table_, *found.label, console_, schema_.labels_are_text);
+  return column_keys(table_, *found.label, console_, label_type());
 }
 
 }  // namespace rankwise::io

@@ -6,6 +6,9 @@
 
 namespace rankwise::io {
 
+/// The first line that `--skip-rows` passes over although it fits the table as a row, or 0.
+int64_t row_among_skipped_lines(const Source& source, const ReadOptions& options);
+
 /// Columns are matched by name if the first line holds the data's names, and otherwise by position.
 class QueryTable {
  public:
@@ -25,9 +28,11 @@ class QueryTable {
   struct Match {
     std::vector<int64_t> values;
     std::optional<int64_t> label = {};
-    std::string doubt = {};
   };
+  KeyType label_type() const { return schema_.labels_are_text ? KeyType::text : KeyType::numbers; }
   Match match() const;
+  /// The same columns could also be the values and a label. Refuses them unless their types decide.
+  Match or_with_label(Match laid_out, const std::vector<int64_t>& usable) const;
   Match match_by_name(const std::vector<int64_t>& columns) const;
   /// If `columns` are as many as in the data's table, and its values fall on `usable` ones, which are sorted.
   std::optional<Match> match_as_laid_out(std::vector<int64_t> columns, bool has_label,

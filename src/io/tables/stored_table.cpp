@@ -9,6 +9,7 @@
 #include "src/io/array_views.hpp"
 #include "src/io/datasets/dataset_array.hpp"
 #include "src/io/picked_columns.hpp"
+#include "src/io/tables/header.hpp"
 
 namespace rankwise::io {
 namespace {
@@ -43,6 +44,7 @@ class CheckedCodes final : public Array {
 
 ReadOptions as_stored(ReadOptions options, const StoredContents& contents) {
   if (contents.decimal) options.decimal = contents.decimal;
+  options.decimal_is_inferred = false;  // The columns that it concerns are marked.
   return options;
 }
 
@@ -57,6 +59,7 @@ class StoredTable final : public Table {
     first_ = {contents_.first_cells, no_row};
     form_ = contents_.form;
     name_prefix_ = contents_.name_prefix;
+    empty_rows_ = contents_.empty_rows;
     const auto count =
         static_cast<int>(std::clamp<int64_t>(contents_.rows / least_rows_per_part, 1, crew_.workers));
     for (int part = 0; part < count; ++part)
@@ -64,6 +67,7 @@ class StoredTable final : public Table {
     for (const StoredColumn& column : contents_.columns) {
       if (column.are_declared && column.texts) declared_[columns()] = *column.texts;
       profiles_.push_back(profile_of(column));
+      if (column.texts || column.read_texts) options.use->has_read_text = true;
     }
     if (!form_.header_is_certain) require_same_header(options, conventions);
   }
@@ -105,7 +109,8 @@ class StoredTable final : public Table {
     std::vector<PickedColumn> picked;
     for (int64_t index = 0; index < std::ssize(wanted); ++index) {
       const StoredColumn& column = contents_.columns[wanted[index]];
-      if (column.read_texts || column.texts.has_value() != as_text[index] || (column.texts && names_missing_))
+      if (column.read_texts || column.texts.has_value() != as_text[index] ||
+          (column.texts && (names_missing_ || (!column.are_declared && repeats_a_boolean(*column.texts)))))
         return Table::read_columns(wanted, as_text);
       if (column.texts) texts[index] = *column.texts;
       const auto [known, is_new] = place_of_matrix.emplace(column.matrix, matrices.size());
@@ -131,6 +136,14 @@ class StoredTable final : public Table {
     profile.numbers = column.profile.numbers;
     profile.missing_texts = column.profile.missing_texts;
     if (profile.words) profile.words.count = std::max<int64_t>(column.profile.words.count, 1);
+    if (profile.booleans > 0 && !profile.not_a_number && contents_.counts_missing) {
+      profile.words.count = std::min(profile.words.count, column.profile.words.count);
+      profile.booleans = std::max<int64_t>(
+          1, contents_.rows - profile.numbers - profile.missing_texts - profile.words.count);
+    }
+    profile.is_quoted = column.profile.is_quoted;
+    profile.has_grouped = column.profile.has_grouped;
+    profile.spaced_integers = column.profile.spaced_integers;
     profile.is_declared_text = column.profile.is_declared_text;
     if (profile.is_declared_text) profile.leading_zeros = false;
     return profile;
@@ -141,9 +154,20 @@ class StoredTable final : public Table {
     part_starts_.front() = has_header() ? 0 : 1;
     for (ColumnProfile& profile : profiles_) profile.repeats_first = !has_header();
     if (conventions.check) conventions.check(*this);
-    const bool verdict = is_first_record_header(options, conventions);
+    HeaderVerdict verdict = judge_header(*this, options, conventions);
+    if (!verdict.doubt.empty() && rows() > 0) {
+      for (const StoredColumn& column : contents_.columns)
+        second_.push_back(spell(column, Range{0, 1}.shifted(part_starts_.front())).front());
+      verdict = judge_header(*this, options, conventions);
+    }
     part_starts_.front() = 0;
-    if (verdict == has_header()) return;
+    if (!verdict.doubt.empty() && options.header != has_header()) {
+      throw bad_input(
+          "{}, first line: {}; give --header {} to take it as it was converted, or convert it again with "
+          "--header {}",
+          path_, verdict.doubt, has_header() ? "yes" : "no", has_header() ? "no" : "yes");
+    }
+    if (!verdict.doubt.empty() || verdict.is_header == has_header()) return;
     throw bad_input(
         "{} was converted {} a header, and here its first line, {}, looks like {}; convert it again with "
         "--header yes or --header no",
@@ -212,6 +236,21 @@ StoredColumn StoredColumn::of_texts(std::function<std::vector<std::string>(Range
 TablePointer stored_table(StoredContents contents, const Source& source, const ReadOptions& options,
                           const Table::Conventions& conventions) {
   return std::make_unique<StoredTable>(std::move(contents), source, options, conventions);
+}
+
+StoredContents contents_of_matrix(std::function<ArrayPointer()> open) {
+  const Array::Description matrix = open()->description();
+  StoredContents contents{.rows = matrix.shape[0],
+                          .first_cells = {},
+                          .columns = {},
+                          .matrices = {std::move(open)},
+                          .form = {.header_is_certain = true}};
+  for (int64_t column = 0; column < matrix.shape[1]; ++column) {
+    contents.first_cells.push_back(std::to_string(column));
+    contents.columns.push_back(
+        StoredColumn::of_numbers(0, column, matrix.packing ? type_of<double> : matrix.type, contents.rows));
+  }
+  return contents;
 }
 
 StoredContents contents_of_datasets(const Source& source, const ReadOptions& options) {

@@ -34,11 +34,15 @@ struct StoredContents {
   /// By which the numbers among its texts are read.
   std::optional<char> decimal = {};
   char delimiter = ',';
+  std::vector<int64_t> empty_rows = {};  ///< As `Table` has them.
 };
 
 /// `conventions` cannot change what is stored. A table whose header they judge otherwise is refused.
 TablePointer stored_table(StoredContents contents, const Source& source, const ReadOptions& options,
                           const Table::Conventions& conventions);
+
+/// The columns of an array of two axes, without names.
+StoredContents contents_of_matrix(std::function<ArrayPointer()> open);
 
 /// Datasets that are vectors of one length.
 StoredContents contents_of_datasets(const Source& source, const ReadOptions& options);

@@ -1,4 +1,5 @@
 #include "src/io/tables/table.hpp"
+#include "src/io/tables/decimal_mark.hpp"
 
 #include <fmt/format.h>
 
@@ -6,15 +7,6 @@
 #include <numeric>
 
 namespace rankwise::io {
-
-bool Table::is_first_record_header(const ReadOptions& options, const Conventions& conventions) const {
-  const auto names_a_cell = [&](const std::string& item) { return !parse_integer(item) && find_name(item); };
-  if (std::ranges::any_of(selection_, names_a_cell) || std::ranges::any_of(options.ignore, names_a_cell) ||
-      std::ranges::any_of(options.claimed, names_a_cell))
-    return true;
-  const std::optional<bool> known = conventions.is_header ? conventions.is_header(*this) : std::nullopt;
-  return known.value_or(has_word_above_numbers(first_.cells, profiles_, reader_));
-}
 
 void Table::for_each_row(const std::vector<int64_t>& columns, const RowVisitor& visit) const {
   for (int64_t part = 0; part < parts(); ++part) visit_rows(part, columns, visit);
@@ -98,39 +90,96 @@ std::vector<int64_t> Table::find_columns(const std::vector<std::string>& selecti
   return chosen;
 }
 
+void Table::apply_types(const ReadOptions& options) {
+  const auto columns_of = [&](const std::string& item) {
+    const auto named = has_header() ? find_name(item) : std::nullopt;
+    const auto [first, last] =
+        named ? std::pair(*named, *named) : columns_by_position(item, columns()).value_or(std::pair(-1, -1));
+    if (first < 0 || last < first || last >= columns()) return std::span<ColumnProfile>();
+    options.use->typed_columns.insert(item);
+    return std::span(profiles_).subspan(first, last - first + 1);
+  };
+  for (const std::string& item : options.as_text) {
+    for (ColumnProfile& profile : columns_of(item)) profile.is_declared_text = profile.is_named_text = true;
+  }
+  for (const std::string& item : options.as_numbers) {
+    for (ColumnProfile& profile : columns_of(item)) {
+      if (profile.is_named_text)
+        throw wrong_usage("--text and --numbers both name column {} of {}", item, path_);
+      profile.is_named_numbers = true;
+    }
+  }
+  // The word "Total" does not make text of a column if its row is left out.
+  if (Sighting& words = profiles_.front().words; words.count == 1 && words.line == form_.total_line &&
+                                                 options.rows_end < rows() + std::ssize(empty_rows_))
+    words = {};
+}
+
+void Table::refuse_stray_words(int64_t column, std::string_view other_remedy) const {
+  const ColumnProfile& found = profile(column);
+  if (!found.may_be_meant_as_numbers()) return;
+  const std::string typed = as_typed(name(column));
+  if (found.has_number_with_marks()) {
+    throw error_at(
+        found.words.line,
+        "{0} in column {1} could be a number; say --decimal , or --decimal . to read it so, or else "
+        "--text {2} or --ignore {2}",
+        found.words.quoted(), name(column), typed);
+  }
+  throw error_at(
+      found.words.line,
+      "{0} in column {1} is not a number, as most of the column is; name such words with --missing, or "
+      "give --text {2}{3} or --ignore {2}",
+      found.words.quoted(), name(column), typed,
+      other_remedy.empty() ? "" : fmt::format(", {} {}", other_remedy, typed));
+}
+
+void Table::refuse_rounding(const std::vector<int64_t>& columns) const {
+  for (const int64_t column : columns) {
+    const Sighting& rounded = profile(column).rounded_integers;
+    if (!rounded || rounds_integers_ || profile(column).is_named_numbers) continue;
+    throw error_at(rounded.line,
+                   "{0} in column {1} would lose digits as float64, in which these columns are held; give "
+                   "--numbers {2} to round it, or use column {1} apart from the others",
+                   rounded.text(), name(column), as_typed(name(column)));
+  }
+}
+
 void Table::require_numbers(const std::vector<int64_t>& columns) const {
   Sighting commas;
   Sighting points;
-  int64_t could_be_thousands = 0;
   for (const int64_t column : columns) {
     const ColumnProfile& found = profiles_[column];
     if (found.words) {
-      const bool has_comma = found.words.text().find(',') != std::string::npos;
-      throw error_at(found.words.line, "{} in column {} is not a number; {}", found.words.quoted(),
-                     name(column),
-                     has_comma ? "say with --decimal whether the decimal mark is ',' or '.'"
-                               : "correct it, or name it with --missing");
+      throw error_at(
+          found.words.line, "{} in column {} is not a number; {}", found.words.quoted(), name(column),
+          found.has_number_with_marks() ? "say with --decimal whether the decimal mark is ',' or '.'"
+                                        : "correct it, or name it with --missing");
     }
-    if (found.is_declared_text && found.numbers + found.missing_texts + found.not_a_number.count == 0)
+    if (found.is_declared_text && found.values() + found.missing_texts + found.not_a_number.count == 0)
       throw bad_input("{}: column {} holds text, and numbers are needed", path_, name(column));
     commas.merge(found.decimal_commas);
     points.merge(found.decimal_points);
-    could_be_thousands += found.could_be_thousands;
   }
   if (commas && points) {
     throw error_at(commas.line,
                    "{} has a comma, but {} ({}) a point; say with --decimal which is the decimal mark",
                    commas.quoted(), points.quoted(), place(points.line));
   }
-  if (commas && commas.count == could_be_thousands) {
+  if (commas && !proves_decimal(profiles_, ',')) {
     throw error_at(commas.line, "{} could hold a decimal comma or thousands; say --decimal , or --decimal .",
                    commas.quoted());
+  }
+  if (points && are_points_in_doubt(profiles_, form_.delimiter)) {
+    throw error_at(points.line, "{} could hold a decimal point or thousands; say --decimal . or --decimal ,",
+                   points.quoted());
   }
 }
 
 void Table::require_spelling(int64_t column) const {
   const ColumnProfile& found = profile(column);
-  if (!stores_as_numbers({column}) || (found.all_integers && !found.odd_integers && !found.not_a_number))
+  if (!stores_as_numbers({column}) || found.is_named_text ||
+      (found.all_integers && !found.odd_integers && !found.not_a_number))
     return;
   throw bad_input(
       "{}: column {} is stored as numbers, and is needed as text, as it was spelt; read the original, or "
@@ -138,12 +187,14 @@ void Table::require_spelling(int64_t column) const {
       path_, name(column));
 }
 
-bool has_word_above_numbers(std::span<const std::string> cells, std::span<const ColumnProfile> columns,
-                            const CellReader& reader) {
-  for (size_t column = 0; column < std::min(cells.size(), columns.size()); ++column) {
-    if (columns[column].holds_numbers() && reader.read(cells[column]).is_word()) return true;
-  }
-  return false;
+bool heads_values(const std::string& text, const ColumnProfile& column, const CellReader& reader) {
+  const Cell cell = reader.read(text);
+  // Programs write "NaT", and people call a column "nat".
+  const bool is_name =
+      (cell.is_word() && cell.grouping == 0) ||
+      (cell.kind == Cell::Kind::null_word && text != "NaT" && same_but_for_case(text, "nat"));
+  return column.holds_booleans() ? is_name
+                                 : column.holds_numbers() && (is_name || cell.kind == Cell::Kind::boolean);
 }
 
 std::vector<int64_t> without(std::vector<int64_t> columns, std::vector<int64_t> others) {

@@ -19,6 +19,12 @@ struct Features {
   ColumnTexts texts = {};
 };
 
+struct HeaderVerdict {
+  bool is_header = false;
+  bool is_certain = false;  ///< Otherwise another kind of table could judge it otherwise.
+  std::string doubt = {};   ///< Why `--header` has to say.
+};
+
 /// Opening learns what each column holds. Values that it has not kept are read in a second pass, in parts
 /// that ranks and threads share. Where a row stands in its file is called its line, whatever the format.
 class Table {
@@ -31,13 +37,15 @@ class Table {
   /// What a kind of table knows about its own first line.
   struct Conventions {
     /// Whether it is a header. Without an answer, the rules of all tables decide.
-    std::function<std::optional<bool>(const Table&)> is_header;
+    std::function<std::optional<HeaderVerdict>(const Table&)> is_header;
     /// May refuse it with a better message than that its width is wrong.
     std::function<void(const Table&)> check = {};
     /// At one of these widths, an empty last column is a column.
     std::vector<int64_t> widths = {};
     /// Whether `read_columns` is likely to follow, for which a text's numbers are then kept.
     bool reads_columns = true;
+    /// Set for graphs alone. Whether a line has the usual names for the ends of edges.
+    std::function<bool(std::span<const std::string>)> names_ends = {};
   };
 
   /// How the text of the table is laid out.
@@ -45,8 +53,11 @@ class Table {
     char delimiter = 0;  ///< None if it is not text, or declares its columns.
     bool has_title = false;
     bool has_header = false;
-    bool header_is_certain = false;  ///< Otherwise another kind of table could judge it otherwise.
-    int64_t empty_rows = 0;          ///< Rows of empty cells, which do not count as rows.
+    bool header_is_certain = false;    ///< Otherwise another kind of table could judge it otherwise.
+    bool names_are_commented = false;  ///< The header is a comment, which may also be prose.
+    int64_t empty_rows = 0;            ///< Rows of empty cells, those at the end too.
+    int64_t total_line = 0;            ///< Of a last row that starts with "Total".
+    std::string first_comment = {};    ///< Above the table.
   };
 
   Table(const Table&) = delete;
@@ -63,9 +74,14 @@ class Table {
   }
 
   const FirstRecord& first_record() const { return first_; }
+  /// Empty if it is not known.
+  const std::vector<std::string>& second_record() const { return second_; }
   const Form& form() const { return form_; }
   bool has_header() const { return form_.has_header; }
-  /// Without the header. While conventions are asked, without the first record.
+  bool has_written_header() const { return has_header() && !form_.names_are_commented; }
+  /// The numbers of the rows of empty cells between other rows. Only `with_empty_rows` puts them in.
+  const std::vector<int64_t>& empty_rows() const { return empty_rows_; }
+  /// Without the header and empty rows. While conventions are asked, without the first record.
   int64_t rows() const { return part_starts_.back() - part_starts_.front(); }
   int64_t columns() const { return std::ssize(profiles_); }
   const ColumnProfile& profile(int64_t column) const { return profiles_[column]; }
@@ -92,6 +108,12 @@ class Table {
   const std::string& name_prefix() const { return name_prefix_; }
   std::vector<int64_t> find_columns(const std::vector<std::string>& selection) const;
 
+  /// Applies `--text`, `--numbers` and `--rows` to the profiles.
+  void apply_types(const ReadOptions& options);
+  /// Refuses a column that would be text because of a few words among its numbers.
+  void refuse_stray_words(int64_t column, std::string_view other_remedy = {}) const;
+  /// For columns that become float64. Refuses an integer that would change.
+  void refuse_rounding(const std::vector<int64_t>& columns) const;
   /// Refuses columns that have a word, or whose common decimal mark is in doubt.
   void require_numbers(const std::vector<int64_t>& columns) const;
 
@@ -121,9 +143,17 @@ class Table {
 
  protected:
   Table(const Source& source, const ReadOptions& options, CellReader reader)
-      : path_(source.path), selection_(source.selection), crew_(options.crew), reader_(std::move(reader)) {}
+      : path_(source.path),
+        selection_(source.selection),
+        crew_(options.crew),
+        reader_(std::move(reader)),
+        rounds_integers_(options.rounds_integers),
+        names_numbers_(!options.as_numbers.empty()) {}
 
-  bool is_first_record_header(const ReadOptions& options, const Conventions& conventions) const;
+  void name_columns(std::vector<std::string> names) {
+    column_of_name_.clear();
+    first_.cells = std::move(names);
+  }
   Array::Description describe(const std::vector<int64_t>& columns, ElementType type) const;
 
   std::string path_;
@@ -132,7 +162,9 @@ class Table {
   Crew crew_;
   CellReader reader_;
   FirstRecord first_;
+  std::vector<std::string> second_;
   Form form_;
+  std::vector<int64_t> empty_rows_;
   std::vector<int64_t> part_starts_{0};
   std::vector<ColumnProfile> profiles_;
   ColumnTexts declared_;
@@ -141,15 +173,19 @@ class Table {
   template <class T>
   Features parse_columns(const std::vector<int64_t>& columns, const std::vector<bool>& as_text) const;
 
+  bool rounds_integers_;
+  bool names_numbers_;
   /// The first cell of each name, or -1 for a name that several have. Made when it is first needed.
   mutable std::map<std::string_view, int64_t> column_of_name_;
 };
 
 using TablePointer = std::unique_ptr<Table>;
 
-/// Whether `cells` has a word above a column of numbers, as a header does.
-bool has_word_above_numbers(std::span<const std::string> cells, std::span<const ColumnProfile> columns,
-                            const CellReader& reader);
+/// Whether `text` is a name above a column of numbers or booleans, as a header has them.
+bool heads_values(const std::string& text, const ColumnProfile& column, const CellReader& reader);
+
+/// With the table's empty rows between those of `array`, as missing values.
+ArrayPointer with_empty_rows(const Table& table, ArrayPointer array);
 
 std::vector<int64_t> without(std::vector<int64_t> columns, std::vector<int64_t> others);
 

@@ -1,5 +1,6 @@
 // The second pass over a table, which turns the cells of some columns into an array.
 #include "kernels/primitives/missing.hpp"
+#include "src/io/array_views.hpp"
 #include "src/io/memory_array.hpp"
 #include "src/io/tables/table.hpp"
 #include "src/io/tables/text_codes.hpp"
@@ -9,12 +10,13 @@ namespace rankwise::io {
 Array::Description Table::describe(const std::vector<int64_t>& columns, ElementType type) const {
   Array::Description description{path_, name(columns.front()), {rows(), std::ssize(columns)}, type};
   description.axes = {{"row"}, {"column"}};
+  description.may_round = rounds_integers_ || names_numbers_;
   TableOrigin& origin = description.origin.emplace(TableOrigin{this->columns(), columns, {}});
   for (const int64_t column : columns) {
     description.column_names.push_back(name(column));
     if (has_header()) origin.names.push_back(first_.cells[column]);
     if (profile(column).decimal_commas) origin.has_decimal_commas = true;
-    if (type.is_integer() && (profile(column).numbers < rows() || !counts_missing()))
+    if (type.is_integer() && (profile(column).values() < rows() || !empty_rows_.empty() || !counts_missing()))
       description.marker = missing_value<int64_t>();
   }
   for (const int64_t column : columns) {
@@ -48,7 +50,7 @@ Features Table::parse_columns(const std::vector<int64_t>& columns, const std::ve
       for (const auto& [index, column] : of_numbers) {
         const Cell cell = reader.read(cells[column]);
         values[index] =
-            cell.is_number() ? std::get<T>(std::pair(cell.integer, cell.real)) : missing_value<T>();
+            cell.has_value() ? std::get<T>(std::pair(cell.integer, cell.real)) : missing_value<T>();
       }
       for (size_t text = 0; text < of_texts.size(); ++text) {
         const auto [index, column] = of_texts[text];
@@ -64,6 +66,7 @@ Features Table::parse_columns(const std::vector<int64_t>& columns, const std::ve
   for (size_t text = 0; text < of_texts.size(); ++text) {
     orders.push_back(
         TextCodes::join(crew_, parts(), std::move(codes[text]), declared_values(of_texts[text].second)));
+    if (!declared_.contains(of_texts[text].second)) orders.back().fold_booleans();
     texts[of_texts[text].first] = std::move(orders.back().texts);
   }
   crew_.run(parts(), [&](int64_t part) {
@@ -77,6 +80,17 @@ Features Table::parse_columns(const std::vector<int64_t>& columns, const std::ve
   });
   crew_.complete(array->values(), width * int64_t{sizeof(T)}, part_starts_);
   return {std::move(array), std::move(texts)};
+}
+
+ArrayPointer with_empty_rows(const Table& table, ArrayPointer array) {
+  const std::vector<int64_t>& empty = table.empty_rows();
+  if (empty.empty()) return array;
+  std::vector<int64_t> rows(table.rows() + empty.size());
+  for (const int64_t row : empty) rows[row] = no_index;
+  for (int64_t next = 0; int64_t & row : rows) row = row == no_index ? no_index : next++;
+  Array::Description description = array->description();
+  description.axes.front().empty_rows = empty;
+  return taken(redescribed(std::move(array), std::move(description)), 0, std::move(rows));
 }
 
 Features Table::read_columns(const std::vector<int64_t>& columns, const std::vector<bool>& as_text) const {

@@ -3,10 +3,12 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include <array>
 #include <boost/endian/conversion.hpp>
 #include <numeric>
 
 #include "src/io/key_sorter.hpp"
+#include "src/io/text/cells.hpp"
 
 namespace rankwise::io {
 namespace {
@@ -56,6 +58,27 @@ std::array<int64_t, TextCodes::batch> TextCodes::add_batch(std::span<const std::
   std::array<int64_t, batch> codes{};
   for (size_t at = 0; at < texts.size(); ++at) codes[at] = add(texts[at], hashes[at]);
   return codes;
+}
+
+void TextCodes::Order::fold_booleans() {
+  if (!repeats_a_boolean(texts)) return;
+  std::vector<int64_t> places;
+  std::vector<std::string> kept;
+  std::array<int64_t, 2> place_of_truth{-1, -1};
+  for (std::string& text : texts) {
+    const std::optional<bool> truth = parse_boolean(text);
+    int64_t other = -1;
+    int64_t& place = truth ? place_of_truth[*truth ? 1 : 0] : other;
+    if (place < 0) {
+      place = std::ssize(kept);
+      kept.push_back(std::move(text));
+    }
+    places.push_back(place);
+  }
+  texts = std::move(kept);
+  for (std::vector<int64_t>& own : place_of_code) {
+    for (int64_t& place : own) place = places[place];
+  }
 }
 
 TextCodes::Order TextCodes::order() && {

@@ -28,6 +28,9 @@ class TextCodes {
     std::vector<std::string> texts;
     /// For each set of provisional codes.
     std::vector<std::vector<int64_t>> place_of_code;
+
+    /// Makes one text of "True" in all its cases, and one of "False". The first spelling stays.
+    void fold_booleans();
   };
 
   Order order() &&;

@@ -1,6 +1,9 @@
 #include "src/io/text/cells.hpp"
 
+#include <fmt/format.h>
 #include <algorithm>
+#include <boost/algorithm/string/erase.hpp>
+#include <boost/algorithm/string/predicate.hpp>
 #include <cmath>
 
 #include "src/io/numbers.hpp"
@@ -14,13 +17,85 @@ std::string_view without_sign(std::string_view text) {
   return text.starts_with('-') || text.starts_with('+') ? text.substr(1) : text;
 }
 
-/// Whether `digits` is like "1,234" or "12,345,678".
-bool is_grouped(std::string_view digits, char mark) {
-  if (digits.size() < 5 || digits.size() % 4 == 0 || digits.front() == '0') return false;
-  for (size_t at = 0; at < digits.size(); ++at) {
-    if ((digits.size() - at) % 4 == 0 ? digits[at] != mark : !is_digit(digits[at])) return false;
+constexpr std::string_view unicode_minus = "\u2212";
+
+bool is_null_word(std::string_view text) {
+  constexpr std::array<std::string_view, 7> words{"NULL", "NONE", "N/A", "#N/A", "NAT", "\\N", "<NA>"};
+  const auto is_same = [](char letter, char capital) {
+    return (letter >= 'a' && letter <= 'z' ? letter - 'a' + 'A' : letter) == capital;
+  };
+  return std::ranges::any_of(words,
+                             [&](std::string_view word) { return std::ranges::equal(text, word, is_same); });
+}
+
+/// The parts of a number such as "12,345,678.9".
+struct Thousands {
+  std::string_view mark;
+  int64_t marks = 0;
+  char decimal = 0;  ///< None for a whole number.
+
+  static std::optional<Thousands> of(std::string_view text) {
+    constexpr std::array<std::string_view, 8> known{",",      ".",      " ",      "'",
+                                                    "\u2019", "\u00A0", "\u202F", "\u2009"};
+    const auto take_digits = [&] {
+      const size_t count = std::ranges::find_if_not(text, is_digit) - text.begin();
+      text.remove_prefix(count);
+      return count;
+    };
+    text = without_sign(text);
+    if (text.starts_with('0')) return std::nullopt;
+    if (const size_t leading = take_digits(); leading < 1 || leading > 3) return std::nullopt;
+    const auto* const mark = std::ranges::find_if(known, [&](auto each) { return text.starts_with(each); });
+    if (mark == known.end()) return std::nullopt;
+    Thousands found{*mark};
+    for (; text.starts_with(*mark); ++found.marks) {
+      text.remove_prefix(mark->size());
+      if (take_digits() != 3) return std::nullopt;
+    }
+    if (text.empty()) return found;
+    found.decimal = text.front();
+    text.remove_prefix(1);
+    const bool has_decimals = (found.decimal == '.' || found.decimal == ',') && take_digits() > 0;
+    return has_decimals && text.empty() ? std::optional(found) : std::nullopt;
+  }
+
+  uint8_t grouping() const {
+    if (decimal != 0) return decimal == '.' ? Cell::shows_point : Cell::shows_comma;
+    if (mark == "," || mark == ".")
+      return marks < 2 ? 0 : mark == "," ? Cell::implies_point : Cell::implies_comma;
+    return mark == " " ? 0 : Cell::suits_either;
+  }
+};
+
+/// Such as "192.168.100.200".
+bool could_be_address(std::string_view text, const Thousands& thousands) {
+  if (thousands.mark != "." || thousands.marks != 3 || thousands.decimal != 0) return false;
+  for (size_t end = text.size(); end > 3; end -= 4) {
+    if (text.substr(end - 3, 3) > "255") return false;
   }
   return true;
+}
+
+/// What tells whether two spellings could be one number.
+void note_spelling(std::string_view digits, Cell& cell) {
+  constexpr size_t most_digits = 17;  // that tell two float64 apart
+  const auto is_exponent = [](char letter) { return letter == 'e' || letter == 'E'; };
+  const std::string_view mantissa(digits.begin(), std::ranges::find_if(digits, is_exponent));
+  const size_t point = std::min(mantissa.find('.'), mantissa.size());
+  const std::string_view decimals = mantissa.substr(std::min(point + 1, mantissa.size()));
+  const bool has_exponent = mantissa.size() < digits.size();
+  cell.places = uint32_t{1} << std::min<size_t>(decimals.size(), 31);
+  cell.is_padded = decimals.size() > 1 && decimals.back() == '0';
+  const bool is_code = has_exponent && decimals.empty() && is_exact_integer(cell.real);  // such as 2E3
+  if (is_code || (!has_exponent && mantissa.size() > most_digits + 1 &&
+                  mantissa.size() - mantissa.find_first_not_of("0.") > most_digits + 1)) {
+    cell.is_padded = true;
+    cell.places |= 3;
+  }
+  cell.is_long_whole = std::fabs(cell.real) >= 0x1p53 && !has_exponent && is_digit(digits.front()) &&
+                       decimals.find_first_not_of('0') == std::string_view::npos;
+  cell.has_lost_digits = cell.is_long_whole && point == digits.size() &&
+                         !digits.ends_with(fmt::format("{:.0f}", std::fabs(cell.real)));
 }
 
 Cell read_plain_number(std::string_view text) {
@@ -35,7 +110,7 @@ Cell read_plain_number(std::string_view text) {
     cell.kind = std::isnan(*real) ? Cell::Kind::not_a_number : Cell::Kind::real;
     cell.real = *real;
     cell.decimal_point = std::ranges::find(text, '.') != text.end();
-    cell.is_past_int64 = std::fabs(*real) >= 0x1p63 && std::ranges::all_of(digits, is_digit);
+    if (std::isfinite(*real)) note_spelling(digits, cell);
   }
   cell.leading_zero = digits.size() > 1 && digits[0] == '0' && is_digit(digits[1]);
   return cell;
@@ -43,9 +118,22 @@ Cell read_plain_number(std::string_view text) {
 
 }  // namespace
 
+std::optional<bool> parse_boolean(std::string_view text) {
+  const auto is = [&](std::string_view word) {
+    return std::ranges::equal(text, word, [](char letter, char small) { return (letter | 0x20) == small; });
+  };
+  return is("true") ? std::optional(true) : is("false") ? std::optional(false) : std::nullopt;
+}
+
+bool repeats_a_boolean(std::span<const std::string> texts) {
+  return std::ranges::count(texts, true, parse_boolean) > 1 ||
+         std::ranges::count(texts, false, parse_boolean) > 1;
+}
+
 CellReader::CellReader(const ReadOptions& options, char delimiter)
     : decimal_(options.decimal),
-      comma_may_be_decimal_(!decimal_ && (delimiter == ';' || delimiter == '\t')),
+      decimal_is_inferred_(options.decimal_is_inferred),
+      comma_may_be_decimal_(!decimal_ && (delimiter == ';' || delimiter == '\t' || delimiter == '|')),
       missing_words_(options.missing) {
   for (const std::string& word : missing_words_) {
     if (const Cell cell = read_plain_number(word); cell.is_number()) missing_numbers_.push_back(cell);
@@ -73,24 +161,45 @@ Cell CellReader::read_any(std::string_view text) const {
   if (text.empty() || text == "?") return {Cell::Kind::blank};
   if (text == "NA") return {Cell::Kind::not_a_number};
   if (is_surely_word(text)) return {};
-  if (!decimal_ && (!comma_may_be_decimal_ || text.find(',') == std::string_view::npos))
-    return read_plain_number(text);
+  if (!is_digit(text.front())) {
+    if (const auto truth = parse_boolean(text))
+      return {.kind = Cell::Kind::boolean, .integer = *truth ? 1 : 0, .real = *truth ? 1.0 : 0.0};
+    if (is_null_word(text)) return {Cell::Kind::null_word};
+    if (text.starts_with(unicode_minus))
+      return read_any('-' + std::string(text.substr(unicode_minus.size())));
+  }
+  return decimal_ ? read_settled(text, *decimal_) : read_unsettled(text);
+}
 
-  // Only a stated decimal mark makes the other one a separator of thousands.
-  const char decimal = decimal_.value_or(',');
-  const char grouping = decimal == ',' ? '.' : ',';
+Cell CellReader::read_unsettled(std::string_view text) const {
+  const bool has_comma = comma_may_be_decimal_ && text.find(',') != std::string_view::npos;
+  thread_local std::string plain;
+  if (has_comma) std::ranges::replace(plain = text, ',', '.');
+  Cell cell = read_plain_number(has_comma ? plain : text);
+  if (has_comma) cell.decimal_comma = std::exchange(cell.decimal_point, false);
+  if (!has_comma && !cell.is_word()) return cell;
+  if (const auto thousands = Thousands::of(text); thousands && !could_be_address(text, *thousands)) {
+    cell.grouping = thousands->grouping();
+    cell.could_be_thousands = cell.grouping == 0 && thousands->mark == ",";
+  }
+  return cell;
+}
+
+Cell CellReader::read_settled(std::string_view text, char decimal) const {
   thread_local std::string plain;
   plain = text;
-  if (decimal_ && is_grouped(without_sign(text.substr(0, text.find(decimal))), grouping))
-    std::erase(plain, grouping);
-  if (plain.find(grouping) != std::string::npos) return {};
-  if (const size_t mark = plain.find(decimal); mark != std::string::npos) plain[mark] = '.';
-
+  const auto thousands = Thousands::of(text);
+  const bool is_grouped = thousands && thousands->mark.front() != decimal &&
+                          !(decimal_is_inferred_ && could_be_address(text, *thousands));
+  if (is_grouped) boost::erase_all(plain, thousands->mark);
+  if (plain.find(decimal == ',' ? '.' : ',') != std::string::npos) return {};
+  std::ranges::replace(plain, decimal, '.');
   Cell cell = read_plain_number(plain);
   cell.decimal_point = false;
-  if (cell.kind == Cell::Kind::integer && plain.size() < text.size()) cell.is_odd_integer = true;
-  cell.decimal_comma = !decimal_ && cell.is_number();
-  cell.could_be_thousands = cell.decimal_comma && is_grouped(without_sign(text), ',');
+  if (!is_grouped) return cell;
+  cell.is_odd_integer = cell.kind == Cell::Kind::integer;
+  cell.is_grouped = decimal_is_inferred_ || (thousands->mark != "." && thousands->mark != ",");
+  cell.is_spaced_integer = thousands->mark == " " && thousands->decimal == 0;
   return cell;
 }
 

@@ -1,9 +1,11 @@
 // What a cell of a text table holds.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -17,32 +19,56 @@ struct Cell {
   enum class Kind : uint8_t {
     blank,          ///< Empty or "?": missing in any column.
     not_a_number,   ///< "NA" or "NaN": missing among numbers, and a word among words.
+    null_word,      ///< Such as "NULL" or "#N/A". The same, but a column of these alone is text.
     named_missing,  ///< Listed by --missing.
     word,
+    boolean,  ///< 1 or 0 as a value, and text as a key.
     integer,
     real
   };
+  /// What a word with thousands marks tells of the decimal mark. It is a number once that is settled.
+  enum Grouping : uint8_t {
+    shows_point = 1,    ///< 1,200.50
+    shows_comma = 2,    ///< 1.200,50
+    implies_point = 4,  ///< 2,000,000
+    implies_comma = 8,  ///< 2.000.000
+    suits_either = 16   ///< 1'200
+  };
 
   Kind kind = Kind::word;
+  uint8_t grouping = 0;
   bool leading_zero = false;
   bool decimal_comma = false;
   bool decimal_point = false;
   bool could_be_thousands = false;  ///< Such as "1,234" or "1.234", where a comma may be the decimal mark.
   bool is_odd_integer = false;      ///< Spelt with more than it needs, such as "+1", "-0" or "1,000".
-  bool is_past_int64 = false;       ///< A real that is written as an integer.
+  bool is_grouped = false;          ///< With thousands marks that `--decimal` has not announced.
+  bool is_spaced_integer = false;   ///< Such as "555 123 456", which may be a telephone number.
+  bool is_long_whole = false;       ///< A real that is written as a whole number from 2^53 on.
+  bool has_lost_digits = false;     ///< An integer past int64 that `real` does not equal.
+  bool is_padded = false;           ///< A real that has a shorter spelling, as "1.10" has.
+  uint32_t places = 0;              ///< Of a real: a bit for its number of decimals.
   int64_t integer = 0;
-  double real = 0;  ///< Set for integers too.
+  double real = 0;  ///< Set for integers and booleans too.
 
   bool is_number() const { return kind >= Kind::integer; }
+  bool has_value() const { return kind >= Kind::boolean; }
   /// Whether `real` may differ from `integer`.
   bool may_be_rounded() const { return kind == Kind::integer && std::fabs(real) >= 0x1p53; }
   bool is_word() const { return kind == Kind::word; }
+  /// Whether it could be a name.
+  bool is_text() const { return is_word() || kind == Kind::boolean || kind == Kind::null_word; }
   bool is_missing_text() const { return kind == Kind::blank || kind == Kind::named_missing; }
 };
 
+/// "True" or "False", in any case.
+std::optional<bool> parse_boolean(std::string_view text);
+/// Whether one of them comes in two spellings.
+bool repeats_a_boolean(std::span<const std::string> texts);
+
 class CellReader {
  public:
-  /// Between semicolons or tabs, a comma may be a decimal mark without `--decimal` saying so.
+  /// Between semicolons, tabs or pipes, a comma may be a decimal mark without `--decimal` saying so.
   CellReader(const ReadOptions& options, char delimiter);
 
   /// Returns `use(cell)`, which is compiled apart for common numbers, so that those stay in registers.
@@ -96,6 +122,8 @@ class CellReader {
     const int64_t places = at - mark - 1;
     cell.kind = Cell::Kind::real;
     cell.real = static_cast<double>(digits) / powers_of_ten[places] * static_cast<double>(sign);
+    cell.places = uint32_t{1} << places;
+    cell.is_padded = places > 1 && at[-1] == '0';
     cell.decimal_point = !decimal_ && *mark == '.';
     cell.decimal_comma = !decimal_ && *mark == ',';
     cell.could_be_thousands = comma_may_be_decimal_ && places == 3 && mark - first <= 3 && *first != '0';
@@ -117,18 +145,29 @@ class CellReader {
     return cell.integer > 0;
   }
 
-  /// Numbers start with a sign, a mark or a digit, but for "inf" and "nan".
+  /// By its first letter and its length.
   static bool is_surely_word(std::string_view text) {
-    if (text.empty() || text == "?") return false;
-    const int letter = text.front() | 0x20;
-    return (text.front() < '+' || text.front() > '9') && letter != 'i' && letter != 'n';
+    // For each first letter, a bit for each length that a number, a boolean or a gap can have.
+    static constexpr auto lengths = [] {
+      std::array<uint16_t, 256> of_letter{};
+      for (const uint8_t letter : std::string_view("+,-.0123456789nN\xE2")) of_letter[letter] = 0xFFFF;
+      for (const std::string_view word : {"inf", "Inf", "infinity", "Infinity", "true", "True", "false",
+                                          "False", "?", "#N/A", "\\N", "<NA>"})
+        of_letter[static_cast<uint8_t>(word.front())] |= 1U << word.size();
+      return of_letter;
+    }();
+    return !text.empty() &&
+           (lengths[static_cast<uint8_t>(text.front())] >> std::min<size_t>(text.size(), 15) & 1) == 0;
   }
 
   Cell read_rare(std::string_view text) const;
   Cell read_any(std::string_view text) const;
+  Cell read_unsettled(std::string_view text) const;
+  Cell read_settled(std::string_view text, char decimal) const;
   bool is_named_missing(std::string_view text, const Cell& cell) const;
 
   std::optional<char> decimal_;
+  bool decimal_is_inferred_;
   bool comma_may_be_decimal_;
   std::vector<std::string> missing_words_;
   std::vector<Cell> missing_numbers_;

@@ -60,7 +60,8 @@ class KeptNumbers::View final : public Array {
   static T value_of(Kept cell, const Pick& column) {
     if (!is_missing(cell)) return static_cast<T>(cell);
     const int64_t code = column.of_codes.empty() ? -1 : code_of(cell);
-    return code < 0 ? missing_value<T>() : static_cast<T>(column.of_codes[code]);
+    return code < 0 || is_missing(column.of_codes[code]) ? missing_value<T>()
+                                                         : static_cast<T>(column.of_codes[code]);
   }
 
   std::shared_ptr<const KeptNumbers> numbers_;

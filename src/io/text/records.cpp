@@ -147,12 +147,16 @@ inline const char* Records::past_spaces(const char* from) const {
 }
 
 bool Records::is_comment(const char* start) const {
-  constexpr std::array spreadsheet_errors{"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"};
+  constexpr std::array spreadsheet_errors{"#N/A",  "#DIV/0!", "#VALUE!", "#REF!", "#NAME?",
+                                          "#NUM!", "#NULL!",  "#n/a",    "#N/a",  "#n/A"};
   const char delimiter = dialect_.delimiter;
   const bool is_cell = (delimiter == ',' || delimiter == ';') && start[1] == delimiter &&
                        start[2] != delimiter && start[2] != '\n' && start[2] != '\r';
   const auto starts_it = [&](const char* error) { return std::string_view(start, stop_).starts_with(error); };
-  return !is_cell && std::ranges::none_of(spreadsheet_errors, starts_it);
+  if (is_cell || std::ranges::any_of(spreadsheet_errors, starts_it)) return false;
+  if (dialect_.row_width == 0) return true;
+  Records row(std::string_view(start, past_line(start) - 1), {delimiter});
+  return !row.next() || row.width() != dialect_.row_width;
 }
 
 inline std::string_view Records::take_plain(const char*& at) const {

@@ -21,6 +21,8 @@ struct Dialect {
   /// As in RFC 4180.
   bool has_quotes = true;
   int64_t most_cells = std::numeric_limits<int64_t>::max();
+  /// If it is set, a line of this many cells is no comment.
+  int64_t row_width = 0;
 };
 
 /// Every line that is not blank is one cell.
@@ -54,6 +56,8 @@ class Records {
   /// These last until the next move.
   Cells cells() const { return {cells_.data(), width_}; }
   int64_t width() const { return static_cast<int64_t>(width_); }
+  /// False for a cell that holds a quote itself.
+  bool is_quoted(int64_t cell) const { return *(cells_[cell].data() + cells_[cell].size()) == '"'; }
   /// Where the record starts, counted from 1.
   int64_t line() const { return line_; }
   /// Just past the record, in a file.

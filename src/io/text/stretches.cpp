@@ -41,7 +41,7 @@ Walk walk(const TextFile& file, const Dialect& dialect, int64_t begin, int64_t e
 
 int64_t seekable_bytes(const TextFile& file) {
   const auto size =
-      LineBlocks(file, 0).is_compressed() ? 0 : static_cast<int64_t>(std::filesystem::file_size(file.path));
+      LineBlocks(file, 0).is_seekable() ? static_cast<int64_t>(std::filesystem::file_size(file.path)) : 0;
   // A file that is growing must not give the ranks different plans.
   return file.crew.world != nullptr ? file.crew.world->all_gather(size).front() : size;
 }

@@ -1,18 +1,34 @@
-// Finds, from its first lines, what separates a table's cells and where the table starts.
+// Decides how a table in text is read, by trying whole readings on its first records and comparing them.
 #pragma once
 
-#include "src/io/source.hpp"
+#include <string>
+#include <vector>
+
+#include "src/io/tables/table.hpp"
 #include "src/io/text/records.hpp"
 
 namespace rankwise::io {
 
 struct TableLayout {
-  char delimiter = ',';
-  int64_t title_records = 0;
-  int64_t title_cells = 0;  ///< Of the last of them.
+  Dialect dialect;
+  bool has_title = false;
+  Position start = {};  ///< Past any title.
+  /// As wide as the rows. It has no cells if the file has no record.
+  Table::FirstRecord first = {};
+  /// Whether the layout alone makes a header of it: it is one cell off, or has units below it.
+  bool is_header = false;
+  int64_t units_line = 0;
+  Position body = {};                    ///< Past the first record, and its units.
+  std::vector<std::string> second = {};  ///< The record there.
+  std::vector<bool> are_quoted = {};     ///< For each column.
+  std::string first_comment = {};
+  /// One for each column, if the last comment above the first record has that.
+  std::vector<std::string> commented_names = {};
 };
 
-TableLayout find_layout(const TextFile& file, const ReadOptions& options);
+/// Refuses a first line that could be a title or a header, when that makes a difference.
+TableLayout find_layout(const TextFile& file, const ReadOptions& options,
+                        const Table::Conventions& conventions);
 
 Dialect table_dialect(char delimiter);
 

@@ -3,6 +3,7 @@
 
 #include <limits>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -12,7 +13,7 @@ struct gzFile_s;
 
 namespace rankwise::io {
 
-/// The start of a line. Offsets count the bytes of the text, after inflating.
+/// The start of a line. Offsets count the bytes of the text, after inflating and decoding.
 struct Position {
   int64_t offset = 0;
   int64_t line = 1;
@@ -27,6 +28,7 @@ struct Stretch {
 struct TextFile {
   std::string path;
   Crew crew = {};
+  std::string encoding = {};  ///< Empty for UTF-8.
 
   std::string place(int64_t line) const { return fmt::format("{}, line {}", path, line); }
 
@@ -36,7 +38,10 @@ struct TextFile {
   }
 };
 
-/// Inflates gzip, drops a byte-order mark, and ends every line in "\n" or "\r\n".
+/// Whether iconv knows the name.
+bool is_encoding(const std::string& name);
+
+/// Inflates gzip, decodes to UTF-8, drops a byte-order mark, and ends every line in "\n" or "\r\n".
 class LineBlocks {
  public:
   /// This many bytes past a block may be read.
@@ -49,15 +54,22 @@ class LineBlocks {
   std::string_view next(size_t kept, int64_t line);
   /// Where the last block ends.
   int64_t end_offset() const { return offset_ + static_cast<int64_t>(block_); }
-  bool is_compressed() const { return is_compressed_; }
+  /// If not, reaching an offset takes reading all before it.
+  bool is_seekable() const { return !is_compressed_ && !decoder_; }
 
  private:
+  /// These fill all of `to` unless the file ends, or nearly so, and return how much.
+  size_t read_stored(std::span<char> to);
+  size_t read_decoded(std::span<char> to);
   void read_more();
   /// The end of the last whole line past `from`, or `from`.
   size_t end_of_lines(size_t from);
 
   const TextFile& file_;
   std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> stream_;
+  std::unique_ptr<void, int (*)(void*)> decoder_;
+  std::string undecoded_;
+  bool is_stored_read_ = false;
   bool is_compressed_ = false;
   bool has_ended_ = false;
   std::string buffer_;

@@ -1,5 +1,6 @@
 #include "src/io/text/text_survey.hpp"
 
+#include <boost/algorithm/string/predicate.hpp>
 #include <mutex>
 
 #include "kernels/primitives/missing.hpp"
@@ -15,7 +16,15 @@ bool is_same_cell(std::string_view a, std::string_view b) {
   return a.size() == b.size() && (a.empty() || a.back() == b.back()) && a == b;
 }
 
-double number_or_nan(const Cell& cell) { return cell.is_number() ? cell.real : missing_value<double>(); }
+double number_or_nan(const Cell& cell) { return cell.has_value() ? cell.real : missing_value<double>(); }
+
+bool says_total(std::string_view cell) {
+  if (cell.size() < 5 || ((cell.front() | 0x20) != 't' && (cell.front() | 0x20) != 'g')) return false;
+  constexpr std::array<std::string_view, 4> words{"total", "total:", "totals", "grand total"};
+  return std::ranges::any_of(words, [&](std::string_view word) {
+    return std::ranges::equal(cell, word, [](char letter, char small) { return (letter | 0x20) == small; });
+  });
+}
 
 /// What a task keeps of its rows.
 struct KeptCells {
@@ -24,6 +33,7 @@ struct KeptCells {
 
   KeptNumbers numbers;
   std::map<int64_t, TextCodes> texts;  ///< By column. One that is full lacks some.
+  std::vector<int64_t> empty_rows = {};
 };
 
 class Surveyor {
@@ -54,17 +64,20 @@ class Surveyor {
   std::pair<TextFindings, KeptCells> survey(const Stretch& stretch) && {
     const TextRows& text = job_.text;
     Records records(text.file, text.dialect, stretch);
-    records.on_comment = [&](int64_t line, std::string_view comment) {
-      if (could_be_row(comment, text.dialect.delimiter, job_.reader, columns_, false))
-        found_.commented_rows.add(line, comment);
+    records.on_comment = [&](int64_t /*line*/, std::string_view comment) {
+      found_.has_wide_comment = found_.has_wide_comment ||
+                                std::ssize(cells_of_comment(comment, text.dialect.delimiter)) == columns_;
     };
+    const auto note_empty_rows = [&] { kept_.empty_rows.resize(records.empty_rows(), found_.rows); };
     int64_t next_try = 0;
     text.visit(records, [&](int64_t line, Cells cells) {
+      if (records.empty_rows() > 0) note_empty_rows();
+      found_.total_line = says_total(cells.front()) ? line : 0;
       add_record(line, cells);
       if (integers_.empty() || found_.rows < next_try) return;
       if (!add_integer_lines(records)) next_try = found_.rows + rows_between_tries;
     });
-    found_.empty_rows = records.empty_rows();
+    note_empty_rows();
     return {found_, std::move(kept_)};
   }
 
@@ -104,7 +117,8 @@ class Surveyor {
       job_.reader.read(
           spelling, [&](const Cell& cell) __attribute__((always_inline)) {
             profile.add(cell, line, spelling);
-            numbers[column] = cell.is_number() || cell.is_missing_text() || profile.numbers > 0
+            numbers[column] = cell.is_number() || cell.is_missing_text() || profile.numbers > 0 ||
+                                      texts_of_[column] == nullptr
                                   ? number_or_nan(cell)
                                   : keep_text(static_cast<int64_t>(column), spelling);
             if (cell.may_be_rounded() && found_.has_kept_all && places_[column] >= 0)
@@ -117,9 +131,8 @@ class Surveyor {
 
   double keep_text(int64_t column, std::string_view text) {
     TextCodes* const codes = texts_of_[column];
-    return codes != nullptr && codes->size() < KeptCells::most_texts
-               ? KeptNumbers::text_cell(codes->add(text))
-               : missing_value<double>();
+    return codes->size() < KeptCells::most_texts ? KeptNumbers::text_cell(codes->add(text))
+                                                 : missing_value<double>();
   }
 
   bool add_integer_lines(Records& records) {
@@ -131,6 +144,7 @@ class Surveyor {
   void add_integers(int64_t rows) {
     const std::span taken = std::span(integers_).first(rows * columns_);
     found_.rows += rows;
+    found_.total_line = 0;
     if (keeps_more()) kept_.numbers.add_rows(taken, columns_, job_.kept_columns);
     for (int64_t column = 0; column < columns_; ++column) {
       ColumnProfile& profile = profiles_[column];
@@ -172,10 +186,10 @@ std::optional<std::vector<std::string>> join_texts(const Crew& crew, std::vector
 
 void TextFindings::merge(const TextFindings& other) {
   rows += other.rows;
-  empty_rows += other.empty_rows;
+  if (other.rows > 0) total_line = other.total_line;
   has_kept_all = has_kept_all && other.has_kept_all;
   ragged.merge(other.ragged);
-  commented_rows.merge(other.commented_rows);
+  has_wide_comment = has_wide_comment || other.has_wide_comment;
 }
 
 TextSurvey survey_text(const TextRows& text, const CellReader& reader, const std::vector<std::string>& first,
@@ -216,7 +230,13 @@ TextSurvey survey_text(const TextRows& text, const CellReader& reader, const std
     survey.merge(found);
     survey.first_rows.push_back(survey.rows);
   }
+  for (int64_t task = 0; task < tasks; ++task) {
+    for (const int64_t above : kept[task].empty_rows)
+      survey.empty_rows.push_back(survey.first_rows[task] + above);
+  }
+  survey.empty_rows = crew.join(tasks, std::move(survey.empty_rows));
   if (!survey.has_kept_all || width == 0) return survey;
+  survey.text_columns = columns_to_keep.texts;
 
   survey.numbers = std::make_shared<KeptNumbers>(width);
   double* const first_row = survey.numbers->add_row();
@@ -225,7 +245,7 @@ TextSurvey survey_text(const TextRows& text, const CellReader& reader, const std
     const Cell cell = reader.read(first[column]);
     first_row[place] = number_or_nan(cell);
     if (cell.may_be_rounded()) survey.numbers->keep_exact(place, cell.integer);
-    if (survey.profiles[column].numbers > 0 || !survey.profiles[column].words ||
+    if (survey.profiles[column].numbers > 0 || !survey.profiles[column].needs_text() ||
         !std::ranges::binary_search(columns_to_keep.texts, column))
       continue;
     auto texts = join_texts(crew, kept, column, place);
@@ -242,13 +262,10 @@ TextSurvey survey_text(const TextRows& text, const CellReader& reader, const std
   return survey;
 }
 
-bool could_be_row(std::string_view comment, char delimiter, const CellReader& reader, int64_t columns,
-                  bool is_above_table) {
-  if (comment.size() < 2 || comment[1] == ' ' || comment[1] == '\t') return false;
+std::vector<std::string> cells_of_comment(std::string_view comment, char delimiter) {
   Records row(comment, {delimiter});
-  const auto is_number = [&](std::string_view cell) { return reader.read(cell).is_number(); };
-  return row.next() && row.width() == columns &&
-         (std::ranges::any_of(row.cells(), is_number) || (!is_above_table && columns > 1));
+  if (!row.next()) return {};
+  return {row.cells().begin(), row.cells().end()};
 }
 
 }  // namespace rankwise::io

@@ -33,9 +33,10 @@ struct TextRows {
 /// What was found in some records.
 struct TextFindings {
   int64_t rows = 0;
-  int64_t empty_rows = 0;
-  Sighting ragged;  ///< The width of a row that differs from the first record's.
-  Sighting commented_rows;
+  /// That of the last row, if it starts with "Total".
+  int64_t total_line = 0;
+  Sighting ragged;                ///< The width of a row that differs from the first record's.
+  bool has_wide_comment = false;  ///< One with as many cells as a row.
   bool has_kept_all = true;
 
   void merge(const TextFindings& other);
@@ -46,6 +47,8 @@ struct TextSurvey : TextFindings {
   std::vector<Stretch> stretches;
   std::vector<int64_t> first_rows;  ///< Of each stretch, and of the end.
   std::vector<ColumnProfile> profiles;
+  std::vector<int64_t> empty_rows;       ///< For each row of empty cells, how many other rows are above it.
+  std::vector<int64_t> text_columns;     ///< Kept columns whose words and booleans were given codes.
   std::vector<int64_t> kept_columns;     ///< Sorted. None if their numbers would not fit the memory.
   std::shared_ptr<KeptNumbers> numbers;  ///< With the first record as row 0.
   /// For kept columns of text alone, the sorted texts whose codes `numbers` has. The first record's text
@@ -63,8 +66,7 @@ struct ColumnsToKeep {
 TextSurvey survey_text(const TextRows& text, const CellReader& reader, const std::vector<std::string>& first,
                        Position body, ColumnsToKeep columns_to_keep);
 
-/// Whether a comment could be a row of `columns` cells, such as one whose first is an id like #1001.
-bool could_be_row(std::string_view comment, char delimiter, const CellReader& reader, int64_t columns,
-                  bool is_above_table);
+/// The cells that a comment would have as a row.
+std::vector<std::string> cells_of_comment(std::string_view comment, char delimiter);
 
 }  // namespace rankwise::io

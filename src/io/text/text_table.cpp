@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include "kernels/primitives/missing.hpp"
+#include "src/io/tables/decimal_mark.hpp"
+#include "src/io/tables/header.hpp"
 #include "src/io/tables/text_codes.hpp"
 #include "src/io/text/table_layout.hpp"
 #include "src/io/text/text_survey.hpp"
@@ -15,6 +18,7 @@ std::string delimiter_name(char delimiter) {
     case ';': return "semicolons";
     case '\t': return "tabs";
     case ' ': return "spaces";
+    case '|': return "pipes";
     default: return fmt::format("'{}'", delimiter);
   }
 }
@@ -24,17 +28,19 @@ class TextTable final : public Table {
   TextTable(const Source& source, const ReadOptions& options, const Console& console,
             const Conventions& conventions)
       : Table(source, options, CellReader(options, ',')),
-        text_{{source.path, options.crew}, whole_lines, {}},
+        text_{options.text_file(source.path), whole_lines, {}},
         keeps_all_(source.selection.empty() || (source.beside && source.beside->empty())),
         keeps_any_(conventions.reads_columns) {
+    options.use->has_read_text = true;
     text_.arff = Arff::read(text_.file);
     text_.arff ? open_declared(*text_.arff, options) : open_plain(options, console, conventions);
     console.notice(fmt::format(
         "{}: {} of {}, {}{}", path_, counted(rows(), "row"), counted(columns(), "column"),
         columns() > 1 && !text_.arff ? "separated by " + delimiter_name(form_.delimiter) + ", " : "",
-        text_.arff     ? "as it declares them"
-        : has_header() ? "under a header"
-                       : "without a header"));
+        text_.arff                  ? "as it declares them"
+        : form_.names_are_commented ? "named by the comment above them"
+        : has_header()              ? "under a header"
+                                    : "without a header"));
   }
 
   std::string place(int64_t line) const override { return text_.file.place(line); }
@@ -62,57 +68,74 @@ class TextTable final : public Table {
     bool are_integers = true;
     for (int64_t index = 0; index < std::ssize(wanted); ++index) {
       const int64_t column = wanted[index];
-      if (!keeps(column) ||
-          (as_text[index] && (!survey_->texts.contains(column) || profile(column).numbers > 0)))
+      const bool has_codes = survey_->texts.contains(column) && profile(column).numbers == 0;
+      const bool has_coded_booleans =
+          profile(column).booleans > 0 && std::ranges::binary_search(survey_->text_columns, column);
+      if (!keeps(column) || ((as_text[index] || has_coded_booleans) && !has_codes))
         return Table::read_columns(wanted, as_text);
       picks.push_back({std::ranges::lower_bound(kept, column) - kept.begin()});
       are_integers = are_integers && profile(column).all_integers;
-      if (as_text[index]) features.texts[index] = order_texts(column, picks.back().of_codes);
+      if (as_text[index]) {
+        features.texts[index] = order_texts(column, picks.back().of_codes);
+      } else if (has_coded_booleans) {
+        picks.back().of_codes = booleans_of_codes(column);
+      }
     }
-    features.array = KeptNumbers::view(survey_->numbers, has_header() ? 1 : 0, std::move(picks),
+    features.array = KeptNumbers::view(survey_->numbers, first_row_.empty() ? 1 : 0, std::move(picks),
                                        describe(wanted, are_integers ? type_of<int64_t> : type_of<double>));
     return features;
   }
 
  private:
-  /// The texts of a kept column, and the place among them of each code that the survey has given.
+  /// Of a kept column, in the order of the codes that the survey has given.
+  std::vector<std::string> coded_texts(int64_t column) const {
+    std::vector<std::string> texts = survey_->texts.at(column);
+    if (!first_row_.empty() && !read(first_row_[column]).is_missing_text())
+      texts.push_back(first_row_[column]);
+    return texts;
+  }
+
+  /// The texts of a kept column, and the place among them of each code.
   std::vector<std::string> order_texts(int64_t column, std::vector<int64_t>& of_codes) const {
     TextCodes all(declared_values(column));
-    for (const std::string& text : survey_->texts.at(column)) of_codes.push_back(all.add(text));
-    if (!has_header() && !read(first_.cells[column]).is_missing_text())
-      of_codes.push_back(all.add(first_.cells[column]));
+    for (const std::string& text : coded_texts(column)) of_codes.push_back(all.add(text));
     TextCodes::Order order = std::move(all).order();
+    if (profile(column).booleans > 0 && !declared_.contains(column)) order.fold_booleans();
     for (int64_t& code : of_codes) code = order.place_of_code.front()[code];
     return std::move(order.texts);
   }
 
-  /// Whether each column has a word in the record at `body`, and so is unlikely to hold numbers.
-  std::vector<bool> start_with_words(Position body) const {
-    std::vector<bool> are_words(first_.cells.size());
-    Records records(text_.file, text_.dialect, {body});
-    if (text_.arff || !records.next() || records.width() != std::ssize(are_words)) return are_words;
-    for (size_t column = 0; column < are_words.size(); ++column)
-      are_words[column] = read(records.cells()[column]).is_word();
-    return are_words;
+  std::vector<int64_t> booleans_of_codes(int64_t column) const {
+    std::vector<int64_t> values;
+    for (const std::string& text : coded_texts(column))
+      values.push_back(read(text).has_value() ? read(text).integer : missing_value<int64_t>());
+    return values;
   }
 
   /// Those that the options may turn out to mean, once the header is known.
-  ColumnsToKeep columns_worth_keeping(const ReadOptions& options, Position body) const {
+  ColumnsToKeep columns_worth_keeping(const ReadOptions& options, const TableLayout& layout) const {
     const Range all{0, keeps_any_ ? std::ssize(first_.cells) : 0};
     std::vector<bool> is_named(all.end);
     for (const std::vector<std::string>& items : {selection_, options.claimed}) {
       for (const std::string& item : items) {
-        const std::optional<int64_t> named = parse_integer(item) ? std::nullopt : find_name(item);
-        const auto [first, last] =
-            named ? std::pair(*named, *named) : columns_by_position(item, all.end).value_or(std::pair(0, -1));
+        const int64_t commented =
+            std::ranges::find(layout.commented_names, item) - layout.commented_names.begin();
+        const int64_t named = commented < std::ssize(layout.commented_names) ? commented
+                              : parse_integer(item)                          ? -1
+                                                                             : find_name(item).value_or(-1);
+        const auto [first, last] = named >= 0 ? std::pair(named, named)
+                                              : columns_by_position(item, all.end).value_or(std::pair(0, -1));
         for (int64_t column = std::max<int64_t>(first, 0); column <= last && column < all.end; ++column)
           is_named[column] = true;
       }
     }
-    const std::vector<bool> are_words = start_with_words(body);
+    // A column that starts with a word is unlikely to hold numbers.
+    const auto starts_with_word = [&](int64_t column) {
+      return std::ssize(layout.second) == all.end && read(layout.second[column]).is_word();
+    };
     ColumnsToKeep kept;
     for (int64_t column = 0; column < all.end; ++column) {
-      if (is_named[column] || (keeps_all_ && !are_words[column])) kept.numbers.push_back(column);
+      if (is_named[column] || (keeps_all_ && !starts_with_word(column))) kept.numbers.push_back(column);
       if (is_named[column]) kept.texts.push_back(column);
     }
     return kept;
@@ -124,7 +147,7 @@ class TextTable final : public Table {
     reader_ = CellReader(options, ',');
     first_ = {arff.names, arff.data.line - 1};
     form_.has_header = form_.header_is_certain = true;
-    survey(options, arff.data);
+    survey(options, {.dialect = whole_lines, .body = arff.data});
     for (int64_t column = 0; column < columns(); ++column) {
       const Arff::Attribute& attribute = arff.attributes[column];
       profiles_[column].is_declared_text = attribute.is_text;
@@ -133,40 +156,35 @@ class TextTable final : public Table {
     }
   }
 
-  void open_plain(const ReadOptions& options, const Console& console, const Conventions& conventions) {
-    const TableLayout layout = find_layout(text_.file, options);
-    text_.dialect = table_dialect(layout.delimiter);
-    reader_ = CellReader(options, layout.delimiter);
-    form_ = {layout.delimiter, layout.title_records > 0};
-
-    Records records(text_.file, text_.dialect);
-    records.skip_lines(options.skip_rows);
-    for (int64_t title = 0; title < layout.title_records; ++title) records.next();
-    const Position start = records.position();
-    if (!records.next()) throw bad_input("{} holds no data", path_);
-    if (!records.problem().empty()) throw error_at(records.line(), "{}", records.problem());
-    first_ = {{records.cells().begin(), records.cells().end()}, records.line()};
+  void open_plain(ReadOptions options, const Console& console, const Conventions& conventions) {
+    const TableLayout layout = find_layout(text_.file, options, conventions);
+    text_.dialect = layout.dialect;
+    reader_ = CellReader(options, layout.dialect.delimiter);
+    form_ = {.delimiter = layout.dialect.delimiter,
+             .has_title = layout.has_title,
+             .first_comment = layout.first_comment};
+    if (layout.first.cells.empty())
+      throw bad_input("{} holds no data{}", path_,
+                      options.comments ? "" : "; if its lines start with # or %, give --comments no");
+    first_ = layout.first;
+    second_ = layout.second;
     if (form_.has_title)
       console.notice(fmt::format("{}: skipped a title; the table starts at line {}", path_, first_.line));
+    if (layout.units_line > 0)
+      console.notice(fmt::format("{}: skipped a line of units", place(layout.units_line)));
 
-    const TextFindings found = survey(options, records.position());
-    form_.empty_rows = records.empty_rows() + found.empty_rows;
-    may_be_ragged_ = static_cast<bool>(found.ragged);
+    survey(options, layout);
+    if (!options.decimal) settle_decimal(options, layout, console);
+    may_be_ragged_ = static_cast<bool>(survey_->ragged);
     if (conventions.check) conventions.check(*this);
-    refuse_ragged(found.ragged);
-    warn_of_commented_rows(start, found.commented_rows, console);
-
-    form_.has_header = options.header ? *options.header : is_first_record_header(options, conventions);
-    form_.header_is_certain = options.header || (has_header() && is_first_record_header(options, {}));
-    if (!has_header() && !options.header && layout.title_cells > 1 && layout.title_cells + 1 == columns()) {
-      console.warning(
-          fmt::format("{}: the title could name all columns but the first, as R writes it; if so, add a name "
-                      "for that one",
-                      path_));
-    }
-    if (!has_header()) take_first_record_as_row(start);
-    if (options.header == true) warn_of_commented_header(start, console);
-    warn_of_points_for_thousands(console);
+    refuse_ragged(survey_->ragged);
+    take_header(options, layout, conventions);
+    if (!options.comments && (survey_->has_wide_comment || !layout.first_comment.empty()))
+      refuse_commented_rows(layout.start);
+    note_empty_rows();
+    form_.total_line = survey_->total_line;
+    for (int64_t column = 0; column < columns(); ++column)
+      profiles_[column].is_quoted = layout.are_quoted[column];
 
     // A delimiter at the end of every line makes no column.
     while (columns() > 1 && profiles_.back().empty == rows() && first_.cells[columns() - 1].empty() &&
@@ -174,82 +192,102 @@ class TextTable final : public Table {
       profiles_.pop_back();
   }
 
-  TextFindings survey(const ReadOptions& options, Position body) {
-    const std::string key = fmt::format("{}\n{}\n{}{}{}", path_, body.offset, text_.dialect.delimiter,
-                                        options.decimal.value_or('?'), fmt::join(options.missing, "\n"));
+  void survey(const ReadOptions& options, const TableLayout& layout) {
+    const std::string key = fmt::format("{}\n{} {} {}{}{}{}", path_, layout.body.offset, first_.cells.size(),
+                                        text_.dialect.delimiter, options.decimal.value_or('?'),
+                                        options.decimal_is_inferred, fmt::join(options.missing, "\n"));
     std::shared_ptr<const TextSurvey>& known = (*options.surveys)[key];
     if (!known)
       known = std::make_shared<TextSurvey>(
-          survey_text(text_, reader_, first_.cells, body, columns_worth_keeping(options, body)));
+          survey_text(text_, reader_, first_.cells, layout.body, columns_worth_keeping(options, layout)));
     survey_ = known;
     stretches_ = known->stretches;
     part_starts_ = known->first_rows;
     profiles_ = known->profiles;
-    return static_cast<const TextFindings&>(*known);
+  }
+
+  /// Thousands marks are read in a second survey, once the first has shown the decimal mark.
+  void settle_decimal(ReadOptions& options, const TableLayout& layout, const Console& console) {
+    std::vector<ColumnProfile> with_first = profiles_;
+    for (int64_t column = 0; column < columns() && !layout.is_header; ++column) {
+      const Cell cell = read(first_.cells[column]);
+      if (cell.is_number() || cell.grouping != 0 || cell.could_be_thousands)
+        with_first[column].add(cell, first_.line, first_.cells[column]);
+    }
+    options.decimal = evident_decimal(with_first);
+    if (!options.decimal) return;
+    options.decimal_is_inferred = true;
+    console.notice(fmt::format("{}: numbers have thousands marks, and the decimal mark is '{}'", path_,
+                               *options.decimal));
+    reader_ = CellReader(options, form_.delimiter);
+    survey(options, layout);
   }
 
   void refuse_ragged(const Sighting& ragged) const {
     if (!ragged) return;
-    throw error_at(
-        ragged.line, "{}, but line {} has {}, separated by {}; {}, or see --delimiter and --skip-rows",
-        ragged.text(), first_.line, first_.cells.size(), delimiter_name(form_.delimiter),
-        ragged.count == rows() && rows() > 1 ? "give every column a name, row names too" : "mend the line");
+    throw error_at(ragged.line,
+                   "{}, but line {} has {}, separated by {}; {}, or see --delimiter and --skip-rows",
+                   ragged.text(), first_.line, first_.cells.size(), delimiter_name(form_.delimiter),
+                   ragged.count == rows() && rows() > 1 ? "give every column a name" : "mend the line");
   }
 
-  /// `found` lacks those above the first record.
-  void warn_of_commented_rows(Position start, Sighting found, const Console& console) const {
-    Records records(text_.file, text_.dialect, {start});
-    records.on_comment = [&](int64_t line, std::string_view comment) {
-      if (could_be_row(comment, form_.delimiter, reader_, columns(), true)) found.add(line, comment);
-    };
-    records.next();
-    if (!found) return;
-    console.warning(
-        fmt::format("{}: skipped {} that could be data, such as {}; quote the first cell to keep a row",
-                    place(found.line), counted(found.count, "comment"), found.quoted()));
-  }
+  void take_header(const ReadOptions& options, const TableLayout& layout, const Conventions& conventions) {
+    const bool has_names_above = !layout.commented_names.empty() && options.header != false;
+    const HeaderVerdict verdict = layout.is_header
+                                      ? HeaderVerdict{true, true}
+                                      : judge_header(*this, options, conventions, has_names_above);
+    // `--header yes` may mean the comment.
+    const bool means_comment =
+        has_names_above && !verdict.is_header && verdict.doubt.empty() &&
+        std::ranges::none_of(first_.cells, [&](const std::string& cell) { return read(cell).is_word(); });
+    if (!options.header && !verdict.doubt.empty())
+      throw error_at(first_.line, "{}; say --header yes if it is no row of data, or else --header no",
+                     verdict.doubt);
+    form_.has_header = options.header && !means_comment ? *options.header : verdict.is_header;
+    form_.header_is_certain = options.header || verdict.is_certain;
+    if (has_header()) return;
 
-  /// NumPy's savetxt writes its header as a comment.
-  void warn_of_commented_header(Position start, const Console& console) const {
-    if (std::ranges::any_of(first_.cells, [&](const std::string& cell) { return read(cell).is_word(); }))
-      return;
-    int64_t comment_line = 0;
-    Records records(text_.file, text_.dialect, {start});
-    records.on_comment = [&](int64_t line, std::string_view /*comment*/) { comment_line = line; };
-    records.next();
-    if (comment_line == 0) return;
-    console.warning(
-        fmt::format("{}: these numbers are the header, since line {} is a comment; if that has the names, "
-                    "delete its mark or give --header no",
-                    place(first_.line), comment_line));
-  }
-
-  /// Where the comma is the decimal mark, "1.234" is over a thousand. Any other number with a point settles
-  /// it.
-  void warn_of_points_for_thousands(const Console& console) const {
-    Sighting points;
-    bool suggests_commas = form_.delimiter == ';';
-    for (const ColumnProfile& profile : profiles_) {
-      if (profile.is_text()) continue;
-      suggests_commas = suggests_commas || profile.decimal_commas;
-      if (profile.decimal_commas) continue;  // With points too, it is refused.
-      if (profile.decimal_points.count > profile.could_be_thousands) return;
-      points.merge(profile.decimal_points);
-    }
-    if (!points || !suggests_commas) return;
-    console.warning(
-        fmt::format("{}: {} is read with a decimal point; if points separate thousands, say --decimal ,",
-                    place(points.line), points.quoted()));
-  }
-
-  void take_first_record_as_row(Position start) {
-    stretches_.front().begin = start;
+    first_row_ = first_.cells;
+    stretches_.front().begin = layout.start;
     for (size_t part = 1; part < part_starts_.size(); ++part) ++part_starts_[part];
     for (int64_t column = 0; column < columns(); ++column)
-      profiles_[column].add(read(first_.cells[column]), first_.line, first_.cells[column]);
+      profiles_[column].add(read(first_row_[column]), first_.line, first_row_[column]);
+    if (!has_names_above) return;
+    name_columns(layout.commented_names);
+    form_.has_header = form_.names_are_commented = form_.header_is_certain = true;
+  }
+
+  /// Under a first column of text, a line such as "#1001,5" could be either.
+  void refuse_commented_rows(Position start) const {
+    if (profile(0).numbers > profile(0).words.count) return;
+    Records records(text_.file, text_.dialect, {start});
+    records.on_comment = [&](int64_t line, std::string_view comment) {
+      const std::vector<std::string> cells = cells_of_comment(comment, form_.delimiter);
+      if (std::ssize(cells) != columns() || (line < first_.line && first_row_.empty())) return;
+      bool has_number = false;
+      for (int64_t column = 1; column < columns(); ++column) {
+        if (heads_values(cells[column], profile(column), reader_)) return;
+        has_number = has_number || read(cells[column]).is_number();
+      }
+      if (line < first_.line && !has_number && (comment.size() < 2 || comment[1] == ' ')) return;
+      throw error_at(
+          line, "{} could be a comment or a row; say --comments yes to skip such lines, or --comments no",
+          excerpt(comment));
+    };
+    while (records.next() && survey_->has_wide_comment) {
+    }
+  }
+
+  void note_empty_rows() {
+    form_.empty_rows = std::ssize(survey_->empty_rows);
+    for (const int64_t above : survey_->empty_rows) {
+      const int64_t rows_above = above + (first_row_.empty() ? 0 : 1);
+      if (rows_above < rows()) empty_rows_.push_back(rows_above + std::ssize(empty_rows_));
+    }
   }
 
   TextRows text_;
+  std::vector<std::string> first_row_;  ///< The first record, unless it is the header.
   bool keeps_all_;
   bool keeps_any_;
   std::shared_ptr<const TextSurvey> survey_;
