@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import h5py
+import netCDF4
 import numpy as np
 import pytest
 
@@ -24,6 +25,7 @@ OWN_HOST = (
 )
 
 
+AXIS_UNITS = {"time": "days since 1990-01-01", "lat": "degrees_north", "lon": "degrees_east"}
 LONG_WORK = ("bench", "apsp-1k", "--repeat", 1_000_000, "--device", "cpu")
 
 
@@ -143,6 +145,11 @@ class Rankwise:
         assert status == 4 or len(messages) == 1, messages
         return messages.pop()
 
+    def asks(self, job, option, value):
+        """Checks that `job` is refused for want of the option, and returns its outcome with it."""
+        self.refuses(3, *job, naming=[option])
+        return self.once(*job, option, value)
+
     def text(self, content, suffix=".txt"):
         path = self.folder / f"in{next(self.serial)}{suffix}"
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
@@ -151,6 +158,27 @@ class Rankwise:
     def dimacs(self, vertices, arcs):
         lines = "".join(f"a {u + 1} {v + 1} {weight}\n" for u, v, weight in arcs)
         return self.text(f"p sp {vertices} {len(arcs)}\n{lines}", ".gr")
+
+    def netcdf(self, name, values, attributes=None, others=None, form="NETCDF4", **axes):
+        """A file with the variable `v`, which is returned as a SOURCE.
+
+        An axis is its points, or those and their attributes. Others are (axes, values, attributes).
+        """
+        variables = {"v": (tuple(axes) or ("n",), values, attributes or {}), **(others or {})}
+        for axis, given in axes.items():
+            points, more = given if isinstance(given, tuple) else (given, {})
+            if points is not None:
+                variables[axis] = ((axis,), points, {"units": AXIS_UNITS.get(axis, "m"), **more})
+        with netCDF4.Dataset(self.folder / name, "w", format=form) as file:
+            for axis, length in zip(variables["v"][0], np.shape(values)):
+                file.createDimension(axis, length)
+            for key, (along, content, more) in variables.items():
+                variable = file.createVariable(
+                    key, np.asarray(content).dtype, along, fill_value=more.get("_FillValue")
+                )
+                variable[...] = content
+                variable.setncatts({key: value for key, value in more.items() if key != "_FillValue"})
+        return f"{name}:v"
 
     def array(self, values, attributes=None, **layout):
         path = self.folder / f"in{next(self.serial)}.h5"
