@@ -8,9 +8,8 @@
 namespace rankwise::apsp {
 namespace {
 
-// By what fraction of itself a step may move a real weight, without a warning and at all.
-constexpr double silent_movement = 1e-6;
-constexpr double allowed_movement = 1e-3;
+// By what fraction of itself a step may move a real weight unasked.
+constexpr double allowed_movement = 1e-6;
 
 /// Runs `pass(weights, results)` on each batch of this rank's rows, and returns the result of each row.
 template <class Result, class Pass>
@@ -79,16 +78,13 @@ void check_rounding(const Context& context, const Problem& problem, int64_t firs
   worst = std::ranges::max(context.world.all_gather(worst), {},
                            [](const Worst& each) { return each.rounding.movement; });
 
-  const std::string cause = fmt::format(
-      "{}: beside weights of up to {}, the step is {}, which moves the weight from {} to {} by {:.2g} of "
-      "itself",
+  if (worst.rounding.movement <= (problem.weights.has_integers() ? 0 : allowed_movement)) return;
+  throw bad_input(
+      "{0}: beside weights of up to {1}, the step is {2}, which moves the weight from {3} to {4} by {5:.2g} "
+      "of "
+      "itself; accept that with --grid {2}, or name a weight that stands for no edge with --missing",
       problem.name, static_cast<double>(magnitude), step.length(1), problem.vertices.name(worst.vertex),
       problem.vertices.name(worst.rounding.column), worst.rounding.movement);
-  if (worst.rounding.movement > (problem.weights.has_integers() ? 0 : allowed_movement)) {
-    throw bad_input("{}; accept a step with --grid, or name a weight that stands for no edge with --missing",
-                    cause);
-  }
-  if (worst.rounding.movement > silent_movement) context.console.warning(cause);
 }
 
 Survey settle_step(const Context& context, const Problem& problem, std::optional<Step> grid,

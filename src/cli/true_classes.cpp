@@ -1,8 +1,34 @@
 #include "src/cli/true_classes.hpp"
+#include "src/io/text/cells.hpp"
 
+#include <boost/algorithm/string.hpp>
+#include <map>
 #include <nlohmann/json.hpp>
 
 namespace rankwise::cli {
+
+namespace {
+
+/// "Yes" beside the class "yes", or ">50K." beside ">50K", would lower the score for no reason.
+void refuse_other_spellings(const io::Classes& classes, const io::KeyArray& truth) {
+  const auto* const names = std::get_if<std::vector<std::string>>(&classes.names());
+  if (names == nullptr || !truth.texts) return;
+  const auto folded = [](const std::string& text) {
+    return boost::to_lower_copy(boost::trim_copy_if(text, boost::is_any_of(" .")));
+  };
+  std::multimap<std::string, std::string_view> spellings;
+  for (const std::string& name : *names) spellings.emplace(folded(name), name);
+  for (const std::string& text : *truth.texts) {
+    const auto [first, last] = spellings.equal_range(folded(text));
+    if (first == last || io::parse_boolean(text) ||
+        std::any_of(first, last, [&](const auto& known) { return known.second == text; }))
+      continue;
+    throw bad_input("{}: the true label {} is no class, but {} is; spell them alike",
+                    truth.array->description().label, io::excerpt(text), io::excerpt(first->second));
+  }
+}
+
+}  // namespace
 
 TrueClasses::TrueClasses(const Context& context, const io::Classes& classes, const io::KeyArray& truth)
     : console_(context.console), of_rows_(classes.find(truth, context.stream().threads())) {
@@ -17,9 +43,10 @@ TrueClasses::TrueClasses(const Context& context, const io::Classes& classes, con
         "{}: none of the true labels, such as {}, is a class, such as {}; correct them, or see --truth",
         description.label, example, io::excerpt(io::text_at(classes.names(), 0)));
   }
-  console_.warning(fmt::format("{}, row {}: the true label {} is no class, and counts as wrong ({} in all)",
-                               description.label, description.axes.front().number(row), example,
-                               counted(strangers, "row")));
+  refuse_other_spellings(classes, truth);
+  console_.notice(fmt::format("{}, row {}: the true label {} is no class, and counts as wrong ({} in all)",
+                              description.label, description.axes.front().number(row), example,
+                              counted(strangers, "row")));
 }
 
 bool TrueClasses::score(const std::vector<int64_t>& predicted, nlohmann::ordered_json& result) const {

@@ -21,19 +21,6 @@ constexpr double gpu_start_seconds = 0.5;
 constexpr double usable_share_of_free_memory = 0.93;
 constexpr size_t most_banner_lines = 8;
 
-/// Otherwise they would wait for one another in different collectives.
-void require_same_choices(World& world, const MachineOptions& options) {
-  const auto require_same = [&](const char* option, auto own) {
-    const auto all = world.all_gather(own);
-    if (const auto other = std::ranges::adjacent_find(all, std::not_equal_to()); other != all.end()) {
-      throw wrong_usage("ranks {} and {} were given different values of --{}; all need the same",
-                        other - all.begin(), other - all.begin() + 1, option);
-    }
-  };
-  require_same("device", options.device);
-  require_same("comm", options.comm);
-}
-
 struct HostShare {
   int hosts = 1;
   int threads = 1;
@@ -114,7 +101,7 @@ io::Crew crew_for_reading(World& world, const MachineOptions& options) {
 Machine::Machine(World& world, const Console& console, const MachineOptions& options, double core_seconds)
     : world_(world), console_(console) {
   const auto phase = world.timings().during(Phase::startup);
-  require_same_choices(world, options);
+
   const HostShare host = share_host(world);
   const int threads = options.threads.value_or(host.threads);
   const std::vector<int> all_threads = world.all_gather(threads);

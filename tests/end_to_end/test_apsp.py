@@ -43,13 +43,14 @@ def test_matrix_and_totals_as_scipy(rw, rng, vertices, heaviest, density):
         rng.random((vertices, vertices)) < density
     )
     expected = shortest_path(weights.astype(float))
-    out = rw.everywhere("apsp", rw.array(weights), ranks=5)
+    out = rw.everywhere("apsp", rw.array(weights), "--format", "matrix", ranks=5)
     assert_array_equal(out["distances"], expected)
     lengths = expected[np.isfinite(expected) & ~np.eye(vertices, dtype=bool)]
     total = math.fsum(lengths)
     assert out.result == {
         "vertices": vertices,
         "step": 1,
+        "directed": True,
         "pairs": lengths.size,
         "distance_sum": total,
         "diameter": lengths.max(),
@@ -109,8 +110,10 @@ def test_other_real_weights_take_a_power_of_two(rw, rng):
     )
 
 
-def test_rounding_is_warned_of_refused_or_accepted(rw):
-    assert "warning" in rw.once("apsp", rw.text("0 1 1.23456789e-5\n1 2 1e9\n")).stderr
+def test_rounding_is_refused_or_accepted(rw):
+    uneven = rw.text("0 1 1.23456789e-5\n1 2 1e9\n")
+    step = rw.refuses(3, "apsp", uneven).split("--grid ")[1].split(",")[0]
+    assert 0 < rw.once("apsp", uneven, "--grid", step)["distances"][0, 1] - 1.23456789e-5 < float(step)
     rw.refuses(3, "apsp", rw.text("0 1 1e-12\n1 2 1e9\n"), naming=["from 0 to 1", "--grid"], ranks=(1, 3))
     huge = rw.text(f"0 1 1000001\n1 2 {2**62}\n")
     rw.refuses(3, "apsp", huge, naming=["from 0 to 1"])

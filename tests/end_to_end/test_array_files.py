@@ -154,7 +154,7 @@ def test_inspect_datasets(rw):
 def test_a_spreadsheet_error_starts_a_row_and_no_comment(rw):
     path = rw.text("#,b\n1,10\n#N/A,2000\n# a remark, 7\n")
     assert rw.lines("percentile", path, "-p", 100, "--missing", "#N/A")[1:] == ["#,1,1", "b,2,2000"]
-    assert "line 3: skipped 1 comment" in rw.once("sort", rw.text("id,b\n7,1\n#8,2\n"), "--quiet").stderr
+    assert rw.lines("sort", rw.text("a,b\n7,1\n#8,2\n")) == ["a,b", "7,1"]
 
 
 @pytest.mark.parametrize("text", ["Body mass\n10\n20\n30\n", "Some birds\nBody mass\n10\n20\n30\n"])
@@ -169,11 +169,9 @@ def test_one_column_of_decimal_commas_or_two(rw):
     assert rw.lines(*words, "--delimiter", ",")[1:] == ["0,3,2", "1,3,5"]
 
 
-def test_doubtful_tables_get_a_warning(rw):
+def test_years_above_a_single_row(rw):
     years = rw.text("country,2019,2020\nA,1.5,2.5\n")
-    assert "--header yes" in rw.once("sort", years, "--quiet").stderr
-    rw.refuses(3, "sort", f"{years}:2020", naming=["--header yes"])
-    assert "--decimal" in rw.once("sort", rw.text("v;w\n1.234,5;1\n2.000,5;2\n"), "--quiet").stderr
+    assert rw.asks(("sort", f"{years}:2020"), "--header", "yes")["sorted"].tolist() == [2.5]
 
 
 def test_many_small_chunks(rw, rng):

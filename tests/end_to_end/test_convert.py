@@ -35,11 +35,11 @@ def test_table(rw):
         "sort {}:zip,2 --missing 3",
         "sort {}:km",
         "percentile {}:zip -p 0 --missing 544",
-        "group {} --by land,zip --ignore id --stats min,sum",
+        "group {} --by land,zip --ignore id --numbers big --stats min,sum",
         "group {}:km --by id",
         "group {}:km --by land --missing NA",
-        "knn {0}:few,big {0} --label class -k 2",
-        "tree train {} --label last --categorical few",
+        "knn {0}:few,big {0} --label class -k 2 --numbers big",
+        "tree train {} --label last --categorical few --numbers big,id",
         "apsp {}:zip,class,few",
         "convert {}",
     ]:
@@ -73,11 +73,11 @@ def test_large_table_without_a_header(rw, rng):
 
 
 def test_stray_words_stay_a_fault(rw):
-    source = rw.text("a,b\n" + "1,2\n0,2\n" * 20 + "n/a,2\n")
+    source = rw.text("a,b\n" + "1,2\n0,2\n" * 20 + "lost,2\n")
     out = rw.once("convert", source)
     assert "line 42" in out.stderr
-    rw.refuses(3, "percentile", out.path, "-p", 50, naming=["n/a", "--missing"])
-    assert_same(rw, "percentile {} -p 50 --missing n/a", source, out.path)
+    rw.refuses(3, "percentile", out.path, "-p", 50, naming=["lost", "--missing"])
+    assert_same(rw, "percentile {} -p 50 --missing lost", source, out.path)
 
 
 @pytest.mark.parametrize(
@@ -107,12 +107,10 @@ def test_a_header_that_a_graph_would_not_have(rw):
 
 
 def test_lost_spelling_is_not_made_up(rw):
-    rw.refuses(
-        3,
-        "apsp",
-        converted(rw, rw.text("from,to\n1.10,1.1\n1.1,x\n")),
-        naming=["column from", "--format edges"],
-    )
+    merging = rw.text("from,to\n1.10,1.1\n1.1,x\n")
+    assert_same(rw, "apsp {}", merging, converted(rw, merging))
+    padded = converted(rw, rw.text("from,to\n1.10,2\n2,x\n"))
+    rw.refuses(3, "apsp", padded, naming=["column from", "--format edges"])
     model = rw.once("tree", "train", rw.text("k,c\nNA,p\nDE,q\n7,q\n"), "--label", "c").path
     rw.refuses(3, "tree", "predict", model, converted(rw, rw.text("k\nNA\n7\n")), naming=["column k"])
 
@@ -172,12 +170,12 @@ def test_damage_is_refused(rw):
         file["codes"][1, 0] = 99
     with h5py.File(graph, "r+") as file:
         file["target"][0] = 3
-    rw.refuses(3, "group", table, "--by", "zip", naming=["row 1", "damaged"], ranks=(1, 2))
+    rw.refuses(3, "group", f"{table}:n", "--by", "zip", naming=["row 1", "damaged"], ranks=(1, 2))
     rw.refuses(3, "apsp", graph, naming=["edge 0", "damaged"])
     rw.refuses(2, "convert", table, "-o", "out.csv", naming=[".h5"])
 
 
-@pytest.mark.parametrize("name, job", [("table", "group {} --by land,zip --ignore id"), ("graph", "apsp {}")])
+@pytest.mark.parametrize("name, job", [("table", "group {} --by land,zip --ignore id --numbers big"), ("graph", "apsp {}")])
 def test_files_of_format_1_open(rw, samples, name, job):
     """They were converted from TABLE, and from input/ferries.csv with --format edges."""
     copy = rw.text(gzip.decompress((ROOT / f"tests/stored/{name}.h5.gz").read_bytes()), ".h5")

@@ -203,9 +203,9 @@ def test_pattern_of_files_that_disagree(rw, stored):
         weather(rw.folder / "w_2.nc", stored, first_day=41, **change)
         rw.refuses(3, "percentile", "w_*.nc:t", "-p", 50, naming=["w_1.nc", "w_2.nc", cause], ranks=(1, 2))
     weather(rw.folder / "w_2.nc", stored)
-    assert "repeats or goes back" in rw.once("percentile", "w_*.nc:t", "-p", 50).stderr
+    rw.refuses(3, "percentile", "w_*.nc:t", "-p", 50, naming=["overlap"])
     weather(rw.folder / "w_2.nc", stored, since=2001)
-    assert "time" not in rw.once("sort", "w_*.nc:t", "--axis", "lat").datasets
+    assert len(rw.once("sort", "w_*.nc:t", "--axis", "lat")["time"]) == 2 * len(stored)
 
 
 def test_pattern_of_more_files_than_may_be_open(rw):
@@ -273,4 +273,4 @@ def test_coordinates_of_letters_and_further_ones(rw):
     stations(rw.folder / "s1.nc", ["Oslo", "Köln"], day=1)
     rw.refuses(3, "percentile", "s?.nc:t", "-p", 0, naming=["coordinate station"])
     stations(rw.folder / "s1.nc", ["Köln", "Oslo"], day=1, height=(5, 8))
-    rw.refuses(3, "percentile", "s?.nc:t", "-p", 0, naming=["s1.nc:height differs"])
+    rw.refuses(3, "percentile", "s?.nc:t", "-p", 0, naming=["s1.nc", "coordinate height"])

@@ -127,7 +127,7 @@ def run_two_ranks(rw, first, second):
 def test_ranks_that_are_told_to_use_different_devices(rw):
     job = ["-n", "1", *rw.command("apsp", rw.text("a b 1\n"), "-o", "refused.csv", "--device")]
     done = run_two_ranks(rw, [*job, "cpu"], [*job, "gpu"])
-    assert done.returncode == 2 and "different values of --device" in done.stderr
+    assert done.returncode == 2 and "other arguments" in done.stderr
     assert not (rw.folder / "refused.csv").exists()
 
 

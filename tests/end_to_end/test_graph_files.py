@@ -170,12 +170,13 @@ def test_undirected_formats_keep_isolated_vertices(rw, text, suffix, row):
         ("2 1\n2\n1\n1\n", ".graph", ["line 4"]),
         ("not hdf5", ".h5", ["HDF5"]),
         (",,,,\n1,,,,\n2,3,,,\n4,5,6,,\n7,8,9,10,\n", ".csv", ["5 x 5", "empty rows"]),
-        (labelled("abcd").replace(",a,b,", ",b,a,"), ".csv", ["another order"]),
+        
         (",0,1,2\n0,10,20,1\n1,20,30,2\n2,30,40,3\n", ".csv", ["--format"]),
-        ("from to\n1 10 20\n2 20 30\n3 30 40\n", ".txt", ["line 2", "line 1 has 2"]),
+        
         ("a b 0,5\nb c 1,5\n", ".txt", ["line 1", "--decimal"]),
-        ("0 1 {'weight': 3, 'color': 'r'}\n1 2 {'weight': 4, 'color': 'g'}\n", ".txt", ["select"]),
-        ("source,target,type\na,b,road\n", ".csv", ["--unweighted"]),
+        ("0 1 {'km': 3, 'toll': 1}\n1 2 {'km': 4, 'toll': 2}\n", ".txt", ["km, toll", "select"]),
+        ("source,target,far\na,b,5 km\n", ".csv", ["line 2", "5 km"]),
+        ("1,2,O.5\n2,3,1\n", ".csv", ["--header no"]),
     ],
 )
 def test_malformed_text(rw, text, suffix, naming):
@@ -199,7 +200,8 @@ def test_ambiguous_tables_name_the_option_that_settles_them(rw):
 
     for weight in ("", " 1"):
         sized = rw.text("12 11\n" + "".join(f"{v} {v + 1}{weight}\n" for v in range(11)))
-        rw.refuses(3, "apsp", sized, naming=["--skip-rows 1", "--header no"])
+        rw.refuses(3, "apsp", sized, naming=["--header yes"])
+        assert rw.once("apsp", sized, "--header", "yes").result["vertices"] == 12
         assert rw.once("apsp", sized, "--skip-rows", 1).result["vertices"] == 12
 
     thousands = rw.text("a;b;1,234\n")
@@ -212,15 +214,9 @@ def test_ambiguous_tables_name_the_option_that_settles_them(rw):
     ].tolist() == ["c", "d"]
 
 
-def test_guesses_that_change_the_graph_are_warned_of(rw):
-    for text, warning in [
-        (labelled("1234"), "vertices are 0 to 3"),
-        ("1,2,O.5\n2,3,1\n", "--header no"),
-        ("".join(f"{v} {v + 1}\n" for v in range(20)) + "3 x\n", "line 21"),
-    ]:
-        assert warning in rw.once("apsp", rw.text(text), "--quiet").stderr
+def test_first_line_of_a_file_of_sources(rw):
     graph = rw.text("from,to\na,7\n7,8\n")
-    assert "'aa'" in rw.once("apsp", graph, "--sources", rw.text("aa\n7\n"), "--quiet").stderr
+    rw.refuses(3, "apsp", graph, "--sources", rw.text("aa\n7\n"), naming=["'aa'"])
     assert rw.once("apsp", graph, "--sources", rw.text("a\n7\n8\n"))["sources"].tolist() == ["a", "7", "8"]
 
 

@@ -101,23 +101,33 @@ def test_query_tables_that_do_not_match(rw):
     rw.refuses(3, "knn", training, rw.text("x,y\n1,2\n3,oops\n"), *words, naming=["line 3", "oops"])
     rw.refuses(3, "knn", training, rw.text("x,y,kind\n1,9,1\n"), *words, naming=["none", "class"])
     out = rw.once("knn", training, rw.text("x,y,kind\n1,9,7\n1,9,seven\n"), *words)
-    assert out.result["accuracy"] == 0.5 and "warning" in out.stderr and "row 1" in out.stderr
+    assert out.result["accuracy"] == 0.5 and "row 1" in out.stderr
+    rw.refuses(3, "knn", rw.text("x,y\n1,no\n9,yes\n"), rw.text("x,y\n2,no\n8,Yes.\n"), "--label", "y", "-k", 1, naming=["'Yes.'", "'yes'"])
 
 
 @pytest.mark.parametrize(
-    ("data", "queries", "options", "warning"),
+    ("data", "queries", "options"),
     [
-        (",x,kind\n0,1,a\n1,9,b\n", ",x\n0,8\n", (), "--ignore 0"),
-        ("x y kind\n7 1 1 a\n3 9 9 b\n", "3 8 8\n", (), "as R writes"),
-        ("junk\n1,1,a\n9,9,b\n", "1,1\n8,8\n", ("--skip-rows", 1), "line 1 could be a query"),
-        ("0,1,y\n1,1,a\n9,9,b\n", "0,1\n8,8\n", ("--header", "yes"), "is no query"),
+        (",x,kind\n0,1,a\n50,9,b\n", ",x\n0,8\n", ()),
+        ("x y kind\n1 1 1 a\n2 9 9 b\n", "x y\n1 8 8\n", ()),
+        ("0,1,y\n1,1,a\n9,9,b\n", "0,1\n8,8\n", ("--header", "yes")),
+    ],
+)
+def test_queries_follow_the_data(rw, data, queries, options):
+    out = rw.once("knn", rw.text(data), rw.text(queries), "--label", "last", "-k", 1, *options)
+    assert out["prediction"].tolist() == ["b"]
+
+
+@pytest.mark.parametrize(
+    ("data", "queries", "options", "remedy"),
+    [
+        ("x y kind\n7 1 1 a\n3 9 9 b\n", "3 8 8\n", (), "--header yes"),
+        ("junk\n1,1,a\n9,9,b\n", "1,1\n8,8\n", ("--skip-rows", 1), "convert"),
         ("name,x,kind\np,1,a\nq,9,b\n", "1,8\n", (), "select the values"),
     ],
 )
-def test_tables_that_may_be_misread(rw, data, queries, options, warning):
-    out = rw.once("knn", rw.text(data), rw.text(queries), "--label", "last", "-k", 1, *options)
-    assert out["prediction"].tolist() == ["b"]
-    assert any("warning" in line and warning in line for line in out.stderr.splitlines())
+def test_tables_that_may_be_misread(rw, data, queries, options, remedy):
+    rw.refuses(3, "knn", rw.text(data), rw.text(queries), "--label", "last", "-k", 1, *options, naming=[remedy])
 
 
 def test_a_header_is_stated_of_the_data_alone(rw):

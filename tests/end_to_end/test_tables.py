@@ -69,7 +69,7 @@ def test_tables_as_saved_give_the_clean_result(rw, job):
     def answer(source):
         result, datasets = rw.once(*job_on(rw, job, source)).bits()
         return result, {
-            name: bits for name, bits in datasets.items() if not name.endswith(("column", "name"))
+            name: bits for name, bits in datasets.items() if not name.endswith(("column", "name", "flags"))
         }
 
     expected = answer("clean.csv")
@@ -108,26 +108,24 @@ def test_thousands_or_decimals(rw):
 )
 def test_points_that_could_separate_thousands(rw, text, is_doubtful):
     source = f"{rw.text(text)}:a"
-    out = rw.once("sort", source)
+    out = rw.asks(("sort", source), "--decimal", ".") if is_doubtful else rw.once("sort", source)
     assert out["sorted"].tolist() == [1.234, 3.25, 900]
-    assert ("line 2: '1.234' is read with a decimal point" in out.stderr) == is_doubtful
-    out = rw.once("sort", source, "--decimal", ",")
-    assert out["sorted"].tolist() == [900, 1234, 3250] and "warning" not in out.stderr
+    assert rw.once("sort", source, "--decimal", ",")["sorted"].tolist() == [900, 1234, 3250]
 
 
 @pytest.mark.parametrize("header", ["#id,b", "# id,b"])
 def test_a_header_that_is_a_comment(rw, header):
     source = rw.text(f"{header}\n1,2\n3,4\n")
-    assert "line 1 is a comment" in rw.once("sort", source, "--header", "yes").stderr
+    assert rw.lines("sort", source, "--header", "yes") == ["id,b", "1,2", "3,4"]
     assert rw.once("sort", source, "--header", "no")["sorted"].tolist() == [[1, 2], [3, 4]]
-    assert "warning" not in rw.once("sort", rw.text(f"{header}\nid,b\n3,4\n"), "--header", "yes").stderr
+    assert rw.lines("sort", rw.text(f"{header}\nx,y\n3,4\n"), "--header", "yes") == ["x,y", "3,4"]
 
 
 def test_numbers_are_rounded_as_python_rounds_them(rw, rng):
     digits = ["".join(map(str, rng.integers(0, 10, rng.integers(1, 22)))) for _ in range(20_000)]
     cells = [f"{rng.choice(['', '-'])}{int(text[:3])}.{text[3:]}" for text in digits]
     cells += ["9007199254740993.0", "900719925474099.3", "0.9007199254740993", "1e-320", "+.5"]
-    found = rw.once("convert", rw.text("x\n" + "\n".join(cells)))["float64"][:, 0]
+    found = rw.once("convert", rw.text("x\n" + "\n".join(cells)), "--numbers", "x")["float64"][:, 0]
     assert found.tobytes() == np.array([float(cell) for cell in cells]).tobytes()
 
 
@@ -145,7 +143,8 @@ def test_long_cells_that_are_no_plain_integers(rw):
     grouped = rw.text("a;b\n1;9.007.199.254.740.993\n2;5\n")
     assert rw.once("sort", f"{grouped}:b", "--decimal", ",")["sorted"].tolist() == [5, 2**53 + 1]
     cells = ["9223372036854775808", "9999999999999999999", "12345678901234567.5", "1e00000000000000002"]
-    assert rw.once("sort", rw.text("\n".join(cells)))["sorted"].tolist() == sorted(map(float, cells))
+    rounded = rw.asks(("sort", rw.text("\n".join(cells))), "--numbers", 0)
+    assert rounded["sorted"].tolist() == sorted(map(float, cells))
     for place in (1, 2, 3, 10, 11, 18):
         word = "1" * place + ":" + "1" * (18 - place)
         rw.refuses(3, "sort", rw.text("1\n" * 20 + word), naming=[word, "line 21"])

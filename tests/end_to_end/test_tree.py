@@ -106,14 +106,16 @@ def test_categorical(rw):
 
 
 def test_columns_of_numbers_with_words(rw):
-    stray = rw.text("".join(f"{row},a\n" for row in range(40)) + "n/a,b\n")
-    rw.refuses(3, "tree", "train", stray, "--label", "last", naming=["line 41", "n/a", "--missing"])
-    assert shown(rw, train(rw, stray, "--missing", "n/a"))["nodes"][0]["threshold"] is None
-    assert shown(rw, train(rw, stray, "--categorical", 0))["nodes"][0]["values"] == ["n/a"]
-    assert "makes column 0 categories" in train(rw, rw.text("1,a\n2,a\n3,a\nn/a,b\n")).stderr
-    assert "more than 32" in train(rw, stray, "--missing", "n/a", *ID3).stderr
-    assert "warning" not in train(rw, stray, "--missing", "n/a", "--categorical", 0, *ID3).stderr
-    assert "rounded" in train(rw, rw.text(f"{2**53},a\n{2**53 + 1},b\n")).stderr
+    stray = rw.text("".join(f"{row},a\n" for row in range(40)) + "lost,b\n")
+    rw.refuses(3, "tree", "train", stray, "--label", "last", naming=["line 41", "lost", "--missing"])
+    assert shown(rw, train(rw, stray, "--missing", "lost"))["nodes"][0]["threshold"] is None
+    assert shown(rw, train(rw, stray, "--categorical", 0))["nodes"][0]["values"] == ["lost"]
+    few = rw.text("1,a\n2,a\n3,a\nlost,b\n")
+    rw.refuses(3, "tree", "train", few, "--label", "last", naming=["--categorical 0"])
+    assert "more than 32" in train(rw, stray, "--missing", "lost", *ID3).stderr
+    long = rw.text(f"{2**53},a\n{2**53 + 1},b\n")
+    assert rw.asks(("tree", "train", long, "--label", "last"), "--numbers", 0).result["nodes"] == 1
+    
 
 
 TRAINING = "id,size,kind,colour\n1,1,a,red\n2,1,b,blue\n3,9,c,red\n4,9,c,blue\n"
@@ -142,7 +144,7 @@ def test_query_tables(rw, queries, options, correct):
         ("1,10,7\n4,6,8\n", ":1,0 --label 2", "1,10,7\n4,6,8\n", "--truth 2", [7, 8]),
         ("1,10,7\n4,6,8\n", ":1,0 --label 2", "1,10\n4,6\n", "", [7, 8]),
         ("5,1,9,7\n6,2,3,8\n", " --label 3 --ignore 0", "5,1,9,7\n6,2,3,8\n", "--ignore 0", [7, 8]),
-        ("7,1,2\n8,3,4\n", " --label 0", "7,1,\n0,3,\n", "", [7, 8]),
+        ("7,1,2\n8,3,4\n", " --label 0", "7,1,\n0,3,4\n", "", [7, 8]),
         ("1,2,a\n3,4,b\n", " --label 2", "?,NA,a\n1,2,a\n", "", ["b", "a"]),
         ("1,7\n8,8\n-9,8\n", " --label 1 --missing=-9", "-9\n1\n", "", [8, 7]),
         ("1.100;7\n8.100;8\n", " --label 1 --decimal ,", "8.100;8\n", "", [8]),
@@ -155,12 +157,10 @@ def test_queries_are_read_as_the_training_table(rw, training, for_training, quer
 
 
 def test_tables_that_may_be_misread(rw):
-    assert "'#f00,round,a'" in train(rw, rw.text("blue,round,b\n#f00,round,a\nblue,flat,b\n")).stderr
-    assert "--header yes" in train(rw, rw.text("0,1,y\n1.5,2.5,a\n3.5,4.5,b\n")).stderr
-    assert "measurements" in train(rw, rw.text("".join(f"{row},{row}.5\n" for row in range(40)))).stderr
+    for text, option in [("blue,round,b\n#f00,round,a\nblue,flat,b\n", "--comments"), ("7,3,y\n1.5,2.5,1\n3.5,4.5,2\n", "--header")]:
+        rw.refuses(3, "tree", "train", rw.text(text), "--label", "last", naming=[option])
     words = ("tree", "predict", train(rw, rw.text("y,X,x\n7,1,2\n8,3,4\n"), label="y").path)
-    assert "skipped 1 row of empty" in rw.once(*words, rw.text("1,2\n,\n3,4\n")).stderr
-    assert "the last is empty" in rw.once(*words, rw.text("7,2,\n")).stderr
+    rw.refuses(3, *words, rw.text("7,2,\n"), naming=["last column is empty", ":1,2"])
     rw.refuses(3, *words, rw.text("x\n1\n"), naming=["no column 'X'"])
 
 
@@ -176,12 +176,12 @@ def test_queries_with_other_columns(rw):
 def test_datasets_side_by_side(rw):
     for name, sizes in [("train.h5", [1, 1, 9]), ("test.h5", [0, 2, 8])]:
         with h5py.File(rw.folder / name, "w") as file:
-            file.update(size=sizes, colour=np.array(["red", "blue", "red"], "S"), kind=[1.5, 2.5, 3.5])
+            file.update(size=sizes, colour=np.array(["red", "blue", "red"], "S"), kind=[1.0, 2.0, 3.0])
     model = train(rw, "train.h5:size,colour", label="kind")
     for source in ("test.h5", "test.h5:colour,size"):
         out = rw.once("tree", "predict", model.path, source)
-        assert (out["prediction"].tolist(), out.result["correct"]) == ([1.5, 2.5, 3.5], 3)
-    assert predictions(rw, model, "colour,size\nblue,1\n") == [2.5]
+        assert (out["prediction"].tolist(), out.result["correct"]) == ([1, 2, 3], 3)
+    assert predictions(rw, model, "colour,size\nblue,1\n") == [2]
 
 
 def test_csv_output(rw):

@@ -96,7 +96,7 @@ HeaderVerdict judge_header(const Table& table, const ReadOptions& options,
   if (above.names > 0) {
     // Such as "nm,400,410,420", where the numbers are names too.
     const bool are_labels =
-        has_years || has_corner || above.step() == 1 || std::ranges::all_of(above.numbers, is_year) ||
+        has_years || has_corner || (above.step() == 1 && (above.numbers.front().integer == 0 || above.numbers.size() > 2)) || std::ranges::all_of(above.numbers, is_year) ||
         (above.numbers.size() > 1 && above.rise() && above.columns.front() >= above.names + above.above_text);
     if (above.names + above.above_text > std::ssize(above.numbers) || are_labels) return {true, true};
     return {true, false, "this has both words and numbers above columns of numbers"};

@@ -82,8 +82,8 @@ TablePointer open_query_table(const Source& source, const ReadOptions& options, 
                          schema.label);
   }
   if (const int64_t at_end = table.form().empty_rows - std::ssize(table.empty_rows()); at_end > 0)
-    console.notice(
-        fmt::format("{}: dropped {} of empty cells at the end", table.path(), counted(at_end, "row")));
+    console.notice(fmt::format("{}: dropped {} of empty cells before the first query or after the last",
+                               table.path(), counted(at_end, "row")));
   return opened;
 }
 

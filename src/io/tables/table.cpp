@@ -138,10 +138,12 @@ void Table::refuse_rounding(const std::vector<int64_t>& columns) const {
   for (const int64_t column : columns) {
     const Sighting& rounded = profile(column).rounded_integers;
     if (!rounded || rounds_integers_ || profile(column).is_named_numbers) continue;
-    throw error_at(rounded.line,
-                   "{0} in column {1} would lose digits as float64, in which these columns are held; give "
-                   "--numbers {2} to round it, or use column {1} apart from the others",
-                   rounded.text(), name(column), as_typed(name(column)));
+    throw error_at(
+        rounded.line,
+        "{0} in column {1} would lose digits as float64, in which these columns are held; give "
+        "--numbers {2} to round it{3}",
+        rounded.text(), name(column), as_typed(name(column)),
+        profile(column).all_integers ? ", or use that column apart from those with fractions" : "");
   }
 }
 

@@ -55,7 +55,7 @@ class Table {
     bool has_header = false;
     bool header_is_certain = false;    ///< Otherwise another kind of table could judge it otherwise.
     bool names_are_commented = false;  ///< The header is a comment, which may also be prose.
-    int64_t empty_rows = 0;            ///< Rows of empty cells, those at the end too.
+    int64_t empty_rows = 0;            ///< Rows of empty cells, also those at either end.
     int64_t total_line = 0;            ///< Of a last row that starts with "Total".
     std::string first_comment = {};    ///< Above the table.
   };

@@ -20,6 +20,7 @@ struct SampledRecord {
   std::vector<std::string> cells;
   std::vector<bool> are_quoted;
   int64_t line = 0;
+  int64_t empty_rows_above = 0;
   Position end;
   std::string problem;
 };
@@ -108,6 +109,7 @@ class Reading {
     size_t next = titles_ + 1;
     if (options.header != false && has_units(conventions)) layout.units_line = records_[next++].line;
     layout.has_title = titles_ > 0;
+    layout.empty_rows_above = first.empty_rows_above;
     layout.start = titles_ > 0 ? records_[titles_ - 1].end : from_;
     layout.is_header = fit_ != HeaderFit::exact || layout.units_line > 0;
     layout.body = records_[next - 1].end;
@@ -140,6 +142,7 @@ class Reading {
         record.are_quoted.push_back(records.is_quoted(cell));
       record.line = records.line();
       record.end = records.position();
+      record.empty_rows_above = records.empty_rows();
       record.problem = records.problem();
       // Of equally common widths, that of the later rows counts.
       if (const size_t count = ++rows_of_width[record.cells.size()]; count >= usual_rows) {

@@ -18,6 +18,7 @@ struct TableLayout {
   /// Whether the layout alone makes a header of it: it is one cell off, or has units below it.
   bool is_header = false;
   int64_t units_line = 0;
+  int64_t empty_rows_above = 0;
   Position body = {};                    ///< Past the first record, and its units.
   std::vector<std::string> second = {};  ///< The record there.
   std::vector<bool> are_quoted = {};     ///< For each column.

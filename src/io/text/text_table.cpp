@@ -182,6 +182,7 @@ class TextTable final : public Table {
     if (!options.comments && (survey_->has_wide_comment || !layout.first_comment.empty()))
       refuse_commented_rows(layout.start);
     note_empty_rows();
+    if (!first_row_.empty()) form_.empty_rows += layout.empty_rows_above;
     form_.total_line = survey_->total_line;
     for (int64_t column = 0; column < columns(); ++column)
       profiles_[column].is_quoted = layout.are_quoted[column];
