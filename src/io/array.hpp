@@ -104,6 +104,8 @@ class Array {
     bool may_round = false;
     std::vector<AuxiliaryCoordinate> auxiliaries = {};
     std::optional<GridMapping> grid_mapping = {};
+    /// Whether `marker` is just netCDF's default fill, which seldom occurs.
+    bool has_default_marker = false;
 
     /// The attributes of a result that has values of this kind.
     Attributes meaning() const { return {{"units", units}, {"calendar", calendar}}; }

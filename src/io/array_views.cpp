@@ -290,6 +290,7 @@ Description widened_description(Description description, ElementType type) {
   if (!type.is_integer()) description.marker.reset();
   description.type = type;
   description.packing.reset();
+  description.has_default_marker = false;
   return description;
 }
 

@@ -164,6 +164,7 @@ ArrayPointer joined_array(const std::string& label, int64_t files, OpenFile open
     share_units = share_units && other.units == first.units;
     if (!common_type({other}).is_integer()) wide = type_of<double>;
     if (other.marker && !joined.marker) joined.marker = other.marker;
+    joined.has_default_marker = joined.has_default_marker && other.has_default_marker;
   }
 
   std::vector<int64_t> order(files);

@@ -1,5 +1,6 @@
 """Direction, weights and labels are taken from what a graph's file says."""
 
+import netCDF4
 import networkx as nx
 import numpy as np
 import pandas as pd
@@ -77,6 +78,14 @@ def test_arrays_of_edges(rw):
     square = ("apsp", rw.array([[1, 2, 4], [2, 3, 2], [1, 3, 9]]))
     assert rw.asks(square, "--format", "edges")["distances"].tolist() == ONE_WAY
     assert distances(rw, rw.array([[0, 4, 0], [0, 0, 2], [0, 0, 0]])) == ONE_WAY
+
+
+@pytest.mark.parametrize("kind", ["i2", "u2", "i4"])
+def test_unwritten_cells_are_no_edges(rw, kind):
+    weights = np.full((3, 3), netCDF4.default_fillvals[kind], kind)
+    weights[[0, 1, 2, 0, 1], [0, 1, 2, 1, 2]] = [0, 0, 0, 4, 2]
+    source = rw.netcdf("w.nc", weights, a=None, b=None)
+    assert distances(rw, source) == distances(rw, source, "--zero-edges") == ONE_WAY
 
 
 def test_labels_pair_rows_with_columns(rw):

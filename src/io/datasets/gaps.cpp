@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "kernels/primitives/missing.hpp"
+#include "src/io/array_views.hpp"
 #include "src/io/markers.hpp"
 #include "src/io/numbers.hpp"
 
@@ -52,15 +53,14 @@ std::optional<long double> stored_value_of(double unpacked, const Packing& packi
 std::vector<long double> marker_numbers(const Dataset& dataset, const Array::Description& array,
                                         const ReadOptions& options) {
   std::vector<long double> numbers = dataset.attribute("_FillValue").as_numbers().numbers;
-  const bool has_fill = !numbers.empty();
+
   if (array.type == type_of<int64_t> && counts_time(array.units)) numbers.push_back(missing_value<int64_t>());
   const Attribute missing = dataset.attribute("missing_value").as_numbers();
   numbers.insert(numbers.end(), missing.numbers.begin(), missing.numbers.end());
   for (const long double number :
        array.type == type_of<double> ? std::vector(numbers) : std::vector<long double>())
     numbers.push_back(in_other_float_type(static_cast<double>(number)));
-  if (const auto fill = default_fill(dataset.type); fill && !has_fill && dataset.is_netcdf())
-    numbers.push_back(*fill);
+
   if (!array.packing) return numbers;
 
   std::vector<double> unpacked;
@@ -191,8 +191,15 @@ ArrayPointer with_gaps(ArrayPointer stored, const Dataset& dataset, const ReadOp
   const auto invalid = array.type.is_integer() ? range.invalid_integer(array.type) : std::nullopt;
   const bool is_bounded = array.type.is_integer() ? invalid.has_value() : !range.stated.empty();
   if (invalid && options.uses_valid_range) numbers.push_back(*invalid);
-  const Markers markers(array.type, numbers, options, array.type != dataset.type);
-  ArrayPointer found = marked(std::move(stored), markers);
+  const bool wraps = array.type != dataset.type;
+  const bool has_markers = Markers(array.type, numbers, options, wraps).remaining().has_value();
+  if (const auto fill = default_fill(dataset.type);
+      fill && dataset.attribute("_FillValue").as_numbers().numbers.empty() && dataset.is_netcdf())
+    numbers.push_back(*fill);
+  const Markers markers(array.type, numbers, options, wraps);
+  Array::Description description = array;
+  description.has_default_marker = !has_markers && markers.remaining();
+  ArrayPointer found = marked(redescribed(std::move(stored), std::move(description)), markers);
   return is_bounded
              ? std::make_unique<WithinRange>(std::move(found), range, options.uses_valid_range.has_value())
              : std::move(found);

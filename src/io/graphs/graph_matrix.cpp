@@ -59,6 +59,49 @@ class AdjustedMatrix final : public Array {
   GraphOptions options_;
 };
 
+/// Of narrow integers, as int32 with 0 in the gaps.
+class GapsAsZeros final : public Array {
+ public:
+  GapsAsZeros(ArrayPointer unmarked, int32_t gap)
+      : Array(unmarked->description()), original_(std::move(unmarked)), gap_(gap) {}
+
+  void read(const Box& box, std::byte* to, int threads) override {
+    original_->read(box, to, threads);
+    auto* const cells = reinterpret_cast<int32_t*>(to);
+    const int64_t count = volume(box);
+    const int32_t gap = gap_;
+#pragma omp parallel for simd num_threads(threads)
+    for (int64_t cell = 0; cell < count; ++cell) cells[cell] = cells[cell] == gap ? 0 : cells[cell];
+  }
+
+ private:
+  ArrayPointer original_;
+  int32_t gap_;
+};
+
+/// Gaps widen integers to int64, and a default fill alone is not worth twice the bytes.
+ArrayPointer as_weights(ArrayPointer matrix, const GraphOptions& options) {
+  const Array::Description stored = matrix->description();
+  if (!stored.has_default_marker || !stored.marker || stored.packing ||
+      (stored.type.bytes > 2 && stored.type != type_of<int32_t>))
+    return widened(std::move(matrix));
+  const auto gap = stored.type == type_of<int16_t> ? int32_t{static_cast<int16_t>(*stored.marker)}
+                                                   : static_cast<int32_t>(*stored.marker);
+  Array::Description plain = stored;
+  plain.marker.reset();
+  matrix = widened(redescribed(std::move(matrix), plain));
+  if (!options.zero_edges) return std::make_unique<GapsAsZeros>(std::move(matrix), gap);
+
+  constexpr int64_t cells_scanned = 1 << 22;
+  const bool has_gap =
+      std::ranges::any_of(split(whole(stored.shape), cells_scanned, stored.grain), [&](const Box& part) {
+        return std::ranges::count(read_values<int32_t>(*matrix, part, options.reading.crew.threads), gap) > 0;
+      });
+  plain = matrix->description();
+  if (has_gap) plain.marker = static_cast<uint32_t>(gap);
+  return widened(redescribed(std::move(matrix), plain));
+}
+
 /// With its columns in the order of the rows. Labels that are all strangers, such as V1 and V2, only count.
 ArrayPointer in_order_of_rows(ArrayPointer matrix, const std::vector<std::string>& rows,
                               const std::vector<std::string>& columns) {
@@ -92,7 +135,7 @@ Graph matrix_graph(ArrayPointer matrix, const GraphOptions& options, std::vector
   if (shape[0] < 1 || shape[0] > Vertices::most) {
     throw bad_input("{}: a graph has from 1 to {} vertices, not {}", name, Vertices::most, shape[0]);
   }
-  matrix = in_order_of_rows(widened(std::move(matrix)), row_labels, column_labels);
+  matrix = in_order_of_rows(as_weights(std::move(matrix), options), row_labels, column_labels);
   if (row_labels.empty()) row_labels = column_labels;
   if (options.undirected || options.unweighted)
     matrix = std::make_unique<AdjustedMatrix>(std::move(matrix), options);

@@ -87,9 +87,11 @@ bool starts_like_sorted_edges(const Table& table) {
 std::optional<HeaderVerdict> graph_header(const Table& table, std::optional<GraphFormat> format) {
   const std::vector<std::string>& cells = table.first_record().cells;
   if (find_usual_ends(cells) || has_labelled_axes(table)) return HeaderVerdict{true};
+  const CellReader any_mark({}, ';');
   const auto is_a_number = [&](const std::string& cell) {
-const Cell read = table.read(cell);
-return read.is_number() || read.grouping != 0; };
+    const Cell read = any_mark.read(cell);
+    return read.is_number() || read.grouping != 0;
+  };
   if (!std::ranges::all_of(cells, is_a_number)) {
     if (!starts_with_lone_words(table)) return std::nullopt;
     return HeaderVerdict{false, false, "these words do not come again, and could name the columns"};
