@@ -89,8 +89,8 @@ class CommonGrid {
 
   void require_in(const Array::Description& other) const {
     const auto differ = [&](const std::string& name) {
-      return bad_input("{} and {} differ in the coordinate {}; {}", first_.label, other.label, name,
-                       join_remedy);
+      return bad_input("{} and {} differ in the coordinate {}; {}, along {}", first_.label, other.label, name,
+                       join_remedy, first_.axes[first_.row_axis].name);
     };
     for (int64_t index = 0; index < std::ssize(first_.axes); ++index) {
       const std::optional<Coordinate>& a = first_.axes[index].coordinate;

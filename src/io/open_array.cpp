@@ -23,6 +23,8 @@ ArrayPointer numbers_of_table(const Table& table, const std::vector<int64_t>& co
     if (table.selection().empty() && !profile.leading_zeros) table.refuse_stray_words(column);
     (table.selection().empty() && profile.is_text() ? text : used).push_back(column);
   }
+  const auto is_blank = [&](int64_t column) { return table.profile(column).empty == table.rows(); };
+  if (!text.empty() && std::ranges::all_of(used, is_blank)) used.clear();
   if (used.empty()) {
     table.require_numbers(text);
     throw bad_input(

@@ -66,6 +66,7 @@ def test_several_weights(rw):
     source = rw.text("from,to,hours,fare\n1,2,4,30\n2,3,2,10\n")
     rw.refuses(3, "apsp", source, naming=["hours, fare", f"{source}:hours"])
     assert distances(rw, f"{source}:hours") == ONE_WAY
+    rw.refuses(3, "apsp", rw.text("from,to,fare\n1,2,$4\n2,3,$2\n"), naming=["fare"])
 
 
 @pytest.mark.parametrize("text", ["caller callee\nx y\ny z\n", "3 2\n1 2\n2 3\n", "0,1\n7,8\n8,9\n"])
@@ -94,6 +95,10 @@ def test_labels_pair_rows_with_columns(rw):
     for columns in [names, sorted(names)]:
         out = rw.once("apsp", rw.text(frame[columns].to_csv()))
         assert (out["vertices"].tolist(), out["distances"][0].tolist()) == (names, [0, 4, 6, 7])
+    numbered = frame.set_axis([7, 5, 3, 1]).set_axis([7, 5, 3, 1], axis=1)[[1, 3, 5, 7]]
+    for layout in ["fixed", "table"]:
+        numbered.to_hdf(rw.folder / f"{layout}.h5", key="m", format=layout)
+        assert distances(rw, f"{layout}.h5")[0] == [0, 4, 6, 7]
 
 
 @pytest.mark.parametrize("kind", [nx.Graph, nx.MultiDiGraph])

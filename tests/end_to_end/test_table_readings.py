@@ -120,11 +120,31 @@ def test_doubtful_thousands(rw, cell, point, comma):
     assert totals(rw.once(*job, "--decimal", ",")) == {"a": comma}
 
 
-@pytest.mark.parametrize("names", ["0,1,2,3", "1990,1995,2000,2005", "2023,2022,2021,2020"])
+@pytest.mark.parametrize("names", ["0,1,2,3", "1990,1995,2000,2005", "2023,2022,2021,2020", "2001.0,2002.0,2003.0,2004.0"])
 def test_numbers_that_could_be_names(rw, names):
     job = ("percentile", rw.text(f"{names}\n7,5,9,4\n8,6,3,2\n"), "-p", 50)
     assert rw.asks(job, "--header", "yes")["column"].tolist() == names.split(",")
     assert rw.once(*job, "--header", "no")["count"].tolist() == [3] * 4
+
+
+def test_names_of_pandas_above_queries(rw):
+    data, frame = rw.array([[0, 0, 0], [9, 9, 9]]), pd.DataFrame([[8.5, 8.5, 8.5], [0.5, 0.5, 0.5]])
+    job = ("knn", data, rw.text(frame.to_csv(index=False)), "-k", 1)
+    assert nearest(rw.asks(job, "--header", "yes")) == [1, 0]
+    assert nearest(rw.once("knn", data, rw.text(frame.to_csv()), "-k", 1)) == [1, 0]
+    series = ("percentile", rw.text(frame[0].to_csv(index=False)), "-p", 0)
+    assert rw.asks(series, "--header", "yes")["percentiles"].tolist() == [0.5]
+
+
+def test_first_rows_are_not_lost(rw):
+    assert extremes(rw, rw.text("5.5,1,gi|12\n6.5,2,gi|45\n")) == {"0": [5.5, 6.5], "1": [1, 2]}
+    assert totals(rw.once(*by_port(rw, "L,NA\n38,1\n40,2\n38,2\n"))) == {"38": 3, "40": 2, "L": 0}
+    assert rw.once("apsp", rw.text("from,to\nA,V\n1,2\n2,3\n")).result["vertices"] == 5
+    rw.refuses(3, "sort", rw.text("New York 8 783\nBoston 1 232\nSalem 0 47\nLynn 0 35\n"), naming=["line 1"])
+
+
+def test_a_table_without_any_number(rw):
+    rw.refuses(3, "percentile", rw.text("| a | b |\n|---|---|\n| 1 | 2 |\n| 3 | 4 |\n"), "-p", 50)
 
 
 def test_empty_rows_keep_their_numbers(rw):

@@ -51,11 +51,11 @@ bool is_no_weight(const Table& table, int64_t column) {
          is_identifier(table, column);
 }
 
-/// Text such as "5 km" counts, so that it is refused and not passed over.
+/// Text such as "5 km" or "$5" counts, so that it is refused and not passed over.
 bool could_be_weight(const ColumnProfile& profile) {
   if (profile.is_declared_text || (profile.leading_zeros && !profile.is_named_numbers)) return false;
-  return profile.numbers > profile.words.count ||
-         (profile.words && profile.words.text().find_first_of("0123456789") == 0);
+  static const std::regex amount("[^A-Za-z0-9]*[0-9].*");
+  return profile.numbers > profile.words.count || std::regex_match(std::string(profile.words.text()), amount);
 }
 
 std::optional<int64_t> find_weight(const Table& table, const std::vector<int64_t>& ends,

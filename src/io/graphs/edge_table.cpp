@@ -186,9 +186,9 @@ TableEdges read_edge_table(const Table& table, const std::vector<int64_t>& colum
   }
   if (weighted) table.require_numbers({columns[2]});
   if (weighted && !table.profile(columns[2]).all_integers) table.refuse_rounding({columns[2]});
-  console.notice(fmt::format("{}: edges from column {} to column {}{}", table.path(), table.name(columns[0]),
-                             table.name(columns[1]),
-                             weighted ? ", weighted by column " + table.name(columns[2]) : ""));
+  console.notice(fmt::format(
+      "{}: edges from column {} to column {}{}", table.path(), table.name(columns[0]), table.name(columns[1]),
+      weighted ? ", weighted by column " + table.name(columns[2]) : ", each of weight 1"));
   table.crew().require_memory(
       static_cast<double>(table.rows()) * sizeof(apsp::Edge) * (options.undirected ? 4 : 2),
       "the edges of " + table.path());

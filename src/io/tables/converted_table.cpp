@@ -13,14 +13,14 @@ namespace {
 constexpr const char* codes_name = "codes";
 
 // The bits of /column_flags.
-constexpr int64_t is_whole = 1;
-constexpr int64_t is_declared_text = 2;
-constexpr int64_t has_declared_order = 4;
-constexpr int64_t has_na = 8;
-constexpr int64_t has_odd_integers = 16;
-constexpr int64_t is_quoted = 32;
-constexpr int64_t has_grouped = 64;
-constexpr int64_t is_spaced = 128;
+constexpr int64_t whole_flag = 1;
+constexpr int64_t declared_text_flag = 2;
+constexpr int64_t declared_order_flag = 4;
+constexpr int64_t na_flag = 8;
+constexpr int64_t odd_integers_flag = 16;
+constexpr int64_t quoted_flag = 32;
+constexpr int64_t grouped_flag = 64;
+constexpr int64_t spaced_flag = 128;
 
 void tell_of_stray_words(const Table& table, int64_t column, const Console& console) {
   const ColumnProfile& profile = table.profile(column);
@@ -65,11 +65,11 @@ void add_column_facts(const Table& table, const std::vector<int64_t>& columns, F
   add("column_missing", [&](int64_t column) { return table.profile(column).missing_texts; });
   add("column_flags", [&](int64_t column) -> int64_t {
     const ColumnProfile& profile = table.profile(column);
-    return (profile.all_whole ? is_whole : 0) + (profile.is_declared_text ? is_declared_text : 0) +
-           (table.declared_values(column).empty() ? 0 : has_declared_order) +
-           (profile.not_a_number ? has_na : 0) + (profile.odd_integers ? has_odd_integers : 0) +
-           (profile.is_quoted ? is_quoted : 0) + (profile.has_grouped ? has_grouped : 0) +
-           (profile.numbers > 0 && profile.spaced_integers == profile.numbers ? is_spaced : 0);
+    return (profile.all_whole ? whole_flag : 0) + (profile.is_declared_text ? declared_text_flag : 0) +
+           (table.declared_values(column).empty() ? 0 : declared_order_flag) +
+           (profile.not_a_number ? na_flag : 0) + (profile.odd_integers ? odd_integers_flag : 0) +
+           (profile.is_quoted ? quoted_flag : 0) + (profile.has_grouped ? grouped_flag : 0) +
+           (profile.numbers > 0 && profile.spaced_integers == profile.numbers ? spaced_flag : 0);
   });
 }
 
@@ -188,15 +188,15 @@ StoredContents contents_of_converted_table(const std::string& path, const ReadOp
       column = StoredColumn::of_numbers(contents.matrices.size(), place, found.type, numbers[index]);
       column.profile.words.count = name == codes_name ? words[index] : 0;
       column.profile.missing_texts = missing[index];
-      column.profile.all_whole = (flags[index] & is_whole) != 0;
-      column.profile.is_declared_text = name == codes_name && (flags[index] & is_declared_text) != 0;
-      if ((flags[index] & has_na) != 0) column.profile.not_a_number.add(0, "NA");
-      column.profile.odd_integers = (flags[index] & has_odd_integers) != 0;
-      column.profile.is_quoted = (flags[index] & is_quoted) != 0;
-      column.profile.has_grouped = name == codes_name && (flags[index] & has_grouped) != 0;
+      column.profile.all_whole = (flags[index] & whole_flag) != 0;
+      column.profile.is_declared_text = name == codes_name && (flags[index] & declared_text_flag) != 0;
+      if ((flags[index] & na_flag) != 0) column.profile.not_a_number.add(0, "NA");
+      column.profile.odd_integers = (flags[index] & odd_integers_flag) != 0;
+      column.profile.is_quoted = (flags[index] & quoted_flag) != 0;
+      column.profile.has_grouped = name == codes_name && (flags[index] & grouped_flag) != 0;
       column.profile.spaced_integers =
-          name == codes_name && (flags[index] & is_spaced) != 0 ? numbers[index] : 0;
-      column.are_declared = (flags[index] & has_declared_order) != 0;
+          name == codes_name && (flags[index] & spaced_flag) != 0 ? numbers[index] : 0;
+      column.are_declared = (flags[index] & declared_order_flag) != 0;
     }
     contents.matrices.emplace_back(
         [path, dataset = name, own = name == codes_name ? ReadOptions{} : options] {

@@ -67,6 +67,11 @@ StoredColumn spelt_column(OpenMatrix open, int64_t column, std::function<std::st
   });
 }
 
+/// An index of unnamed integers matters only in a matrix whose rows have another order than its columns.
+bool reorders(const Texts& index, const Texts& columns) {
+  return index != columns && std::ranges::is_permutation(index, columns);
+}
+
 /// Gathers the columns in the order of their blocks.
 class Frame {
  public:
@@ -181,14 +186,16 @@ class Frame {
            });
   }
 
-  /// Returns its name, if it is a column.
-  Texts add_fixed_index(const char* name) {
+  /// Returns its name, if it is a column. `columns` are the names of the others.
+  Texts add_fixed_index(const char* name, const Texts& columns = {}) {
     const DatasetPointer index = dataset(name);
     if (index->shape.size() != 1) throw bad_input("{}:{} holds no data", path_, group_);
     contents_.rows =
         index->holds == Dataset::Holds::other ? std::ssize(texts_of(*index)) : index->shape.front();
     const Texts names{name_from(index->attribute("name").text, "")};
-    if (names.front().empty() && index->attribute("kind").text == "integer") return {};
+    if (names.front().empty() && index->attribute("kind").text == "integer" &&
+        !(std::ssize(columns) == contents_.rows && reorders(texts_of(*index), columns)))
+      return {};
     add_block(name, names, "kind");
     return names;
   }
@@ -200,8 +207,9 @@ class Frame {
   }
 
   Texts read_fixed_frame() {
-    Texts order = add_fixed_index("axis1");
-    std::ranges::move(texts_of(*dataset("axis0")), std::back_inserter(order));
+    const Texts columns = texts_of(*dataset("axis0"));
+    Texts order = add_fixed_index("axis1", columns);
+    order.insert(order.end(), columns.begin(), columns.end());
     for (int64_t block = 0; file_->find(fmt::format("{}/block{}_values", group_, block)); ++block)
       add_block(fmt::format("block{}_values", block), texts_of(*dataset(fmt::format("block{}_items", block))),
                 "value_type");
@@ -267,7 +275,15 @@ class Frame {
     const Pickled* const index = info.value().find("index");
     const Pickled* const name = index != nullptr ? index->find("index_name") : nullptr;
     const Texts names{name != nullptr ? name->text : ""};
-    if (names.front().empty() && rows->attribute("index_kind").text == "integer") return order;
+    if (names.front().empty() && rows->attribute("index_kind").text == "integer") {
+      if (std::ssize(order) != stored.rows) return order;
+      const StoredColumn& numbers = stored.columns.front();
+      if (!reorders(spelt_column(stored.matrices.at(numbers.matrix), numbers.column,
+                                 [](int64_t label) { return std::to_string(label); })
+                        .read_texts({0, stored.rows}),
+                    order))
+        return order;
+    }
     add_field(*rows, stored, "index", names);
     return with_axis(std::move(order), 0, names.front());
   }

@@ -45,7 +45,7 @@ struct AboveNumbers {
 };
 
 bool is_year(const Cell& cell) {
-  return cell.kind == Cell::Kind::integer && cell.integer >= 1700 && cell.integer <= 2200;
+  return cell.is_number() && is_exact_integer(cell.real) && cell.real >= 1700 && cell.real <= 2200;
 }
 
 /// Unless the row below has years too.
@@ -63,6 +63,9 @@ bool are_years(const Table& table, const AboveNumbers& above) {
 
 /// As pandas names columns that have no names. Above fractions, any count stands out.
 bool are_positions(const Table& table, const AboveNumbers& above) {
+  if (const ColumnProfile& below = table.profile(0);
+      table.first_record().cells == std::vector<std::string>{"0"})
+    return below.numbers > 1 && below.decimal_points.count == below.numbers;
   if (above.step() != 1) return false;
   const std::vector<std::string>& second = table.second_record();
   const auto is_real_below = [&](int64_t column) {
@@ -96,7 +99,9 @@ HeaderVerdict judge_header(const Table& table, const ReadOptions& options,
   if (above.names > 0) {
     // Such as "nm,400,410,420", where the numbers are names too.
     const bool are_labels =
-        has_years || has_corner || (above.step() == 1 && (above.numbers.front().integer == 0 || above.numbers.size() > 2)) || std::ranges::all_of(above.numbers, is_year) ||
+        has_years || has_corner ||
+        (above.step() == 1 && (above.numbers.front().integer == 0 || above.numbers.size() > 2)) ||
+        std::ranges::all_of(above.numbers, is_year) ||
         (above.numbers.size() > 1 && above.rise() && above.columns.front() >= above.names + above.above_text);
     if (above.names + above.above_text > std::ssize(above.numbers) || are_labels) return {true, true};
     return {true, false, "this has both words and numbers above columns of numbers"};

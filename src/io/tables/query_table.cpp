@@ -41,6 +41,16 @@ bool starts_with_names(const Table& table, const Schema& schema) {
          (std::ssize(schema.texts) < schema.width && std::ranges::all_of(cells, is_strange_word));
 }
 
+/// Numbers are left to the rules of all tables, which know the names that pandas gives.
+std::optional<HeaderVerdict> query_header(const Table& table, const Schema& schema) {
+  if (starts_with_names(table, schema)) return HeaderVerdict{true};
+  const auto is_word = [&](const std::string& cell) {
+    return !cell.empty() && !table.read(cell).is_number();
+  };
+  if (table.rows() > 0 && std::ranges::none_of(table.first_record().cells, is_word)) return std::nullopt;
+  return HeaderVerdict{};
+}
+
 /// Those of the data's table, of that without its label, and of the values alone.
 std::vector<int64_t> usual_widths(const Schema& schema) {
   const int64_t whole = schema.values ? schema.values->width : 0;
@@ -61,9 +71,7 @@ TablePointer open_query_table(const Source& source, const ReadOptions& options, 
                               const Schema& schema) {
   TablePointer opened =
       open_table(source, with_delimiter(options, source, schema), console,
-                 {[&](const Table& own) { return HeaderVerdict{starts_with_names(own, schema)}; },
-                  {},
-                  usual_widths(schema)});
+                 {[&](const Table& own) { return query_header(own, schema); }, {}, usual_widths(schema)});
   const Table& table = *opened;
   const bool is_plain_text = table.form().delimiter != 0;
   const auto& [cells, line] = table.first_record();
@@ -195,7 +203,8 @@ QueryTable::Match QueryTable::match() const {
       return !has_label && std::ssize(usable) == schema_.width + 1 ? or_with_label(*found, usable) : *found;
     }
   }
-  return {usable};
+  const bool has_row_numbers = table_.has_header() && table_.first_record().cells.front().empty();
+  return {has_row_numbers ? without(usable, {0}) : usable};
 }
 
 Features QueryTable::values() const {

@@ -62,6 +62,9 @@ class Reading {
     return width_ > 1 && 2 * std::ranges::count_if(rows, is_cut) >= std::ssize(rows);
   }
   bool has_numbers() const { return std::ranges::any_of(columns_, &ColumnProfile::holds_numbers); }
+  int64_t columns_of_numbers() const {
+    return std::ranges::count_if(columns_, &ColumnProfile::holds_numbers);
+  }
   /// The lines that it has to explain away.
   size_t oddities() const { return titles_ + (fit_ == HeaderFit::lacks_row_names ? 1 : 0); }
   bool cuts_inside_quotes() const {
@@ -107,8 +110,9 @@ class Reading {
     if (fit_ != HeaderFit::exact) first.cells.resize(width_);
 
     size_t next = titles_ + 1;
-    if (options.header != false && has_units(conventions)) layout.units_line = records_[next++].line;
+    if (options.header != false && has_units(options, conventions)) layout.units_line = records_[next++].line;
     layout.has_title = titles_ > 0;
+    layout.has_row_names = fit_ == HeaderFit::lacks_row_names;
     layout.empty_rows_above = first.empty_rows_above;
     layout.start = titles_ > 0 ? records_[titles_ - 1].end : from_;
     layout.is_header = fit_ != HeaderFit::exact || layout.units_line > 0;
@@ -221,7 +225,16 @@ class Reading {
     const bool is_above_header = has_numbers() && is_header_at(index + 1);
     if (fit_of(index) != HeaderFit::exact)
       return is_above_header && !is_units_line(records_[index + 1].cells, columns_, reader_, true);
-    return has_one_cell(index) || is_above_header || looks_like_header(record);
+    return has_one_cell(index) || is_above_header || (looks_like_header(record) && !ends_like_a_row(record));
+  }
+
+  /// As one does whose first cell has the delimiter in it.
+  bool ends_like_a_row(const SampledRecord& record) const {
+    const auto suits = [&](const ColumnProfile& column, const std::string& cell) {
+      return column.holds_numbers() == is_numeric(cell);
+    };
+    return record.cells.size() > width_ && !columns_.front().holds_numbers() &&
+           std::equal(columns_.rbegin(), columns_.rend(), record.cells.rbegin(), suits);
   }
 
   HeaderFit fit_of(size_t index) const {
@@ -279,7 +292,17 @@ class Reading {
     return any;
   }
 
-  bool has_units(const Table::Conventions& conventions) const {
+  bool has_units(const ReadOptions& options, const Table::Conventions& conventions) const {
+    // A word in a column that is said to be text is its first value.
+    for (size_t column = 0;
+         titles_ + 1 < records_.size() &&
+         column < std::min(records_[titles_].cells.size(), records_[titles_ + 1].cells.size());
+         ++column) {
+      if (columns_[std::min(column, width_ - 1)].holds_numbers() &&
+          records_[titles_ + 1].cells[column].size() == 1 &&
+          std::ranges::count(options.as_text, records_[titles_].cells[column]) > 0)
+        return false;
+    }
     const auto is_a_number = [&](const std::string& cell) { return is_numeric(cell); };
     return titles_ + 2 < records_.size() && looks_like_header(records_[titles_]) &&
            std::ranges::none_of(records_[titles_].cells, is_a_number) &&
@@ -298,7 +321,9 @@ class Reading {
     std::vector<std::string> names(cells.cells().begin(), cells.cells().end());
     const bool are_names = std::ranges::all_of(
         names, [&](const std::string& name) { return is_name(name) && !name.ends_with(':'); });
-    return are_names && names.size() == width && std::set(names.begin(), names.end()).size() == width
+    const bool is_konect = names.front() == "sym" || names.front() == "asym" || names.front() == "bip";
+    return are_names && !is_konect && names.size() == width &&
+                   std::set(names.begin(), names.end()).size() == width
                ? names
                : std::vector<std::string>();
   }
@@ -335,7 +360,11 @@ Reading best_reading(const TextFile& file, const ReadOptions& options, const Tab
         !spaces.cuts_inside_quotes() && !best)
       continue;
     Reading reading = try_out(delimiter);
-    if (reading.cuts_most() && (!best || flaws(reading) < flaws(*best))) best = std::move(reading);
+    if (!reading.cuts_most()) continue;
+    // Pipes also stand inside identifiers, such as gi|123.
+    const bool finds_more = best && best->delimiter() == '|' && flaws(reading) == flaws(*best) &&
+                            reading.columns_of_numbers() > best->columns_of_numbers();
+    if (!best || finds_more || flaws(reading) < flaws(*best)) best = std::move(reading);
   }
   if (best && (flaws(*best) <= flaws(spaces) || !spaces.has_numbers())) return std::move(*best);
   const bool has_columns = spaces.width() > 1 && (spaces.has_numbers() || conventions.names_ends ||

@@ -17,6 +17,7 @@ struct TableLayout {
   Table::FirstRecord first = {};
   /// Whether the layout alone makes a header of it: it is one cell off, or has units below it.
   bool is_header = false;
+  bool has_row_names = false;  ///< In a first column, above which the header has no cell.
   int64_t units_line = 0;
   int64_t empty_rows_above = 0;
   Position body = {};                    ///< Past the first record, and its units.

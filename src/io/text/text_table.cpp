@@ -35,7 +35,8 @@ class TextTable final : public Table {
     text_.arff = Arff::read(text_.file);
     text_.arff ? open_declared(*text_.arff, options) : open_plain(options, console, conventions);
     console.notice(fmt::format(
-        "{}: {} of {}, {}{}", path_, counted(rows(), "row"), counted(columns(), "column"),
+        "{}: {} of {}, {}{}", path_, counted(rows() + std::ssize(empty_rows_), "row"),
+        counted(columns(), "column"),
         columns() > 1 && !text_.arff ? "separated by " + delimiter_name(form_.delimiter) + ", " : "",
         text_.arff                  ? "as it declares them"
         : form_.names_are_commented ? "named by the comment above them"
@@ -170,6 +171,9 @@ class TextTable final : public Table {
     second_ = layout.second;
     if (form_.has_title)
       console.notice(fmt::format("{}: skipped a title; the table starts at line {}", path_, first_.line));
+    if (layout.has_row_names)
+      console.notice(
+          fmt::format("{}: the header is one cell short, so the first column names the rows", path_));
     if (layout.units_line > 0)
       console.notice(fmt::format("{}: skipped a line of units", place(layout.units_line)));
 

@@ -52,6 +52,15 @@ bool is_units_line(std::span<const std::string> cells, std::span<const ColumnPro
       ++gaps;
     }
   }
+  // Single letters are also sizes, grades and vertices. The ends of edges have no units.
+  const auto is_letter = [](std::string_view word) { return word.size() == 1; };
+  const auto is_null = [&](const std::string& cell) {
+    return cell.size() > 1 && !reader.read(cell).is_word();
+  };
+  if (std::ranges::all_of(above_numbers, is_letter) &&
+      (std::ranges::any_of(cells, is_null) ||
+       (must_know_them && std::ranges::count(cells, "") + std::ranges::count(cells, "-") < 2)))
+    return false;
   if (known > 0)
     return texts == 0 || known > 1 ||
            std::ranges::all_of(above_numbers, [](auto word) { return word.size() > 1; });
