@@ -13,15 +13,41 @@ if(NOT CMAKE_CUDA_COMPILER)
   return()
 endif()
 
-# Machine code for Hopper, and PTX that the driver compiles for any other GPU from sm_75 up.
-if(NOT DEFINED ENV{CUDAARCHS})
-  set(CMAKE_CUDA_ARCHITECTURES 75-virtual 90 CACHE STRING "GPU architectures")
+set(least_cuda 12.0)
+execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --version OUTPUT_VARIABLE nvcc_version)
+if(nvcc_version MATCHES "release ([0-9.]+)" AND CMAKE_MATCH_1 VERSION_LESS least_cuda)
+  message(FATAL_ERROR "${CMAKE_CUDA_COMPILER} is of CUDA ${CMAKE_MATCH_1}, and ${least_cuda} or later is needed. "
+                      "Name another in CUDACXX, or build for CPUs with -DRANKWISE_CUDA=OFF.")
+endif()
+
+# Machine code runs on any driver of the toolkit's major version. PTX serves all other GPUs from sm_75 up, but only
+# on a driver as new as the toolkit.
+if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+  execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader OUTPUT_VARIABLE gpus ERROR_QUIET)
+  string(REGEX MATCHALL "[0-9]+\\.[0-9]" gpus "${gpus}")
+  string(REPLACE "." "" gpus "${gpus}")
+  if(RANKWISE_COMMON_GPUS)
+    list(APPEND gpus 75 80 86 89 90 100 120)
+  elseif(NOT gpus)
+    set(gpus 90)
+    message(NOTICE "This host has no GPU, so machine code is built for sm_90. For other GPUs, give "
+                   "-DCMAKE_CUDA_ARCHITECTURES=80 or the like, or -DRANKWISE_COMMON_GPUS=ON.")
+  endif()
+  list(REMOVE_DUPLICATES gpus)
+  execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --list-gpu-code OUTPUT_VARIABLE known_gpus)
+  set(CMAKE_CUDA_ARCHITECTURES 75-virtual)
+  foreach(gpu IN LISTS gpus)
+    if(gpu GREATER_EQUAL 75 AND known_gpus MATCHES "sm_${gpu}\n")
+      list(APPEND CMAKE_CUDA_ARCHITECTURES ${gpu}-real)
+    endif()
+  endforeach()
 endif()
 enable_language(CUDA)
+message(STATUS "GPU architectures: ${CMAKE_CUDA_ARCHITECTURES}")
 set(CMAKE_CUDA_STANDARD 20)
 set(CMAKE_CUDA_EXTENSIONS OFF)
 set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)  # which CMake knows only from 3.25.2
-find_package(CUDAToolkit 12 REQUIRED)
+find_package(CUDAToolkit ${least_cuda} REQUIRED)
 
 find_path(NCCL_INCLUDE_DIR nccl.h HINTS ${NCCL_ROOT} ENV NCCL_ROOT ${CUDAToolkit_INCLUDE_DIRS} PATH_SUFFIXES include)
 find_library(NCCL_LIBRARY nccl HINTS ${NCCL_ROOT} ENV NCCL_ROOT ${CUDAToolkit_LIBRARY_DIR} PATH_SUFFIXES lib lib64)

@@ -1,5 +1,6 @@
 #include "comm/mpi_channel.hpp"
 
+#include <algorithm>
 #include <array>
 
 #include "comm/versions.hpp"
@@ -9,23 +10,6 @@
 
 namespace rankwise {
 namespace {
-
-class Requests {
- public:
-  MPI_Request* add() { return &requests_.emplace_back(MPI_REQUEST_NULL); }
-
-  void wait() {
-    poll_until([&] {
-      int done = 0;
-      check_mpi(MPI_Testall(static_cast<int>(requests_.size()), requests_.data(), &done, MPI_STATUSES_IGNORE),
-                "MPI_Testall");
-      return done != 0;
-    });
-  }
-
- private:
-  std::vector<MPI_Request> requests_;
-};
 
 /// Calls `start(address, count)` for each message of `data`.
 template <class T, class Start>
@@ -42,7 +26,11 @@ std::string mpi_version() {
   int length = 0;
   check_mpi(MPI_Get_library_version(text.data(), &length), "MPI_Get_library_version");
   const std::string whole = text.data();
-  return whole.substr(0, whole.find_first_of(",\n"));
+  std::string first = whole.substr(0, whole.find_first_of(",\n"));
+  std::ranges::replace(first, '\t', ' ');
+  const auto are_spaces = [](char a, char b) { return a == ' ' && b == ' '; };
+  first.erase(std::unique(first.begin(), first.end(), are_spaces), first.end());
+  return first;
 }
 
 void check_mpi(int status, const char* call) {
@@ -53,17 +41,28 @@ void check_mpi(int status, const char* call) {
   throw fault("{} failed: {}", call, explained ? cause.data() : "unknown cause");
 }
 
-void MpiChannel::broadcast(std::span<std::byte> data, int root) const {
-  Requests requests;
+bool MpiRequests::are_done() {
+  int done = 0;
+  check_mpi(MPI_Testall(static_cast<int>(requests_.size()), requests_.data(), &done, MPI_STATUSES_IGNORE),
+            "MPI_Testall");
+  return done != 0;
+}
+
+void MpiRequests::wait() {
+  poll_until([&] { return are_done(); });
+}
+
+MpiRequests MpiChannel::start_broadcast(std::span<std::byte> data, int root) const {
+  MpiRequests requests;
   for_each_message(data, message_bytes_, [&](std::byte* address, int count) {
     check_mpi(MPI_Ibcast(address, count, MPI_BYTE, root, communicator_, requests.add()), "MPI_Ibcast");
   });
-  requests.wait();
+  return requests;
 }
 
 void MpiChannel::all_reduce(std::span<int64_t> values, Reduction reduction) const {
   MPI_Op operation = reduction == Reduction::sum ? MPI_SUM : reduction == Reduction::min ? MPI_MIN : MPI_MAX;
-  Requests requests;
+  MpiRequests requests;
   for_each_message(values, message_bytes_, [&](int64_t* address, int count) {
     check_mpi(
         MPI_Iallreduce(MPI_IN_PLACE, address, count, MPI_INT64_T, operation, communicator_, requests.add()),
@@ -74,7 +73,7 @@ void MpiChannel::all_reduce(std::span<int64_t> values, Reduction reduction) cons
 
 void MpiChannel::all_gather(std::span<const std::byte> item, void* all_items) const {
   const auto count = static_cast<int>(item.size());
-  Requests requests;
+  MpiRequests requests;
   check_mpi(
       MPI_Iallgather(item.data(), count, MPI_BYTE, all_items, count, MPI_BYTE, communicator_, requests.add()),
       "MPI_Iallgather");
@@ -83,7 +82,7 @@ void MpiChannel::all_gather(std::span<const std::byte> item, void* all_items) co
 
 void MpiChannel::exchange(const std::vector<std::span<const std::byte>>& sends,
                           const std::vector<std::span<std::byte>>& receives) const {
-  Requests requests;
+  MpiRequests requests;
   for (int peer = 0; peer < std::ssize(sends); ++peer) {
     for_each_message(receives[peer], message_bytes_, [&](std::byte* address, int count) {
       check_mpi(MPI_Irecv(address, count, MPI_BYTE, peer, 0, communicator_, requests.add()), "MPI_Irecv");

@@ -15,13 +15,26 @@ enum class Reduction { sum, min, max };
 
 void check_mpi(int status, const char* call);
 
+/// Operations under way. They advance only while this thread calls MPI.
+class MpiRequests {
+ public:
+  MPI_Request* add() { return &requests_.emplace_back(MPI_REQUEST_NULL); }
+  bool are_done();
+  void wait();
+
+ private:
+  std::vector<MPI_Request> requests_;
+};
+
 class MpiChannel {
  public:
   /// MPI counts are `int`, so longer transfers are cut into messages of `message_bytes`.
   MpiChannel(MPI_Comm communicator, int64_t message_bytes)
       : communicator_(communicator), message_bytes_(message_bytes) {}
 
-  void broadcast(std::span<std::byte> data, int root) const;
+  void broadcast(std::span<std::byte> data, int root) const { start_broadcast(data, root).wait(); }
+  /// The only one that returns at once.
+  MpiRequests start_broadcast(std::span<std::byte> data, int root) const;
   void all_reduce(std::span<int64_t> values, Reduction reduction) const;
   /// Every rank gives one small item of the same size.
   void all_gather(std::span<const std::byte> item, void* all_items) const;

@@ -1,5 +1,7 @@
 // MPI is given host memory only: a CUDA-aware MPI can deadlock beside NCCL.
 #include <map>
+#include <memory>
+#include <optional>
 
 #include "comm/transport.hpp"
 
@@ -39,15 +41,24 @@ class MpiTransport final : public Transport {
   const char* name() const override { return "mpi"; }
 
  private:
-  // MPI moves data only while it is being called, so a thread keeps calling it.
-  std::future<void> broadcast(Stream& stream, Bytes data, int root) override {
-    return std::async(std::launch::async,
-                      [channel = channel_, &stream, data, root, sends = world().rank() == root] {
-                        OnHost host(stream, data);
-                        if (sends) host.fetch();
-                        channel.broadcast(host.bytes(), root);
-                        if (!sends) host.put_back();
-                      });
+  // No second thread calls MPI: before 4.1.7 and 5.0.4, Open MPI can then corrupt data on InfiniBand.
+  Broadcast broadcast(Stream& stream, Bytes data, int root) override {
+    struct State {
+      OnHost host;
+      std::optional<MpiRequests> requests = {};
+    };
+    Broadcast advance = [this, &stream, root, state = std::make_shared<State>(State{{stream, data}})] {
+      const bool sends = world().rank() == root;
+      if (!state->requests) {
+        if (sends && !stream.idle()) return false;
+        if (sends) state->host.fetch();
+        state->requests = channel_.start_broadcast(state->host.bytes(), root);
+      }
+      if (!state->requests->are_done()) return false;
+      if (!sends) state->host.put_back();
+      return true;
+    };
+    return advance() ? Broadcast() : advance;
   }
 
   void reduce(Stream& stream, Span<int64_t> values, Reduction reduction) override {

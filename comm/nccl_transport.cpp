@@ -17,7 +17,7 @@ void check_nccl(ncclResult_t status, const char* call) {
 
 class NcclTransport final : public Transport {
  public:
-  explicit NcclTransport(World& world) : Transport(world) {
+  NcclTransport(World& world, Stream& stream) : Transport(world) {
     if (world.size() == 1) return;  // Starting NCCL would cost half a second, for nothing.
     ncclUniqueId id{};
     if (world.is_root()) check_nccl(ncclGetUniqueId(&id), "ncclGetUniqueId");
@@ -25,6 +25,7 @@ class NcclTransport final : public Transport {
     world.watchdog().watch("NCCL to start", [&] {
       check_nccl(ncclCommInitRank(&communicator_, world.size(), id, world.rank()), "ncclCommInitRank");
     });
+    world.watchdog().watch("NCCL to connect", [&] { connect(stream); });
   }
 
   // On the way to an error the other ranks may be gone, and waiting for them would hang. Exit frees it then.
@@ -37,14 +38,34 @@ class NcclTransport final : public Transport {
   const char* name() const override { return "nccl"; }
 
  private:
-  std::future<void> broadcast(Stream& stream, Bytes data, int root) override {
+  /// NCCL takes its buffers at the first use of each algorithm and each peer, and they can pass 4 GB. So all
+  /// are used here, before the free memory is measured. Small and large messages go by different algorithms.
+  void connect(Stream& stream) {
+    constexpr int64_t large_bytes = 16 << 20;
+    const Allocation memory = stream.allocate(large_bytes);
+    const Bytes all(memory.get(), large_bytes);
+    stream.zero(all);
+    for (const int64_t bytes : {int64_t{sizeof(int64_t)}, large_bytes}) {
+      reduce(stream, all.slice({0, bytes}).as<int64_t>(), Reduction::sum);
+      poll_until(broadcast(stream, all.slice({0, bytes}), 0));
+    }
+    const int64_t each = large_bytes / (world().size() + 1);
+    std::vector<Bytes> sends(world().size(), all.slice({0, each}));
+    std::vector<Bytes> receives;
+    for (int64_t peer = 1; peer <= world().size(); ++peer)
+      receives.push_back(all.slice({peer * each, (peer + 1) * each}));
+    sends[world().rank()] = receives[world().rank()] = {};
+    exchange(stream, sends, receives);
+  }
+
+  Broadcast broadcast(Stream& stream, Bytes data, int root) override {
     // The first call blocks while it connects the ranks.
     world().wait("a broadcast", [&] {
       check_nccl(ncclBroadcast(data.address(), data.address(), data.size(), ncclUint8, root, communicator_,
                                cuda_stream(stream)),
                  "ncclBroadcast");
     });
-    return std::async(std::launch::deferred, [this, &stream] { finish(stream); });
+    return [this, &stream] { return is_done(stream); };
   }
 
   void reduce(Stream& stream, Span<int64_t> values, Reduction reduction) override {
@@ -76,12 +97,14 @@ class NcclTransport final : public Transport {
 
   /// A stream whose peer has failed never becomes idle, so this polls instead of synchronising.
   void finish(Stream& stream) const {
-    poll_until([&] {
-      ncclResult_t status = ncclSuccess;
-      check_nccl(ncclCommGetAsyncError(communicator_, &status), "ncclCommGetAsyncError");
-      check_nccl(status, "a collective of NCCL");
-      return stream.idle();
-    });
+    poll_until([&] { return is_done(stream); });
+  }
+
+  bool is_done(Stream& stream) const {
+    ncclResult_t status = ncclSuccess;
+    check_nccl(ncclCommGetAsyncError(communicator_, &status), "ncclCommGetAsyncError");
+    check_nccl(status, "a collective of NCCL");
+    return stream.idle();
   }
 
   ncclComm_t communicator_ = nullptr;
@@ -95,8 +118,8 @@ std::string nccl_version() {
   return fmt::format("{}.{}.{}", code / 10000, code / 100 % 100, code % 100);
 }
 
-std::unique_ptr<Transport> make_nccl_transport(World& world) {
-  return std::make_unique<NcclTransport>(world);
+std::unique_ptr<Transport> make_nccl_transport(World& world, Stream& stream) {
+  return std::make_unique<NcclTransport>(world, stream);
 }
 
 }  // namespace rankwise

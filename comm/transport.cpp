@@ -9,7 +9,15 @@ void Transport::start_broadcast(Stream& stream, Bytes data, int root) {
 }
 
 void Transport::await() {
-  if (under_way_.valid()) world_.wait("a broadcast", [&] { under_way_.get(); });
+  if (under_way_) world_.wait("a broadcast", [&] { poll_until(std::exchange(under_way_, {})); });
+}
+
+void Transport::advance_beside(Stream& busy) {
+  poll_until([&] {
+    if (!under_way_ || busy.idle()) return true;
+    if (under_way_()) under_way_ = {};
+    return !under_way_;
+  });
 }
 
 void Transport::all_reduce(Stream& stream, Span<int64_t> values, Reduction reduction) {

@@ -1,7 +1,7 @@
 // One set of collectives on device memory, over NCCL or over MPI.
 #pragma once
 
-#include <future>
+#include <functional>
 #include <memory>
 #include <vector>
 
@@ -23,6 +23,9 @@ class Transport {
 
   /// Returns at once. Until `await`, `stream` is the transport's, and `data` may only be read, by the root.
   void start_broadcast(Stream& stream, Bytes data, int root);
+  /// Does the host's part of the broadcast under way for as long as `busy` has work, which so hides it.
+  void advance_beside(Stream& busy);
+
   /// Returns when the broadcast under way, if there is one, has finished on this rank.
   void await();
 
@@ -33,10 +36,13 @@ class Transport {
   void all_gather(Stream& stream, Bytes data, const std::vector<Range>& shares);
 
  protected:
+  /// Takes a broadcast as far as it can without waiting, and says whether that has finished it.
+  using Broadcast = std::function<bool()>;
+
   World& world() const { return world_; }
 
   // Called only with more than one rank.
-  virtual std::future<void> broadcast(Stream& stream, Bytes data, int root) = 0;
+  virtual Broadcast broadcast(Stream& stream, Bytes data, int root) = 0;
   virtual void reduce(Stream& stream, Span<int64_t> values, Reduction reduction) = 0;
   /// This rank's own entries are empty.
   virtual void exchange(Stream& stream, const std::vector<Bytes>& sends,
@@ -44,13 +50,13 @@ class Transport {
 
  private:
   World& world_;
-  std::future<void> under_way_;
+  Broadcast under_way_;
 };
 
 /// Serves CPUs, and GPUs through host memory.
 std::unique_ptr<Transport> make_mpi_transport(World& world, MpiChannel channel);
 
-/// Collective. Exists only in a build with CUDA, and this rank's GPU must be open.
-std::unique_ptr<Transport> make_nccl_transport(World& world);
+/// Collective. Exists only in a build with CUDA, and returns with all of NCCL's buffers taken.
+std::unique_ptr<Transport> make_nccl_transport(World& world, Stream& stream);
 
 }  // namespace rankwise

@@ -19,9 +19,8 @@ World::World(Watchdog::Alarm on_timeout)
     : watchdog_(std::move(on_timeout)), started_mpi_(started_by_launcher()) {
   if (!started_mpi_) return;
   int threading = 0;
-  check_mpi(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &threading), "MPI_Init_thread");
-  if (threading < MPI_THREAD_SERIALIZED)
-    throw fault("this MPI library does not support MPI_THREAD_SERIALIZED");
+  check_mpi(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &threading), "MPI_Init_thread");
+  if (threading < MPI_THREAD_FUNNELED) throw fault("this MPI library does not support MPI_THREAD_FUNNELED");
   check_mpi(MPI_Comm_set_errhandler(communicator(), MPI_ERRORS_RETURN), "MPI_Comm_set_errhandler");
   check_mpi(MPI_Comm_rank(communicator(), &rank_), "MPI_Comm_rank");
   check_mpi(MPI_Comm_size(communicator(), &size_), "MPI_Comm_size");
@@ -34,7 +33,8 @@ void World::finish() {
 }
 
 void World::abort(ExitStatus status) const {
-  if (size_ > 1)
+  // Only the main thread may call MPI. After any other, the launcher ends the job.
+  if (int is_main = 0; size_ > 1 && MPI_Is_thread_main(&is_main) == MPI_SUCCESS && is_main != 0)
     static_cast<void>(MPI_Abort(communicator(), static_cast<int>(status)));  // returns only if it fails
   std::_Exit(static_cast<int>(status));
 }

@@ -14,7 +14,12 @@ rankwise=${RANKWISE:-$(PATH=$here:$here/../build:$PATH command -v rankwise || ec
 export CUDA_DEVICE_ORDER=PCI_BUS_ID
 query_gpus() { nvidia-smi --format=csv,noheader --query-gpu="$1" "${@:2}" 2>/dev/null; }
 visible=${CUDA_VISIBLE_DEVICES-$(query_gpus index | grep -x '[0-9]*' | paste -sd, || true)}
-IFS=, read -ra gpus <<<"${visible%%-1*}" # CUDA's list ends at an invalid index.
+IFS=, read -ra listed <<<"${visible// /}"
+gpus=()
+for gpu in "${listed[@]}"; do
+  [[ $gpu =~ ^([0-9]+$|GPU-|MIG-) ]] || break # CUDA's list ends at an entry that is neither an index nor a UUID.
+  gpus+=("$gpu")
+done
 if ((${#gpus[@]} == 0)); then
   echo "$(basename "$0"): no GPU is visible, so one rank runs on the CPUs" >&2
   exec "$rankwise" "$@"
@@ -52,6 +57,7 @@ for list in "${near[@]}"; do
 done
 
 # shellcheck disable=SC2016 # Each rank expands this itself.
-bind='read -ra shares <<<"$0" && exec taskset -c "${shares[OMPI_COMM_WORLD_RANK]}" "$@"'
+bind='read -ra shares <<<"$0" && exec taskset -c "${shares[${OMPI_COMM_WORLD_RANK:-$PMI_RANK}]}" "$@"'
+# Open MPI and MPICH both take these options.
 exec mpirun --host "localhost:${#gpus[@]}" -n "${#gpus[@]}" --bind-to none \
   bash -c "$bind" "${shares[*]}" "$rankwise" "$@"

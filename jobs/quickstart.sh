@@ -9,6 +9,8 @@ jobs/build.sh
 results=build/quickstart
 mkdir -p "$results"
 export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 # for containers
+# Open MPI 4 and 5 otherwise refuse more ranks than cores.
+export OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
 
 show() {
   printf '\n$ %s\n' "$*"
@@ -24,6 +26,6 @@ show build/rankwise knn --config input/knn.conf --quiet
 show build/rankwise tree train --config input/tree.conf -o "$results/weather.h5" --force --quiet
 show build/rankwise tree show "$results/weather.h5" --quiet
 show build/rankwise generate apsp-1k -o "$results/graph.h5" --force --quiet
-show mpirun --oversubscribe --bind-to none -n 4 build/rankwise apsp "$results/graph.h5" -o "$results/distances.h5" --force
+show mpirun --bind-to none -n 4 build/rankwise apsp "$results/graph.h5" -o "$results/distances.h5" --force
 
 printf '\nThe results are in %s/.\n' "$results"

@@ -26,7 +26,7 @@ launch() {
   elif [[ -n ${SLURM_JOB_ID-} ]]; then
     # As few hosts as hold the ranks.
     local nodes=$((($1 * SLURM_JOB_NUM_NODES + most - 1) / most))
-    srun --mpi=pmix --kill-on-bad-exit --cpus-per-task="${SLURM_CPUS_PER_TASK:-1}" --nodes="$nodes" -n "$@"
+    srun --mpi="${SLURM_MPI_TYPE:-pmix}" --kill-on-bad-exit --cpus-per-task="${SLURM_CPUS_PER_TASK:-1}" --nodes="$nodes" -n "$@"
   else
     mpirun --bind-to none -n "$@"
   fi

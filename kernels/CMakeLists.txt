@@ -15,6 +15,7 @@ set(portable_sources
   knn/tree.cpp
   percentile/passes.cpp
   primitives/random.cpp
+  primitives/strided_copy.cpp
   tree/attributes.cpp
   tree/children.cpp
   tree/descend.cpp
@@ -75,6 +76,7 @@ if(with_cuda)
     primitives/sort.cu
     primitives/transpose.cu
     runtime/gpu.cpp
+    runtime/probe.cu
     runtime/small_fetch.cu
     tree/partition.cu)
   target_link_libraries(rankwise_kernels PRIVATE CUDA::cudart_static)

@@ -8,6 +8,7 @@ add_executable(rankwise_tests
   kernels/step_test.cpp
   src/columns_test.cpp
   src/dense_test.cpp
+  src/ferry_test.cpp
   src/group_test.cpp
   src/run_test.cpp
   src/sparse_test.cpp

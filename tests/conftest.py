@@ -16,12 +16,14 @@ ROOT = Path(__file__).resolve().parent.parent
 ENVIRONMENT = dict(os.environ, OMPI_ALLOW_RUN_AS_ROOT="1", OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1")
 # Open MPI otherwise waits a second before it ends a job that has failed.
 ENVIRONMENT["OMPI_MCA_odls_base_sigkill_timeout"] = "0"
+ENVIRONMENT["OMPI_MCA_rmaps_base_oversubscribe"] = "1"
+ENVIRONMENT["PRTE_MCA_rmaps_default_mapping_policy"] = ":oversubscribe"  # for Open MPI 5
 # Tests have more threads than cores, and those that spin would hold up the others.
 ENVIRONMENT["OMP_WAIT_POLICY"] = "passive"
 # NCCL refuses two ranks on one GPU, unless each claims a host of its own and they talk over loopback.
 OWN_HOST = (
     "NCCL_SOCKET_IFNAME=lo NCCL_IB_DISABLE=1 NCCL_P2P_DISABLE=1 NCCL_SHM_DISABLE=1 "
-    'NCCL_HOSTID=rank$OMPI_COMM_WORLD_RANK exec "$@"'
+    'NCCL_HOSTID=rank${OMPI_COMM_WORLD_RANK:-$PMI_RANK} exec "$@"'
 )
 
 
@@ -32,20 +34,38 @@ LONG_WORK = ("bench", "apsp-1k", "--repeat", 1_000_000, "--device", "cpu")
 def pytest_addoption(parser):
     parser.addoption("--programs", default=ROOT / "build", help="the folder of rankwise and rankwise_tests")
     parser.addoption("--require-gpu", action="store_true", help="fail, and not skip, if there is no GPU")
+    parser.addoption("--as-t4", action="store_true", help="hold the GPU to a T4's limits, and to its code")
+
+
+def pytest_configure(config):
+    if config.getoption("--as-t4"):
+        # The driver then compiles the PTX for sm_75, once, and passes over the machine code.
+        ENVIRONMENT.update(RANKWISE_AS_T4="1", CUDA_FORCE_PTX_JIT="1", CUDA_CACHE_MAXSIZE=str(2**32))
+
+
+def comm_between_gpus():
+    """NCCL has no PTX for the driver to compile."""
+    return "mpi" if "RANKWISE_AS_T4" in ENVIRONMENT else "nccl"
 
 
 def launcher(ranks):
     if ranks == 1:
         return []
-    return ["mpirun", "--oversubscribe", "--bind-to", "none", "-n", str(ranks), "sh", "-c", OWN_HOST, "sh"]
+    return ["mpirun", "--bind-to", "none", "-n", str(ranks), "sh", "-c", OWN_HOST, "sh"]
 
 
 def ranks_of(process):
     """The process numbers of the ranks that `Rankwise.start` has started."""
     if process.args[0] != "mpirun":
         return [process.pid]
-    lists = Path(f"/proc/{process.pid}/task").glob("*/children")
-    return [int(child) for path in lists for child in path.read_text().split()]
+    return leaves_below(process.pid)
+
+
+def leaves_below(pid):
+    """MPICH has a proxy between its launcher and the ranks."""
+    lists = Path(f"/proc/{pid}/task").glob("*/children")
+    children = [int(child) for path in lists for child in path.read_text().split()]
+    return [leaf for child in children for leaf in leaves_below(child) or [child]]
 
 
 def wait_for_line(process, text):
@@ -124,7 +144,7 @@ class Rankwise:
     def everywhere(self, *words, ranks=3, also=()):
         """The outcome on one CPU rank, after checking that other ranks and devices give the same bits."""
         reference = self.once(*words, "--device", "cpu")
-        others = [(ranks, "cpu", "mpi")] + [(1, "gpu", "nccl"), (ranks, "gpu", "nccl")] * self.has_gpu
+        others = [(ranks, "cpu", "mpi")] + [(count, "gpu", comm_between_gpus()) for count in (1, ranks) if self.has_gpu]
         for count, device, comm in others:
             other = self.once(*words, *also, "--device", device, "--comm", comm, ranks=count)
             assert [other.report[key] for key in ("ranks", "device", "comm")] == [count, device, comm]
@@ -211,6 +231,13 @@ def gpu(why_no_gpu):
 @pytest.fixture
 def rw(programs, tmp_path, why_no_gpu):
     return Rankwise(programs, tmp_path, not why_no_gpu)
+
+
+@pytest.fixture(scope="session")
+def open_mpi():
+    version = subprocess.run(["mpirun", "--version"], capture_output=True, text=True).stdout
+    if "HYDRA" in version:
+        pytest.skip("this test uses Open MPI's own options, and mpirun is MPICH's")
 
 
 @pytest.fixture

@@ -10,4 +10,4 @@
 #SBATCH --cpus-per-task=8 --mem-per-cpu=2G
 #SBATCH --time=00:30:00
 
-exec srun --mpi=pmix --kill-on-bad-exit --cpus-per-task="$SLURM_CPUS_PER_TASK" "${RANKWISE:-rankwise}" group "$@"
+exec srun --mpi="${SLURM_MPI_TYPE:-pmix}" --kill-on-bad-exit --cpus-per-task="$SLURM_CPUS_PER_TASK" "${RANKWISE:-rankwise}" group "$@"

@@ -10,4 +10,4 @@
 #SBATCH --cpus-per-task=8 --mem-per-cpu=2G
 #SBATCH --time=02:00:00
 
-exec srun --mpi=pmix --kill-on-bad-exit --cpus-per-task="$SLURM_CPUS_PER_TASK" "${RANKWISE:-rankwise}" knn "$@"
+exec srun --mpi="${SLURM_MPI_TYPE:-pmix}" --kill-on-bad-exit --cpus-per-task="$SLURM_CPUS_PER_TASK" "${RANKWISE:-rankwise}" knn "$@"

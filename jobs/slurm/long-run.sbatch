@@ -19,7 +19,7 @@ if [[ $2 != apsp && $2 != knn ]]; then
 fi
 
 # --kill-on-bad-exit would take the first rank's 75 for a failure, and kill the others on their way out.
-srun --mpi=pmix --kill-on-bad-exit=0 --wait=60 --cpus-per-task="$SLURM_CPUS_PER_TASK" \
+srun --mpi="${SLURM_MPI_TYPE:-pmix}" --kill-on-bad-exit=0 --wait=60 --cpus-per-task="$SLURM_CPUS_PER_TASK" \
   "${RANKWISE:-rankwise}" "${@:2}" --checkpoint "$1"
 status=$?
 

@@ -1,4 +1,5 @@
 #include "kernels/group/survey.hpp"
+#include "kernels/runtime/architectures.hpp"
 #include "kernels/runtime/cuda.hpp"
 #include "kernels/runtime/loops.hpp"
 
@@ -24,7 +25,7 @@ __device__ void mark(uint8_t& flag) {
 
 /// Tiles start `spacing` apart.
 template <class Storage, bool of_exponents, bool marks>
-__global__ void __launch_bounds__(threads, 2)
+__global__ void __launch_bounds__(threads, (rankwise::gpu::resident_blocks<threads, 2>))
     survey_tiles(KeyColumn elements, int64_t spacing, Survey* survey) {
   using Part = Surveyor<Storage, of_exponents>;
   __shared__ uint64_t memory[warp_size * ceil_div(sizeof(Part), sizeof(uint64_t))];
@@ -74,7 +75,8 @@ __global__ void __launch_bounds__(threads, 2)
 }  // namespace
 
 void survey(Stream& stream, const KeyColumn& elements, bool of_exponents, Extent extent, Survey* survey) {
-  const int64_t resident = 2 * gpu_attribute(cudaDevAttrMultiProcessorCount);
+  const int64_t resident = gpu_attribute(cudaDevAttrMaxThreadsPerMultiProcessor) / threads *
+                           gpu_attribute(cudaDevAttrMultiProcessorCount);
   const int64_t blocks =
       std::max(std::min(ceil_div(elements.rows, tile), resident), ceil_div(elements.rows, most_per_block));
   const int64_t spacing = extent == Extent::sample ? round_up(ceil_div(elements.rows, blocks), tile) : tile;

@@ -83,7 +83,8 @@ struct HalfProducts {
   __device__ float score(int i, int j, float low) const { return fmaf(sums[i][j], -2, low); }
 };
 
-template <class Pairs>
+/// With two stages, the next panels arrive while these are scored.
+template <class Pairs, int stage_count>
 __global__ void __launch_bounds__(score_threads, score_blocks_per_processor)
     score_strip(CodedQueries queries, CodedRows rows, Strips strips) {
   extern __shared__ uint4 stages[][2][chunks_per_panel];  // [stage][queries, rows]
@@ -94,9 +95,9 @@ __global__ void __launch_bounds__(score_threads, score_blocks_per_processor)
     const auto* const of_queries = reinterpret_cast<const uint4*>(queries.panel(blockIdx.x, step % panels));
     const auto* const of_rows = reinterpret_cast<const uint4*>(rows.panel(strips.begin(), step));
     for (int chunk = threadIdx.x; chunk < chunks_per_panel; chunk += score_threads) {
-      if (step < 2 || panels > 2)
-        __pipeline_memcpy_async(&stages[step % 2][0][chunk], of_queries + chunk, chunk_bytes);
-      __pipeline_memcpy_async(&stages[step % 2][1][chunk], of_rows + chunk, chunk_bytes);
+      if (step < stage_count || panels > stage_count)
+        __pipeline_memcpy_async(&stages[step % stage_count][0][chunk], of_queries + chunk, chunk_bytes);
+      __pipeline_memcpy_async(&stages[step % stage_count][1][chunk], of_rows + chunk, chunk_bytes);
     }
     __pipeline_commit();
   };
@@ -106,13 +107,17 @@ __global__ void __launch_bounds__(score_threads, score_blocks_per_processor)
   for (int tile = strips.begin(), step = 0; tile < strips.end(); ++tile) {
     Pairs pairs;
     for (int panel = 0; panel < panels; ++panel, ++step) {
+      if (stage_count == 1 && step > 0) {
+        __syncthreads();
+        fetch(step);
+      }
       __pipeline_wait_prior(0);
       __syncthreads();
-      if (step + 1 < steps) fetch(step + 1);
+      if (stage_count == 2 && step + 1 < steps) fetch(step + 1);
       const int chunks = min(panel_chunks, rows.chunks - panel * panel_chunks);
 #pragma unroll 1
       for (int chunk = 0; chunk < chunks; ++chunk)
-        pairs.add_chunk(stages[step % 2][0], stages[step % 2][1], chunk);
+        pairs.add_chunk(stages[step % stage_count][0], stages[step % stage_count][1], chunk);
     }
     const auto position_of = [&](int index) { return tile * tile_points + Pairs::row(index); };
     float lows[Pairs::own_rows];
@@ -127,14 +132,25 @@ __global__ void __launch_bounds__(score_threads, score_blocks_per_processor)
   }
 }
 
+template <int stage_count>
+auto scoring_kernel(Metric metric) {
+  return metric == Metric::manhattan   ? score_strip<ByteGaps<Metric::manhattan>, stage_count>
+         : metric == Metric::chebyshev ? score_strip<ByteGaps<Metric::chebyshev>, stage_count>
+                                       : score_strip<HalfProducts, stage_count>;
+}
+
 }  // namespace
 
 void score_tiles(Stream& stream, Metric metric, const CodedQueries& queries, const CodedRows& rows,
                  Range tiles) {
-  constexpr int shared_bytes = 4 * panel_bytes;
-  const auto kernel = metric == Metric::manhattan   ? score_strip<ByteGaps<Metric::manhattan>>
-                      : metric == Metric::chebyshev ? score_strip<ByteGaps<Metric::chebyshev>>
-                                                    : score_strip<HalfProducts>;
+  constexpr int stage_bytes = 2 * panel_bytes;
+  constexpr int other_bytes = 2048;  // The limits, and what the driver keeps of each block.
+  static_assert(rankwise::gpu::fits_every_gpu(stage_bytes + other_bytes));
+  // Where two stages would crowd out the second block, each block hides the other's copies.
+  const bool has_two_stages = score_blocks_per_processor * (2 * stage_bytes + other_bytes) <=
+                              gpu_attribute(cudaDevAttrMaxSharedMemoryPerMultiprocessor);
+  const int shared_bytes = (has_two_stages ? 2 : 1) * stage_bytes;
+  const auto kernel = has_two_stages ? scoring_kernel<2>(metric) : scoring_kernel<1>(metric);
   reserve_shared_memory(kernel, shared_bytes);
   const int64_t query_tiles = ceil_div(queries.count, tile_points);
   const Strips strips(tiles, query_tiles,

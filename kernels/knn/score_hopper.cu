@@ -1,14 +1,11 @@
 // Scores products with Hopper's warpgroup instructions. One thread copies panels into a ring of stages, and
 // two warpgroups each multiply a tile of queries by them; one sifts its scores while the other multiplies.
-#include <cuda/ptx>
 
 #include "kernels/knn/score.cuh"
 #include "kernels/runtime/shared_memory.cuh"
 
 namespace rankwise::knn::gpu {
 namespace {
-
-namespace ptx = cuda::ptx;
 
 constexpr int group_threads = 128;
 constexpr int multiplying_groups = query_granule / tile_points;
@@ -42,8 +39,41 @@ struct Cursor {
   }
 };
 
+// These are in assembly, since <cuda/ptx> has bulk copies only from CUDA 12.5.
+__device__ uint32_t in_shared(const void* address) {
+  return static_cast<uint32_t>(__cvta_generic_to_shared(address));
+}
+
+__device__ void init(uint64_t& barrier, uint32_t arrivals) {
+  asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(in_shared(&barrier)), "r"(arrivals)
+               : "memory");
+}
+
+__device__ void arrive(uint64_t& barrier) {
+  asm volatile("mbarrier.arrive.shared::cta.b64 _, [%0];" ::"r"(in_shared(&barrier)) : "memory");
+}
+
+__device__ void arrive_expecting(uint64_t& barrier, uint32_t bytes) {
+  asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(in_shared(&barrier)), "r"(bytes)
+               : "memory");
+}
+
+__device__ void start_panel_copy(std::byte* to, const std::byte* from, uint64_t& barrier) {
+  asm volatile(
+      "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::"r"(
+          in_shared(to)),
+      "l"(__cvta_generic_to_global(from)), "r"(uint32_t{panel_bytes}), "r"(in_shared(&barrier))
+      : "memory");
+}
+
 __device__ void await(uint64_t& barrier, uint32_t lap) {
-  while (!ptx::mbarrier_try_wait_parity(&barrier, lap % 2)) {
+  for (uint32_t is_done = 0; is_done == 0;) {
+    asm volatile(
+        "{ .reg .pred done; mbarrier.try_wait.parity.shared::cta.b64 done, [%1], %2; selp.b32 %0, 1, 0, "
+        "done; }"
+        : "=r"(is_done)
+        : "r"(in_shared(&barrier)), "r"(lap % 2)
+        : "memory");
   }
 }
 
@@ -85,16 +115,13 @@ __device__ void copy_panels(Ring& ring, const CodedQueries& queries, const Coded
     for (int panel = 0; panel < panels; ++panel, at.advance()) {
       if (at.lap > 0) await(ring.emptied[at.stage], at.lap - 1);
       Ring::Stage& stage = ring.stages[at.stage];
-      uint64_t* const filled = &ring.filled[at.stage];
+      uint64_t& filled = ring.filled[at.stage];
       const int of_queries = at.lap == 0 || panels > at.stages ? multiplying_groups : 0;
-      ptx::mbarrier_arrive_expect_tx(ptx::sem_release, ptx::scope_cta, ptx::space_shared, filled,
-                                     (1 + of_queries) * panel_bytes);
-      const auto copy = [&](std::byte* to, const std::byte* from) {
-        ptx::cp_async_bulk(ptx::space_cluster, ptx::space_global, to, from, uint32_t{panel_bytes}, filled);
-      };
-      copy(stage.rows, rows.panel(tile, panel));
+      arrive_expecting(filled, (1 + of_queries) * panel_bytes);
+      start_panel_copy(stage.rows, rows.panel(tile, panel), filled);
       for (int group = 0; group < of_queries; ++group)
-        copy(stage.queries[group], queries.panel(blockIdx.x * multiplying_groups + group, panel));
+        start_panel_copy(stage.queries[group], queries.panel(blockIdx.x * multiplying_groups + group, panel),
+                         filled);
     }
   }
 }
@@ -108,7 +135,7 @@ __device__ void multiply_and_sift(Ring& ring, const CodedQueries& queries, const
   float limits[4];
   for (int index = 0; index < 4; ++index) limits[index] = queries.limits[query_of(index)];
   const auto release = [&](int stage) {
-    if (lane_id() == 0) ptx::mbarrier_arrive(&ring.emptied[stage]);
+    if (lane_id() == 0) arrive(ring.emptied[stage]);
   };
 
   const int panels = rows.panels();
@@ -162,9 +189,9 @@ __global__ void __launch_bounds__(hopper_threads, 1)
   extern __shared__ std::byte memory[];
   Ring& ring = *reinterpret_cast<Ring*>(memory + -__cvta_generic_to_shared(memory) % swizzle_bytes);
   if (threadIdx.x < most_stages) {
-    ptx::mbarrier_init(&ring.filled[threadIdx.x], 1);
-    ptx::mbarrier_init(&ring.emptied[threadIdx.x], multiplying_groups * group_threads / warp_size);
-    ptx::fence_proxy_async();
+    init(ring.filled[threadIdx.x], 1);
+    init(ring.emptied[threadIdx.x], multiplying_groups * group_threads / warp_size);
+    asm volatile("fence.proxy.async;" ::: "memory");
   }
   __syncthreads();
   const int group = __shfl_sync(all_lanes, threadIdx.x / group_threads, 0);
@@ -182,6 +209,7 @@ __global__ void __launch_bounds__(hopper_threads, 1)
 void score_tiles_on_hopper(Stream& stream, Metric /*metric*/, const CodedQueries& queries,
                            const CodedRows& rows, Range tiles) {
   constexpr int shared_bytes = sizeof(Ring) + swizzle_bytes;
+  static_assert(shared_bytes <= rankwise::gpu::architecture(90).shared_bytes_per_block);
   reserve_shared_memory(score_strip_on_hopper, shared_bytes);
   const int64_t query_blocks = ceil_div(queries.count, query_granule);
   const Strips strips(tiles, query_blocks, gpu_attribute(cudaDevAttrMultiProcessorCount));

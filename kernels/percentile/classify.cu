@@ -155,6 +155,8 @@ template <class Storage>
 void launch(Stream& stream, const Columns& columns, const Bins& bins, const Candidates& kept) {
   using Key = KeyOf<Storage>;
   constexpr int64_t static_shared_bytes = 1024;
+  static_assert(
+      rankwise::gpu::fits_every_gpu(shared_bytes<Key>(Bins::most_splitters, 1) + static_shared_bytes));
   const int64_t size = bins.splitters.columns();
   const int64_t room = gpu_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin) - static_shared_bytes;
   int tables = warp_size;

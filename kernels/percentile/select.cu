@@ -294,6 +294,7 @@ void select_long_columns(Stream& stream, const Columns& columns, const Targets& 
                          const Selection& found) {
   using Own = Team<KeyOf<Storage>, teams>;
   constexpr int bytes = teams * sizeof(Own);
+  static_assert(teams > 1 || rankwise::gpu::fits_every_gpu(bytes), "only teams side by side can give way");
   const auto kernel = select_long<Storage, are_keys, Own>;
   reserve_shared_memory(kernel, bytes);
   for (int64_t first_target = 0; first_target < targets.count; first_target += Own::threads) {

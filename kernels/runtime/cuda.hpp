@@ -15,14 +15,11 @@ inline void check_cuda(cudaError_t status, const char* doing) {
 /// Follows every kernel launch.
 inline void check_launch() { check_cuda(cudaGetLastError(), "launching a kernel"); }
 
+/// Whether tests have set RANKWISE_AS_T4, so that a larger GPU takes the paths of the least one.
+bool is_held_to_t4();
+
 /// Of the GPU that this thread uses.
-inline int gpu_attribute(cudaDeviceAttr attribute) {
-  int ordinal = 0;
-  int value = 0;
-  check_cuda(cudaGetDevice(&ordinal), "asking for the GPU in use");
-  check_cuda(cudaDeviceGetAttribute(&value, attribute, ordinal), "describing a GPU");
-  return value;
-}
+int gpu_attribute(cudaDeviceAttr attribute);
 
 /// `stream` must be on a GPU.
 cudaStream_t cuda_stream(const Stream& stream);

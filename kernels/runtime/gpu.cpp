@@ -1,10 +1,13 @@
 #include "kernels/runtime/gpu.hpp"
 
+#include <cstdlib>
 #include <cstring>
 #include <limits>
 
+#include "kernels/runtime/architectures.hpp"
 #include "kernels/runtime/cuda.hpp"
 #include "kernels/runtime/error.hpp"
+#include "kernels/runtime/probe.hpp"
 #include "kernels/runtime/small_fetch.hpp"
 
 namespace rankwise {
@@ -136,6 +139,32 @@ class CudaStream final : public Stream {
 
 cudaStream_t cuda_stream(const Stream& stream) { return static_cast<const CudaStream&>(stream).handle(); }
 
+bool is_held_to_t4() {
+  static const bool is_held = std::getenv("RANKWISE_AS_T4") != nullptr;
+  return is_held;
+}
+
+int gpu_attribute(cudaDeviceAttr attribute) {
+  if (is_held_to_t4()) {
+    constexpr gpu::Architecture turing = gpu::architecture(75);
+    switch (attribute) {
+      case cudaDevAttrComputeCapabilityMajor: return 7;
+      case cudaDevAttrComputeCapabilityMinor: return 5;
+      case cudaDevAttrMultiProcessorCount: return 40;
+      case cudaDevAttrMaxThreadsPerMultiProcessor: return turing.threads_per_multiprocessor;
+      case cudaDevAttrMaxSharedMemoryPerMultiprocessor:
+      case cudaDevAttrMaxSharedMemoryPerBlockOptin: return turing.shared_bytes_per_block;
+      case cudaDevAttrL2CacheSize: return 4 << 20;
+      default: break;
+    }
+  }
+  int ordinal = 0;
+  int value = 0;
+  check_cuda(cudaGetDevice(&ordinal), "asking for the GPU in use");
+  check_cuda(cudaDeviceGetAttribute(&value, attribute, ordinal), "describing a GPU");
+  return value;
+}
+
 void start_cuda(bool is_alone) {
   int count = 0;
   if (cudaGetDeviceCount(&count) == cudaSuccess && (count == 1 || (count > 1 && is_alone)))
@@ -147,7 +176,11 @@ VisibleGpus visible_gpus() {
   if (const cudaError_t status = cudaGetDeviceCount(&count); status != cudaSuccess) {
     int driver = 0;
     const bool no_driver = cudaDriverGetVersion(&driver) == cudaSuccess && driver == 0;
-    return {{}, no_driver ? "no NVIDIA driver is installed" : cudaGetErrorString(status)};
+    if (no_driver) return {{}, "no NVIDIA driver is installed"};
+    return {{},
+            status == cudaErrorInsufficientDriver
+                ? "the driver is too old: this build has CUDA " + cuda_version()
+                : cudaGetErrorString(status)};
   }
   VisibleGpus gpus{std::vector<GpuUuid>(count), count == 0 ? "CUDA lists no device" : ""};
   for (int ordinal = 0; ordinal < count; ++ordinal) {
@@ -174,11 +207,25 @@ OpenGpu open_gpu(int ordinal, int threads) {
   check_cuda(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keep),
              "setting up the memory pool");
 
+  const cudaDeviceProp properties = properties_of(ordinal);
+  auto stream = std::make_unique<CudaStream>(ordinal, threads, 0);
+  try {
+    const int code = gpu::compiled_architecture(*stream);
+    const int own = 10 * properties.major + properties.minor;
+    return {std::move(stream), fmt::format("{}{}{}", properties.name,
+                                           code == own ? "" : fmt::format(", with code for sm_{}", code),
+                                           is_held_to_t4() ? ", held to a T4's limits" : "")};
+  } catch (const Fault& error) {
+    throw fault("{}; this {} may need a build with -DCMAKE_CUDA_ARCHITECTURES={}{}", error.what(),
+                properties.name, properties.major, properties.minor);
+  }
+}
+
+int64_t free_gpu_bytes() {
   size_t free = 0;
   size_t total = 0;
   check_cuda(cudaMemGetInfo(&free, &total), "asking for free memory");
-  return {std::make_unique<CudaStream>(ordinal, threads, 0), properties_of(ordinal).name,
-          static_cast<int64_t>(free)};
+  return static_cast<int64_t>(free);
 }
 
 }  // namespace rankwise

@@ -20,7 +20,6 @@ struct VisibleGpus {
 struct OpenGpu {
   std::unique_ptr<Stream> stream;
   std::string name;
-  int64_t free_bytes = 0;
 };
 
 /// Does ahead, on any thread, what makes the calls below slow. It opens the first GPU too, if that is the
@@ -30,7 +29,11 @@ void start_cuda(bool is_alone);
 /// A host without a driver has none; that is no fault.
 VisibleGpus visible_gpus();
 
+/// Runs a kernel on it. A fault here means that the GPU cannot be used, and leaves nothing else amiss.
 OpenGpu open_gpu(int ordinal, int threads);
+
+/// Of the GPU that is open.
+int64_t free_gpu_bytes();
 
 /// Of the runtime, and the newest that the driver serves. Exists only in a build with CUDA.
 std::string cuda_version();

@@ -11,6 +11,8 @@ void start_cuda(bool /*is_alone*/) {}
 
 VisibleGpus visible_gpus() { return {{}, reason}; }
 
+int64_t free_gpu_bytes() { return 0; }
+
 OpenGpu open_gpu(int ordinal, int /*threads*/) { throw fault("cannot open GPU {}: {}", ordinal, reason); }
 
 }  // namespace rankwise

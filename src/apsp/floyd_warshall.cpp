@@ -82,6 +82,7 @@ void floyd_warshall(const Context& context, const DensePlan& plan, const Block& 
     }
     const auto relax_the_rest = [&] {
       relax(stream, rows, done, round->panel, scratch.span());
+      context.transport.advance_beside(stream);
       if (wait_for_rounds) stream.synchronize();
     };
     // CUDA loads a kernel on first use, and for that may wait for the broadcast, and so for other ranks.

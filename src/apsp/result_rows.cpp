@@ -16,6 +16,8 @@ class DecodedRows final : public ResultRows {
     const int64_t cell_bytes =
         wanted.lengths->bytes + (wanted.predecessors ? PredecessorTracer::bytes_per_cell : 0);
     most_rows_ = std::min(solution.spare_bytes() / (vertices * cell_bytes), std::ssize(task.sources));
+    // Each of these rows has a twin in pinned memory.
+    most_rows_ = std::min(most_rows_, ceil_div(context.host_buffer_bytes, vertices * cell_bytes));
     if (wanted.predecessors) tracer_.emplace(context, solution.edges(), most_rows_, vertices);
     decoder_.emplace(context, task.survey.step, *wanted.lengths, most_rows_, vertices);
   }

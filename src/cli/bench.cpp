@@ -39,8 +39,8 @@ Measurement measure(const Context& context, const Case& chosen, CaseSettings set
                     std::optional<int64_t> repeat) {
   const auto phase = context.during(Phase::compute);
   const Console quiet(context.world.is_root(), true);
-  const std::unique_ptr<Trial> trial =
-      chosen.prepare({context.world, context.device, context.transport, quiet}, settings);
+  const std::unique_ptr<Trial> trial = chosen.prepare(
+      {context.world, context.device, context.transport, quiet, context.host_buffer_bytes}, settings);
   measure_once(context, *trial);
 
   const Measurement first = measure_once(context, *trial);

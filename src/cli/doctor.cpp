@@ -5,6 +5,7 @@
 #include "build_info.hpp"
 #include "comm/versions.hpp"
 #include "kernels/runtime/gpu.hpp"
+#include "src/cli/cases.hpp"
 #include "src/cli/command.hpp"
 #include "src/cli/site_checks.hpp"
 #include "src/run/host.hpp"
@@ -67,11 +68,34 @@ Json survey_ranks(World& world, const Placement& own, Findings& findings) {
   return ranks;
 }
 
-void explain_missing_gpu(World& world, Findings& findings) {
-  const std::vector<std::string> causes = all_gather_text(world, visible_gpus().why_none);
-  const auto first = std::ranges::find_if(causes, [](const std::string& cause) { return !cause.empty(); });
-  if (first != causes.end())
-    findings.add("GPU", fmt::format("rank {} has none because {}", first - causes.begin(), *first));
+/// A small case of each job, with its own check of the answer.
+Json run_each_job(const Context& context, Findings& findings) {
+  constexpr int64_t least_memory = 256 << 20;
+  Json result = Json::object();
+  if (context.device.memory_limit() < least_memory) {
+    findings.add("jobs", "not tried in less than " + readable_bytes(least_memory));
+    return result;
+  }
+  const Console silent(false, true);
+  const auto phase = context.during(Phase::compute);
+  for (const auto& [name, size] : {std::pair("apsp-1k", 300),
+                                   {"apsp-road", 900},
+                                   {"percentile-columns", 600},
+                                   {"sort-columns", 100},
+                                   {"group-5k", 50'000},
+                                   {"knn-128", 3'000},
+                                   {"tree-floats", 2'000}}) {
+    const std::unique_ptr<Trial> trial = find_case(name).prepare(
+        {context.world, context.device, context.transport, silent, context.host_buffer_bytes},
+        {.size = size, .queries = 300});
+    trial->run();
+    context.stream().synchronize();
+    if (!trial->is_right()) throw fault("{} gave a wrong answer", name);
+    context.world.agree();
+    findings.add(name, fmt::format("correct at size {}", size));
+    result[name] = size;
+  }
+  return result;
 }
 
 Json run_site_checks(const Context& context, const std::string& folder, Findings& findings) {
@@ -94,17 +118,19 @@ void run_doctor(Invocation& invocation) {
   const std::string folder = operands.empty() ? "." : operands.front();
   const Context context = invocation.start(std::numeric_limits<double>::infinity());
   if (invocation.is_dry_run())
-    return invocation.finish_dry_run(fmt::format("checks: collectives, and a file in {}\n", folder));
+    return invocation.finish_dry_run(
+        fmt::format("checks: collectives, a file in {}, and each job\n", folder));
 
   Findings findings;
   Json result;
   result["libraries"] = survey_libraries(context, findings);
   result["ranks"] = survey_ranks(context.world, invocation.machine().placement(), findings);
-  if (!context.device.is_gpu() && invocation.arguments().text("device") != "cpu")
-    explain_missing_gpu(context.world, findings);
+  if (const std::string& cause = invocation.machine().why_no_gpu(); !cause.empty())
+    findings.add("GPU", cause);
   findings.add("memory", readable_bytes(context.device.memory_limit()) + " a rank");
   findings.add("comm", context.world.size() > 1 ? context.transport.name() : "none on one rank");
   result["checks"] = run_site_checks(context, folder, findings);
+  result["jobs"] = run_each_job(context, findings);
   invocation.output().write_table(
       {{"topic", "topic", findings.topics}, {"finding", "topic", findings.texts}});
   invocation.finish(result);
@@ -115,7 +141,7 @@ void run_doctor(Invocation& invocation) {
 Command doctor_command() {
   return {
       "doctor",
-      "show where the ranks run, and check their collectives and their file system",
+      "show where the ranks run, and check their collectives, file system and kernels",
       "[FOLDER]",
       "Start it as you would start a job. The ranks write a file together in FOLDER, by default the current\n"
       "one, read it back and remove it.\n",

@@ -20,6 +20,7 @@ struct Costs {
   Timings::Seconds phases{};
   double total = 0;
   int64_t peak_bytes = 0;
+  int64_t host_peak_bytes = 0;
   Traffic traffic;
 };
 
@@ -27,12 +28,13 @@ struct Costs {
 Costs gather_costs(const Context& context) {
   const Timings::Seconds phases = context.world.timings().seconds();
   Costs most{phases, std::accumulate(phases.begin(), phases.end(), 0.0), context.device.peak_bytes(),
-             context.world.heaviest(context.world.traffic())};
+             peak_host_bytes(), context.world.heaviest(context.world.traffic())};
   for (const Costs& other : context.world.all_gather(most)) {
     for (size_t phase = 0; phase < phases.size(); ++phase)
       most.phases[phase] = std::max(most.phases[phase], other.phases[phase]);
     most.total = std::max(most.total, other.total);
     most.peak_bytes = std::max(most.peak_bytes, other.peak_bytes);
+    most.host_peak_bytes = std::max(most.host_peak_bytes, other.host_peak_bytes);
   }
   return most;
 }
@@ -60,7 +62,10 @@ void print_costs(const Console& console, const Costs& costs) {
                              readable_bytes(costs.traffic.bytes_sent)));
 }
 
-void protect(const Arguments& arguments, const std::string& input_path) {
+/// Only the root looks for the files that a run writes. NFS would remember on other hosts that they were
+/// absent.
+void protect(const World& world, const Arguments& arguments, const std::string& input_path) {
+  if (!world.is_root()) return;
   for (const char* option : {"output", "report", "checkpoint"}) {
     if (const auto path = arguments.text(option)) io::protect_input(input_path, *path);
   }
@@ -69,8 +74,8 @@ void protect(const Arguments& arguments, const std::string& input_path) {
 /// Inputs are looked at first, lest --force be offered for replacing one.
 io::Output open_output(World& world, const std::string& command_line, const Arguments& arguments,
                        const std::vector<std::string>& extensions) {
-  if (const auto config = arguments.text("config")) protect(arguments, *config);
-  for (const std::string& operand : arguments.operands()) protect(arguments, operand);
+  if (const auto config = arguments.text("config")) protect(world, arguments, *config);
+  for (const std::string& operand : arguments.operands()) protect(world, arguments, operand);
   return {world, arguments.text("output"), arguments.has("force"), command_line, extensions};
 }
 
@@ -112,13 +117,13 @@ Invocation::Invocation(World& world, std::string command, const std::string& com
   if (machine_options_.device == DeviceChoice::gpu) warm_up_gpu();
   output_.before_printing = [this] { inputs_.require_unchanged(); };
   if (const auto report = arguments.text("report")) {
-    check_side_file(arguments, "report", {"output"});
+    if (world.is_root()) check_side_file(arguments, "report", {"output"});
     if (world.is_root() && !arguments.has("force")) require_report_or_nothing(*report);
     report_.emplace(world, *report);
   }
   if (auto options = checkpoint_options(arguments)) {
     options->before_commit = [this] { inputs_.require_unchanged(); };
-    check_side_file(arguments, "checkpoint", {"output", "report"});
+    if (world.is_root()) check_side_file(arguments, "checkpoint", {"output", "report"});
     checkpoint_.emplace(world, console_, *options);
     if (is_dry_run() || !world.is_root()) return;
     checkpoint_->file().remove_leftovers();
@@ -134,7 +139,7 @@ io::Source Invocation::input(const std::string& text) const {
                     world_.rank(), host_name(), text);
   }
   io::Source source = io::Source::parse(text);
-  for (const io::Source& file : source.files()) protect(arguments_, file.path);
+  for (const io::Source& file : source.files()) protect(world_, arguments_, file.path);
   inputs_.add(world_, source);
   return source;
 }
@@ -174,7 +179,7 @@ Context Invocation::start(double core_seconds) {
 
 void Invocation::finish_dry_run(const std::string& plan) {
   world_.agree();
-  if (world_.is_root()) io::print(plan);
+  if (world_.is_root()) io::print(plan + machine_->describe_host_memory());
   if (world_.is_root() && checkpoint_) {
     io::print(fmt::format("checkpoint: {}, {}\n", checkpoint_->file().path(),
                           checkpoint_->is_resumed() ? "which is sound and would be resumed" : "a new one"));
@@ -206,7 +211,8 @@ void Invocation::conclude(const Json& result) {
                       {"seconds", seconds_of(costs)},
                       {"result", result},
                       {"bytes_received", costs.traffic.bytes_received},
-                      {"collectives", costs.traffic.collectives}};
+                      {"collectives", costs.traffic.collectives},
+                      {"host_peak_bytes", costs.host_peak_bytes}};
     report_->append(report.dump(2) + '\n');
     report_->flush();
   }

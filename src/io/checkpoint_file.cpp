@@ -65,6 +65,7 @@ void for_each_field(const Fields& fields, Range rows, std::byte* packed, int64_t
 
 /// Empty if there is no file.
 std::string first_bytes_of(const std::string& path) {
+  const OpenFolder seen_afresh(path);  // Another host may have written it a moment ago.
   std::error_code error;
   if (!fs::exists(path, error)) return "";
   std::ifstream file(path, std::ios::binary);
@@ -111,7 +112,9 @@ void CheckpointFile::read_header(const std::string& bytes) {
 
 void CheckpointFile::open_on_all_ranks() {
   if (descriptor_ >= 0) close(descriptor_);
-  descriptor_ = open((pending_ ? pending_->path() : path_).c_str(), O_RDWR | O_CLOEXEC);
+  const std::string& path = pending_ ? pending_->path() : path_;
+  const OpenFolder seen_afresh(path);  // The root may have put another file under this name.
+  descriptor_ = open(path.c_str(), O_RDWR | O_CLOEXEC);
   if (descriptor_ < 0) throw cannot_open_on_this_rank(world_, path_);
   world_.agree();
 }

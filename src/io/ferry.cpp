@@ -1,4 +1,7 @@
 #include "src/io/ferry.hpp"
+#include "kernels/primitives/strided_copy.hpp"
+
+#include <cstring>
 
 namespace rankwise::io {
 namespace {
@@ -11,6 +14,7 @@ std::byte* Ferry::next_buffer(int64_t bytes) {
   Pinned& buffer = buffers_[turn_++ % buffers_.size()];
   if (buffer.bytes < bytes) {
     const auto phase = context_.during(Phase::transfer);
+    buffer = {};
     buffer = {context_.stream().allocate_host(bytes), bytes};
   }
   return buffer.memory.get();
@@ -30,11 +34,38 @@ void Ferry::load(Array& array, const Box& box, std::byte* to) {
 
   const int64_t element_bytes = array.description().type.bytes;
   const Shape& grain = array.description().grain;
-  const int64_t most = std::max(piece_bytes / element_bytes, cells_in_a_layer_of_chunks(box, grain));
+  const int64_t layer = cells_in_a_layer_of_chunks(box, grain);
+  if (2 * layer * element_bytes > context_.host_buffer_bytes) return load_by_chunks(array, box, to);
+  const int64_t most = std::max(piece_bytes / element_bytes, layer);
   for (const Box& piece : split(box, most, grain)) {
     std::byte* const buffer = next_buffer(volume(piece) * element_bytes);
     array.read(piece, buffer, threads);
     start_copy(to + offset_in(box, piece) * element_bytes, buffer, volume(piece) * element_bytes);
+  }
+}
+
+void Ferry::load_by_chunks(Array& array, const Box& box, std::byte* to) {
+  const int64_t element_bytes = array.description().type.bytes;
+  const int64_t most = context_.host_buffer_bytes / element_bytes;
+  const Shape& chunk = array.description().grain;
+  int64_t chunk_cells = 1;  // within the box
+  for (size_t axis = 0; axis < box.size(); ++axis) chunk_cells *= std::min(chunk[axis], box[axis].size());
+
+  const auto cells = std::make_unique_for_overwrite<std::byte[]>(std::min(most, volume(box)) *
+                                                                 element_bytes);  // NOLINT(*-avoid-c-arrays)
+  for (const Box& chunks : split(tiles_touching(box, chunk), most / chunk_cells)) {
+    for (const Box& part : split(overlap(cells_of_tiles(chunks, chunk), box), most)) {
+      array.read(part, cells.get(), context_.stream().threads());
+      for (const Box& piece : split(part, piece_bytes / element_bytes)) {
+        std::byte* const buffer = next_buffer(volume(piece) * element_bytes);
+        const auto phase = context_.during(Phase::transfer);
+        std::memcpy(buffer, cells.get() + offset_in(part, piece) * element_bytes,
+                    volume(piece) * element_bytes);
+        context_.stream().synchronize();
+        copy_to_strided(context_.stream(), to + offset_in(box, piece) * element_bytes, buffer,
+                        shape_of(piece), strides_of(shape_of(box)), element_bytes);
+      }
+    }
   }
 }
 

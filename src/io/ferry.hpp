@@ -28,6 +28,8 @@ class Ferry {
     int64_t bytes = 0;
   };
 
+  /// For chunks so long that a piece which is contiguous on the device would cut them all.
+  void load_by_chunks(Array& array, const Box& box, std::byte* to);
   /// The buffer that the latest copy does not use.
   std::byte* next_buffer(int64_t bytes);
   /// Starts when all that is queued has finished.

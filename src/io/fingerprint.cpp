@@ -52,8 +52,9 @@ std::string fingerprint(const Context& context, Array& array) {
 
   uint64_t sum = 0;
   if (volume(own) > 0) {
-    const int64_t most =
-        std::max({cells_hashed_at_once, row_cells, cells_in_a_layer_of_chunks(own, description.grain)});
+    const int64_t most = std::max({cells_hashed_at_once, row_cells,
+                                   std::min(cells_in_a_layer_of_chunks(own, description.grain),
+                                            context.host_buffer_bytes / description.type.bytes)});
     std::vector<std::byte> cells;
     for (const Box& piece : split(own, most, description.grain)) {
       cells.resize(volume(piece) * description.type.bytes);

@@ -216,7 +216,8 @@ Hdf5Writer::Hdf5Writer(World& world, const PendingFile& file, const FileLayout& 
     const Handle access = hdf5::file_access();
     if (world.size() > 1) check(H5Pset_fapl_mpio(access, World::communicator(), MPI_INFO_NULL));
     world.watchdog().watch("the output to open", [&] {
-      file_ = Handle(H5Fopen(file.path().c_str(), H5F_ACC_RDWR, access));
+      file_ =
+          Handle(H5Fopen((world.size() > 1 ? folder_->short_path() : path_).c_str(), H5F_ACC_RDWR, access));
       for (const LargeDataset& large : layout.large)
         datasets_[large.name] = Handle(H5Dopen2(file_, large.name.c_str(), H5P_DEFAULT));
     });

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <optional>
 
 #include "comm/world.hpp"
@@ -75,6 +76,7 @@ class Hdf5Writer {
   World& world_;
   std::string path_;
   std::string final_path_;
+  std::unique_ptr<OpenFolder> folder_ = std::make_unique<OpenFolder>(path_);
   WriteBehind behind_;
   hdf5::Handle file_;
   std::map<std::string, hdf5::Handle> datasets_;

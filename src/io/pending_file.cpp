@@ -106,12 +106,26 @@ void PendingFile::publish() {
   }
 }
 
+OpenFolder::OpenFolder(const std::string& file) : short_path_(file) {
+  const fs::path folder = fs::absolute(file).parent_path();
+  descriptor_ = open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (descriptor_ < 0)
+    descriptor_ = open(folder.c_str(), O_PATH | O_CLOEXEC);  // It may be written, but not listed.
+  if (descriptor_ >= 0)
+    short_path_ = fmt::format("/proc/self/fd/{}/{}", descriptor_, fs::path(file).filename().string());
+}
+
+OpenFolder::~OpenFolder() {
+  if (descriptor_ >= 0) close(descriptor_);
+}
+
 FileLock::FileLock(const World& world, const std::string& path) {
+  if (!world.is_root()) return;
   std::error_code error;
   const fs::path target = place_of(path, error);
   path_ = target.parent_path() / (pending_prefix(target) + "lock");
   // A run that ends removes the file, perhaps between its opening and its locking here.
-  for (struct stat locked{}; world.is_root() && locked.st_nlink == 0;) {
+  for (struct stat locked{}; locked.st_nlink == 0;) {
     if (descriptor_ >= 0) close(descriptor_);
     descriptor_ = open(path_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0666);
     if (descriptor_ < 0) return;

@@ -38,6 +38,23 @@ class PendingFile {
   int descriptor_ = -1;
 };
 
+/// The folder of a file, held open. Opening it has an NFS client forget what it knew of the names in it.
+class OpenFolder {
+ public:
+  explicit OpenFolder(const std::string& file);
+  OpenFolder(const OpenFolder&) = delete;
+  OpenFolder& operator=(const OpenFolder&) = delete;
+  ~OpenFolder();
+
+  /// The file's, without the folder's own name. MPI-IO overflows on long paths, and reads a colon as a
+  /// prefix.
+  const std::string& short_path() const { return short_path_; }
+
+ private:
+  int descriptor_ = -1;
+  std::string short_path_;
+};
+
 /// Keeps other runs away from a file while this process lives, by a lock on a hidden file beside it.
 class FileLock {
  public:

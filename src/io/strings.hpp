@@ -29,12 +29,14 @@ struct Sighting {
   std::string_view text() const { return start.data(); }
   std::string quoted() const { return excerpt(text()); }
 
-  void add(int64_t at_line, std::string_view cell, int64_t times = 1) {
-    if (count == 0 || at_line < line) {
-      line = at_line;
-      start[cell.copy(start.data(), start.size() - 1)] = '\0';
-    }
+  [[gnu::always_inline]] void add(int64_t at_line, std::string_view cell, int64_t times = 1) {
+    if (count == 0 || at_line < line) note_first(at_line, cell);
     count += times;
+  }
+
+  [[gnu::cold]] void note_first(int64_t at_line, std::string_view cell) {
+    line = at_line;
+    start[cell.copy(start.data(), start.size() - 1)] = '\0';
   }
 
   void merge(const Sighting& other, int64_t lines_before = 0) {

@@ -14,6 +14,8 @@ struct Context {
   Device& device;
   Transport& transport;
   const Console& console;
+  /// The most that one buffer in host memory takes, on the way between a file and the device.
+  int64_t host_buffer_bytes = int64_t{1} << 30;
 
   Stream& stream() const { return device.stream(); }
   Timings::Scope during(Phase phase) const { return world.timings().during(phase); }

@@ -57,6 +57,8 @@ std::string host_name() {
   return name.data();
 }
 
+int64_t peak_host_bytes() { return 1024 * read_number("/proc/self/status", "VmHWM:").value_or(0); }
+
 std::vector<int> allowed_cores() {
   std::array<cpu_set_t, 8> mask{};
   if (sched_getaffinity(0, sizeof mask, mask.data()) != 0) {

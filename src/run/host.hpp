@@ -11,6 +11,9 @@ namespace rankwise {
 
 std::string host_name();
 
+/// The most that this process has held in RAM.
+int64_t peak_host_bytes();
+
 /// The affinity mask.
 std::vector<int> allowed_cores();
 

@@ -46,21 +46,31 @@ HostShare share_host(World& world) {
           own_cores.size() == 1 && static_cast<int>(std::thread::hardware_concurrency()) >= 2 * neighbours};
 }
 
-/// A binding for every rank, or none if the CPUs are to be used.
-std::vector<GpuBinding> find_gpus(World& world, const Console& console, DeviceChoice choice) {
+struct Gpus {
+  std::vector<GpuBinding> bindings = {};  ///< One for each rank, or none.
+  OpenGpu own = {};
+  std::string why_none = {};
+  bool are_some_seen = false;
+};
+
+/// Collective. The GPUs are used only if every rank has run a kernel on its own.
+Gpus open_gpus(World& world, int threads) {
   const VisibleGpus visible = visible_gpus();
-  if (visible.uuids.empty() && choice == DeviceChoice::gpu) {
-    throw out_of_resources("--device gpu: rank {} on {} has no GPU, because {}; use --device cpu or auto",
-                           world.rank(), host_name(), visible.why_none);
+  Gpus gpus{bind_gpus(world.all_gather_lists(visible.uuids))};
+  const auto without = std::ranges::count(gpus.bindings, -1, &GpuBinding::ordinal);
+  std::string cause = visible.why_none;
+  try {
+    if (without == 0) gpus.own = open_gpu(gpus.bindings[world.rank()].ordinal, threads);
+  } catch (const Fault& error) {
+    cause = error.what();
   }
-  std::vector<GpuBinding> bindings = bind_gpus(world.all_gather_lists(visible.uuids));
-  const auto without = std::ranges::count(bindings, -1, &GpuBinding::ordinal);
-  if (without == 0) return bindings;
-  if (without < world.size()) {
-    console.warning(
-        fmt::format("{} of {} ranks see no GPU, so all ranks use their CPUs", without, world.size()));
-  }
-  return {};
+  const std::vector<std::string> causes =
+      all_gather_text(world, cause.empty() ? ""
+                                           : fmt::format("rank {} on {} has no GPU to use, because {}",
+                                                         world.rank(), host_name(), cause));
+  const auto first = std::ranges::find_if_not(causes, &std::string::empty);
+  return first == causes.end() ? std::move(gpus)
+                               : Gpus{.why_none = *first, .are_some_seen = without < world.size()};
 }
 
 void print_banner(const Context& context, const HostShare& host, const Placement& placement) {
@@ -108,33 +118,51 @@ Machine::Machine(World& world, const Console& console, const MachineOptions& opt
   const double cpu_seconds = core_seconds / std::accumulate(all_threads.begin(), all_threads.end(), 0);
   const bool wants_gpu = options.device == DeviceChoice::gpu ||
                          (options.device == DeviceChoice::automatic && cpu_seconds > gpu_start_seconds);
-  const std::vector<GpuBinding> gpus =
-      wants_gpu ? find_gpus(world, console, options.device) : std::vector<GpuBinding>();
-
-  std::unique_ptr<Stream> stream = make_cpu_stream(threads);
-  placement_ = {host_name(), "CPU", threads};
-  int64_t free_bytes = host.memory;
-  if (!gpus.empty()) {
-    const GpuBinding own = gpus[world.rank()];
-    OpenGpu gpu = open_gpu(own.ordinal, threads);
-    stream = std::move(gpu.stream);
-    free_bytes = gpu.free_bytes / own.sharers;
-    placement_.device = fmt::format("GPU {} ({}{})", own.ordinal, gpu.name,
-                                    own.sharers > 1 ? fmt::format(", shared by {} ranks", own.sharers) : "");
+  Gpus gpus = wants_gpu ? open_gpus(world, threads) : Gpus();
+  why_no_gpu_ = gpus.why_none;
+  if (!why_no_gpu_.empty() && options.device == DeviceChoice::gpu)
+    throw out_of_resources("--device gpu: {}; use --device cpu or auto", why_no_gpu_);
+  if (gpus.are_some_seen) {
+    console.warning("all ranks use their CPUs: " + why_no_gpu_);
+  } else if (gpus.bindings.empty() && options.device == DeviceChoice::automatic &&
+             (wants_gpu || built_with_cuda)) {
+    console.notice("using the CPUs: " +
+                   (wants_gpu ? why_no_gpu_ : "starting a GPU would take longer than this work"));
   }
 
+  const bool on_gpus = !gpus.bindings.empty();
+  std::unique_ptr<Stream> stream = on_gpus ? std::move(gpus.own.stream) : make_cpu_stream(threads);
+  if constexpr (built_with_cuda) {
+    const bool each_has_its_own =
+        std::ranges::all_of(gpus.bindings, [](GpuBinding gpu) { return gpu.sharers == 1; });
+    const bool wants_nccl =
+        options.comm == CommChoice::nccl || (options.comm == CommChoice::automatic && each_has_its_own);
+    if (on_gpus && wants_nccl) transport_ = make_nccl_transport(world, *stream);
+  }
+  if (!transport_) transport_ = make_mpi_transport(world, world.data_channel());
+
+  placement_ = {host_name(), "CPU", threads};
+  int64_t free_bytes = host.memory;
+  if (on_gpus) {
+    const GpuBinding own = gpus.bindings[world.rank()];
+    world.agree();  // Ranks that share this GPU have taken their buffers too.
+    free_bytes = free_gpu_bytes() / own.sharers;
+    placement_.device = fmt::format("GPU {} ({}{})", own.ordinal, gpus.own.name,
+                                    own.sharers > 1 ? fmt::format(", shared by {} ranks", own.sharers) : "");
+  }
   const auto usable = static_cast<int64_t>(usable_share_of_free_memory * static_cast<double>(free_bytes));
   const int64_t limit = options.memory ? std::min(*options.memory, free_bytes) : usable;
   device_ = std::make_unique<Device>(std::move(stream), std::ranges::min(world.all_gather(limit)));
-
-  if constexpr (built_with_cuda) {
-    const bool each_has_its_own = std::ranges::all_of(gpus, [](GpuBinding gpu) { return gpu.sharers == 1; });
-    const bool wants_nccl =
-        options.comm == CommChoice::nccl || (options.comm == CommChoice::automatic && each_has_its_own);
-    if (device_->is_gpu() && wants_nccl) transport_ = make_nccl_transport(world);
-  }
-  if (!transport_) transport_ = make_mpi_transport(world, world.data_channel());
+  host_bytes_ = std::ranges::min(world.all_gather(host.memory));
+  host_buffer_bytes_ = std::clamp<int64_t>(host_bytes_ / 16, 32 << 20, 1 << 30);
   print_banner(context(), host, placement_);
+}
+
+std::string Machine::describe_host_memory() const {
+  return fmt::format("host memory per rank: {} free{}\n", readable_bytes(host_bytes_),
+                     device_->is_gpu()
+                         ? ", of which a buffer for the GPU takes up to " + readable_bytes(host_buffer_bytes_)
+                         : "");
 }
 
 }  // namespace rankwise

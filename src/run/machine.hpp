@@ -40,14 +40,21 @@ class Machine {
   /// `DeviceChoice::automatic` judges whether starting the GPUs pays. Prints the banner.
   Machine(World& world, const Console& console, const MachineOptions& options, double core_seconds);
 
-  Context context() const { return {world_, *device_, *transport_, console_}; }
+  Context context() const { return {world_, *device_, *transport_, console_, host_buffer_bytes_}; }
+  /// For a dry run.
+  std::string describe_host_memory() const;
 
   const Placement& placement() const { return placement_; }
+  /// Empty if the GPUs are used, or `--device cpu` was given.
+  const std::string& why_no_gpu() const { return why_no_gpu_; }
 
  private:
   World& world_;
   const Console& console_;
   Placement placement_;
+  int64_t host_bytes_ = 0;
+  int64_t host_buffer_bytes_ = 0;
+  std::string why_no_gpu_;
   std::unique_ptr<Device> device_;
   std::unique_ptr<Transport> transport_;
 };

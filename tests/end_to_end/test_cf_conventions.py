@@ -70,6 +70,17 @@ def test_missing_option_on_packed_data(rw):
     rw.refuses(2, "percentile", source, "-p", 50, "--missing", "none", naming=["--missing"])
 
 
+def test_variable_with_the_name_of_a_dimension(rw):
+    with netCDF4.Dataset(rw.folder / "v.nc", "w") as file:
+        file.createDimension("n", 3)
+        file.createDimension("depth", 2)
+        file.createVariable("depth", "f4", "n")[:] = [7, 5, 9]
+    with h5py.File(rw.folder / "v.nc") as file:
+        assert "_nc4_non_coord_depth" in file
+    assert extremes(rw, "v.nc") == extremes(rw, "v.nc:depth") == [5, 9]
+    assert [line.split(",")[0] for line in rw.lines("inspect", "v.nc")[1:]] == ["depth"]
+
+
 def test_absent_virtual_source(rw):
     part, layout = rw.array([1.0, 2.0]), h5py.VirtualLayout((2,), "f8")
     layout[:] = h5py.VirtualSource(part.name, "x", (2,))

@@ -136,7 +136,9 @@ def test_report_banner_and_times(rw):
         "result",
         "bytes_received",
         "collectives",
+        "host_peak_bytes",
     ]
+    assert out.report["host_peak_bytes"] > out.report["peak_bytes"]
     phases = ["startup", "read", "transfer", "compute", "communicate", "write", "total"]
     assert list(out.report["seconds"]) == phases and all(phase in out.stderr for phase in phases)
     assert all(words in out.stderr for words in ("2 ranks", "rank 1 on", "3 threads", "1.5 MiB"))

@@ -118,7 +118,7 @@ def test_too_little_address_space(rw):
 
 
 def run_two_ranks(rw, first, second):
-    command = ["mpirun", "--oversubscribe", *first, ":", *second]
+    command = ["mpirun", *first, ":", *second]
     return subprocess.run(
         command, cwd=rw.folder, env=ENVIRONMENT, capture_output=True, text=True, timeout=300
     )

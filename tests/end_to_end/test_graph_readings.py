@@ -95,6 +95,7 @@ def test_labels_pair_rows_with_columns(rw):
     for columns in [names, sorted(names)]:
         out = rw.once("apsp", rw.text(frame[columns].to_csv()))
         assert (out["vertices"].tolist(), out["distances"][0].tolist()) == (names, [0, 4, 6, 7])
+    pytest.importorskip("tables")
     numbered = frame.set_axis([7, 5, 3, 1]).set_axis([7, 5, 3, 1], axis=1)[[1, 3, 5, 7]]
     for layout in ["fixed", "table"]:
         numbered.to_hdf(rw.folder / f"{layout}.h5", key="m", format=layout)

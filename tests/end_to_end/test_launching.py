@@ -8,7 +8,7 @@ import subprocess
 
 import h5py
 import pytest
-from conftest import ENVIRONMENT, ROOT, read_datasets
+from conftest import ENVIRONMENT, ROOT, comm_between_gpus, read_datasets
 from numpy.testing import assert_equal
 
 pytestmark = pytest.mark.heavy
@@ -36,7 +36,7 @@ def test_scaling_script_doubles_the_ranks(rw):
         "--device",
         "cpu",
     )
-    done = run(rw, *words, RANKWISE=str(rw.programs / "rankwise"), LAUNCHER="mpirun --oversubscribe -n")
+    done = run(rw, *words, RANKWISE=str(rw.programs / "rankwise"), LAUNCHER="mpirun -n")
     assert done.returncode == 0, done.stderr
     rows = list(csv.DictReader(done.stdout.splitlines()))
     assert [(row["ranks"], row["case"]) for row in rows] == [
@@ -56,13 +56,16 @@ def doctor_result(rw, done):
 def test_doctor(rw, request, ranks, device):
     if device == "gpu":
         request.getfixturevalue("gpu")
-    done = rw.raw("doctor", "--device", device, "--comm", "nccl", "--report", "doctor.json", ranks=ranks)
+    done = rw.raw("doctor", "--device", device, "--comm", comm_between_gpus(), "--report", "doctor.json", ranks=ranks)
     result = doctor_result(rw, done)
     assert [(rank["host"], rank["device"][:3], set(rank["cores"])) for rank in result["ranks"]] == ranks * [
         (socket.gethostname(), device.upper(), os.sched_getaffinity(0))
     ]
     assert list(result["checks"]) == (CHECKS if ranks > 1 else CHECKS[3:])
     assert all(f"\n{check},correct" in done.stdout for check in result["checks"])
+    assert {job.split("-")[0] for job in result["jobs"]} == {"apsp", "percentile", "sort", "group", "knn", "tree"}
+    if device == "gpu" and "RANKWISE_AS_T4" in ENVIRONMENT:
+        assert "held to a T4's limits" in done.stdout
     assert {"rankwise", "MPI", "HDF5"} <= set(result["libraries"])
     assert os.listdir(rw.folder) == ["doctor.json"]
 
@@ -70,11 +73,49 @@ def test_doctor(rw, request, ranks, device):
 def test_doctor_names_what_is_missing(rw):
     rw.refuses(2, "doctor", "absent", naming=["no folder absent"], ranks=(1, 2))
     lines = rw.lines("doctor", "--memory", "1K", environment={"CUDA_VISIBLE_DEVICES": ""}, ranks=2)
-    assert any(line.startswith("GPU,") and "rank 0 has none because" in line for line in lines)
+    assert any(line.startswith("GPU,") and "has no GPU to use, because" in line for line in lines)
+
+
+def test_auto_says_why_it_takes_the_cpus(rw):
+    done = rw.raw("bench", "apsp-1k", "--dry-run", environment={"CUDA_VISIBLE_DEVICES": ""})
+    assert "using the CPUs: rank 0 on" in done.stderr and "because" in done.stderr, done.stderr
+
+
+@pytest.mark.usefixtures("gpu")
+def test_a_gpu_that_cannot_run_the_kernels_is_not_chosen(rw):
+    no_code = {"CUDA_FORCE_PTX_JIT": "1", "CUDA_DISABLE_PTX_JIT": "1", "CUDA_CACHE_DISABLE": "1"}
+    job = ("bench", "apsp-1k", "--size", 200, "--repeat", 1)
+    done = rw.raw(*job, environment=no_code, ranks=2)
+    assert done.returncode == 0 and "warning: all ranks use their CPUs" in done.stderr, done.stderr
+    done = rw.raw(*job, "--device", "gpu", environment=no_code)
+    assert done.returncode == 4 and "CMAKE_CUDA_ARCHITECTURES" in done.stderr, done.stderr
+
+
+@pytest.mark.parametrize("folder", ["nfs:12:00", "/".join(["long" * 50] * 6)], ids=["colon", "long"])
+def test_ranks_write_to_any_folder(rw, folder):
+    (rw.folder / folder).mkdir(parents=True)
+    path = rw.folder / folder / f"a:{'b' * 200}.h5"
+    for component in ["^romio321,romio341", "^ompio"]:
+        rw.lines("sort", rw.array([3, 1, 2]), "-o", path, "--force", ranks=2, environment={"OMPI_MCA_io": component})
+        assert read_datasets(path)["sorted"].tolist() == [1, 2, 3]
+    assert os.listdir(path.parent) == [path.name]
+
+
+
+
+
+def test_checkpoint_on_a_host_that_remembers_its_absence(rw, rng):
+    job = ("knn", rw.array(rng.random((300, 4))), "-k", 2, "--checkpoint", "saved", "-o", "out.h5")
+    stale = {"LD_PRELOAD": str(rw.folder / "stale.so")}
+    source = ROOT / "tests/support/stale_names.cpp"
+    subprocess.run(["c++", "-shared", "-fPIC", source, "-o", stale["LD_PRELOAD"]], check=True)
+    assert rw.raw(*job, "--memory", "64K", "--time-limit", 0, ranks=2, environment=stale).returncode == 75
+    rw.lines(*job, ranks=2, environment=stale)
+    assert_equal(read_datasets(rw.folder / "out.h5"), rw.once(*job[:4]).datasets)
 
 
 @pytest.fixture
-def two_hosts(rw):
+def two_hosts(rw, open_mpi):
     script = ROOT / "tests/support/two-hosts.sh"
     if (probe := run(rw, script, "true")).returncode:
         pytest.skip(f"two hosts cannot be made of namespaces here: {probe.stderr}")
@@ -164,6 +205,9 @@ def test_launcher_gives_each_visible_gpu_a_rank_and_its_cores(one_node, two_core
     assert one_node(3, two_cores) == [[a], [a], [b]]
     assert one_node(2, [b]) == [[b], [b]]
     assert one_node(8, two_cores, CUDA_VISIBLE_DEVICES="") == [[a, b]]
+    uuids = "GPU-5d0c-11e2-1f,GPU-1b77-1a00"
+    assert one_node(8, two_cores, CUDA_VISIBLE_DEVICES=uuids) == [[a], [b]]
+    assert one_node(8, two_cores, CUDA_VISIBLE_DEVICES="0,1,-1,2") == [[a], [b]]
 
 
 @pytest.mark.usefixtures("own_mounts")

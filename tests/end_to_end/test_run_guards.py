@@ -12,7 +12,7 @@ from conftest import ENVIRONMENT, wait_for_line
 
 def run_apart(rw, *ranks):
     """Each rank is a folder and the words of its command."""
-    command = ["mpirun", "--oversubscribe"]
+    command = ["mpirun"]
     for folder, *words in ranks:
         command += ["-n", "1", "-wdir", str(folder), *rw.command(*words), ":"]
     return subprocess.run(command[:-1], env=ENVIRONMENT, capture_output=True, text=True, timeout=300)

@@ -63,6 +63,7 @@ def test_layouts(rw, text):
 
 @pytest.mark.parametrize("layout", ["fixed", "table"])
 def test_data_frames_in_hdf5(rw, layout):
+    pytest.importorskip("tables")
     frame = FRAME.assign(
         port=["Åsa", "Bo", "Åsa", None],
         wet=[True, False, True, True],
@@ -76,6 +77,7 @@ def test_data_frames_in_hdf5(rw, layout):
 
 
 def test_categories_of_a_data_frame(rw):
+    pytest.importorskip("tables")
     FRAME.assign(port=pd.Categorical(list("baab"))).to_hdf(rw.folder / "frame.h5", key="f", format="table")
     assert totals(rw.once("group", "frame.h5:fish", "--by", "port", *TOTALS)) == {"a": 43, "b": 20}
 

@@ -16,14 +16,15 @@ class LateTransport final : public Transport {
   const char* name() const override { return "late"; }
 
  private:
-  std::future<void> broadcast(Stream& stream, Bytes data, int root) override {
+  Broadcast broadcast(Stream& stream, Bytes data, int root) override {
     // Zeros are the worst poison for a minimum.
     if (world().rank() != root) stream.upload(data, std::vector<std::byte>(data.size()).data());
-    return std::async(std::launch::deferred, [this, &stream, data, root, at_start = stream.download(data)] {
+    return [this, &stream, data, root, at_start = stream.download(data)] {
       EXPECT_TRUE(stream.download(data) == at_start) << "memory changed during its broadcast";
       real_.start_broadcast(stream, data, root);
       real_.await();
-    });
+      return true;
+    };
   }
 
   void reduce(Stream& stream, Span<int64_t> values, Reduction reduction) override {

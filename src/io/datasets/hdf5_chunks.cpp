@@ -9,6 +9,8 @@ namespace {
 
 // Each thread gets at least a chunk, and about this much, between two turns of the library.
 constexpr int64_t bytes_per_thread = int64_t{8} << 20;
+// Each chunk at work is held up to three times: deflated, inflated and unshuffled.
+constexpr int64_t most_inflated_bytes = int64_t{1} << 30;
 
 /// The shuffle filter stores all first bytes, then all second ones, and so on.
 void unshuffle(const std::vector<std::byte>& from, std::vector<std::byte>& to, int64_t element_bytes) {
@@ -43,7 +45,9 @@ std::optional<DeflatedChunks> DeflatedChunks::of(hid_t dataset, const Shape& chu
 
 std::vector<Box> DeflatedChunks::read(const Box& box, std::byte* to, int threads) const {
   constexpr int64_t most_chunks = 1 << 14;
-  const int64_t at_once = threads * ceil_div(bytes_per_thread, volume(chunk_shape_) * element_bytes_);
+  const int64_t chunk_bytes = volume(chunk_shape_) * element_bytes_;
+  const int64_t at_once =
+      std::min(threads * ceil_div(bytes_per_thread, chunk_bytes), most_inflated_bytes / chunk_bytes);
   std::vector<Box> left;
   for (const Box& batch : split(tiles_touching(box, chunk_shape_), std::min(at_once, most_chunks))) {
     std::vector<Chunk> chunks;

@@ -18,6 +18,24 @@ namespace {
 constexpr size_t chunk_cache_bytes = size_t{256} << 20;
 constexpr size_t chunk_cache_slots = 100'003;
 
+// netCDF-4 puts this before a variable that has the name of a dimension, and is not its coordinate.
+constexpr std::string_view non_coordinate = "_nc4_non_coord_";
+
+std::string as_netcdf_shows(std::string path) {
+  const size_t name = path.rfind('/') + 1;
+  return std::string_view(path).substr(name).starts_with(non_coordinate)
+             ? path.erase(name, non_coordinate.size())
+             : path;
+}
+
+/// Where the variable at `path` is stored. Empty if there is nothing.
+std::string as_stored(hid_t file, const std::string& path) {
+  for (const std::string& each : {std::string(path).insert(path.rfind('/') + 1, non_coordinate), path}) {
+    if (H5LTpath_valid(file, each.c_str(), true) > 0) return each;
+  }
+  return "";
+}
+
 std::string path_within_file(hid_t object) {
   std::string path(check(H5Iget_name(object, nullptr, 0)), '\0');
   check(H5Iget_name(object, path.data(), path.size() + 1));
@@ -40,13 +58,18 @@ class File final : public DatasetFile {
       return 0;
     };
     reading(path(), [&] { return check(H5Lvisit(file_, H5_INDEX_NAME, H5_ITER_INC, keep, &links)); });
+    // Such a variable stands for the bare dimension whose name it has.
+    std::erase_if(links, [&](const std::string& link) {
+      return as_netcdf_shows(link) != link && H5LTpath_valid(file_, as_netcdf_shows(link).c_str(), true) > 0;
+    });
     return links;
   }
 
   DatasetPointer find(const std::string& name) const override {
     return reading(path(), [&]() -> DatasetPointer {
-      if (name.empty() || H5LTpath_valid(file_, name.c_str(), true) <= 0) return nullptr;
-      Handle object(H5Oopen(file_, name.c_str(), H5P_DEFAULT));
+      const std::string stored = name.empty() ? "" : as_stored(file_, name);
+      if (stored.empty()) return nullptr;
+      Handle object(H5Oopen(file_, stored.c_str(), H5P_DEFAULT));
       const std::string own_name = name.substr(name.starts_with('/') ? 1 : 0);
       if (!read_attribute(object, "MATLAB_class").text.empty())
         return open_matlab_variable(std::move(object), path(), own_name);
@@ -176,8 +199,9 @@ DatasetPointer PlainDataset::sibling(const std::string& sibling_name) const {
     for (std::filesystem::path group = '/' + name; group.has_relative_path();) {
       group = group.parent_path();
       const std::string where = (group / sibling_name).lexically_normal();
-      if (H5LTpath_valid(file, where.c_str(), true) <= 0) continue;
-      Handle object(H5Oopen(file, where.c_str(), H5P_DEFAULT));
+      const std::string stored = as_stored(file, where);
+      if (stored.empty()) continue;
+      Handle object(H5Oopen(file, stored.c_str(), H5P_DEFAULT));
       if (H5Iget_type(object) == H5I_DATASET)
         return std::make_unique<PlainDataset>(std::move(object), path_, where.substr(1));
     }

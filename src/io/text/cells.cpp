@@ -77,18 +77,18 @@ bool could_be_address(std::string_view text, const Thousands& thousands) {
 }
 
 /// What tells whether two spellings could be one number.
-void note_spelling(std::string_view digits, Cell& cell) {
+[[gnu::always_inline]] inline void note_spelling(std::string_view digits, size_t point, size_t exponent,
+                                                 Cell& cell) {
   constexpr size_t most_digits = 17;  // that tell two float64 apart
-  const auto is_exponent = [](char letter) { return letter == 'e' || letter == 'E'; };
-  const std::string_view mantissa(digits.begin(), std::ranges::find_if(digits, is_exponent));
-  const size_t point = std::min(mantissa.find('.'), mantissa.size());
+  const std::string_view mantissa = digits.substr(0, exponent);
   const std::string_view decimals = mantissa.substr(std::min(point + 1, mantissa.size()));
   const bool has_exponent = mantissa.size() < digits.size();
   cell.places = uint32_t{1} << std::min<size_t>(decimals.size(), 31);
   cell.is_padded = decimals.size() > 1 && decimals.back() == '0';
   const bool is_code = has_exponent && decimals.empty() && is_exact_integer(cell.real);  // such as 2E3
   if (is_code || (!has_exponent && mantissa.size() > most_digits + 1 &&
-                  mantissa.size() - mantissa.find_first_not_of("0.") > most_digits + 1)) {
+                  mantissa.end() - std::ranges::find_if(mantissa, [](char letter) { return letter > '0'; }) >
+                      int64_t{most_digits + 1})) {
     cell.is_padded = true;
     cell.places |= 3;
   }
@@ -110,7 +110,8 @@ Cell read_plain_number(std::string_view text) {
     cell.kind = std::isnan(*real) ? Cell::Kind::not_a_number : Cell::Kind::real;
     cell.real = *real;
     cell.decimal_point = std::ranges::find(text, '.') != text.end();
-    if (std::isfinite(*real)) note_spelling(digits, cell);
+    const size_t exponent = std::min(digits.find_first_of("eE"), digits.size());
+    if (std::isfinite(*real)) note_spelling(digits, std::min(digits.find('.'), exponent), exponent, cell);
   }
   cell.leading_zero = digits.size() > 1 && digits[0] == '0' && is_digit(digits[1]);
   return cell;
@@ -150,10 +151,32 @@ bool CellReader::is_named_missing(std::string_view text, const Cell& cell) const
          (cell.is_number() && std::ranges::any_of(missing_numbers_, is_same_number));
 }
 
+/// As programs print all the digits of a float: with a point, and perhaps an exponent.
+bool CellReader::read_long_real(std::string_view text, Cell& cell) const {
+  const std::string_view digits = text.substr(text.starts_with('-') ? 1 : 0);
+  size_t point = 0;
+  while (point < digits.size() && is_digit(digits[point])) ++point;
+  if (point == 0 || point == digits.size() || digits[point] != '.' || decimal_ == ',') return false;
+  double real = 0;
+  if (const auto [end, error] = std::from_chars(text.begin(), text.end(), real);
+      error != std::errc() || end != text.end())
+    return false;
+  size_t exponent = point + 1;
+  while (exponent + 8 <= digits.size() && mark_other_than_digits(digits_at(&digits[exponent])) == 0)
+    exponent += 8;
+  while (exponent < digits.size() && is_digit(digits[exponent])) ++exponent;
+  cell = {.kind = Cell::Kind::real,
+          .leading_zero = point > 1 && digits.front() == '0',
+          .decimal_point = !decimal_,
+          .real = real};
+  note_spelling(digits, point, exponent, cell);
+  return true;
+}
+
 Cell CellReader::read_rare(std::string_view text) const {
-  if (missing_words_.empty()) return read_any(text);
   Cell cell;
-  if (!read_short_number(text, cell)) cell = read_any(text);
+  if (missing_words_.empty()) return read_long_real(text, cell) ? cell : read_any(text);
+  if (!read_short_number(text, cell) && !read_long_real(text, cell)) cell = read_any(text);
   return is_named_missing(text, cell) ? Cell{Cell::Kind::named_missing} : cell;
 }
 

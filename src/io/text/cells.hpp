@@ -161,6 +161,7 @@ class CellReader {
   }
 
   Cell read_rare(std::string_view text) const;
+  bool read_long_real(std::string_view text, Cell& cell) const;
   Cell read_any(std::string_view text) const;
   Cell read_unsettled(std::string_view text) const;
   Cell read_settled(std::string_view text, char decimal) const;

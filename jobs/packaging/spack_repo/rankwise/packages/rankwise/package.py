@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from spack.package import depends_on, requires, version
+from spack.package import conflicts, depends_on, requires, version
 from spack_repo.builtin.build_systems.cmake import CMakePackage
 from spack_repo.builtin.build_systems.cuda import CudaPackage
 
@@ -30,8 +30,17 @@ class Rankwise(CMakePackage, CudaPackage):
     depends_on("cuda@12:", when="+cuda")
     depends_on("nccl@2.13:", when="+cuda")
 
+    for gpu in CudaPackage.cuda_arch_values:
+        depends_on(f"nccl cuda_arch={gpu}", when=f"+cuda cuda_arch={gpu}")
+        if int(gpu.rstrip("af")) < 75:
+            conflicts(f"cuda_arch={gpu}", when="+cuda", msg="GPUs from sm_75 up are supported")
+
     def cmake_args(self) -> list[str]:
         arguments = [self.define_from_variant("RANKWISE_CUDA", "cuda")]
         if self.spec.satisfies("+cuda"):
             arguments.append(self.define("NCCL_ROOT", self.spec["nccl"].prefix))
+            gpus = [f"{gpu}-real" for gpu in self.spec.variants["cuda_arch"].value if gpu != "none"]
+            if gpus:
+                arguments.append(self.define("CMAKE_CUDA_ARCHITECTURES", gpus))
+            arguments.append(self.define("RANKWISE_COMMON_GPUS", not gpus))
         return arguments

@@ -1,0 +1,47 @@
+#!/usr/bin/env bash
+# Builds with other toolchains than the system's, which micromamba installs from conda-forge under build/. Each
+# takes too long for CI's usual run.
+#
+#   tests/other-toolchains.sh newest [OPTIONS OF PYTEST]   current GCC and libraries, with MPICH; runs the tests
+#   tests/other-toolchains.sh oldest-cuda                  the least CUDA that is supported; needs NCCL and GCC 12 or 11
+#   tests/other-toolchains.sh all-gpus                     the system's CUDA; compiles the kernels for every architecture
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+kind=${1-}
+folder=$PWD/build/$kind
+prefix=${PREFIX:-$folder/prefix}
+
+install() { [[ -d $prefix ]] || micromamba create --yes --quiet --prefix "$prefix" --override-channels -c conda-forge "$@"; }
+configure() {
+  cmake -S . -B "$folder" -G Ninja --log-level=NOTICE -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=32 \
+    -DRANKWISE_WERROR=ON "$@"
+}
+build() { cmake --build "$folder" --parallel "$(nproc)" "$@"; }
+
+case $kind in
+  newest)
+    jobs/install-packages.sh test
+    install c-compiler cxx-compiler cmake ninja mpich 'hdf5=*=mpi_mpich*' 'libnetcdf=*=mpi_mpich*' libboost-devel fmt \
+      libhwy nlohmann_json xxhash zlib pugixml libiconv gtest
+    export PATH=$prefix/bin:$PATH CC=$prefix/bin/cc CXX=$prefix/bin/c++
+    configure -DCMAKE_PREFIX_PATH="$prefix" -DRANKWISE_CUDA=OFF -DRANKWISE_TESTS=ON
+    build
+    exec tests/run.sh --programs="$folder" "${@:2}"
+    ;;
+  oldest-cuda)
+    jobs/install-packages.sh build
+    install cuda-{nvcc-impl,cudart-dev,cudart-static,cccl}=12.0
+    CUDACXX=$prefix/bin/nvcc configure
+    build
+    ;;
+  all-gpus)
+    jobs/install-packages.sh build
+    configure -DCMAKE_CUDA_ARCHITECTURES="$(nvcc --list-gpu-code | sed -n 's/^sm_//p' | awk '$1 >= 75 { print $1 "-real" }' | paste -sd';')"
+    build --target rankwise_kernels
+    ;;
+  *)
+    echo "Usage: $0 newest|oldest-cuda|all-gpus" >&2
+    exit 2
+    ;;
+esac
