@@ -1,6 +1,6 @@
 #include "comm/watchdog.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace rankwise {
 

@@ -1,7 +1,7 @@
 // The ways in which a run can fail, and the exit status of each.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdint>
 #include <stdexcept>

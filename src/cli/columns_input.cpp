@@ -1,6 +1,6 @@
 #include "src/cli/columns_input.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <numeric>
 

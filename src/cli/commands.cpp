@@ -69,7 +69,9 @@ void refuse_unconnected_tasks(const World& world) {
   const char* tasks = std::getenv("SLURM_STEP_NUM_TASKS");
   if (world.size() > 1 || tasks == nullptr || std::getenv("OMPI_COMM_WORLD_SIZE") != nullptr) return;
   if (io::parse_integer(tasks) > 1)
-    throw wrong_usage("srun started {} tasks that MPI has not joined; give srun --mpi=pmix", tasks);
+    throw wrong_usage(
+        "srun started {} tasks that MPI has not joined; give srun --mpi=pmix, or for MPICH --mpi=pmi2",
+        tasks);
 }
 
 }  // namespace

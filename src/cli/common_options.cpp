@@ -135,7 +135,7 @@ io::GraphOptions graph_options(const Invocation& invocation) {
           direction == "directed"};
 }
 
-const std::string& only_operand(const Arguments& arguments, const std::string& command) {
+std::string only_operand(const Arguments& arguments, const std::string& command) {
   const std::vector<std::string>& operands = arguments.operands();
   if (operands.size() == 1) return operands.front();
   throw wrong_usage(

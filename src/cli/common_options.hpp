@@ -23,7 +23,7 @@ OptionGroup options_for_graphs();
 io::GraphOptions graph_options(const Invocation& invocation);
 
 /// The operand of a command that takes one source.
-const std::string& only_operand(const Arguments& arguments, const std::string& command);
+std::string only_operand(const Arguments& arguments, const std::string& command);
 
 inline constexpr const char* source_help =
     "SOURCE is an HDF5, netCDF, MATLAB 7.3 or .npy file, a set of vectors, a table in text or ARFF, or a\n"

@@ -1,4 +1,4 @@
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <nlohmann/json.hpp>
 #include <set>
@@ -121,7 +121,7 @@ io::ArrayOutput open_contents(const Invocation& invocation, const io::Source& so
 }
 
 void run_convert(Invocation& invocation) {
-  const std::string& operand = only_operand(invocation.arguments(), "convert");
+  const std::string operand = only_operand(invocation.arguments(), "convert");
   if (!invocation.output().is_hdf5() && !invocation.is_dry_run())
     throw wrong_usage("convert writes HDF5; give -o FILE.h5");
   const auto reading = invocation.world().timings().during(Phase::read);

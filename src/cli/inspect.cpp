@@ -1,4 +1,4 @@
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <nlohmann/json.hpp>
 
@@ -11,7 +11,7 @@ namespace rankwise::cli {
 namespace {
 
 void run_inspect(Invocation& invocation) {
-  const std::string& operand = only_operand(invocation.arguments(), "inspect");
+  const std::string operand = only_operand(invocation.arguments(), "inspect");
   io::ReadOptions options = read_options(invocation);
   options.uses_valid_range = options.uses_valid_range.value_or(false);  // It shows what is stored.
   const io::Source source = invocation.input(operand);

@@ -1,6 +1,6 @@
 #include "src/cli/key_output.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "src/io/csv.hpp"
 

@@ -1,6 +1,6 @@
 #include "src/cli/labelled_rows.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <numeric>
 

@@ -1,6 +1,6 @@
 #include "src/cli/tree_formats.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <nlohmann/json.hpp>
 

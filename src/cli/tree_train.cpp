@@ -147,7 +147,7 @@ tree::Tree grow_from(const Context& context, const tree::Problem& problem, const
 void run_tree_train(Invocation& invocation) {
   const Arguments& arguments = invocation.arguments();
   const tree::Rules rules = read_rules(arguments);
-  const std::string& operand = only_operand(arguments, "tree train");
+  const std::string operand = only_operand(arguments, "tree train");
   if (!arguments.has("label"))
     throw wrong_usage("tree train needs --label with the column of classes, such as --label last");
   if (!invocation.output().is_hdf5() && !invocation.is_dry_run())

@@ -1,6 +1,6 @@
 #include "src/io/fingerprint.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 

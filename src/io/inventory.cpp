@@ -1,6 +1,6 @@
 #include "src/io/inventory.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <numeric>
 

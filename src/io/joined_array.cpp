@@ -1,6 +1,6 @@
 #include "src/io/joined_array.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <numeric>
 
 #include "src/io/array_views.hpp"

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <fmt/ranges.h>
 #include <boost/algorithm/string/case_conv.hpp>
 #include <cstdio>
 #include <cstring>

@@ -1,6 +1,6 @@
 #include "src/io/results.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "src/io/csv.hpp"
 

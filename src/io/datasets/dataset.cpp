@@ -1,6 +1,6 @@
 #include "src/io/datasets/dataset.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <iterator>
 #include <set>

@@ -2,6 +2,7 @@
 
 #include <netcdf.h>
 
+#include <fmt/ranges.h>
 #include <cmath>
 
 #include "kernels/primitives/missing.hpp"

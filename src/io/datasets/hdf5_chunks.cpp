@@ -76,7 +76,12 @@ bool DeflatedChunks::fetch(Chunk& chunk) const {
     throw Error("a compressed chunk has an impossible size");
   chunk.deflated.resize(bytes);
   uint32_t skipped_filters = 0;
+#if H5_VERSION_GE(2, 0, 0)
+  size_t room = bytes;
+  check(H5Dread_chunk2(dataset_, H5P_DEFAULT, corner.data(), &skipped_filters, chunk.deflated.data(), &room));
+#else
   check(H5Dread_chunk(dataset_, H5P_DEFAULT, corner.data(), &skipped_filters, chunk.deflated.data()));
+#endif
   return skipped_filters == 0;
 }
 

@@ -1,6 +1,6 @@
 #include "src/io/datasets/hdf5_dataset.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <hdf5_hl.h>
 
 #include <algorithm>

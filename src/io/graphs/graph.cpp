@@ -1,5 +1,6 @@
 #include "src/io/graphs/graph.hpp"
 
+#include <fmt/ranges.h>
 #include <boost/algorithm/string/predicate.hpp>
 
 #include "src/io/array_views.hpp"

@@ -1,5 +1,5 @@
 // A square array as a graph.
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <unordered_map>
 
 #include "src/io/array_views.hpp"

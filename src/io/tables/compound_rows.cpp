@@ -1,6 +1,6 @@
 #include "src/io/tables/compound_rows.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "src/io/datasets/hdf5_dataset.hpp"
 #include "src/io/limits.hpp"

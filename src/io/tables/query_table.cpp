@@ -1,6 +1,6 @@
 #include "src/io/tables/query_table.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "src/io/source_kind.hpp"
 #include "src/io/tables/open_table.hpp"

@@ -1,6 +1,6 @@
 #include "src/io/tables/stored_table.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <mutex>
 

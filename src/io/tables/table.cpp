@@ -1,7 +1,7 @@
 #include "src/io/tables/table.hpp"
 #include "src/io/tables/decimal_mark.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <numeric>

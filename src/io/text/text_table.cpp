@@ -1,6 +1,6 @@
 #include "src/io/text/text_table.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "kernels/primitives/missing.hpp"
 #include "src/io/tables/decimal_mark.hpp"
