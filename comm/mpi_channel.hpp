@@ -42,6 +42,8 @@ class MpiChannel {
   void exchange(const std::vector<std::span<const std::byte>>& sends,
                 const std::vector<std::span<std::byte>>& receives) const;
 
+  int64_t message_bytes() const { return message_bytes_; }
+
  private:
   MPI_Comm communicator_;
   int64_t message_bytes_;

@@ -1,4 +1,5 @@
 // MPI is given host memory only: a CUDA-aware MPI can deadlock beside NCCL.
+#include <algorithm>
 #include <map>
 #include <memory>
 #include <optional>
@@ -67,8 +68,24 @@ class MpiTransport final : public Transport {
     stream.upload(values, host.data());
   }
 
+  /// From a GPU it goes in rounds, whose host copies together take half of what one message may.
   void exchange(Stream& stream, const std::vector<Bytes>& sends,
                 const std::vector<Bytes>& receives) override {
+    if (!stream.on_gpu()) return exchange_whole(stream, sends, receives);
+    const int64_t step = ceil_div(channel_.message_bytes(), 4 * world().size());
+    const int64_t longest = std::max(std::ranges::max(sends, {}, &Bytes::size).size(),
+                                     std::ranges::max(receives, {}, &Bytes::size).size());
+    for (int64_t first = 0; first < longest; first += step) {
+      const auto cut = [&](std::vector<Bytes> all) {
+        for (Bytes& each : all)
+          each = first < each.size() ? each.slice({first, std::min(first + step, each.size())}) : Bytes();
+        return all;
+      };
+      exchange_whole(stream, cut(sends), cut(receives));
+    }
+  }
+
+  void exchange_whole(Stream& stream, const std::vector<Bytes>& sends, const std::vector<Bytes>& receives) {
     // The same bytes often go to every rank, and are fetched once.
     std::map<std::pair<std::byte*, int64_t>, OnHost> outgoing;
     std::vector<OnHost> incoming;

@@ -14,9 +14,8 @@ void Transport::await() {
 
 void Transport::advance_beside(Stream& busy) {
   poll_until([&] {
-    if (!under_way_ || busy.idle()) return true;
-    if (under_way_()) under_way_ = {};
-    return !under_way_;
+    if (under_way_ && under_way_()) under_way_ = {};
+    return !under_way_ || busy.idle();
   });
 }
 

@@ -23,7 +23,7 @@ class Transport {
 
   /// Returns at once. Until `await`, `stream` is the transport's, and `data` may only be read, by the root.
   void start_broadcast(Stream& stream, Bytes data, int root);
-  /// Does the host's part of the broadcast under way for as long as `busy` has work, which so hides it.
+  /// Does the host's part of the broadcast under way: once, and then for as long as `busy` has work.
   void advance_beside(Stream& busy);
 
   /// Returns when the broadcast under way, if there is one, has finished on this rank.

@@ -144,7 +144,9 @@ class Rankwise:
     def everywhere(self, *words, ranks=3, also=()):
         """The outcome on one CPU rank, after checking that other ranks and devices give the same bits."""
         reference = self.once(*words, "--device", "cpu")
-        others = [(ranks, "cpu", "mpi")] + [(count, "gpu", comm_between_gpus()) for count in (1, ranks) if self.has_gpu]
+        others = [(ranks, "cpu", "mpi")] + [
+            (count, "gpu", comm_between_gpus()) for count in (1, ranks) if self.has_gpu
+        ]
         for count, device, comm in others:
             other = self.once(*words, *also, "--device", device, "--comm", comm, ranks=count)
             assert [other.report[key] for key in ("ranks", "device", "comm")] == [count, device, comm]
@@ -237,7 +239,7 @@ def rw(programs, tmp_path, why_no_gpu):
 def open_mpi():
     version = subprocess.run(["mpirun", "--version"], capture_output=True, text=True).stdout
     if "HYDRA" in version:
-        pytest.skip("this test uses Open MPI's own options, and mpirun is MPICH's")
+        pytest.skip("this test needs Open MPI, and mpirun is MPICH's")
 
 
 @pytest.fixture

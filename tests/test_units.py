@@ -34,4 +34,8 @@ def test_on_cpus(rw, ranks):
 @pytest.mark.usefixtures("gpu")
 @pytest.mark.parametrize("ranks", [1, 2, 3, 5])
 def test_on_gpus(rw, ranks):
-    run_units(rw, ("*" if ranks == 1 else "*OnRanks*") + ("/gpu_*" if comm_between_gpus() == "nccl" else "/gpu_mpi"), ranks)
+    run_units(
+        rw,
+        ("*" if ranks == 1 else "*OnRanks*") + ("/gpu_*" if comm_between_gpus() == "nccl" else "/gpu_mpi"),
+        ranks,
+    )

@@ -125,7 +125,7 @@ class CudaStream final : public Stream {
     release_checked_later(cudaFreeAsync(block.address(), handle_));
   }
 
-  // The current device belongs to a thread, and transports copy from threads of their own.
+  // The current device belongs to a thread.
   void select_device() const { check_cuda(cudaSetDevice(ordinal_), "selecting the GPU"); }
 
   int ordinal_;
@@ -208,17 +208,21 @@ OpenGpu open_gpu(int ordinal, int threads) {
              "setting up the memory pool");
 
   const cudaDeviceProp properties = properties_of(ordinal);
-  auto stream = std::make_unique<CudaStream>(ordinal, threads, 0);
-  try {
-    const int code = gpu::compiled_architecture(*stream);
-    const int own = 10 * properties.major + properties.minor;
-    return {std::move(stream), fmt::format("{}{}{}", properties.name,
-                                           code == own ? "" : fmt::format(", with code for sm_{}", code),
-                                           is_held_to_t4() ? ", held to a T4's limits" : "")};
-  } catch (const Fault& error) {
-    throw fault("{}; this {} may need a build with -DCMAKE_CUDA_ARCHITECTURES={}{}", error.what(),
-                properties.name, properties.major, properties.minor);
+  const int own = 10 * properties.major + properties.minor;
+  if (const int least = gpu::architectures.front().number; own < least)
+    throw fault("its {} is of sm_{}, and sm_{} or later is needed", properties.name, own, least);
+  if (const cudaError_t status = gpu::load_probe(); status != cudaSuccess) {
+    throw fault("the driver cannot load the kernels: {}{}", cudaGetErrorString(status),
+                status == cudaErrorMemoryAllocation
+                    ? ""
+                    : fmt::format("; this {} may need a build with -DCMAKE_CUDA_ARCHITECTURES={}",
+                                  properties.name, own));
   }
+  auto stream = std::make_unique<CudaStream>(ordinal, threads, 0);
+  const int code = gpu::compiled_architecture(*stream);
+  return {std::move(stream), fmt::format("{}{}{}", properties.name,
+                                         code == own ? "" : fmt::format(", with code for sm_{}", code),
+                                         is_held_to_t4() ? ", held to a T4's limits" : "")};
 }
 
 int64_t free_gpu_bytes() {

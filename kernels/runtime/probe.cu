@@ -1,4 +1,4 @@
-#include "kernels/runtime/cuda.hpp"
+
 #include "kernels/runtime/probe.hpp"
 
 namespace rankwise::gpu {
@@ -11,6 +11,11 @@ __global__ void tell_architecture([[maybe_unused]] int* number) {
 }
 
 }  // namespace
+
+cudaError_t load_probe() {
+  cudaFuncAttributes facts{};
+  return cudaFuncGetAttributes(&facts, tell_architecture);
+}
 
 int compiled_architecture(Stream& stream) {
   const Allocation memory = stream.allocate(sizeof(int));

@@ -50,6 +50,9 @@ void floyd_warshall(const Context& context, const DensePlan& plan, const Block& 
   const Buffer<std::byte> urgent_scratch(context.device, plan.urgent_scratch_bytes());
   const std::vector<Round> rounds = list_rounds(plan, context.world.rank(), rows, received.span(), to_do);
   const bool wait_for_rounds = plan.ranks > 1 || !stream.on_gpu() || plan.vertices >= vertices_for_progress;
+  // MPI moves a panel only while it is called, and CPUs cannot call it while they relax.
+  const int64_t rows_between_advances = std::max<int64_t>(
+      plan.ranks > 1 && !stream.on_gpu() ? round_up(rows.rows() / 8, tile_size) : rows.rows(), 8 * tile_size);
   Progress progress(context.console, fmt::format("{}-bit Floyd-Warshall", 8 * plan.type.bytes));
 
   const auto close_and_send = [&](const Round& round) {
@@ -81,8 +84,13 @@ void floyd_warshall(const Context& context, const DensePlan& plan, const Block& 
       done = joined(done, next->own_rows);
     }
     const auto relax_the_rest = [&] {
-      relax(stream, rows, done, round->panel, scratch.span());
-      context.transport.advance_beside(stream);
+      for (const Range part : Range{0, rows.rows()}.pieces(rows_between_advances)) {
+        const Range skipped = done.within(part);
+        if (skipped.size() < part.size())
+          relax(stream, rows.slice(part), skipped.empty() ? Range{} : skipped.shifted(-part.begin),
+                round->panel, scratch.span());
+        context.transport.advance_beside(stream);
+      }
       if (wait_for_rounds) stream.synchronize();
     };
     // CUDA loads a kernel on first use, and for that may wait for the broadcast, and so for other ranks.

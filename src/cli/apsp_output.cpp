@@ -106,9 +106,8 @@ void ApspOutput::write_summary(const std::vector<apsp::RowSummary>& summaries) c
     distance_sum.push_back(task.survey.step.length(row.sum));
   }
   std::vector<io::SmallDataset> columns =
-      output.is_hdf5()
-          ? coordinates(*this)
-          : std::vector<io::SmallDataset>{{"vertex", "sources", task.problem.vertices.column(task.sources)}};
+      output.is_hdf5() ? coordinates(*this) : std::vector<io::SmallDataset>();
+  if (!output.is_hdf5()) columns.push_back({"vertex", "sources", task.problem.vertices.column(task.sources)});
   columns.push_back({"reachable", "sources", reachable});
   columns.push_back({"eccentricity", "sources", eccentricity, {{"units", units}}});
   columns.push_back({"distance_sum", "sources", distance_sum, {{"units", units}}});

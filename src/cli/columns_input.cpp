@@ -80,7 +80,7 @@ ColumnsInput line_up(io::ArrayPointer array, std::vector<io::KeyArray> keys,
 ColumnsInput ColumnsInput::open(const Invocation& invocation, const std::string& command,
                                 bool tells_positions) {
   const Arguments& arguments = invocation.arguments();
-  const std::string& operand = only_operand(arguments, command);
+  const std::string operand = only_operand(arguments, command);
   const auto row_choice = RowChoice::read(arguments);
   io::ReadOptions options = read_options(invocation);
   options.rounds_integers = command == "percentile";

@@ -67,7 +67,9 @@ void refuse_different_arguments(World& world, const std::string& command, const 
 /// srun without an MPI plugin starts tasks that each take themselves for the whole job.
 void refuse_unconnected_tasks(const World& world) {
   const char* tasks = std::getenv("SLURM_STEP_NUM_TASKS");
-  if (world.size() > 1 || tasks == nullptr || std::getenv("OMPI_COMM_WORLD_SIZE") != nullptr) return;
+  if (world.size() > 1 || tasks == nullptr) return;
+  // The mpirun of Open MPI or of MPICH has started this one rank on purpose.
+  if (std::getenv("OMPI_COMM_WORLD_SIZE") != nullptr || std::getenv("MPI_LOCALNRANKS") != nullptr) return;
   if (io::parse_integer(tasks) > 1)
     throw wrong_usage(
         "srun started {} tasks that MPI has not joined; give srun --mpi=pmix, or for MPICH --mpi=pmi2",

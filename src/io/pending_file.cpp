@@ -107,12 +107,14 @@ void PendingFile::publish() {
 }
 
 OpenFolder::OpenFolder(const std::string& file) : short_path_(file) {
-  const fs::path folder = fs::absolute(file).parent_path();
+  std::error_code error;
+  const fs::path target = place_of(file, error);
+  const fs::path folder = target.parent_path();
   descriptor_ = open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
   if (descriptor_ < 0)
     descriptor_ = open(folder.c_str(), O_PATH | O_CLOEXEC);  // It may be written, but not listed.
   if (descriptor_ >= 0)
-    short_path_ = fmt::format("/proc/self/fd/{}/{}", descriptor_, fs::path(file).filename().string());
+    short_path_ = fmt::format("/proc/self/fd/{}/{}", descriptor_, target.filename().string());
 }
 
 OpenFolder::~OpenFolder() {

@@ -95,7 +95,8 @@ class TreeTrial final : public Trial {
         settings_(settings),
         problem_(problem_of<Sample>(algorithm, settings.size)),
         own_(settings.own(context.world, problem_.columns())) {
-    if (settings.share_of > 1) problem_.are_categories.resize(own_.size());
+    auto& kinds = problem_.are_categories;
+    if (settings.share_of > 1) kinds.erase(kinds.begin() + own_.size(), kinds.end());
     context.device.expect_unplanned("the input");
     cells_ = {context.device, problem_.type, settings.size, own_.size()};
     labels_ = {context.device, settings.size};

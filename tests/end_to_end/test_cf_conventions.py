@@ -66,7 +66,9 @@ def test_valid_range(rw, values, attributes):
 
 def test_missing_option_on_packed_data(rw):
     source = rw.array(np.int16([-400, 1, 2]), {"scale_factor": 0.25, "add_offset": 1.0})
-    assert extremes(rw, source, "--missing", "-99") == extremes(rw, source, "--missing", "-400") == [1.25, 1.5]
+    assert (
+        extremes(rw, source, "--missing", "-99") == extremes(rw, source, "--missing", "-400") == [1.25, 1.5]
+    )
     rw.refuses(2, "percentile", source, "-p", 50, "--missing", "none", naming=["--missing"])
 
 
@@ -174,7 +176,11 @@ def on_curved_grid(rw, name, values, flip=False, **axes):
     others = {
         "la": (("y", "x"), lat[rows], {"units": "degrees_north"}),
         "lo": (("y", "x"), lon[rows], {"units": "degrees_east"}),
-        "pole": ((), 0, {"grid_mapping_name": "rotated_latitude_longitude", "grid_north_pole_latitude": 39.25}),
+        "pole": (
+            (),
+            0,
+            {"grid_mapping_name": "rotated_latitude_longitude", "grid_north_pole_latitude": 39.25},
+        ),
     }
     attributes = {"coordinates": "la lo", "grid_mapping": "pole"}
     return rw.netcdf(name, values, attributes, others, **axes, y=None, x=None)

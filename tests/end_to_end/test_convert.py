@@ -175,7 +175,9 @@ def test_damage_is_refused(rw):
     rw.refuses(2, "convert", table, "-o", "out.csv", naming=[".h5"])
 
 
-@pytest.mark.parametrize("name, job", [("table", "group {} --by land,zip --ignore id --numbers big"), ("graph", "apsp {}")])
+@pytest.mark.parametrize(
+    "name, job", [("table", "group {} --by land,zip --ignore id --numbers big"), ("graph", "apsp {}")]
+)
 def test_files_of_format_1_open(rw, samples, name, job):
     """They were converted from TABLE, and from input/ferries.csv with --format edges."""
     copy = rw.text(gzip.decompress((ROOT / f"tests/stored/{name}.h5.gz").read_bytes()), ".h5")

@@ -41,7 +41,7 @@ def test_stalled_or_killed_rank_ends_the_job(rw, number, cause):
             log = process.communicate(timeout=120)[1]
         finally:
             process.terminate()
-    assert process.returncode == (4 if number == signal.SIGSTOP else 128 + 9) and cause in log
+    assert process.returncode % 128 == (4 if number == signal.SIGSTOP else 9) and cause in log
     assert not list(rw.folder.glob("*" if number == signal.SIGSTOP else "[!.]*"))
 
 

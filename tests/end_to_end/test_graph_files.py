@@ -170,9 +170,7 @@ def test_undirected_formats_keep_isolated_vertices(rw, text, suffix, row):
         ("2 1\n2\n1\n1\n", ".graph", ["line 4"]),
         ("not hdf5", ".h5", ["HDF5"]),
         (",,,,\n1,,,,\n2,3,,,\n4,5,6,,\n7,8,9,10,\n", ".csv", ["5 x 5", "empty rows"]),
-        
         (",0,1,2\n0,10,20,1\n1,20,30,2\n2,30,40,3\n", ".csv", ["--format"]),
-        
         ("a b 0,5\nb c 1,5\n", ".txt", ["line 1", "--decimal"]),
         ("0 1 {'km': 3, 'toll': 1}\n1 2 {'km': 4, 'toll': 2}\n", ".txt", ["km, toll", "select"]),
         ("source,target,far\na,b,5 km\n", ".csv", ["line 2", "5 km"]),

@@ -255,7 +255,7 @@ def test_masks_from_other_netcdf_files(rw):
 
     values = save("v.nc", np.arange(8).reshape(2, 2, 2), ("time", "lat", "lon"), lat=[-10.1, 10])
     words = ("group", values, "--by")
-    
+
     rounded = save("rounded.nc", [0, 1], ("lat",), lat=np.array([-10.1, 10], "f4"))
     assert rw.once(*words, rounded)["key_x"].tolist() == [0, 1]
     half_named = rw.once(*words, save("half.nc", np.zeros((2, 2)), ("lat", "longitude")))

@@ -40,6 +40,7 @@ def test_install(rw, build):
     check_installation(rw, rw.folder / "prefix")
 
 
+@pytest.mark.usefixtures("open_mpi")
 def test_debian_package(rw, build):
     if not shutil.which("dpkg-shlibdeps"):
         pytest.skip("dpkg-dev is not installed")

@@ -102,7 +102,17 @@ def test_query_tables_that_do_not_match(rw):
     rw.refuses(3, "knn", training, rw.text("x,y,kind\n1,9,1\n"), *words, naming=["none", "class"])
     out = rw.once("knn", training, rw.text("x,y,kind\n1,9,7\n1,9,seven\n"), *words)
     assert out.result["accuracy"] == 0.5 and "row 1" in out.stderr
-    rw.refuses(3, "knn", rw.text("x,y\n1,no\n9,yes\n"), rw.text("x,y\n2,no\n8,Yes.\n"), "--label", "y", "-k", 1, naming=["'Yes.'", "'yes'"])
+    rw.refuses(
+        3,
+        "knn",
+        rw.text("x,y\n1,no\n9,yes\n"),
+        rw.text("x,y\n2,no\n8,Yes.\n"),
+        "--label",
+        "y",
+        "-k",
+        1,
+        naming=["'Yes.'", "'yes'"],
+    )
 
 
 @pytest.mark.parametrize(
@@ -127,7 +137,9 @@ def test_queries_follow_the_data(rw, data, queries, options):
     ],
 )
 def test_tables_that_may_be_misread(rw, data, queries, options, remedy):
-    rw.refuses(3, "knn", rw.text(data), rw.text(queries), "--label", "last", "-k", 1, *options, naming=[remedy])
+    rw.refuses(
+        3, "knn", rw.text(data), rw.text(queries), "--label", "last", "-k", 1, *options, naming=[remedy]
+    )
 
 
 def test_a_header_is_stated_of_the_data_alone(rw):

@@ -56,14 +56,23 @@ def doctor_result(rw, done):
 def test_doctor(rw, request, ranks, device):
     if device == "gpu":
         request.getfixturevalue("gpu")
-    done = rw.raw("doctor", "--device", device, "--comm", comm_between_gpus(), "--report", "doctor.json", ranks=ranks)
+    done = rw.raw(
+        "doctor", "--device", device, "--comm", comm_between_gpus(), "--report", "doctor.json", ranks=ranks
+    )
     result = doctor_result(rw, done)
     assert [(rank["host"], rank["device"][:3], set(rank["cores"])) for rank in result["ranks"]] == ranks * [
         (socket.gethostname(), device.upper(), os.sched_getaffinity(0))
     ]
     assert list(result["checks"]) == (CHECKS if ranks > 1 else CHECKS[3:])
     assert all(f"\n{check},correct" in done.stdout for check in result["checks"])
-    assert {job.split("-")[0] for job in result["jobs"]} == {"apsp", "percentile", "sort", "group", "knn", "tree"}
+    assert {job.split("-")[0] for job in result["jobs"]} == {
+        "apsp",
+        "percentile",
+        "sort",
+        "group",
+        "knn",
+        "tree",
+    }
     if device == "gpu" and "RANKWISE_AS_T4" in ENVIRONMENT:
         assert "held to a T4's limits" in done.stdout
     assert {"rankwise", "MPI", "HDF5"} <= set(result["libraries"])
@@ -96,12 +105,17 @@ def test_ranks_write_to_any_folder(rw, folder):
     (rw.folder / folder).mkdir(parents=True)
     path = rw.folder / folder / f"a:{'b' * 200}.h5"
     for component in ["^romio321,romio341", "^ompio"]:
-        rw.lines("sort", rw.array([3, 1, 2]), "-o", path, "--force", ranks=2, environment={"OMPI_MCA_io": component})
+        rw.lines(
+            "sort",
+            rw.array([3, 1, 2]),
+            "-o",
+            path,
+            "--force",
+            ranks=2,
+            environment={"OMPI_MCA_io": component},
+        )
         assert read_datasets(path)["sorted"].tolist() == [1, 2, 3]
     assert os.listdir(path.parent) == [path.name]
-
-
-
 
 
 def test_checkpoint_on_a_host_that_remembers_its_absence(rw, rng):

@@ -84,7 +84,9 @@ def test_report_replaces_only_a_report(rw):
 
 def test_shielded_text_gets_a_notice(rw):
     for key, is_told in [("=a", True), ("a=", False)]:
-        assert ("leading '" in rw.raw("group", rw.text(f"k,v\n{key},1\nb,2\n"), "--by", "k").stderr) == is_told
+        assert (
+            "leading '" in rw.raw("group", rw.text(f"k,v\n{key},1\nb,2\n"), "--by", "k").stderr
+        ) == is_told
 
 
 def test_suggestions_and_help(rw):

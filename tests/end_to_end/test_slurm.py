@@ -13,7 +13,7 @@ SCRIPTS = ROOT / "jobs/slurm"
 
 
 @pytest.fixture(scope="module")
-def slurm(programs):
+def slurm(programs, open_mpi):
     # Its GPUs are pretended, and its nodes are one host, whose ranks would otherwise share memory.
     settings = {
         "RANKWISE": str(programs / "rankwise"),

@@ -21,7 +21,9 @@ def test_result_of_format_1(rw, samples):
 def test_model_of_format_1(rw, samples):
     source, old = samples / "weather.arff", stored(rw, "model")
     new = rw.once("tree", "train", source, "--label", "play", "--algorithm", "id3").path
-    assert rw.lines("tree", "show", old, "--format", "json") == rw.lines("tree", "show", new, "--format", "json")
+    assert rw.lines("tree", "show", old, "--format", "json") == rw.lines(
+        "tree", "show", new, "--format", "json"
+    )
     assert rw.everywhere("tree", "predict", old, source).result["accuracy"] == 1
 
 

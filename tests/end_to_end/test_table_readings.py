@@ -122,7 +122,9 @@ def test_doubtful_thousands(rw, cell, point, comma):
     assert totals(rw.once(*job, "--decimal", ",")) == {"a": comma}
 
 
-@pytest.mark.parametrize("names", ["0,1,2,3", "1990,1995,2000,2005", "2023,2022,2021,2020", "2001.0,2002.0,2003.0,2004.0"])
+@pytest.mark.parametrize(
+    "names", ["0,1,2,3", "1990,1995,2000,2005", "2023,2022,2021,2020", "2001.0,2002.0,2003.0,2004.0"]
+)
 def test_numbers_that_could_be_names(rw, names):
     job = ("percentile", rw.text(f"{names}\n7,5,9,4\n8,6,3,2\n"), "-p", 50)
     assert rw.asks(job, "--header", "yes")["column"].tolist() == names.split(",")

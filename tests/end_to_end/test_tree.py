@@ -115,7 +115,6 @@ def test_columns_of_numbers_with_words(rw):
     assert "more than 32" in train(rw, stray, "--missing", "lost", *ID3).stderr
     long = rw.text(f"{2**53},a\n{2**53 + 1},b\n")
     assert rw.asks(("tree", "train", long, "--label", "last"), "--numbers", 0).result["nodes"] == 1
-    
 
 
 TRAINING = "id,size,kind,colour\n1,1,a,red\n2,1,b,blue\n3,9,c,red\n4,9,c,blue\n"
@@ -157,7 +156,10 @@ def test_queries_are_read_as_the_training_table(rw, training, for_training, quer
 
 
 def test_tables_that_may_be_misread(rw):
-    for text, option in [("blue,round,b\n#f00,round,a\nblue,flat,b\n", "--comments"), ("7,3,y\n1.5,2.5,1\n3.5,4.5,2\n", "--header")]:
+    for text, option in [
+        ("blue,round,b\n#f00,round,a\nblue,flat,b\n", "--comments"),
+        ("7,3,y\n1.5,2.5,1\n3.5,4.5,2\n", "--header"),
+    ]:
         rw.refuses(3, "tree", "train", rw.text(text), "--label", "last", naming=[option])
     words = ("tree", "predict", train(rw, rw.text("y,X,x\n7,1,2\n8,3,4\n"), label="y").path)
     rw.refuses(3, *words, rw.text("7,2,\n"), naming=["last column is empty", ":1,2"])
