@@ -72,7 +72,7 @@ class MpiTransport final : public Transport {
   void exchange(Stream& stream, const std::vector<Bytes>& sends,
                 const std::vector<Bytes>& receives) override {
     if (!stream.on_gpu()) return exchange_whole(stream, sends, receives);
-    const int64_t step = ceil_div(channel_.message_bytes(), 4 * world().size());
+    const int64_t step = ceil_div(channel_.message_bytes(), int64_t{4} * world().size());
     const int64_t longest = std::max(std::ranges::max(sends, {}, &Bytes::size).size(),
                                      std::ranges::max(receives, {}, &Bytes::size).size());
     for (int64_t first = 0; first < longest; first += step) {

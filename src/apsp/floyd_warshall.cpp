@@ -52,7 +52,8 @@ void floyd_warshall(const Context& context, const DensePlan& plan, const Block& 
   const bool wait_for_rounds = plan.ranks > 1 || !stream.on_gpu() || plan.vertices >= vertices_for_progress;
   // MPI moves a panel only while it is called, and CPUs cannot call it while they relax.
   const int64_t rows_between_advances = std::max<int64_t>(
-      plan.ranks > 1 && !stream.on_gpu() ? round_up(rows.rows() / 8, tile_size) : rows.rows(), 8 * tile_size);
+      plan.ranks > 1 && !stream.on_gpu() ? round_up(rows.rows() / 8, tile_size) : rows.rows(),
+      int64_t{8} * tile_size);
   Progress progress(context.console, fmt::format("{}-bit Floyd-Warshall", 8 * plan.type.bytes));
 
   const auto close_and_send = [&](const Round& round) {

@@ -168,7 +168,7 @@ std::optional<std::vector<int64_t>> places_among(const Coordinate& wanted, const
     const auto distance = [&](int64_t rank) {
       return both->distance(point, both->known[sorted[rank].second]);
     };
-    const int64_t nearest = std::ranges::min({above % count, (above + count - 1) % count}, {}, distance);
+    const int64_t nearest = std::ranges::min(above % count, (above + count - 1) % count, {}, distance);
     const auto [position, place] = sorted[nearest];
     // A longitude may come again as 360, to close the circle.
     const auto is_twin = [&, at = position, own = place](int64_t rank) {

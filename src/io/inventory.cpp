@@ -79,7 +79,7 @@ std::vector<Item> take_inventory(World& world, const Source& source, const ReadO
         count(*column_keys(*table, column, {false, true}, KeyType::numbers).array);
     }
   } else if (kind == SourceKind::one_array) {
-    add(std::move(open_keys(source, options, console, false).front().array));
+    add(open_keys(source, options, console, false).front().array);
     if (holds_npy_text(source)) items.back().type = "text";
   } else {
     for (const DatasetPointer& dataset :

@@ -51,7 +51,8 @@ void require_sources_of(hid_t dataset, const std::string& label,
     std::string name =
         text_from([&](char* to, size_t size) { return H5Pget_virtual_dsetname(creation, index, to, size); });
     // A numbered series ends where its files do.
-    if (boost::erase_all_copy(file_name + '/' + name, "%%").find("%b") != std::string::npos) continue;
+    if (boost::erase_all_copy(fmt::format("{}/{}", file_name, name), "%%").find("%b") != std::string::npos)
+      continue;
     boost::replace_all(file_name, "%%", "%");
     boost::replace_all(name, "%%", "%");
     const std::string path = find_source(file_name, holder);

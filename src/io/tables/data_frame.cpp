@@ -192,7 +192,7 @@ class Frame {
     if (index->shape.size() != 1) throw bad_input("{}:{} holds no data", path_, group_);
     contents_.rows =
         index->holds == Dataset::Holds::other ? std::ssize(texts_of(*index)) : index->shape.front();
-    const Texts names{name_from(index->attribute("name").text, "")};
+    Texts names{name_from(index->attribute("name").text, "")};
     if (names.front().empty() && index->attribute("kind").text == "integer" &&
         !(std::ssize(columns) == contents_.rows && reorders(texts_of(*index), columns)))
       return {};

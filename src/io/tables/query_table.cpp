@@ -171,7 +171,7 @@ QueryTable::Match QueryTable::or_with_label(Match laid_out, const std::vector<in
   const std::vector<int64_t> positions = schema_.values.value_or(TableOrigin{}).positions;
   const int64_t label = schema_.labels ? schema_.labels->positions.front() : 0;
   const int64_t place = std::ranges::count_if(positions, [&](int64_t position) { return position < label; });
-  const Match labelled{without_axis(usable, place), usable[place]};
+  Match labelled{without_axis(usable, place), usable[place]};
   const auto suits = [&](const Match& match) {
     for (int64_t index = 0; index < schema_.width; ++index) {
       const ColumnProfile& profile = table_.profile(match.values[index]);

@@ -29,7 +29,7 @@ struct TableLayout {
 };
 
 /// Refuses a first line that could be a title or a header, when that makes a difference.
-TableLayout find_layout(const TextFile& file, const ReadOptions& options,
+TableLayout find_layout(const TextFile& file, const ReadOptions& given,
                         const Table::Conventions& conventions);
 
 Dialect table_dialect(char delimiter);
