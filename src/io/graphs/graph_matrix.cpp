@@ -109,7 +109,7 @@ ArrayPointer in_order_of_rows(ArrayPointer matrix, const std::vector<std::string
   std::unordered_map<std::string_view, int64_t> places;
   for (int64_t place = 0; place < std::ssize(columns); ++place) places[columns[place]] = place;
   std::vector<int64_t> order;
-order.reserve(rows.size());
+  order.reserve(rows.size());
   for (const std::string& label : rows) order.push_back(places.contains(label) ? places[label] : no_index);
   const auto stranger = std::ranges::find(order, no_index);
   if (stranger == order.end()) return taken(std::move(matrix), 1, std::move(order));
