@@ -1,8 +1,6 @@
 #include "src/io/ferry.hpp"
 #include "kernels/primitives/strided_copy.hpp"
 
-#include <cstring>
-
 namespace rankwise::io {
 namespace {
 
@@ -51,20 +49,15 @@ void Ferry::load_by_chunks(Array& array, const Box& box, std::byte* to) {
   int64_t chunk_cells = 1;  // within the box
   for (size_t axis = 0; axis < box.size(); ++axis) chunk_cells *= std::min(chunk[axis], box[axis].size());
 
-  const auto cells = std::make_unique_for_overwrite<std::byte[]>(std::min(most, volume(box)) *
-                                                                 element_bytes);  // NOLINT(*-avoid-c-arrays)
   for (const Box& chunks : split(tiles_touching(box, chunk), most / chunk_cells)) {
     for (const Box& part : split(overlap(cells_of_tiles(chunks, chunk), box), most)) {
-      array.read(part, cells.get(), context_.stream().threads());
-      for (const Box& piece : split(part, piece_bytes / element_bytes)) {
-        std::byte* const buffer = next_buffer(volume(piece) * element_bytes);
-        const auto phase = context_.during(Phase::transfer);
-        std::memcpy(buffer, cells.get() + offset_in(part, piece) * element_bytes,
-                    volume(piece) * element_bytes);
-        context_.stream().synchronize();
-        copy_to_strided(context_.stream(), to + offset_in(box, piece) * element_bytes, buffer,
-                        shape_of(piece), strides_of(shape_of(box)), element_bytes);
-      }
+      // One buffer serves, since its copy is over long before the next chunks could be inflated.
+      context_.stream().synchronize();
+      turn_ = 0;
+      std::byte* const buffer = next_buffer(std::min(most, volume(box)) * element_bytes);
+      array.read(part, buffer, context_.stream().threads());
+      copy_to_strided(context_.stream(), to + offset_in(box, part) * element_bytes, buffer, shape_of(part),
+                      strides_of(shape_of(box)), element_bytes);
     }
   }
 }

@@ -3,6 +3,7 @@
 #include <zlib.h>
 
 #include "kernels/primitives/columns.hpp"
+#include "src/io/large_vector.hpp"
 
 namespace rankwise::io::hdf5 {
 namespace {
@@ -14,7 +15,7 @@ constexpr int64_t most_inflated_bytes = int64_t{1} << 30;
 
 /// The shuffle filter stores all first bytes, then all second ones, and so on.
 void unshuffle(const std::vector<std::byte>& from, std::vector<std::byte>& to, int64_t element_bytes) {
-  to.resize(from.size());
+  if (to.empty()) to = large_vector<std::byte>(std::ssize(from));
   StorageTypes::visit({ElementType::Kind::unsigned_integer, element_bytes}, [&]<class Storage>(Storage) {
     const size_t count = from.size() / sizeof(Storage);
     const std::byte* const planes = from.data();
@@ -74,7 +75,7 @@ bool DeflatedChunks::fetch(Chunk& chunk) const {
   const auto whole_bytes = static_cast<hsize_t>(volume(chunk_shape_)) * element_bytes_;
   if (whole_bytes / 1100 > bytes || bytes > 2 * whole_bytes + 1024)
     throw Error("a compressed chunk has an impossible size");
-  chunk.deflated.resize(bytes);
+  chunk.deflated = large_vector<unsigned char>(static_cast<int64_t>(bytes));
   uint32_t skipped_filters = 0;
 #if H5_VERSION_GE(2, 0, 0)
   size_t room = bytes;
@@ -94,7 +95,7 @@ void DeflatedChunks::inflate(const std::vector<Chunk>& chunks, const Box& box, s
     std::vector<std::byte> unshuffled;
 #pragma omp for schedule(dynamic)
     for (const Chunk& chunk : chunks) {
-      inflated.resize(volume(chunk_shape_) * element_bytes_);
+      if (inflated.empty()) inflated = large_vector<std::byte>(volume(chunk_shape_) * element_bytes_);
       uLongf bytes = inflated.size();
       const int status = uncompress(reinterpret_cast<Bytef*>(inflated.data()), &bytes, chunk.deflated.data(),
                                     chunk.deflated.size());
