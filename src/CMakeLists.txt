@@ -1,6 +1,5 @@
 add_library(rankwise_core STATIC
   apsp/answers.cpp
-  apsp/cases.cpp
   apsp/dense.cpp
   apsp/dense_solution.cpp
   apsp/dijkstra.cpp
@@ -15,7 +14,6 @@ add_library(rankwise_core STATIC
   apsp/saved_matrix.cpp
   apsp/saved_rows.cpp
   apsp/shortest_edges.cpp
-  apsp/sparse_cases.cpp
   apsp/sparse_graph.cpp
   apsp/sparse_plan.cpp
   apsp/sparse_potentials.cpp
@@ -24,37 +22,32 @@ add_library(rankwise_core STATIC
   apsp/survey.cpp
   apsp/weight_source.cpp
   group/accumulator.cpp
-  group/cases.cpp
   group/composite.cpp
   group/groups.cpp
-  group/owner.cpp
+  group/key_range_owner.cpp
   group/percentiles.cpp
   group/state_table.cpp
   group/statistics.cpp
-  io/array_output.cpp
-  io/array_views.cpp
-  io/box.cpp
-  io/cf_time.cpp
-  io/checkpoint_file.cpp
-  io/column.cpp
-  io/converted_arrays.cpp
-  io/coordinates.cpp
-  io/crew.cpp
-  io/curved_grids.cpp
-  io/datasets/classic_netcdf.cpp
-  io/datasets/classic_netcdf_sizes.cpp
+  io/arrays/array_views.cpp
+  io/arrays/box.cpp
+  io/arrays/column.cpp
+  io/arrays/dense_file.cpp
+  io/arrays/device_stager.cpp
+  io/arrays/markers.cpp
+  io/arrays/missing_cells.cpp
+  io/arrays/npy.cpp
+  io/arrays/picked_columns.cpp
+  io/arrays/vector_files.cpp
+  io/checkpoints/checkpoint_file.cpp
+  io/checkpoints/fingerprint.cpp
+  io/coordinates/cf_time.cpp
+  io/coordinates/coordinates.cpp
+  io/coordinates/curved_grids.cpp
+  io/coordinates/key_axes.cpp
   io/datasets/dataset.cpp
   io/datasets/dataset_array.cpp
   io/datasets/gaps.cpp
-  io/datasets/hdf5_array.cpp
-  io/datasets/hdf5_chunks.cpp
-  io/datasets/hdf5_dataset.cpp
-  io/datasets/matlab.cpp
   io/datasets/own_file.cpp
-  io/datasets/virtual_sources.cpp
-  io/dense_file.cpp
-  io/ferry.cpp
-  io/fingerprint.cpp
   io/graphs/converted_graph.cpp
   io/graphs/dimacs.cpp
   io/graphs/edge_attributes.cpp
@@ -72,28 +65,25 @@ add_library(rankwise_core STATIC
   io/graphs/numbered_lines.cpp
   io/graphs/vertex_numbers.cpp
   io/graphs/vertices.cpp
-  io/hdf5.cpp
-  io/hdf5_writer.cpp
-  io/input_watch.cpp
-  io/inventory.cpp
-  io/joined_array.cpp
-  io/joined_rows.cpp
-  io/key_arrays.cpp
-  io/key_axes.cpp
-  io/labels.cpp
-  io/markers.cpp
-  io/missing_cells.cpp
-  io/npy.cpp
-  io/open_array.cpp
-  io/output.cpp
-  io/pending_file.cpp
-  io/picked_columns.cpp
-  io/pickle.cpp
-  io/results.cpp
-  io/seal.cpp
-  io/source.cpp
-  io/source_kind.cpp
-  io/strings.cpp
+  io/hdf5/hdf5.cpp
+  io/hdf5/hdf5_array.cpp
+  io/hdf5/hdf5_chunks.cpp
+  io/hdf5/hdf5_dataset.cpp
+  io/hdf5/matlab.cpp
+  io/hdf5/pickle.cpp
+  io/hdf5/virtual_sources.cpp
+  io/netcdf/classic_netcdf.cpp
+  io/netcdf/classic_netcdf_sizes.cpp
+  io/sources/input_watch.cpp
+  io/sources/inventory.cpp
+  io/sources/joined_array.cpp
+  io/sources/joined_rows.cpp
+  io/sources/key_arrays.cpp
+  io/sources/labels.cpp
+  io/sources/open_array.cpp
+  io/sources/read_team.cpp
+  io/sources/source.cpp
+  io/sources/source_kind.cpp
   io/tables/column_profile.cpp
   io/tables/compound_rows.cpp
   io/tables/converted_table.cpp
@@ -114,29 +104,32 @@ add_library(rankwise_core STATIC
   io/text/kept_numbers.cpp
   io/text/records.cpp
   io/text/stretches.cpp
+  io/text/strings.cpp
   io/text/table_layout.cpp
   io/text/text_file.cpp
   io/text/text_survey.cpp
   io/text/text_table.cpp
   io/text/units_line.cpp
-  io/vector_files.cpp
-  knn/cases.cpp
+  io/writing/array_output.cpp
+  io/writing/converted_arrays.cpp
+  io/writing/file_checksum.cpp
+  io/writing/hdf5_writer.cpp
+  io/writing/output.cpp
+  io/writing/pending_file.cpp
+  io/writing/results.cpp
   knn/neighbours.cpp
   knn/plan.cpp
   knn/saved_lists.cpp
-  percentile/cases.cpp
-  percentile/deal.cpp
   percentile/percentiles.cpp
   percentile/places.cpp
+  percentile/slab_plan.cpp
   percentile/sorting.cpp
   percentile/splitting.cpp
-  run/case.cpp
   run/checkpoint.cpp
   run/console.cpp
   run/fatal.cpp
   run/host.cpp
   run/machine.cpp
-  tree/cases.cpp
   tree/grow.cpp
   tree/model.cpp
   tree/model_check.cpp
@@ -144,6 +137,16 @@ add_library(rankwise_core STATIC
 target_link_libraries(rankwise_core PUBLIC rankwise_comm hdf5::hdf5 hdf5::hdf5_hl Boost::iostreams ZLIB::ZLIB
                                            ${NETCDF_LIBRARY} pugixml::pugixml Iconv::Iconv)
 target_include_directories(rankwise_core SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR} ${NETCDF_INCLUDE_DIR})
+
+add_library(rankwise_bench STATIC
+  bench/case.cpp
+  bench/dense_paths.cpp
+  bench/groups.cpp
+  bench/neighbours.cpp
+  bench/percentiles.cpp
+  bench/sparse_paths.cpp
+  bench/trees.cpp)
+target_link_libraries(rankwise_bench PUBLIC rankwise_core)
 
 add_library(rankwise_cli STATIC
   cli/apsp.cpp
@@ -177,7 +180,7 @@ add_library(rankwise_cli STATIC
   cli/tree_show.cpp
   cli/tree_train.cpp
   cli/true_classes.cpp)
-target_link_libraries(rankwise_cli PUBLIC rankwise_core PRIVATE Boost::program_options nlohmann_json::nlohmann_json)
+target_link_libraries(rankwise_cli PUBLIC rankwise_bench PRIVATE Boost::program_options nlohmann_json::nlohmann_json)
 
 add_executable(rankwise main.cpp)
 target_link_libraries(rankwise PRIVATE rankwise_cli)

@@ -8,13 +8,13 @@ add_executable(rankwise_tests
   kernels/step_test.cpp
   src/columns_test.cpp
   src/dense_test.cpp
-  src/ferry_test.cpp
+  src/device_stager_test.cpp
   src/group_test.cpp
   src/run_test.cpp
   src/sparse_test.cpp
   src/tree_test.cpp
   support/machines.cpp)
-target_link_libraries(rankwise_tests PRIVATE rankwise_core GTest::gtest)
+target_link_libraries(rankwise_tests PRIVATE rankwise_bench GTest::gtest)
 # Optimising the tests would take longer than running them.
 target_compile_options(rankwise_tests PRIVATE -O1)
 

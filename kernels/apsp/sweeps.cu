@@ -108,9 +108,9 @@ __global__ void write_rows(Tiles<T> tiles, Span<const int32_t> places, Matrix<T>
 }
 
 template <class T>
-bool sweep_as(Stream& stream, const Ladder& ladder, Span<const int32_t> sources, Matrix<T> rows,
-              Bytes scratch, Span<int32_t> last_change) {
-  const int64_t vertices = ladder.core.end;
+bool sweep_as(Stream& stream, const ContractionHierarchy& hierarchy, Span<const int32_t> sources,
+              Matrix<T> rows, Bytes scratch, Span<int32_t> last_change) {
+  const int64_t vertices = hierarchy.core.end;
   const Tiles<T> tiles{scratch.address(), sweep_scratch_bytes(true, vertices), vertices};
   const auto launch = [&](auto kernel, int64_t warp_count, auto... arguments) {
     const dim3 grid(ceil_div(warp_count, warps), ceil_div(sources.size(), Tiles<T>::sources));
@@ -118,30 +118,31 @@ bool sweep_as(Stream& stream, const Ladder& ladder, Span<const int32_t> sources,
         tiles, arguments...);
     check_launch();
   };
-  const TypedEdges<T> down(ladder.down);
+  const TypedEdges<T> down(hierarchy.down);
 
   launch(clear<T>, ceil_div(vertices, warp_lanes));
-  launch(place_sources<T>, 1, sources, ladder.places);
-  for (const Range level : ladder.levels) launch(climb<T>, level.size(), TypedEdges<T>(ladder.up), level);
+  launch(place_sources<T>, 1, sources, hierarchy.places);
+  for (const Range level : hierarchy.levels)
+    launch(climb<T>, level.size(), TypedEdges<T>(hierarchy.up), level);
   stream.zero(last_change.as<std::byte>());
-  for (int32_t round = 1; !ladder.core.empty(); ++round) {
-    if (round > ladder.most_rounds) return false;
-    launch(cross_core<T>, ladder.core.size(), down, ladder.core, round, last_change.address());
+  for (int32_t round = 1; !hierarchy.core.empty(); ++round) {
+    if (round > hierarchy.most_rounds) return false;
+    launch(cross_core<T>, hierarchy.core.size(), down, hierarchy.core, round, last_change.address());
     if (stream.download(last_change).front() != round) break;
   }
-  for (auto level = ladder.levels.rbegin(); level != ladder.levels.rend(); ++level)
+  for (auto level = hierarchy.levels.rbegin(); level != hierarchy.levels.rend(); ++level)
     launch(come_down<T>, level->size(), down, *level);
-  launch(write_rows<T>, ceil_div(vertices, transposed_vertices) * warps, ladder.places, rows);
+  launch(write_rows<T>, ceil_div(vertices, transposed_vertices) * warps, hierarchy.places, rows);
   return true;
 }
 
 }  // namespace
 
-bool sweep_rows(Stream& stream, const Ladder& ladder, Span<const int32_t> sources, const Block& rows,
-                Bytes scratch, Span<int32_t> flag) {
+bool sweep_rows(Stream& stream, const ContractionHierarchy& hierarchy, Span<const int32_t> sources,
+                const Block& rows, Bytes scratch, Span<int32_t> flag) {
   if (rows.type() == type_of<uint32_t>)
-    return sweep_as(stream, ladder, sources, rows.as<uint32_t>(), scratch, flag);
-  return sweep_as(stream, ladder, sources, rows.as<uint64_t>(), scratch, flag);
+    return sweep_as(stream, hierarchy, sources, rows.as<uint32_t>(), scratch, flag);
+  return sweep_as(stream, hierarchy, sources, rows.as<uint64_t>(), scratch, flag);
 }
 
 }  // namespace rankwise::apsp::gpu

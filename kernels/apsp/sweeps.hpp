@@ -14,7 +14,7 @@ namespace rankwise::apsp {
 using SparseTypes = TypeSet<uint32_t, uint64_t>;
 
 /// A vertex is known by its place: level by level, and the core last. No edge joins two of one level.
-struct Ladder {
+struct ContractionHierarchy {
   Span<const int32_t> places;
   std::span<const Range> levels;  ///< In host memory.
   Range core;
@@ -32,8 +32,8 @@ constexpr int64_t sweep_scratch_bytes(bool on_gpu, int64_t vertices) {
 }
 
 /// Fills a row for each source, or gives up and returns false. `flag` is one word of device memory.
-bool sweep_rows(Stream& stream, const Ladder& ladder, Span<const int32_t> sources, const Block& rows,
-                Bytes scratch, Span<int32_t> flag);
+bool sweep_rows(Stream& stream, const ContractionHierarchy& hierarchy, Span<const int32_t> sources,
+                const Block& rows, Bytes scratch, Span<int32_t> flag);
 
 namespace gpu {
 decltype(apsp::sweep_rows) sweep_rows;

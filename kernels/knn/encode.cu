@@ -95,7 +95,7 @@ __global__ void __launch_bounds__(encode_threads) encode_data(Search search, Fra
   const Margins margins = encode_point<M>(
       search, frame, false, reinterpret_cast<const T*>(search.data.address) + row * frame.width,
       is_real ? static_cast<int>(frame.width) : 0, rows, position, is_sound);
-  if (!is_sound) search.flaws->data.note(search.first_row + row);
+  if (!is_sound) search.errors->data.note(search.first_row + row);
   if (threadIdx.x % panel_chunks != 0) return;
   rows.lows[position] = is_real ? margins.low : nanf("");
   rows.spans[position] = margins.span;

@@ -87,7 +87,7 @@ void filter_band(const Search& search, const FloatCodes& rows, Shuffle shuffle, 
     const Neighbour found = search.measure(query, shuffle(position));
     const QueryMargins& margins = queries.margins(query);
     if (!margins.hold(score, rows.margins(position).span, found.distance))
-      search.flaws->bound.note(found.row);
+      search.errors->bound.note(found.row);
     Heap& heap = heaps[query - band.begin];
     heap.offer(found);
     limits[query - band.begin] = margins.limit(heap.farthest().distance);

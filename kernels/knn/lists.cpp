@@ -11,7 +11,7 @@ struct BeginLists {
   double largest;
   Matrix<double> queries;
   Matrix<Neighbour> best;
-  Flaws* flaws;
+  SearchErrors* errors;
 
   RANKWISE_PORTABLE void operator()(int64_t cell) const {
     if (cell < best.rows() * best.columns()) best.address()[cell] = Neighbour::nobody();
@@ -19,7 +19,7 @@ struct BeginLists {
     const double coordinate = stored(0, cell);
     const bool is_sound = fabs(coordinate) <= largest;
     queries.address()[cell] = is_sound ? coordinate : 0;
-    if (!is_sound) flaws->query.note(first_query + cell / stored.width);
+    if (!is_sound) errors->query.note(first_query + cell / stored.width);
   }
 };
 
@@ -72,9 +72,9 @@ struct ReadOut {
 }  // namespace
 
 void begin_lists(Stream& stream, Points stored, int64_t first_query, double largest, Matrix<double> queries,
-                 Matrix<Neighbour> best, Flaws* flaws) {
+                 Matrix<Neighbour> best, SearchErrors* errors) {
   for_each_index(stream, stored.rows * std::max(stored.width, best.columns()),
-                 BeginLists{stored, first_query, largest, queries, best, flaws});
+                 BeginLists{stored, first_query, largest, queries, best, errors});
 }
 
 void merge_lists(Stream& stream, Matrix<Neighbour> first, Matrix<Neighbour> second,

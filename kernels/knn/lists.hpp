@@ -8,7 +8,7 @@ namespace rankwise::knn {
 /// Widens `stored` into `queries` and empties their lists. A flawed query is noted, counting from
 /// `first_query`, and made harmless.
 void begin_lists(Stream& stream, Points stored, int64_t first_query, double largest, Matrix<double> queries,
-                 Matrix<Neighbour> best, Flaws* flaws);
+                 Matrix<Neighbour> best, SearchErrors* errors);
 
 /// Each row of `merged` gets the nearest of that row of both others. All have one shape.
 void merge_lists(Stream& stream, Matrix<Neighbour> first, Matrix<Neighbour> second, Matrix<Neighbour> merged);

@@ -58,7 +58,7 @@ struct NarrowRows {
       if (!__any_sync(all_lanes, !is_sound || distance <= list.farthest().distance)) continue;
       const int index = step * warp_size + lane_id();
       const int64_t row = search.first_row + first + index;
-      if (!is_sound) search.flaws->data.note(row);
+      if (!is_sound) search.errors->data.note(row);
       list.offer(index <= last ? Neighbour{distance, row} : Neighbour::nobody());
     }
   }

@@ -23,7 +23,7 @@ struct FirstRow {
 };
 
 /// A search that meets one of these still ends, and its lists mean nothing.
-struct Flaws {
+struct SearchErrors {
   FirstRow query;  ///< A coordinate is missing or too large.
   FirstRow data;
   FirstRow bound;  ///< The filter's bound did not hold, which is a fault of the program or the device.
@@ -36,7 +36,7 @@ struct Search {
   int64_t first_row;  ///< The number of the first row of `data`. Those in `best` have lower ones.
   Matrix<const double> queries;
   Matrix<Neighbour> best;  ///< For each query the k nearest so far, in order. The search improves them.
-  Flaws* flaws;
+  SearchErrors* errors;
 
   constexpr int64_t k() const { return best.columns(); }
   constexpr int64_t width() const { return data.width; }
@@ -46,10 +46,10 @@ struct Search {
   RANKWISE_PORTABLE bool allows(double coordinate) const { return fabs(coordinate) <= largest; }
 
   Search of_rows(Range part) const {
-    return {metric, largest, data.slice(part), first_row + part.begin, queries, best, flaws};
+    return {metric, largest, data.slice(part), first_row + part.begin, queries, best, errors};
   }
   Search of_queries(Range part) const {
-    return {metric, largest, data, first_row, queries.slice(part), best.slice(part), flaws};
+    return {metric, largest, data, first_row, queries.slice(part), best.slice(part), errors};
   }
 
   /// Of a row of `data`, by one thread.
@@ -70,7 +70,7 @@ struct Search {
       for (int64_t axis = 0; axis < width(); ++axis) sound += allows(coordinates[axis]) ? 1 : 0;
       return sound == width();
     });
-    if (!is_sound) flaws->data.note(first_row + row);
+    if (!is_sound) errors->data.note(first_row + row);
   }
 };
 

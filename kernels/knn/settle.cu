@@ -96,7 +96,7 @@ __global__ void __launch_bounds__(settle_warps* warp_size)
       const bool is_real = candidate.position < rows.count;
       const Neighbour found = measure_rows(search, query, is_real ? rows.shuffle(candidate.position) : -1);
       if (is_real && !margins.hold(candidate.score, rows.spans[candidate.position], found.distance))
-        search.flaws->bound.note(found.row);
+        search.errors->bound.note(found.row);
       list.offer(found);
     }
     list.store(search.list(query));

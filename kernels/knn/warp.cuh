@@ -146,7 +146,7 @@ __device__ inline Neighbour measure_rows(const Search& search, int64_t query, in
         return measure_in_eights<M>(search, search.query(query), point, is_sound);
       });
     });
-    if (!is_sound) search.flaws->data.note(search.first_row + row);
+    if (!is_sound) search.errors->data.note(search.first_row + row);
     const double answer = __shfl_sync(all_lanes, distance, lane_id() % rows_at_once * sum_lanes);
     if (own_row >= 0 && lane_id() / rows_at_once == first / rows_at_once)
       own = {answer, search.first_row + own_row};

@@ -14,7 +14,7 @@ namespace {
 constexpr int most_bin_bits = 12;
 constexpr size_t longest_to_sort = 32;
 
-struct Wanted {
+struct WantedPlace {
   int64_t place;
   uint64_t* key;
 };
@@ -41,7 +41,7 @@ class Selector {
       found.keys(column, target) = place < 0 ? 0 : last_key<Key>;
       if (place >= 0 && place < valid) wanted_.push_back({place, &found.keys(column, target)});
     }
-    std::ranges::sort(wanted_, {}, &Wanted::place);
+    std::ranges::sort(wanted_, {}, &WantedPlace::place);
     spare_.resize(keys_.size());
     if (!wanted_.empty()) narrow(keys_, spare_, wanted_);
   }
@@ -49,12 +49,12 @@ class Selector {
  private:
   struct Bin {
     Range keys;
-    std::span<Wanted> wanted;
+    std::span<WantedPlace> wanted;
   };
 
   /// Counts `keys` in equal bins between their extremes, moves the bins that hold a wanted place to `spare`,
   /// and goes on in each of those. Every level takes several bits off the range, so there are few.
-  void narrow(std::span<Key> keys, std::span<Key> spare, std::span<Wanted> wanted) {
+  void narrow(std::span<Key> keys, std::span<Key> spare, std::span<WantedPlace> wanted) {
     Key lowest = last_key<Key>;
     Key highest = 0;
     for (const Key key : keys) {
@@ -63,7 +63,7 @@ class Selector {
     }
     if (keys.size() <= longest_to_sort || lowest == highest) {
       if (lowest != highest) std::ranges::sort(keys);
-      for (const Wanted& each : wanted) *each.key = keys[each.place];
+      for (const WantedPlace& each : wanted) *each.key = keys[each.place];
       return;
     }
 
@@ -96,7 +96,7 @@ class Selector {
 
   std::vector<Key> keys_;
   std::vector<Key> spare_;
-  std::vector<Wanted> wanted_;
+  std::vector<WantedPlace> wanted_;
   std::vector<int32_t> cursors_;
 };
 

@@ -105,7 +105,7 @@ struct FollowSplits {
   Growth growth;
   OwnSplits own;
   Chunks chunks;
-  Tails values_before;  ///< In ID3.
+  ChunkCarries values_before;  ///< In ID3.
   const uint32_t* first_children;
   Findings findings;
 
@@ -175,7 +175,7 @@ struct ListOpenNodes {
   uint32_t* begins;
 
   RANKWISE_PORTABLE void operator()(int64_t node) const {
-    begins[node] = Opening::closed;
+    begins[node] = OpenNodes::closed;
     if (before(node + 1, 0) == before(node, 0)) return;
     int128 purity = 0;
     for (int64_t label = 0; label < growth.classes; ++label) {
@@ -208,13 +208,13 @@ void follow_splits(Device& device, const Growth& growth, const Level& level, con
   if (lists.columns == 0) return;
   const OwnSplits own{level, lists, splits};
   const Chunks chunks(device.stream(), growth.rules, level.positions, 1, 1);
-  const auto follow = [&](const Tails& values_before) {
+  const auto follow = [&](const ChunkCarries& values_before) {
     for_each_task(
         device.stream(), chunks.tasks(), chunks.cells(),
         FollowSplits{growth, own, chunks, values_before, forks.first_children.span().address(), findings});
   };
   if (growth.rules.algorithm == Algorithm::cart) return follow({chunks, 0, nullptr});
-  follow(CountedTails(device, level, chunks, 1, CountValues{own}).tails());
+  follow(CountedCarries(device, level, chunks, 1, CountValues{own}).carries());
 }
 
 void count_classes(Stream& stream, const Growth& growth, int64_t* counts) {
@@ -222,8 +222,8 @@ void count_classes(Stream& stream, const Growth& growth, int64_t* counts) {
   for_each_task(stream, chunks.tasks(), chunks.cells(), CountRoot{growth, chunks, counts});
 }
 
-Opening open_nodes(Device& device, const Growth& growth, const int64_t* counts, Span<Node> nodes,
-                   int64_t depth) {
+OpenNodes open_nodes(Device& device, const Growth& growth, const int64_t* counts, Span<Node> nodes,
+                     int64_t depth) {
   Stream& stream = device.stream();
   const int64_t count = nodes.size();
   const Buffer<uint32_t> memory(device, 2 * (count + 1));
@@ -232,12 +232,12 @@ Opening open_nodes(Device& device, const Growth& growth, const int64_t* counts, 
                 JudgeNodes{growth, counts, depth < growth.rules.max_depth, nodes.address(), tallies});
   sum_rows_above(device, tallies);
   const std::vector<uint32_t> totals = stream.download(memory.slice({2 * count, 2 * count + 2}));
-  Opening opening{{device, totals[0]}, {device, count}, {}};
-  opening.level = {opening.open.span().address(), totals[0], totals[1], counts};
-  for_each_task(
-      stream, count, count * growth.classes,
-      ListOpenNodes{growth, counts, tallies, opening.open.span().address(), opening.begins.span().address()});
-  return opening;
+  OpenNodes open_nodes{{device, totals[0]}, {device, count}, {}};
+  open_nodes.level = {open_nodes.open.span().address(), totals[0], totals[1], counts};
+  for_each_task(stream, count, count * growth.classes,
+                ListOpenNodes{growth, counts, tallies, open_nodes.open.span().address(),
+                              open_nodes.begins.span().address()});
+  return open_nodes;
 }
 
 }  // namespace rankwise::tree

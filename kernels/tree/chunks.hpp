@@ -51,7 +51,7 @@ struct Chunks {
 
 /// Counts by bin what precedes a chunk. A list is made of groups, such as nodes, and each chunk has counted
 /// its part of the group that it ends in.
-struct Tails {
+struct ChunkCarries {
   Chunks chunks;
   int64_t bins;
   uint32_t* sums;  ///< [chunk][column][bin], over the chunks before.
@@ -75,42 +75,42 @@ struct Tails {
 };
 
 template <class CountTail>
-struct CountTails {
-  Tails tails;
+struct CountCarries {
+  ChunkCarries carries;
   Level level;
   CountTail count;
 
   RANKWISE_PORTABLE void operator()(int64_t task) const {
     uint32_t local[few_bins];
-    uint32_t* const kept = tails.sums + task * tails.bins;
-    uint32_t* const counts = tails.bins <= few_bins ? local : kept;
-    for (int64_t bin = 0; bin < tails.bins; ++bin) counts[bin] = 0;
-    const Range chunk = tails.chunks.of_task(task);
+    uint32_t* const kept = carries.sums + task * carries.bins;
+    uint32_t* const counts = carries.bins <= few_bins ? local : kept;
+    for (int64_t bin = 0; bin < carries.bins; ++bin) counts[bin] = 0;
+    const Range chunk = carries.chunks.of_task(task);
     const int64_t node = level.node_at(chunk.end - 1);
     const int64_t begin = level.open[node].begin > chunk.begin ? level.open[node].begin : chunk.begin;
-    count(task % tails.chunks.columns, node, Range{begin, chunk.end}, counts);
-    for (int64_t bin = 0; bin < tails.bins; ++bin) kept[bin] = counts[bin];
+    count(task % carries.chunks.columns, node, Range{begin, chunk.end}, counts);
+    for (int64_t bin = 0; bin < carries.bins; ++bin) kept[bin] = counts[bin];
   }
 };
 
-class CountedTails {
+class CountedCarries {
  public:
   /// `count(column, node, part, counts)` counts the last group in `part`, with which a chunk ends.
   template <class CountTail>
-  CountedTails(Device& device, const Level& level, Chunks chunks, int64_t bins, CountTail count)
+  CountedCarries(Device& device, const Level& level, Chunks chunks, int64_t bins, CountTail count)
       : memory_(device, chunks.count > 1 ? chunks.tasks() * bins : 0),
-        tails_{chunks, bins, memory_.span().address()} {
+        carries_{chunks, bins, memory_.span().address()} {
     if (chunks.count == 1) return;
     for_each_task(device.stream(), chunks.tasks() - chunks.columns, chunks.cells(),
-                  CountTails<CountTail>{tails_, level, count});
-    sum_rows_above(device, {tails_.sums, chunks.count, chunks.columns * bins});
+                  CountCarries<CountTail>{carries_, level, count});
+    sum_rows_above(device, {carries_.sums, chunks.count, chunks.columns * bins});
   }
 
-  const Tails& tails() const { return tails_; }
+  const ChunkCarries& carries() const { return carries_; }
 
  private:
   Buffer<uint32_t> memory_;
-  Tails tails_;
+  ChunkCarries carries_;
 };
 
 /// Counters that are all cleared in one step, however many they are.

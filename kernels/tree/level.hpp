@@ -126,7 +126,7 @@ void follow_splits(Device& device, const Growth& growth, const Level& level, con
 void count_classes(Stream& stream, const Growth& growth, int64_t* counts);
 
 /// The open ones among the nodes of a level.
-struct Opening {
+struct OpenNodes {
   static constexpr uint32_t closed = ~0U;
 
   Buffer<OpenNode> open;
@@ -135,11 +135,11 @@ struct Opening {
 };
 
 /// Also makes leaves of all `nodes`.
-Opening open_nodes(Device& device, const Growth& growth, const int64_t* counts, Span<Node> nodes,
-                   int64_t depth);
+OpenNodes open_nodes(Device& device, const Growth& growth, const int64_t* counts, Span<Node> nodes,
+                     int64_t depth);
 
 /// Moves the entries of open children to their places, in order, and drops the rest.
 void partition(Device& device, const Growth& growth, const Level& level, const Forks& forks,
-               Branches branches, const Opening& next, const Lists& from, const Lists& to);
+               Branches branches, const OpenNodes& next, const Lists& from, const Lists& to);
 
 }  // namespace rankwise::tree

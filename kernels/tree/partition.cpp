@@ -17,25 +17,25 @@ struct CountBranches {
 };
 
 struct MoveEntries : Move {
-  Tails tails;
+  ChunkCarries carries;
   Counters::Cell* room;
 
   RANKWISE_PORTABLE void operator()(int64_t task) const {
     const int64_t column = task % from.columns;
     Counters::Cell local[few_bins];
-    Counters moved(tails.bins <= few_bins ? local : room + task * tails.bins, tails.bins);
-    tails.chunks.for_each_part(level, task, [&](int64_t node, Range part) {
+    Counters moved(carries.bins <= few_bins ? local : room + task * carries.bins, carries.bins);
+    carries.chunks.for_each_part(level, task, [&](int64_t node, Range part) {
       const int64_t children = first_children[node + 1] - first_children[node];
       const uint32_t* const begins = child_begins + first_children[node];
       if (children == 0) return;
       moved.clear();
-      tails.add_whole_chunks(column, level.open[node].begin, part.begin,
-                             [&](int64_t branch, uint32_t count) { moved.add(branch, count); });
+      carries.add_whole_chunks(column, level.open[node].begin, part.begin,
+                               [&](int64_t branch, uint32_t count) { moved.add(branch, count); });
       if (children == 2) return move_in_two(column, part, begins, moved);
       for (int64_t position = part.begin; position < part.end; ++position) {
         const Entry entry = from.at(column, position);
         const int64_t branch = branches(from.row_of(entry));
-        if (begins[branch] != Opening::closed) to.at(column, begins[branch] + moved.add(branch, 1)) = entry;
+        if (begins[branch] != OpenNodes::closed) to.at(column, begins[branch] + moved.add(branch, 1)) = entry;
       }
     });
   }
@@ -45,7 +45,7 @@ struct MoveEntries : Move {
                                      const Counters& moved) const {
     constexpr int at_once = 4;
     const uint32_t open_branches =
-        (begins[0] != Opening::closed ? 1 : 0) + (begins[1] != Opening::closed ? 2 : 0);
+        (begins[0] != OpenNodes::closed ? 1 : 0) + (begins[1] != OpenNodes::closed ? 2 : 0);
     uint32_t left = begins[0] + moved[0];
     uint32_t right = begins[1] + moved[1];
     for (int64_t first = part.begin; open_branches != 0 && first < part.end; first += at_once) {
@@ -69,7 +69,7 @@ struct MoveEntries : Move {
 }  // namespace
 
 void partition(Device& device, const Growth& growth, const Level& level, const Forks& forks,
-               Branches branches, const Opening& next, const Lists& from, const Lists& to) {
+               Branches branches, const OpenNodes& next, const Lists& from, const Lists& to) {
   const Move move{
       level, from, to, branches, forks.first_children.span().address(), next.begins.span().address()};
   if constexpr (built_with_cuda) {
@@ -77,10 +77,10 @@ void partition(Device& device, const Growth& growth, const Level& level, const F
       return gpu::partition_by_warps(device, growth.rules, move, forks.widest);
   }
   const Chunks chunks(device.stream(), growth.rules, level.positions, from.columns, forks.widest);
-  const CountedTails counted(device, level, chunks, forks.widest, CountBranches{from, branches});
+  const CountedCarries counted(device, level, chunks, forks.widest, CountBranches{from, branches});
   const Buffer<Counters::Cell> room = Counters::make_room(device, chunks, forks.widest, 1);
   for_each_task(device.stream(), chunks.tasks(), chunks.cells(),
-                MoveEntries{move, counted.tails(), room.span().address()});
+                MoveEntries{move, counted.carries(), room.span().address()});
 }
 
 }  // namespace rankwise::tree

@@ -68,38 +68,38 @@ __device__ int64_t task_of_warp() {
 }
 
 template <int bits>
-__global__ void __launch_bounds__(partition_threads) count_branches(Move move, Tails tails) {
+__global__ void __launch_bounds__(partition_threads) count_branches(Move move, ChunkCarries carries) {
   const int64_t task = task_of_warp();
-  if (task >= tails.chunks.tasks() - tails.chunks.columns) return;
+  if (task >= carries.chunks.tasks() - carries.chunks.columns) return;
   const uint32_t lane = threadIdx.x % warp_size;
-  const Range chunk = tails.chunks.of_task(task);
+  const Range chunk = carries.chunks.of_task(task);
   const auto end = static_cast<uint32_t>(chunk.end);
   const uint32_t begin =
       max(move.level.open[find_node(move.level, end - 1)].begin, static_cast<uint32_t>(chunk.begin));
   uint32_t count = 0;
-  for_each_step(move, task % tails.chunks.columns, begin, end, [&](uint32_t first, Entry, uint32_t branch) {
+  for_each_step(move, task % carries.chunks.columns, begin, end, [&](uint32_t first, Entry, uint32_t branch) {
     count += Votes<bits>(branch).count(lane, lanes_below(end - first));
   });
-  if (lane < tails.bins) tails.sums[task * tails.bins + lane] = count;
+  if (lane < carries.bins) carries.sums[task * carries.bins + lane] = count;
 }
 
 template <int bits>
-__global__ void __launch_bounds__(partition_threads) move_entries(Move move, Tails tails) {
+__global__ void __launch_bounds__(partition_threads) move_entries(Move move, ChunkCarries carries) {
   const int64_t task = task_of_warp();
-  const Range chunk = tails.chunks.of_task(task);
+  const Range chunk = carries.chunks.of_task(task);
   if (chunk.begin >= chunk.end) return;
   const Level& level = move.level;
   const uint32_t lane = threadIdx.x % warp_size;
-  const int64_t column = task % tails.chunks.columns;
+  const int64_t column = task % carries.chunks.columns;
   const auto end = static_cast<uint32_t>(chunk.end);
 
   uint32_t node = find_node(level, static_cast<uint32_t>(chunk.begin));
   uint32_t node_end = level.open[node].end;
   uint32_t moved = 0;
-  if (const int64_t first_chunk = level.open[node].begin / static_cast<uint32_t>(tails.chunks.length);
-      lane < tails.bins && level.open[node].begin < chunk.begin) {
-    moved = tails.sums[task * tails.bins + lane] -
-            tails.sums[(first_chunk * tails.chunks.columns + column) * tails.bins + lane];
+  if (const int64_t first_chunk = level.open[node].begin / static_cast<uint32_t>(carries.chunks.length);
+      lane < carries.bins && level.open[node].begin < chunk.begin) {
+    moved = carries.sums[task * carries.bins + lane] -
+            carries.sums[(first_chunk * carries.chunks.columns + column) * carries.bins + lane];
   }
 
   for_each_step(move, column, chunk.begin, end, [&](uint32_t first, Entry entry, uint32_t branch) {
@@ -120,10 +120,10 @@ __global__ void __launch_bounds__(partition_threads) move_entries(Move move, Tai
     if (first + lane < end) {
       const uint32_t* const children = move.first_children + node + __popc(earlier);
       const uint32_t begin =
-          children[0] == children[1] ? Opening::closed : move.child_begins[children[0] + branch];
+          children[0] == children[1] ? OpenNodes::closed : move.child_begins[children[0] + branch];
       const uint32_t rank =
           (earlier == 0 ? before : 0) + votes.count(branch, lanes_past(earlier) & lanes_below(lane));
-      if (begin != Opening::closed) move.to.at(column, begin + rank) = entry;
+      if (begin != OpenNodes::closed) move.to.at(column, begin + rank) = entry;
     }
     moved = (lasts == 0 ? moved : 0) + votes.count(lane, lanes_past(lasts));
     node += __popc(lasts);
@@ -138,15 +138,15 @@ void partition_by_warps(Device& device, const Rules& rules, const Move& move, in
   constexpr int64_t bins_to_repay = 64;
   const Chunks chunks(device.stream(), rules, move.level.positions, move.from.columns, bins_to_repay);
   const Buffer<uint32_t> sums(device, chunks.tasks() * widest);
-  const Tails tails{chunks, widest, sums.span().address()};
+  const ChunkCarries carries{chunks, widest, sums.span().address()};
   const auto launch = [&](auto* kernel) {
     kernel<<<ceil_div(chunks.tasks() * warp_size, partition_threads), partition_threads, 0,
-             cuda_stream(device.stream())>>>(move, tails);
+             cuda_stream(device.stream())>>>(move, carries);
     check_launch();
   };
   if (chunks.count > 1) {
     launch(widest == 2 ? count_branches<1> : count_branches<5>);
-    sum_rows_above(device, {tails.sums, chunks.count, chunks.columns * widest});
+    sum_rows_above(device, {carries.sums, chunks.count, chunks.columns * widest});
   }
   launch(widest == 2 ? move_entries<1> : move_entries<5>);
 }

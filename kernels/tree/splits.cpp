@@ -143,15 +143,15 @@ void with_candidates(Device& device, const Growth& growth, const Level& level, c
   if (lists.columns == 0) return;
   Stream& stream = device.stream();
   const Chunks chunks(stream, growth.rules, level.positions, lists.columns, growth.classes);
-  const CountedTails counted(device, level, chunks, growth.classes, CountLastGroup{lists});
+  const CountedCarries counted(device, level, chunks, growth.classes, CountLastGroup{lists});
   const Buffer<Counters::Cell> room = Counters::make_room(device, chunks, growth.classes, 2);
   const Buffer<Candidate> memory(device, level.open_count * lists.columns + chunks.tasks());
   Candidate* const of_chunks = memory.span().address();
   Candidate* const of_nodes = of_chunks + chunks.tasks();
   const auto sweep = [&]<class Weight>(Weight weigh) {
     for_each_task(stream, chunks.tasks(), chunks.cells(),
-                  Sweep<Weight>{growth, level, lists, counted.tails(), weigh, room.span().address(), of_nodes,
-                                of_chunks});
+                  Sweep<Weight>{growth, level, lists, counted.carries(), weigh, room.span().address(),
+                                of_nodes, of_chunks});
   };
   if (growth.rules.criterion == Criterion::gini) {
     sweep(GiniWeight{});

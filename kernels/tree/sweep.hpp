@@ -32,7 +32,7 @@ struct Candidate {
   }
 };
 
-/// The groups of `Tails` are a node's categories, or its numbers and its missing values.
+/// The groups of `ChunkCarries` are a node's categories, or its numbers and its missing values.
 struct CountLastGroup {
   Lists lists;
 
@@ -52,7 +52,7 @@ struct Sweep {
   Growth growth;
   Level level;
   Lists lists;
-  Tails tails;
+  ChunkCarries carries;
   Weight weigh;
   Counters::Cell* room;
   Candidate* of_nodes;   ///< [open node][column], from the chunk in which the node begins.
@@ -79,7 +79,7 @@ struct Sweep {
     Counters counts(cells, classes);
     Counters missing(cells + classes, classes);
     of_chunks[task] = {};
-    tails.chunks.for_each_part(level, task, [&](int64_t index, Range part) {
+    carries.chunks.for_each_part(level, task, [&](int64_t index, Range part) {
       const OpenNode node = level.open[index];
       counts.clear();
       missing.clear();
@@ -95,8 +95,8 @@ struct Sweep {
   /// Calls `add(class, count)` for the positions of a group, from its start.
   template <class Add>
   RANKWISE_PORTABLE void add_group(int64_t column, Range group, Add add) const {
-    for (int64_t position = tails.add_whole_chunks(column, group.begin, group.end, add); position < group.end;
-         ++position)
+    for (int64_t position = carries.add_whole_chunks(column, group.begin, group.end, add);
+         position < group.end; ++position)
       add(lists.label_of(lists.at(column, position)), 1);
   }
 

@@ -6,7 +6,7 @@
 
 namespace rankwise::apsp {
 
-/// As `Ladder` has it, in host memory.
+/// As `ContractionHierarchy` has it, in host memory.
 struct Hierarchy {
   std::vector<int32_t> places;
   std::vector<Range> levels;

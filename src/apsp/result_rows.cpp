@@ -8,7 +8,7 @@ namespace {
 
 class DecodedRows final : public ResultRows {
  public:
-  DecodedRows(const Context& context, const Task& task, Solution& solution, Wanted wanted)
+  DecodedRows(const Context& context, const Task& task, Solution& solution, RowOutputs wanted)
       : solution_(solution) {
     if (!wanted.lengths) return;
     solution.require_fit(*wanted.lengths);
@@ -42,7 +42,7 @@ class DecodedRows final : public ResultRows {
 }  // namespace
 
 std::unique_ptr<ResultRows> result_rows(const Context& context, const Task& task, Solution& solution,
-                                        Wanted wanted) {
+                                        RowOutputs wanted) {
   return std::make_unique<DecodedRows>(context, task, solution, wanted);
 }
 

@@ -6,7 +6,7 @@
 namespace rankwise::apsp {
 
 /// Besides a summary.
-struct Wanted {
+struct RowOutputs {
   std::optional<ElementType> lengths;
   bool predecessors = false;  ///< Only with lengths.
 
@@ -37,10 +37,10 @@ class ResultRows {
 
 /// Collective. Distances that do not fit the wanted type are refused. `solution` must outlive the rows.
 std::unique_ptr<ResultRows> result_rows(const Context& context, const Task& task, Solution& solution,
-                                        Wanted wanted);
+                                        RowOutputs wanted);
 
 /// Collective. Finds by the sparse method the rows that `checkpoint` lacks, and serves all from there.
 std::unique_ptr<ResultRows> saved_rows(const Context& context, const Task& task, const io::EdgeList& list,
-                                       Wanted wanted, Checkpoint& checkpoint);
+                                       RowOutputs wanted, Checkpoint& checkpoint);
 
 }  // namespace rankwise::apsp

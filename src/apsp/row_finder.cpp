@@ -1,6 +1,6 @@
 #include "src/apsp/row_finder.hpp"
 
-#include "kernels/apsp/flood.hpp"
+#include "kernels/apsp/multi_source_bfs.hpp"
 #include "kernels/apsp/summary.hpp"
 #include "kernels/apsp/sweeps.hpp"
 #include "src/apsp/dijkstra.hpp"
@@ -13,7 +13,7 @@ namespace {
 // Larger windows of rows are no faster.
 constexpr int64_t ample_bytes_on_a_gpu = int64_t{8} << 30;
 constexpr int64_t most_tiles_on_a_gpu = 1 << 14;
-constexpr int64_t ample_flood_bytes_on_a_gpu = int64_t{32} << 20;
+constexpr int64_t ample_bfs_bytes_on_a_gpu = int64_t{32} << 20;
 constexpr int64_t ample_bytes_for_a_thread = int64_t{2} << 20;
 
 /// So many sources cross an edge in the time that the host's threads need for a step of a search.
@@ -54,11 +54,11 @@ int32_t affordable_passes(const Context& context, const SparseGraph& graph, int6
   return static_cast<int32_t>(std::min(passes, 1e9));
 }
 
-class FloodFinder final : public RowFinder {
+class BfsFinder final : public RowFinder {
  public:
-  FloodFinder(const Context& context, const SparseGraph& graph, int64_t rows)
+  BfsFinder(const Context& context, const SparseGraph& graph, int64_t rows)
       : RowFinder(context, graph, rows),
-        scratch_(context.device, flood_scratch_bytes(context.device.is_gpu(), graph.out.vertices(), rows)),
+        scratch_(context.device, bfs_scratch_bytes(context.device.is_gpu(), graph.out.vertices(), rows)),
         flag_(context.device, 1),
         into_(context.device, graph.out.reversed(), graph.type()),
         weight_(graph.out.weights.empty() ? 0 : graph.out.weights.front()),
@@ -67,10 +67,10 @@ class FloodFinder final : public RowFinder {
 
   static Window window(bool on_gpu, const SparseGraph& graph, Allowance allowed) {
     const int64_t vertices = graph.out.vertices();
-    const int64_t rows = std::min(flood_granule(on_gpu), allowed.sources);
-    const int64_t bytes = rows * allowed.row_bytes + flood_scratch_bytes(on_gpu, vertices, rows);
+    const int64_t rows = std::min(bfs_granule(on_gpu), allowed.sources);
+    const int64_t bytes = rows * allowed.row_bytes + bfs_scratch_bytes(on_gpu, vertices, rows);
     const int64_t ample_on_gpu =
-        std::min(std::max<int64_t>(8, 8 * ample_flood_bytes_on_a_gpu / (rows * vertices)),
+        std::min(std::max<int64_t>(8, 8 * ample_bfs_bytes_on_a_gpu / (rows * vertices)),
                  ceil_div(ample_bytes_on_a_gpu, bytes));
     return {rows, bytes,
             DeviceLists::bytes(vertices, graph.out.edges(), graph.type()) + int64_t{sizeof(int32_t)},
@@ -79,8 +79,8 @@ class FloodFinder final : public RowFinder {
 
  private:
   bool fill_at_once(Stream& stream, Span<const int32_t> sources, const Block& rows) const override {
-    return flood_rows(stream, into_.view(), weight_, most_levels_, sources, rows, scratch_.span(),
-                      flag_.span());
+    return multi_source_bfs(stream, into_.view(), weight_, most_levels_, sources, rows, scratch_.span(),
+                            flag_.span());
   }
 
   Buffer<std::byte> scratch_;
@@ -163,7 +163,7 @@ Search choose_search(const SparseGraph& graph, int64_t sources) {
   size.is_uniform =
       std::ranges::adjacent_find(graph.out.weights, std::not_equal_to()) == graph.out.weights.end();
   if (size.is_uniform) size.depth = graph.out.depth();
-  return size.suits_flood() ? Search::flood : Search::sweeps;
+  return size.suits_bfs() ? Search::bfs : Search::sweeps;
 }
 
 std::unique_ptr<RowFinder> make_row_finder(const Context& context, const SparseGraph& graph, Search search,
@@ -179,10 +179,10 @@ std::unique_ptr<RowFinder> make_row_finder(const Context& context, const SparseG
                     readable_bytes(window.fixed_bytes + window.unit_bytes - room)));
     return false;
   };
-  if (search == Search::flood) {
-    const Window window = FloodFinder::window(device.is_gpu(), graph, allowed);
+  if (search == Search::bfs) {
+    const Window window = BfsFinder::window(device.is_gpu(), graph, allowed);
     if (fits(window))
-      return std::make_unique<FloodFinder>(context, graph, window.units(allowed) * window.unit_rows);
+      return std::make_unique<BfsFinder>(context, graph, window.units(allowed) * window.unit_rows);
   } else if (search == Search::sweeps) {
     const Hierarchy hierarchy =
         eliminate(graph, static_cast<double>(sources) / sources_per_step(device.is_gpu(), allowed.threads),

@@ -7,7 +7,7 @@
 
 namespace rankwise::apsp {
 
-enum class Search { dijkstra, flood, sweeps };
+enum class Search { dijkstra, bfs, sweeps };
 
 /// For a rank's number of sources.
 Search choose_search(const SparseGraph& graph, int64_t sources);

@@ -1,6 +1,6 @@
 #include "src/apsp/saved_matrix.hpp"
 
-#include "src/io/ferry.hpp"
+#include "src/io/arrays/device_stager.hpp"
 
 namespace rankwise::apsp {
 namespace {
@@ -33,12 +33,13 @@ void save_matrix(const Context& context, Checkpoint& checkpoint, const Distances
   io::CheckpointFile& file = checkpoint.file();
   if (file.state().pivots == pivots && file.state().distance_bytes == plan.type.bytes) return;
   file.start_anew();
-  io::Ferry(context).store(own.bytes().address(), {distances.own_sources}, own.row_bytes(),
-                           [&](const io::Box& part, const std::byte* values) {
-                             const Range rows = part.front();
-                             const Bytes bytes{const_cast<std::byte*>(values), rows.size() * own.row_bytes()};
-                             file.write(rows.begin, {Block(bytes, plan.type, rows.size(), own.columns())});
-                           });
+  io::DeviceStager(context).store(
+      own.bytes().address(), {distances.own_sources}, own.row_bytes(),
+      [&](const io::Box& part, const std::byte* values) {
+        const Range rows = part.front();
+        const Bytes bytes{const_cast<std::byte*>(values), rows.size() * own.row_bytes()};
+        file.write(rows.begin, {Block(bytes, plan.type, rows.size(), own.columns())});
+      });
   checkpoint.commit({plan.vertices, own.row_bytes(), plan.type.bytes, pivots}, pivots_done(plan, pivots));
 }
 

@@ -15,7 +15,7 @@ struct Costs {
 constexpr Costs of_a_core{1 / 8e10, 2.3e-9, 5e-9};
 constexpr Costs of_a_gpu{1 / 1.7e13, 1e-11, 2e-11};
 constexpr double seconds_per_searched_edge = 3e-8;
-constexpr double flooded_edges_per_swept_edge = 50;
+constexpr double bfs_edges_per_swept_edge = 50;
 // Those costs hold for a shallow graph, and for one that elimination makes so.
 constexpr double usual_depth = 8;
 constexpr int64_t highest_degree_to_eliminate = 12;
@@ -27,15 +27,15 @@ std::pair<double, double> sparse_seconds(const SparseSize& size, int ranks, Cost
                  static_cast<double>(ceil_div(size.sources, ranks))};
   const double search = (vertices + edges) * seconds_per_searched_edge;
   if (size.has_few_sources(ranks)) return {search * (own + 4), 0};
-  const bool stays_deep = size.suits_flood() || size.edges > highest_degree_to_eliminate * size.vertices;
+  const bool stays_deep = size.suits_bfs() || size.edges > highest_degree_to_eliminate * size.vertices;
   const double rounds = stays_deep ? std::max(1.0, static_cast<double>(size.depth) / usual_depth) : 1;
-  const double edge = costs.swept_edge * rounds / (size.suits_flood() ? flooded_edges_per_swept_edge : 1);
-  return {search * (size.suits_flood() ? 4 : 16), own * (edges * edge + vertices * costs.cell)};
+  const double edge = costs.swept_edge * rounds / (size.suits_bfs() ? bfs_edges_per_swept_edge : 1);
+  return {search * (size.suits_bfs() ? 4 : 16), own * (edges * edge + vertices * costs.cell)};
 }
 
 }  // namespace
 
-int64_t SparseSize::deepest_to_flood() const { return static_cast<int64_t>(4 * std::cbrt(vertices)); }
+int64_t SparseSize::deepest_for_bfs() const { return static_cast<int64_t>(4 * std::cbrt(vertices)); }
 
 double SparseSize::core_seconds() const {
   const auto [on_host, on_device] = sparse_seconds(*this, 1, of_a_core);

@@ -18,8 +18,8 @@ struct SparseSize {
   bool has_few_sources(int ranks) const { return ceil_div(sources, ranks) <= few_sources; }
 
   /// A graph that is deeper than a mesh in three dimensions is likely to have small separators.
-  int64_t deepest_to_flood() const;
-  bool suits_flood() const { return is_uniform && depth <= deepest_to_flood(); }
+  int64_t deepest_for_bfs() const;
+  bool suits_bfs() const { return is_uniform && depth <= deepest_for_bfs(); }
   int64_t most_edges_of_a_sparse_graph() const { return vertices * vertices / 16; }
 
   /// About how long one CPU core needs.

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "kernels/runtime/buffer.hpp"
-#include "src/io/ferry.hpp"
+#include "src/io/arrays/device_stager.hpp"
 
 namespace rankwise::apsp {
 namespace {
@@ -21,10 +21,10 @@ class MatrixSource final : public WeightSource {
     const int64_t columns = matrix_.reader->description().shape[1];
     const int64_t batch_rows = std::clamp<int64_t>(batch_bytes / (columns * type.bytes), 1, rows.size());
     const BlockBuffer memory(context.device, type, batch_rows, columns);
-    io::Ferry ferry(context);
+    io::DeviceStager stager(context);
     for (const Range batch : rows.pieces(batch_rows)) {
       const Block cells = memory.block().slice({0, batch.size()});
-      ferry.load(*matrix_.reader, {batch, {0, columns}}, cells.bytes().address());
+      stager.load(*matrix_.reader, {batch, {0, columns}}, cells.bytes().address());
       visit({cells, batch.begin, matrix_.zero_is_edge});
     }
   }

@@ -8,7 +8,7 @@
 #include "src/cli/apsp_output.hpp"
 #include "src/cli/command.hpp"
 #include "src/cli/common_options.hpp"
-#include "src/io/fingerprint.hpp"
+#include "src/io/checkpoints/fingerprint.hpp"
 
 namespace rankwise::cli {
 namespace {
@@ -24,7 +24,9 @@ struct Request {
   ElementType type;
 
   bool writes_matrix() const { return !summary && path.empty(); }
-  apsp::Wanted wanted() const { return {writes_matrix() ? std::optional(type) : std::nullopt, predecessors}; }
+  apsp::RowOutputs wanted() const {
+    return {writes_matrix() ? std::optional(type) : std::nullopt, predecessors};
+  }
 };
 
 Request read_request(const Invocation& invocation) {

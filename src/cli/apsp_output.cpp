@@ -3,7 +3,7 @@
 #include "kernels/apsp/decode.hpp"
 #include "src/apsp/answers.hpp"
 #include "src/apsp/routes.hpp"
-#include "src/io/csv.hpp"
+#include "src/io/writing/csv.hpp"
 
 namespace rankwise::cli {
 namespace {

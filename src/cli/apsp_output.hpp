@@ -2,7 +2,7 @@
 #pragma once
 
 #include "src/apsp/result_rows.hpp"
-#include "src/io/output.hpp"
+#include "src/io/writing/output.hpp"
 
 namespace rankwise::cli {
 

@@ -6,7 +6,7 @@
 #include <sstream>
 
 #include "src/cli/suggestion.hpp"
-#include "src/io/numbers.hpp"
+#include "src/io/text/numbers.hpp"
 #include "src/io/text/records.hpp"
 
 namespace rankwise::cli {

@@ -2,11 +2,11 @@
 
 #include <limits>
 
-#include "src/apsp/cases.hpp"
-#include "src/group/cases.hpp"
-#include "src/knn/cases.hpp"
-#include "src/percentile/cases.hpp"
-#include "src/tree/cases.hpp"
+#include "src/bench/dense_paths.hpp"
+#include "src/bench/groups.hpp"
+#include "src/bench/neighbours.hpp"
+#include "src/bench/percentiles.hpp"
+#include "src/bench/trees.hpp"
 
 namespace rankwise::cli {
 

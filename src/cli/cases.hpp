@@ -1,8 +1,8 @@
 // The cases of all jobs, and the options by which `generate` and `bench` vary them.
 #pragma once
 
+#include "src/bench/case.hpp"
 #include "src/cli/arguments.hpp"
-#include "src/run/case.hpp"
 
 namespace rankwise::cli {
 

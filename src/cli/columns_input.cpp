@@ -5,11 +5,11 @@
 #include <numeric>
 
 #include "src/cli/common_options.hpp"
-#include "src/io/array_views.hpp"
-#include "src/io/key_axes.hpp"
-#include "src/io/numbers.hpp"
-#include "src/io/open_array.hpp"
-#include "src/io/results.hpp"
+#include "src/io/arrays/array_views.hpp"
+#include "src/io/coordinates/key_axes.hpp"
+#include "src/io/sources/open_array.hpp"
+#include "src/io/text/numbers.hpp"
+#include "src/io/writing/results.hpp"
 
 namespace rankwise::cli {
 namespace {
@@ -71,7 +71,7 @@ ColumnsInput line_up(io::ArrayPointer array, std::vector<io::KeyArray> keys,
   std::stable_partition(order.begin() + first, order.end(),
                         [&](int64_t axis) { return std::ranges::count(axes, axis) > 0; });
   array = io::merged(io::permuted(std::move(array), order), {first, first + std::ssize(axes)});
-  const percentile::Along along{array->description().shape, first, array->description().grain};
+  const percentile::AxisLayout along{array->description().shape, first, array->description().chunk_shape};
   return {std::move(array), along, std::move(keys)};
 }
 

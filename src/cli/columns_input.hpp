@@ -2,13 +2,13 @@
 #pragma once
 
 #include "src/cli/input_options.hpp"
-#include "src/percentile/deal.hpp"
+#include "src/percentile/slab_plan.hpp"
 
 namespace rankwise::cli {
 
 struct ColumnsInput {
   io::ArrayPointer array;
-  percentile::Along along;
+  percentile::AxisLayout along;
   std::vector<io::KeyArray> keys = {};  ///< With `--by`: each has one axis, which is that of `along`.
 
   /// Applies the options for reading, `--rows`, `--axis` and `--by` to the only operand. `tells_positions`

@@ -8,7 +8,7 @@
 #include "src/cli/command.hpp"
 #include "src/cli/common_options.hpp"
 #include "src/cli/suggestion.hpp"
-#include "src/io/numbers.hpp"
+#include "src/io/text/numbers.hpp"
 
 namespace rankwise::cli {
 namespace {

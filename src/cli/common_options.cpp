@@ -75,7 +75,7 @@ OptionGroup options_for_reading() {
 io::ReadOptions read_options(const Invocation& invocation) {
   const Arguments& arguments = invocation.arguments();
   io::ReadOptions options;
-  options.crew = invocation.crew();
+  options.team = invocation.team();
   options.use = invocation.option_use();
   options.comments = arguments.choice<bool>("comments", {{"yes", true}, {"no", false}});
   options.uses_valid_range = arguments.choice<bool>("valid-range", {{"use", true}, {"ignore", false}});

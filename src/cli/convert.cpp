@@ -6,13 +6,13 @@
 #include "src/cli/command.hpp"
 #include "src/cli/common_options.hpp"
 #include "src/cli/input_options.hpp"
-#include "src/io/array_views.hpp"
-#include "src/io/converted_arrays.hpp"
+#include "src/io/arrays/array_views.hpp"
 #include "src/io/graphs/converted_graph.hpp"
-#include "src/io/open_array.hpp"
-#include "src/io/source_kind.hpp"
+#include "src/io/sources/open_array.hpp"
+#include "src/io/sources/source_kind.hpp"
 #include "src/io/tables/converted_table.hpp"
 #include "src/io/tables/open_table.hpp"
+#include "src/io/writing/converted_arrays.hpp"
 
 namespace rankwise::cli {
 namespace {

@@ -7,9 +7,9 @@
 #include "src/cli/common_options.hpp"
 #include "src/cli/key_output.hpp"
 #include "src/group/statistics.hpp"
-#include "src/io/array_views.hpp"
-#include "src/io/csv.hpp"
-#include "src/io/ferry.hpp"
+#include "src/io/arrays/array_views.hpp"
+#include "src/io/arrays/device_stager.hpp"
+#include "src/io/writing/csv.hpp"
 
 namespace rankwise::cli {
 namespace {
@@ -61,9 +61,9 @@ void write_statistics(const Context& context, const ColumnsInput& input, const S
   const int64_t group_bytes = columns * std::ssize(statistics) * int64_t{sizeof(double)};
   const int64_t at_once =
       std::max<int64_t>(1, std::min(most_bytes, context.device.memory_left() / 2) / group_bytes);
-  io::Ferry ferry(context);
+  io::DeviceStager stager(context);
   for (const Range part : groups.own.pieces(at_once)) {
-    const group::Finished finished =
+    const group::GroupResults finished =
         finish_groups(context, groups, part.shifted(-groups.own.begin), statistics);
     if (finished.overflow) {
       throw bad_input("{}: the sum of column {} where {} does not fit int64; the mean would",
@@ -73,9 +73,9 @@ void write_statistics(const Context& context, const ColumnsInput& input, const S
     }
     for (size_t index = 0; index < statistics.size(); ++index) {
       const Block& array = finished.arrays[index].block();
-      ferry.store(array.bytes().address(), io::with_axis(io::whole(input.along.other_axes()), 0, part),
-                  array.type().bytes,
-                  [&](const io::Box& box, const std::byte* values) { results.write(index, box, values); });
+      stager.store(array.bytes().address(), io::with_axis(io::whole(input.along.other_axes()), 0, part),
+                   array.type().bytes,
+                   [&](const io::Box& box, const std::byte* values) { results.write(index, box, values); });
     }
   }
 }
@@ -96,7 +96,7 @@ void print_table(const ColumnsInput& input, const Statistics& statistics, const 
 }
 
 std::string describe_run(const Context& context, const ColumnsInput& input, group::Tracking tracking) {
-  const percentile::Along& along = input.along;
+  const percentile::AxisLayout& along = input.along;
   const group::TableKind kind{input.description().key_format(), along.columns(), tracking};
   const int64_t least = kind.least_slot_bytes();
   if (least > context.device.memory_limit()) {
@@ -119,7 +119,7 @@ void run_group(Invocation& invocation) {
     throw wrong_usage("group needs --by with the keys, such as --by species");
   ColumnsInput input = ColumnsInput::open(invocation, "group", tracking.positions);
   if (input.description().packing) input.array = io::widened(std::move(input.array), type_of<double>);
-  const percentile::Along& along = input.along;
+  const percentile::AxisLayout& along = input.along;
 
   const auto computing = invocation.world().timings().during(Phase::compute);
   const Context context =

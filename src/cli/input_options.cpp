@@ -3,8 +3,8 @@
 #include <filesystem>
 
 #include "src/cli/common_options.hpp"
-#include "src/io/numbers.hpp"
-#include "src/io/source_kind.hpp"
+#include "src/io/sources/source_kind.hpp"
+#include "src/io/text/numbers.hpp"
 
 namespace rankwise::cli {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "src/cli/invocation.hpp"
-#include "src/io/key_arrays.hpp"
+#include "src/io/sources/key_arrays.hpp"
 
 namespace rankwise::cli {
 

@@ -5,7 +5,7 @@
 #include "src/cli/columns_input.hpp"
 #include "src/cli/command.hpp"
 #include "src/cli/common_options.hpp"
-#include "src/io/inventory.hpp"
+#include "src/io/sources/inventory.hpp"
 
 namespace rankwise::cli {
 namespace {

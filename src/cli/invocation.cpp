@@ -8,7 +8,7 @@
 
 #include "kernels/runtime/gpu.hpp"
 #include "src/cli/common_options.hpp"
-#include "src/io/numbers.hpp"
+#include "src/io/text/numbers.hpp"
 #include "src/run/host.hpp"
 
 namespace rankwise::cli {

@@ -5,9 +5,9 @@
 #include <nlohmann/json_fwd.hpp>
 
 #include "src/cli/arguments.hpp"
-#include "src/io/input_watch.hpp"
-#include "src/io/output.hpp"
-#include "src/io/source.hpp"
+#include "src/io/sources/input_watch.hpp"
+#include "src/io/sources/source.hpp"
+#include "src/io/writing/output.hpp"
 #include "src/run/checkpoint.hpp"
 #include "src/run/machine.hpp"
 
@@ -30,7 +30,7 @@ class Invocation {
   bool is_dry_run() const { return arguments_.has("dry-run"); }
 
   /// Collective. Those who read the inputs.
-  io::Crew crew() const { return crew_for_reading(world_, machine_options_); }
+  io::ReadTeam team() const { return team_for_reading(world_, machine_options_); }
 
   const std::shared_ptr<io::OptionUse>& option_use() const { return option_use_; }
   /// Collective. Finds and watches an input, and refuses to have the output, the report or the checkpoint

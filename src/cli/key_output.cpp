@@ -2,7 +2,7 @@
 
 #include <fmt/ranges.h>
 
-#include "src/io/csv.hpp"
+#include "src/io/writing/csv.hpp"
 
 namespace rankwise::cli {
 

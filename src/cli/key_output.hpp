@@ -2,8 +2,8 @@
 #pragma once
 
 #include "src/group/composite.hpp"
-#include "src/io/key_arrays.hpp"
-#include "src/io/results.hpp"
+#include "src/io/sources/key_arrays.hpp"
+#include "src/io/writing/results.hpp"
 
 namespace rankwise::cli {
 

@@ -4,8 +4,8 @@
 #include "src/cli/command.hpp"
 #include "src/cli/common_options.hpp"
 #include "src/cli/knn_output.hpp"
-#include "src/io/ferry.hpp"
-#include "src/io/fingerprint.hpp"
+#include "src/io/arrays/device_stager.hpp"
+#include "src/io/checkpoints/fingerprint.hpp"
 #include "src/io/text/text_file.hpp"
 #include "src/knn/saved_lists.hpp"
 
@@ -79,8 +79,8 @@ knn::Problem state_problem(const KnnInput& input, MetricChoice metric, int64_t k
 /// Rows of an array on the device. Those that are asked for again have stayed.
 class RowsOnDevice {
  public:
-  RowsOnDevice(const Context& context, io::Array& array, io::Ferry& ferry)
-      : device_(context.device), array_(array), ferry_(ferry) {}
+  RowsOnDevice(const Context& context, io::Array& array, io::DeviceStager& stager)
+      : device_(context.device), array_(array), stager_(stager) {}
 
   knn::PointSource source() {
     return {array_.description().label, [this](Range rows) { return fetch(rows); },
@@ -96,14 +96,14 @@ class RowsOnDevice {
       buffer_ = {};
       buffer_ = {device_, array.type, rows.size(), array.shape[1]};
     }
-    ferry_.load(array_, {rows, {0, array.shape[1]}}, buffer_.block().bytes().address());
+    stager_.load(array_, {rows, {0, array.shape[1]}}, buffer_.block().bytes().address());
     held_ = rows;
     return buffer_.block().slice({0, rows.size()});
   }
 
   Device& device_;
   io::Array& array_;
-  io::Ferry& ferry_;
+  io::DeviceStager& stager_;
   BlockBuffer buffer_;
   Range held_;
 };
@@ -164,9 +164,9 @@ void run_knn(Invocation& invocation) {
   if (invocation.is_dry_run()) return invocation.finish_dry_run(describe_inputs(input) + plan.describe());
 
   KnnOutput output(context, invocation.output(), problem, input, predictions ? &*predictions : nullptr);
-  io::Ferry ferry(context);
-  RowsOnDevice data(context, *input.data, ferry);
-  RowsOnDevice queries(context, input.asked(), ferry);
+  io::DeviceStager stager(context);
+  RowsOnDevice data(context, *input.data, stager);
+  RowsOnDevice queries(context, input.asked(), stager);
   if (checkpoint == nullptr) {
     knn::find_neighbours(context, problem, plan, data.source(), queries.source(),
                          [&](const knn::Found& found) { output.write(found); });

@@ -2,10 +2,10 @@
 
 #include "src/cli/common_options.hpp"
 #include "src/cli/labelled_rows.hpp"
-#include "src/io/array_views.hpp"
+#include "src/io/arrays/array_views.hpp"
 #include "src/io/datasets/dataset.hpp"
-#include "src/io/open_array.hpp"
-#include "src/io/source_kind.hpp"
+#include "src/io/sources/open_array.hpp"
+#include "src/io/sources/source_kind.hpp"
 #include "src/io/tables/query_table.hpp"
 
 namespace rankwise::cli {

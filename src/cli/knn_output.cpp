@@ -1,7 +1,7 @@
 #include "src/cli/knn_output.hpp"
 
 #include "src/cli/labelled_rows.hpp"
-#include "src/io/csv.hpp"
+#include "src/io/writing/csv.hpp"
 
 namespace rankwise::cli {
 namespace {

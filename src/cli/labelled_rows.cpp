@@ -4,12 +4,12 @@
 
 #include <numeric>
 
-#include "src/io/array_views.hpp"
+#include "src/io/arrays/array_views.hpp"
+#include "src/io/coordinates/key_axes.hpp"
 #include "src/io/datasets/dataset.hpp"
-#include "src/io/key_axes.hpp"
-#include "src/io/labels.hpp"
-#include "src/io/open_array.hpp"
-#include "src/io/source_kind.hpp"
+#include "src/io/sources/labels.hpp"
+#include "src/io/sources/open_array.hpp"
+#include "src/io/sources/source_kind.hpp"
 #include "src/io/tables/query_table.hpp"
 
 namespace rankwise::cli {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "src/cli/input_options.hpp"
-#include "src/io/schema.hpp"
+#include "src/io/sources/schema.hpp"
 
 namespace rankwise::cli {
 

@@ -5,7 +5,7 @@
 #include "src/cli/common_options.hpp"
 #include "src/cli/percentile_output.hpp"
 #include "src/group/percentiles.hpp"
-#include "src/io/numbers.hpp"
+#include "src/io/text/numbers.hpp"
 
 namespace rankwise::cli {
 namespace {
@@ -48,22 +48,22 @@ struct Job {
   Invocation& invocation;
   const ColumnsInput& input;
   Context context;
-  percentile::Question question;
+  percentile::PercentileOptions options;
   Nan nan;
 
-  int64_t percents() const { return std::ssize(question.percents); }
+  int64_t percents() const { return std::ssize(options.percents); }
 };
 
 void run_on_columns(const Job& job) {
-  const percentile::Along& along = job.input.along;
-  const percentile::Deal deal =
+  const percentile::AxisLayout& along = job.input.along;
+  const percentile::SlabPlan plan =
       percentile::plan_percentiles(job.context, along, job.input.description().type.bytes, job.percents());
   if (job.invocation.is_dry_run())
-    return job.invocation.finish_dry_run(job.input.describe() + deal.describe(along));
+    return job.invocation.finish_dry_run(job.input.describe() + plan.describe(along));
 
-  PercentileOutput output(job.context, job.invocation.output(), job.input, job.question.percents, job.nan);
+  PercentileOutput output(job.context, job.invocation.output(), job.input, job.options.percents, job.nan);
   percentile::percentiles_of_array(
-      job.context, *job.input.array, along, deal, job.question,
+      job.context, *job.input.array, along, plan, job.options,
       [&](const io::Box& slab, const auto& answer) { output.take(slab, {}, {along.rows()}, answer); });
   const int64_t missing = output.close();
   job.context.console.notice(fmt::format("{} of {}, {} missing", counted(along.columns(), "column"),
@@ -72,26 +72,26 @@ void run_on_columns(const Job& job) {
 }
 
 void run_on_groups(const Job& job) {
-  const percentile::Along& along = job.input.along;
+  const percentile::AxisLayout& along = job.input.along;
   if (job.invocation.is_dry_run())
     return job.invocation.finish_dry_run(
         job.input.describe() + fmt::format("ranks take whole groups, each within the {} on a rank\n",
                                            readable_bytes(job.context.device.memory_limit())));
   Keys keys(job.context, job.input.keys);
-  const group::Census census = group::take_census(job.context, keys.array());
-  const int64_t groups = std::ssize(census.keys);
+  const group::KeyCounts key_counts = group::count_keys(job.context, keys.array());
+  const int64_t groups = std::ssize(key_counts.keys);
   const Range own = Partition(groups, job.context.world.size()).share(job.context.world.rank());
-  keys.set_groups({census.keys.begin() + own.begin, census.keys.begin() + own.end}, own, groups,
-                  census.rows_without_key);
+  keys.set_groups({key_counts.keys.begin() + own.begin, key_counts.keys.begin() + own.end}, own, groups,
+                  key_counts.rows_without_key);
   const auto tiles =
-      group::plan_tiles(job.context, along, job.input.description().type, census, job.percents());
+      group::plan_tiles(job.context, along, job.input.description().type, key_counts, job.percents());
 
-  PercentileOutput output(job.context, job.invocation.output(), job.input, job.question.percents, job.nan,
+  PercentileOutput output(job.context, job.invocation.output(), job.input, job.options.percents, job.nan,
                           &keys);
   group::percentiles_of_groups(
-      job.context, *job.input.array, along, keys.array(), census, tiles, job.question,
+      job.context, *job.input.array, along, keys.array(), key_counts, tiles, job.options,
       [&](const group::Tile& tile, const auto& answer) {
-        const auto first = census.rows.begin();
+        const auto first = key_counts.rows.begin();
         output.take(tile.slab, tile.groups, {first + tile.groups.begin, first + tile.groups.end}, answer);
       });
   const int64_t missing = output.close();
@@ -103,15 +103,15 @@ void run_on_groups(const Job& job) {
 
 void run_percentile(Invocation& invocation) {
   const Arguments& arguments = invocation.arguments();
-  percentile::Question question{read_percents(arguments), read_method(arguments)};
+  percentile::PercentileOptions options{read_percents(arguments), read_method(arguments)};
   const auto nan = arguments.choice<Nan>(
       "nan", {{"skip", Nan::skip}, {"propagate", Nan::propagate}, {"error", Nan::error}});
   const ColumnsInput input = ColumnsInput::open(invocation, "percentile");
-  question.packing = input.description().packing.value_or(Packing{});
+  options.packing = input.description().packing.value_or(Packing{});
 
   const auto computing = invocation.world().timings().during(Phase::compute);
   const auto cells = static_cast<double>(io::volume(input.along.shape));
-  const Job job{invocation, input, invocation.start(percentile::percentile_core_seconds(cells)), question,
+  const Job job{invocation, input, invocation.start(percentile::percentile_core_seconds(cells)), options,
                 nan.value_or(Nan::skip)};
   return input.keys.empty() ? run_on_columns(job) : run_on_groups(job);
 }

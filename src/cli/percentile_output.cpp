@@ -2,8 +2,8 @@
 
 #include <numeric>
 
-#include "src/io/csv.hpp"
-#include "src/io/missing_cells.hpp"
+#include "src/io/arrays/missing_cells.hpp"
+#include "src/io/writing/csv.hpp"
 
 namespace rankwise::cli {
 namespace {
@@ -64,7 +64,7 @@ void PercentileOutput::take(const io::Box& slab, Range groups, const std::vector
 }
 
 Refusal PercentileOutput::name_missing_value(const io::Box& slab, int64_t column) const {
-  const percentile::Along& along = input_.along;
+  const percentile::AxisLayout& along = input_.along;
   io::Box only;
   for (const int64_t index : io::cell_at(slab, column)) only.push_back({index, index + 1});
   const io::MissingCells missing =

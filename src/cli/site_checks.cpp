@@ -4,7 +4,7 @@
 
 #include "kernels/runtime/buffer.hpp"
 #include "src/io/datasets/dataset.hpp"
-#include "src/io/hdf5_writer.hpp"
+#include "src/io/writing/hdf5_writer.hpp"
 #include "src/run/host.hpp"
 
 namespace rankwise::cli {

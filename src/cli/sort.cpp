@@ -3,9 +3,9 @@
 #include "src/cli/columns_input.hpp"
 #include "src/cli/command.hpp"
 #include "src/cli/common_options.hpp"
-#include "src/io/array_views.hpp"
-#include "src/io/csv.hpp"
-#include "src/io/results.hpp"
+#include "src/io/arrays/array_views.hpp"
+#include "src/io/writing/csv.hpp"
+#include "src/io/writing/results.hpp"
 #include "src/percentile/sorting.hpp"
 
 namespace rankwise::cli {
@@ -44,7 +44,7 @@ void run_sort(Invocation& invocation) {
   ColumnsInput input = ColumnsInput::open(invocation, "sort", options.with_indices);
   // Stored numbers that differ may unpack to the same value, and must then keep their order.
   if (input.description().packing) input.array = io::widened(std::move(input.array), type_of<double>);
-  const percentile::Along& along = input.along;
+  const percentile::AxisLayout& along = input.along;
   const ElementType type = input.description().type;
   const int64_t cells = io::volume(along.shape);
   const int64_t datasets = options.with_indices ? 2 : 1;
@@ -54,11 +54,11 @@ void run_sort(Invocation& invocation) {
 
   const auto computing = invocation.world().timings().during(Phase::compute);
   const Context context = invocation.start(percentile::sort_core_seconds(static_cast<double>(cells)));
-  const percentile::Deal deal = percentile::plan_sort(context, along, type, options.with_indices);
-  if (invocation.is_dry_run()) return invocation.finish_dry_run(input.describe() + deal.describe(along));
+  const percentile::SlabPlan plan = percentile::plan_sort(context, along, type, options.with_indices);
+  if (invocation.is_dry_run()) return invocation.finish_dry_run(input.describe() + plan.describe(along));
 
   io::Results results(context.world, invocation.output(), layout_of(input, options.with_indices));
-  percentile::sort_array(context, *input.array, along, deal, options,
+  percentile::sort_array(context, *input.array, along, plan, options,
                          std::bind_front(&io::Results::write, &results));
   results.close([&] { print_table(input, datasets, results); });
   context.console.notice(

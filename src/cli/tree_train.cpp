@@ -3,12 +3,12 @@
 #include "src/cli/command.hpp"
 #include "src/cli/common_options.hpp"
 #include "src/cli/labelled_rows.hpp"
-#include "src/io/ferry.hpp"
-#include "src/io/labels.hpp"
-#include "src/io/numbers.hpp"
-#include "src/io/source_kind.hpp"
+#include "src/io/arrays/device_stager.hpp"
+#include "src/io/sources/labels.hpp"
+#include "src/io/sources/source_kind.hpp"
 #include "src/io/tables/identifiers.hpp"
 #include "src/io/tables/open_table.hpp"
+#include "src/io/text/numbers.hpp"
 #include "src/tree/grow.hpp"
 #include "src/tree/model.hpp"
 
@@ -57,7 +57,7 @@ class AttributeReader {
     io::Features features = io::table_features(
         table, columns, [&](int64_t index) { return is_text(table, columns[index], in_table_[index] != 0); },
         console_);
-    features.array = io::narrowed(std::move(features.array), options.crew);
+    features.array = io::narrowed(std::move(features.array), options.team);
     std::vector<int64_t> texts;
     for (const auto& [index, values] : features.texts) texts.push_back(columns[index]);
     console_.notice(fmt::format("{}: using {}: {}", table.path(), counted(std::ssize(columns), "column"),
@@ -111,7 +111,7 @@ class AttributeReader {
 void tell_of_many_values(const Context& context, const tree::Attributes& attributes, const io::Schema& schema,
                          const std::vector<uint8_t>& are_meant) {
   const std::vector<uint8_t> have_many = context.world.all_gather_joined(attributes.have_many_values());
-  io::Sighting found;
+  io::Occurrences found;
   for (int64_t column = 0; column < schema.width; ++column) {
     if (have_many[column] != 0 && are_meant[column] == 0) found.add(column, "");
   }
@@ -128,13 +128,13 @@ tree::Tree grow_from(const Context& context, const tree::Problem& problem, const
   std::vector<uint32_t> of_rows(problem.rows);
   for (int64_t row = 0; row < problem.rows; ++row) of_rows[row] = classes.of_row(row);
   const Buffer<uint32_t> labels(context.device, of_rows);
-  io::Ferry ferry(context);
+  io::DeviceStager stager(context);
   tree::Attributes attributes(
       context.device, problem.rows, problem.own_columns(context.world), problem.are_categories,
       {labels.span().address(), problem.classes}, [&, slab = std::make_shared<BlockBuffer>()](Range columns) {
         *slab = {};
         *slab = {context.device, problem.type, problem.rows, columns.size()};
-        ferry.load(*data.points, {{0, problem.rows}, columns}, slab->block().bytes().address());
+        stager.load(*data.points, {{0, problem.rows}, columns}, slab->block().bytes().address());
         return tree::ColumnSlab{Points::of(slab->block()), 0};
       });
   context.world.agree();

@@ -3,7 +3,7 @@
 
 #include <nlohmann/json_fwd.hpp>
 
-#include "src/io/labels.hpp"
+#include "src/io/sources/labels.hpp"
 #include "src/run/context.hpp"
 
 namespace rankwise::cli {

@@ -14,10 +14,10 @@ Composite::Composite(const Context& context, const std::vector<io::Array*>& colu
     : Array({"the keys", "", columns.front()->description().shape, type_of<int64_t>, missing_code}) {
   int128 codes = 1;
   for (io::Array* const column : columns) {
-    Place place{column, take_census(context, *column).keys};
+    Place place{column, count_keys(context, *column).keys};
     if (codes * place.keys.size() > most_codes) {
       leading_.reset(new Composite(description(), std::exchange(places_, {}), std::move(leading_)));
-      places_.push_back({leading_.get(), take_census(context, *leading_).keys});
+      places_.push_back({leading_.get(), count_keys(context, *leading_).keys});
       codes = places_.front().keys.size();
     }
     codes *= place.keys.size();

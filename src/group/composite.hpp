@@ -1,7 +1,7 @@
 // Several columns of keys as one.
 #pragma once
 
-#include "src/io/array.hpp"
+#include "src/io/arrays/array.hpp"
 #include "src/run/context.hpp"
 
 namespace rankwise::group {

@@ -2,11 +2,11 @@
 #pragma once
 
 #include "src/group/accumulator.hpp"
-#include "src/percentile/deal.hpp"
+#include "src/percentile/slab_plan.hpp"
 
 namespace rankwise::group {
 
-using percentile::Along;
+using percentile::AxisLayout;
 
 /// A rank's rows.
 struct Shard {
@@ -30,18 +30,18 @@ struct Groups {
 Groups find_groups(const Context& context, const TableKind& kind, const Shard& shard);
 
 /// Collective. `keys` has one for each row of `along`, which describes `values`.
-Groups groups_of_array(const Context& context, io::Array& values, const Along& along, io::Array& keys,
+Groups groups_of_array(const Context& context, io::Array& values, const AxisLayout& along, io::Array& keys,
                        Tracking tracking);
 
 /// Every key that occurs, sorted, with its number of rows.
-struct Census {
+struct KeyCounts {
   std::vector<uint64_t> keys;
   std::vector<int64_t> rows;
   int64_t rows_without_key = 0;
 };
 
 /// Collective. Every rank gets the whole, in host memory.
-Census take_census(const Context& context, io::Array& keys);
+KeyCounts count_keys(const Context& context, io::Array& keys);
 
 constexpr double group_core_seconds(double values) { return 4e-9 * values; }
 

@@ -6,7 +6,7 @@
 
 #include "comm/partition.hpp"
 #include "kernels/group/members.hpp"
-#include "src/io/ferry.hpp"
+#include "src/io/arrays/device_stager.hpp"
 
 namespace rankwise::group {
 namespace {
@@ -17,15 +17,15 @@ constexpr int64_t batch_bytes = int64_t{64} << 20;
 
 class TileMembers {
  public:
-  TileMembers(const Context& context, const Census& census, const Tile& tile, const KeyFormat& format)
+  TileMembers(const Context& context, const KeyCounts& key_counts, const Tile& tile, const KeyFormat& format)
       : context_(context),
         columns_(io::volume(tile.slab)),
         format_(format),
-        group_keys_(context.device, std::vector(census.keys.begin() + tile.groups.begin,
-                                                census.keys.begin() + tile.groups.end)),
+        group_keys_(context.device, std::vector(key_counts.keys.begin() + tile.groups.begin,
+                                                key_counts.keys.begin() + tile.groups.end)),
         filled_(context.device, std::vector<int64_t>(tile.groups.size())) {
     std::vector<int64_t> starts{0};
-    std::partial_sum(census.rows.begin() + tile.groups.begin, census.rows.begin() + tile.groups.end,
+    std::partial_sum(key_counts.rows.begin() + tile.groups.begin, key_counts.rows.begin() + tile.groups.end,
                      std::back_inserter(starts));
     starts_ = {context.device, starts};
     value_keys_ = {context.device, starts.back() * columns_ * format.key_type().bytes};
@@ -34,7 +34,7 @@ class TileMembers {
     describe_members(context.stream(), members(), columns_, tops_.span(), lengths_.span());
   }
 
-  void collect(io::Ferry& ferry, io::Array& values, const Along& along, const io::Box& slab,
+  void collect(io::DeviceStager& stager, io::Array& values, const AxisLayout& along, const io::Box& slab,
                io::Array& keys) const {
     const KeyFormat key_format = keys.description().key_format();
     const int64_t row_bytes = columns_ * format_.type.bytes + key_format.type.bytes + int64_t{sizeof(Range)};
@@ -44,8 +44,8 @@ class TileMembers {
     const Buffer<std::byte> key_memory(context_.device, most * key_format.type.bytes);
     const Buffer<Range> places(context_.device, most);
     for (const Range rows : Range{0, along.rows()}.pieces(most)) {
-      ferry.load(keys, {rows}, key_memory.span().address());
-      ferry.load(values, along.box(slab, rows), value_memory.span().address());
+      stager.load(keys, {rows}, key_memory.span().address());
+      stager.load(values, along.box(slab, rows), value_memory.span().address());
       collect_members(context_.stream(), {key_memory.span().address(), key_format, rows.size()},
                       along.in_memory(value_memory.span().address(), format_, slab, rows.size()), members(),
                       places.span());
@@ -53,7 +53,7 @@ class TileMembers {
   }
 
   /// `groups` counts the tile's.
-  percentile::Share share(Range groups, int64_t longest) const {
+  percentile::LocalColumns share(Range groups, int64_t longest) const {
     const Range own{groups.begin * columns_, groups.end * columns_};
     const Columns columns{value_keys_.span().address(),
                           format_.of_keys(format_.can_be_missing()),
@@ -63,7 +63,7 @@ class TileMembers {
                           longest,
                           lengths_.slice(own),
                           tops_.slice(own)};
-    percentile::Share share = percentile::Share::in_memory(columns, false);
+    percentile::LocalColumns share = percentile::LocalColumns::in_memory(columns, false);
     share.format = format_;
     return share;
   }
@@ -86,21 +86,21 @@ class TileMembers {
 
 }  // namespace
 
-std::vector<Tile> plan_tiles(const Context& context, const Along& along, ElementType type,
-                             const Census& census, int64_t percents) {
-  if (census.rows.empty()) return {};
+std::vector<Tile> plan_tiles(const Context& context, const AxisLayout& along, ElementType type,
+                             const KeyCounts& key_counts, int64_t percents) {
+  if (key_counts.rows.empty()) return {};
   const auto bytes_of = [&](int64_t rows) {
     return rows * KeyFormat::of(type).key_type().bytes + (3 * percents + 6) * int64_t{sizeof(int64_t)} +
            (rows > longest_column ? percentile::search_bytes_per_column : 0);
   };
   const int64_t room = context.device.memory_limit() / 4 * 3;
-  if (const int64_t largest = std::ranges::max(census.rows); bytes_of(largest) > room) {
+  if (const int64_t largest = std::ranges::max(key_counts.rows); bytes_of(largest) > room) {
     throw out_of_resources("percentiles of a group of {} need {} on a rank, which has {}; raise --memory",
                            counted(largest, "row"), readable_bytes(bytes_of(largest) / 3 * 4),
                            readable_bytes(context.device.memory_limit()));
   }
   int64_t all_groups = 0;
-  for (const int64_t rows : census.rows) all_groups += bytes_of(rows);
+  for (const int64_t rows : key_counts.rows) all_groups += bytes_of(rows);
 
   const int ranks = context.world.size();
   const int64_t width = std::clamp<int64_t>(room / all_groups, 1, ceil_div(along.columns(), ranks));
@@ -108,7 +108,7 @@ std::vector<Tile> plan_tiles(const Context& context, const Along& along, Element
   const int64_t enough = ceil_div(all_groups, ceil_div(ranks, std::ssize(slabs)));
   std::vector<Range> runs{{}};
   int64_t held = 0;
-  for (const int64_t rows : census.rows) {
+  for (const int64_t rows : key_counts.rows) {
     if (held >= enough || held + bytes_of(rows) > room) {
       runs.push_back({runs.back().end, runs.back().end});
       held = 0;
@@ -125,26 +125,26 @@ std::vector<Tile> plan_tiles(const Context& context, const Along& along, Element
 }
 
 void percentiles_of_groups(
-    const Context& context, io::Array& values, const Along& along, io::Array& keys, const Census& census,
-    const std::vector<Tile>& tiles, const percentile::Question& question,
+    const Context& context, io::Array& values, const AxisLayout& along, io::Array& keys,
+    const KeyCounts& key_counts, const std::vector<Tile>& tiles, const percentile::PercentileOptions& options,
     const std::function<void(const Tile&, const percentile::Percentiles::Answer&)>& take) {
   context.device.expect_unplanned("a group's values");
-  io::Ferry ferry(context);
+  io::DeviceStager stager(context);
   Progress progress(context.console, "percentiles");
   for (const Tile& tile : tiles) {
     progress.update(&tile - tiles.data(), std::ssize(tiles));
-    const TileMembers members(context, census, tile,
-                              values.description().key_format(question.packing.scale < 0));
-    members.collect(ferry, values, along, tile.slab, keys);
-    const percentile::Percentiles percentiles(context, question, tile.groups.size() * io::volume(tile.slab));
+    const TileMembers members(context, key_counts, tile,
+                              values.description().key_format(options.packing.scale < 0));
+    members.collect(stager, values, along, tile.slab, keys);
+    const percentile::Percentiles percentiles(context, options, tile.groups.size() * io::volume(tile.slab));
 
     // A long group is searched alone, since that takes memory for every column that goes with it.
     for (Range run{tile.groups.begin, tile.groups.begin}; run.end < tile.groups.end;) {
       run = {run.end, run.end + 1};
-      int64_t longest = census.rows[run.begin];
-      for (; run.end < tile.groups.end && std::max(longest, census.rows[run.end]) <= longest_column;
+      int64_t longest = key_counts.rows[run.begin];
+      for (; run.end < tile.groups.end && std::max(longest, key_counts.rows[run.end]) <= longest_column;
            ++run.end)
-        longest = std::max(longest, census.rows[run.end]);
+        longest = std::max(longest, key_counts.rows[run.end]);
       take({tile.slab, run}, percentiles.of(members.share(run.shifted(-tile.groups.begin), longest)));
     }
   }

@@ -14,13 +14,13 @@ struct Tile {
 
 /// Collective. This rank's tiles, each of which fits its memory and takes one pass over the input.
 /// Refuses a group of which one column does not fit.
-std::vector<Tile> plan_tiles(const Context& context, const Along& along, ElementType type,
-                             const Census& census, int64_t percents);
+std::vector<Tile> plan_tiles(const Context& context, const AxisLayout& along, ElementType type,
+                             const KeyCounts& key_counts, int64_t percents);
 
 /// Hands on answers for parts of the tiles. Their columns are [group][column of the slab].
 void percentiles_of_groups(
-    const Context& context, io::Array& values, const Along& along, io::Array& keys, const Census& census,
-    const std::vector<Tile>& tiles, const percentile::Question& question,
+    const Context& context, io::Array& values, const AxisLayout& along, io::Array& keys,
+    const KeyCounts& key_counts, const std::vector<Tile>& tiles, const percentile::PercentileOptions& options,
     const std::function<void(const Tile&, const percentile::Percentiles::Answer&)>& take);
 
 }  // namespace rankwise::group

@@ -15,10 +15,10 @@ Tracking tracking_for(const std::vector<Statistic>& statistics) {
           .sums = has(Statistic::sum) || has(Statistic::mean)};
 }
 
-Finished finish_groups(const Context& context, const Groups& groups, Range part,
-                       const std::vector<Statistic>& statistics) {
+GroupResults finish_groups(const Context& context, const Groups& groups, Range part,
+                           const std::vector<Statistic>& statistics) {
   const States states = groups.table.states();
-  Finished finished;
+  GroupResults finished;
   std::array<std::byte*, statistic_names.size()> addresses{};
   for (const Statistic statistic : statistics) {
     finished.arrays.emplace_back(context.device, result_type(statistic, states.format.type), part.size(),

@@ -12,13 +12,13 @@ inline const char* name_of(Statistic statistic) { return statistic_names[static_
 ElementType result_type(Statistic statistic, ElementType values);
 Tracking tracking_for(const std::vector<Statistic>& statistics);
 
-struct Finished {
+struct GroupResults {
   std::vector<BlockBuffer> arrays;  ///< [group][column], for each statistic.
   std::optional<int64_t> overflow;  ///< The first cell whose sum passes int64.
 };
 
 /// `part` counts this rank's groups.
-Finished finish_groups(const Context& context, const Groups& groups, Range part,
-                       const std::vector<Statistic>& statistics);
+GroupResults finish_groups(const Context& context, const Groups& groups, Range part,
+                           const std::vector<Statistic>& statistics);
 
 }  // namespace rankwise::group

@@ -34,8 +34,8 @@ class Finder {
         queries_(queries),
         first_query_(first_query),
         largest_(largest_coordinate(problem.metric, problem.width)),
-        flaws_(context.device, 1) {
-    context.stream().zero(flaws_.span().as<std::byte>());
+        errors_(context.device, 1) {
+    context.stream().zero(errors_.span().as<std::byte>());
   }
 
   /// So that a flaw in a late query is not found after hours, or after some answers were printed.
@@ -62,7 +62,7 @@ class Finder {
                           problem_.rows.begin + rows.begin,
                           {widened.all().address(), batch.size(), problem_.width},
                           best.all(),
-                          flaws_.span().address()};
+                          errors_.span().address()};
       run_search(context_.device, plan_.method, search, plan_.workspace);
     }
     refuse_flaws();
@@ -102,10 +102,10 @@ class Finder {
  private:
   void begin_batch(Range batch, const Lists<double>& widened, const Lists<Neighbour>& best) const {
     begin_lists(context_.stream(), Points::of(queries_.fetch(batch)), batch.begin, largest_, widened.all(),
-                best.all(), flaws_.span().address());
+                best.all(), errors_.span().address());
   }
 
-  Refusal describe_flaw(const PointSource& source, int64_t index, int64_t row) const {
+  Refusal describe_error(const PointSource& source, int64_t index, int64_t row) const {
     const Block stored = source.fetch({index, index + 1});
     const std::vector<std::byte> bytes = context_.stream().download(stored.bytes());
     const Points point{bytes.data(), stored.type(), 1, problem_.width};
@@ -126,14 +126,14 @@ class Finder {
   }
 
   void refuse_flaws() const {
-    const Flaws flaws = context_.stream().download(flaws_.span()).front();
-    if (flaws.query && !problem_.is_self_join)
-      throw describe_flaw(queries_, flaws.query.row(), flaws.query.row());
-    if (flaws.data) throw describe_flaw(data_, flaws.data.row() - problem_.rows.begin, flaws.data.row());
+    const SearchErrors errors = context_.stream().download(errors_.span()).front();
+    if (errors.query && !problem_.is_self_join)
+      throw describe_error(queries_, errors.query.row(), errors.query.row());
+    if (errors.data) throw describe_error(data_, errors.data.row() - problem_.rows.begin, errors.data.row());
     context_.world.agree();
-    if (flaws.bound)
+    if (errors.bound)
       throw fault("{}, row {}: the filter's error bound did not hold on this device", data_.label,
-                  flaws.bound.row());
+                  errors.bound.row());
   }
 
   const Context& context_;
@@ -143,7 +143,7 @@ class Finder {
   const PointSource& queries_;
   int64_t first_query_;
   double largest_;
-  Buffer<Flaws> flaws_;
+  Buffer<SearchErrors> errors_;
 };
 
 }  // namespace

@@ -22,7 +22,7 @@ struct BatchCost {
     const int64_t list = problem.list_length() * int64_t{sizeof(Neighbour)};
     const int64_t of_owner = ranks == 1 ? list : (ranks + 1) * list;
     each = problem.width * (problem.query_type.bytes + 8) + list + ceil_div(of_owner, ranks);
-    for_uneven_shares = (ranks == 1 ? 0 : of_owner) + int64_t{sizeof(Flaws)};
+    for_uneven_shares = (ranks == 1 ? 0 : of_owner) + int64_t{sizeof(SearchErrors)};
   }
   int64_t operator()(int64_t queries) const { return queries * each + for_uneven_shares; }
 };

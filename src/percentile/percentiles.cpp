@@ -1,7 +1,7 @@
 #include "src/percentile/percentiles.hpp"
 
 #include "kernels/percentile/passes.hpp"
-#include "src/io/ferry.hpp"
+#include "src/io/arrays/device_stager.hpp"
 
 namespace rankwise::percentile {
 namespace {
@@ -18,39 +18,40 @@ int64_t keys_per_column(int64_t percents) { return 2 * std::min(percents, most_p
 
 }  // namespace
 
-Percentiles::Percentiles(const Context& context, Question question, int64_t most_columns)
+Percentiles::Percentiles(const Context& context, PercentileOptions options, int64_t most_columns)
     : context_(context),
-      question_(std::move(question)),
-      quantiles_(quantiles_of(question_.percents)),
+      options_(std::move(options)),
+      quantiles_(quantiles_of(options_.percents)),
       device_quantiles_(context.device, quantiles_),
       keys_(context.device, most_columns * keys_per_column(std::ssize(quantiles_))),
       counts_(context.device, most_columns),
       values_(context.device, most_columns * std::ssize(quantiles_)) {}
 
-Percentiles::Answer Percentiles::of(const Share& share) const {
+Percentiles::Answer Percentiles::of(const LocalColumns& share) const {
   const Answer answer{{values_.span().address(), std::ssize(quantiles_), share.columns},
                       counts_.slice({0, share.columns})};
   for (const Range group : Range{0, std::ssize(quantiles_)}.pieces(most_pairs)) {
-    const Wanted wanted{Targets::Kind::percentiles, 2 * group.size(),
-                        std::vector(quantiles_.begin() + group.begin, quantiles_.begin() + group.end), 0,
-                        question_.method};
+    const HostTargets wanted{Targets::Kind::percentiles, 2 * group.size(),
+                             std::vector(quantiles_.begin() + group.begin, quantiles_.begin() + group.end), 0,
+                             options_.method};
     const Targets targets = wanted.with_numbers_at(device_quantiles_.slice(group).address());
     const Selection found{{keys_.span().address(), share.columns, wanted.count}, answer.counts};
     find_places(context_, share, wanted, targets, found);
-    interpolate_percentiles(context_.stream(), found, targets, share.format, question_.packing,
+    interpolate_percentiles(context_.stream(), found, targets, share.format, options_.packing,
                             answer.values.slice(group));
   }
   return answer;
 }
 
-Deal plan_percentiles(const Context& context, const Along& array, int64_t element_bytes, int64_t percents) {
+SlabPlan plan_percentiles(const Context& context, const AxisLayout& array, int64_t element_bytes,
+                          int64_t percents) {
   const auto with_work = [&](int64_t rows) { return ceil_div(5 * rows * element_bytes, 4); };
   const int64_t quantiles = percents * int64_t{sizeof(double)};
   const int64_t answers = quantiles + (keys_per_column(percents) + 1) * int64_t{sizeof(int64_t)};
   const int64_t tables = answers + search_bytes_per_column;
   const Needs whole{quantiles, with_work(array.rows()) + (array.rows() > longest_column ? tables : answers)};
   if (!is_better_spread(context, array, element_bytes, whole, longest_column))
-    return *deal_columns(context, array, element_bytes, whole);
+    return *plan_by_columns(context, array, element_bytes, whole);
 
   // A quarter each for the tables and for a batch, and the rest for what is kept between passes.
   const int64_t quarter = (context.device.memory_limit() - quantiles) / 4;
@@ -63,34 +64,34 @@ Deal plan_percentiles(const Context& context, const Along& array, int64_t elemen
   }
   const int64_t own_rows = ceil_div(array.rows(), context.world.size());
   const bool stays = columns * (with_work(own_rows) + tables) <= 4 * quarter;
-  return deal_rows(context, array, columns,
-                   stays ? own_rows : std::min(quarter, most_batch_bytes) / (columns * element_bytes));
+  return plan_by_rows(context, array, columns,
+                      stays ? own_rows : std::min(quarter, most_batch_bytes) / (columns * element_bytes));
 }
 
-void percentiles_of_array(const Context& context, io::Array& array, const Along& along, const Deal& deal,
-                          const Question& question,
+void percentiles_of_array(const Context& context, io::Array& array, const AxisLayout& along,
+                          const SlabPlan& plan, const PercentileOptions& options,
                           const std::function<void(const io::Box&, const Percentiles::Answer&)>& take) {
-  const KeyFormat format = array.description().key_format(question.packing.scale < 0);
-  const Percentiles percentiles(context, question, deal.widest);
-  const int64_t batch_rows = std::ranges::max(deal.batches, {}, &Range::size).size();
-  const Buffer<std::byte> memory(context.device, deal.widest * batch_rows * format.type.bytes);
-  io::Ferry ferry(context);
+  const KeyFormat format = array.description().key_format(options.packing.scale < 0);
+  const Percentiles percentiles(context, options, plan.widest);
+  const int64_t batch_rows = std::ranges::max(plan.batches, {}, &Range::size).size();
+  const Buffer<std::byte> memory(context.device, plan.widest * batch_rows * format.type.bytes);
+  io::DeviceStager stager(context);
   Progress progress(context.console, "percentiles");
   // Streamed columns are read at least twice, and seldom more often.
-  const int64_t loads_per_slab = deal.batches.size() > 1 ? 2 * std::ssize(deal.batches) : 1;
-  for (int64_t index = 0; index < std::ssize(deal.slabs); ++index) {
-    const io::Box& slab = deal.slabs[index];
+  const int64_t loads_per_slab = plan.batches.size() > 1 ? 2 * std::ssize(plan.batches) : 1;
+  for (int64_t index = 0; index < std::ssize(plan.slabs); ++index) {
+    const io::Box& slab = plan.slabs[index];
     int64_t loads = 0;
     const auto load = [&](Range rows) {
       progress.update(index * loads_per_slab + std::min(loads++, loads_per_slab - 1),
-                      std::ssize(deal.slabs) * loads_per_slab);
-      ferry.load(array, along.box(slab, rows), memory.span().address());
+                      std::ssize(plan.slabs) * loads_per_slab);
+      stager.load(array, along.box(slab, rows), memory.span().address());
       return along.in_memory(memory.span().address(), format, slab, rows.size());
     };
-    const Percentiles::Answer answer =
-        percentiles.of(deal.batches.size() > 1 ? Share{format, io::volume(slab), deal.batches, load, true}
-                                               : Share::in_memory(load(deal.rows), deal.is_spread));
-    if (!deal.is_spread || context.world.is_root()) take(slab, answer);
+    const Percentiles::Answer answer = percentiles.of(
+        plan.batches.size() > 1 ? LocalColumns{format, io::volume(slab), plan.batches, load, true}
+                                : LocalColumns::in_memory(load(plan.rows), plan.is_spread));
+    if (!plan.is_spread || context.world.is_root()) take(slab, answer);
   }
 }
 

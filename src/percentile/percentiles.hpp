@@ -2,19 +2,19 @@
 #pragma once
 
 #include "kernels/runtime/buffer.hpp"
-#include "src/percentile/deal.hpp"
 #include "src/percentile/places.hpp"
+#include "src/percentile/slab_plan.hpp"
 
 namespace rankwise::percentile {
 
-struct Question {
+struct PercentileOptions {
   std::vector<double> percents;
   Method method = Method::linear;
 
   Packing packing = {};
 };
 
-/// Answers one question for slab after slab.
+/// Finds the same percentiles for slab after slab.
 class Percentiles {
  public:
   /// In device memory, until the next slab.
@@ -23,15 +23,15 @@ class Percentiles {
     Span<int64_t> counts;
   };
 
-  Percentiles(const Context& context, Question question, int64_t most_columns);
+  Percentiles(const Context& context, PercentileOptions options, int64_t most_columns);
 
   /// Collective if the share is spread, and then every rank gets the answer. Its keys must ascend with the
   /// unpacked values.
-  Answer of(const Share& share) const;
+  Answer of(const LocalColumns& share) const;
 
  private:
   Context context_;
-  Question question_;
+  PercentileOptions options_;
   std::vector<double> quantiles_;
   Buffer<double> device_quantiles_;
   Buffer<uint64_t> keys_;
@@ -40,11 +40,12 @@ class Percentiles {
 };
 
 /// Collective. Refuses only a memory too small for the tables of one column.
-Deal plan_percentiles(const Context& context, const Along& array, int64_t element_bytes, int64_t percents);
+SlabPlan plan_percentiles(const Context& context, const AxisLayout& array, int64_t element_bytes,
+                          int64_t percents);
 
-/// Collective. Reads the slabs of `deal` and hands on their answers. A spread slab's goes to the root alone.
-void percentiles_of_array(const Context& context, io::Array& array, const Along& along, const Deal& deal,
-                          const Question& question,
+/// Collective. Reads the slabs of `plan` and hands on their answers. A spread slab's goes to the root alone.
+void percentiles_of_array(const Context& context, io::Array& array, const AxisLayout& along,
+                          const SlabPlan& plan, const PercentileOptions& options,
                           const std::function<void(const io::Box&, const Percentiles::Answer&)>& take);
 
 constexpr double percentile_core_seconds(double values) { return 1.2e-8 * values; }

@@ -58,7 +58,7 @@ void select_in_memory(const Context& context, const Columns& columns, const Targ
   }
 }
 
-Found select_to_host(const Context& context, const Columns& columns, const Wanted& wanted,
+Found select_to_host(const Context& context, const Columns& columns, const HostTargets& wanted,
                      int64_t allowance) {
   const Buffer<double> numbers(context.device, wanted.numbers);
   const Buffer<uint64_t> keys(context.device, columns.count() * wanted.count);
@@ -68,11 +68,11 @@ Found select_to_host(const Context& context, const Columns& columns, const Wante
   return {context.stream().download(keys.span()), context.stream().download(valid.span())};
 }
 
-bool is_shared(const Context& context, const Share& share) {
+bool is_shared(const Context& context, const LocalColumns& share) {
   return share.is_spread && context.world.size() > 1;
 }
 
-bool is_short(const Context& context, const Share& share) {
+bool is_short(const Context& context, const LocalColumns& share) {
   return !is_shared(context, share) && share.batches.size() == 1 && share.rows() <= longest_column;
 }
 
@@ -80,8 +80,8 @@ bool is_short(const Context& context, const Share& share) {
 class Search {
  public:
   /// `quantiles` says roughly where each pair lies: for all columns, or for each in turn.
-  Search(const Context& context, const Share& share, const Wanted& wanted, std::vector<double> quantiles,
-         Budget budget)
+  Search(const Context& context, const LocalColumns& share, const HostTargets& wanted,
+         std::vector<double> quantiles, Budget budget)
       : context_(context),
         share_(share),
         wanted_(wanted),
@@ -145,7 +145,7 @@ class Search {
   }
 
   /// With a stride of 1 the sample is the columns themselves.
-  Found select_in_sample(int64_t stride, const Wanted& wanted) const {
+  Found select_in_sample(int64_t stride, const HostTargets& wanted) const {
     std::vector<Range> parts;
     for (const int64_t rows : rows_of_rank_)
       parts.push_back(Range{0, rows / stride}.shifted(parts.empty() ? 0 : parts.back().end));
@@ -194,7 +194,7 @@ class Search {
     }
 
     const int64_t size = Bins::most_splitters / (pairs > most_pairs / 4 ? 1 : 2);
-    Wanted even{Targets::Kind::quantiles, size - 1, {}};
+    HostTargets even{Targets::Kind::quantiles, size - 1, {}};
     for (int64_t index = 1; index < size; ++index)
       even.numbers.push_back(static_cast<double>(index) / static_cast<double>(size));
     return {Splitting::at(select_in_sample(stride, even).keys, size, last), 0};
@@ -262,8 +262,8 @@ class Search {
     Columns columns = Columns::along_rows(kept.keys.block(), share_.format.of_keys(true));
     columns.rows = longest;
     columns.lengths = kept.lengths.span();
-    const Share share = Share::in_memory(columns, share_.is_spread);
-    const Wanted wanted{Targets::Kind::places, wanted_.count, outcome.places, wanted_.count};
+    const LocalColumns share = LocalColumns::in_memory(columns, share_.is_spread);
+    const HostTargets wanted{Targets::Kind::places, wanted_.count, outcome.places, wanted_.count};
     const Budget budget{budget_.bytes - kept.keys.block().bytes().size(), budget_.samples};
     const Found rest = is_short(context_, share)
                            ? select_to_host(context_, columns, wanted, 0)
@@ -275,8 +275,8 @@ class Search {
   }
 
   const Context& context_;
-  const Share& share_;
-  const Wanted& wanted_;
+  const LocalColumns& share_;
+  const HostTargets& wanted_;
   std::vector<double> quantiles_;
   ElementType key_;
   Budget budget_;
@@ -288,8 +288,8 @@ class Search {
 
 }  // namespace
 
-void find_places(const Context& context, const Share& share, const Wanted& wanted, const Targets& targets,
-                 const Selection& found) {
+void find_places(const Context& context, const LocalColumns& share, const HostTargets& wanted,
+                 const Targets& targets, const Selection& found) {
   const int64_t quarter = share.rows() * share.columns * share.format.type.bytes / 4;
   const bool selects_at_once = is_short(context, share);
   const int64_t tables = selects_at_once ? 0 : share.columns * search_bytes_per_column;
@@ -318,10 +318,11 @@ void find_places(const Context& context, const Share& share, const Wanted& wante
 
 std::vector<uint64_t> keys_at_places(const Context& context, const Block& keys,
                                      const std::vector<int64_t>& places) {
-  const Share share = Share::in_memory(Columns::along_rows(keys, KeyFormat::of(keys.type())), true);
+  const LocalColumns share =
+      LocalColumns::in_memory(Columns::along_rows(keys, KeyFormat::of(keys.type())), true);
   std::vector<uint64_t> result;
   for (const Range some : Range{0, std::ssize(places)}.pieces(most_pairs)) {
-    Wanted wanted{Targets::Kind::places, 2 * some.size(), {}};
+    HostTargets wanted{Targets::Kind::places, 2 * some.size(), {}};
     for (int64_t index = some.begin; index < some.end; ++index)
       wanted.numbers.insert(wanted.numbers.end(), 2, static_cast<double>(places[index]));
     const Buffer<double> numbers(context.device, wanted.numbers);

@@ -9,7 +9,7 @@
 namespace rankwise::percentile {
 
 /// What a rank has of some columns.
-struct Share {
+struct LocalColumns {
   KeyFormat format;
   int64_t columns = 0;
   std::vector<Range> batches;  ///< Of its rows.
@@ -18,7 +18,7 @@ struct Share {
   /// Whether the other ranks have the other rows, and so work on these columns too.
   bool is_spread = false;
 
-  static Share in_memory(const Columns& held, bool is_spread) {
+  static LocalColumns in_memory(const Columns& held, bool is_spread) {
     return {held.format, held.count(), {{0, held.rows}}, [held](Range) { return held; }, is_spread};
   }
 
@@ -26,7 +26,7 @@ struct Share {
 };
 
 /// `Targets`, with its numbers in host memory.
-struct Wanted {
+struct HostTargets {
   Targets::Kind kind = Targets::Kind::percentiles;
   int64_t count = 0;
   std::vector<double> numbers;
@@ -45,8 +45,8 @@ inline constexpr int64_t search_bytes_per_column = 48 << 10;
 
 /// Collective if the share is spread. Beyond the above it takes under a quarter of the share's bytes, or a
 /// few megabytes, and makes more passes if less is left. `targets` is `wanted` as the device sees it.
-void find_places(const Context& context, const Share& share, const Wanted& wanted, const Targets& targets,
-                 const Selection& found);
+void find_places(const Context& context, const LocalColumns& share, const HostTargets& wanted,
+                 const Targets& targets, const Selection& found);
 
 /// Collective. The keys at `places` in the order of all ranks' `keys`, each of which is one row.
 std::vector<uint64_t> keys_at_places(const Context& context, const Block& keys,

@@ -5,7 +5,7 @@
 #include "comm/partition.hpp"
 #include "kernels/percentile/passes.hpp"
 #include "kernels/primitives/transpose.hpp"
-#include "src/io/ferry.hpp"
+#include "src/io/arrays/device_stager.hpp"
 #include "src/percentile/places.hpp"
 
 namespace rankwise::percentile {
@@ -52,15 +52,15 @@ BlockPair first_rows(const std::array<BlockBuffer, 2>& buffers, int64_t rows) {
 
 }  // namespace
 
-Sorter::Sorter(const Context& context, const Deal& deal, int64_t all_rows, ElementType key,
+Sorter::Sorter(const Context& context, const SlabPlan& plan, int64_t all_rows, ElementType key,
                std::optional<int64_t> first_index)
     : context_(context),
-      is_spread_(deal.is_spread),
-      rows_(deal.rows),
+      is_spread_(plan.is_spread),
+      rows_(plan.rows),
       all_rows_(all_rows),
       first_index_(first_index),
-      scratch_(context.device, deal.slabs.empty() ? 0 : sort_scratch_bytes(rows_.size())) {
-  const int64_t at_once = is_spread_ ? 1 : deal.widest;
+      scratch_(context.device, plan.slabs.empty() ? 0 : sort_scratch_bytes(rows_.size())) {
+  const int64_t at_once = is_spread_ ? 1 : plan.widest;
   for (BlockBuffer& buffer : keys_) buffer = {context.device, key, at_once, rows_.size()};
   for (BlockBuffer& buffer : indices_)
     buffer = {context.device, type_of<int64_t>, first_index ? at_once : 0, rows_.size()};
@@ -112,7 +112,7 @@ void Sorter::exchange(BlockPair& keys, BlockPair& indices) const {
   }
 }
 
-Deal plan_sort(const Context& context, const Along& array, ElementType type, bool with_indices) {
+SlabPlan plan_sort(const Context& context, const AxisLayout& array, ElementType type, bool with_indices) {
   const int64_t index_bytes = with_indices ? sizeof(int64_t) : 0;
   const int64_t held = type.bytes + index_bytes;
   const int64_t working = 2 * (KeyFormat::of(type).key_type().bytes + index_bytes);
@@ -125,8 +125,8 @@ Deal plan_sort(const Context& context, const Along& array, ElementType type, boo
   const bool can_spread = ranks > 1 && array.rows() >= ranks && spread.columns_within(memory) >= 1;
   const int64_t long_rows = std::max(fewest_spread_rows, spread_rows_per_column * array.columns());
   if (can_spread && is_better_spread(context, array, type.bytes, whole, long_rows))
-    return deal_rows(context, array, spread.columns_within(memory), own_rows);
-  if (const auto deal = deal_columns(context, array, type.bytes, whole)) return *deal;
+    return plan_by_rows(context, array, spread.columns_within(memory), own_rows);
+  if (const auto plan = plan_by_columns(context, array, type.bytes, whole)) return *plan;
   throw out_of_resources(
       "sorting a column of {} needs {} on each of {}, and a rank has {}; raise --memory or use more ranks",
       counted(array.rows(), "row"),
@@ -134,29 +134,29 @@ Deal plan_sort(const Context& context, const Along& array, ElementType type, boo
       counted(ranks, "rank"), readable_bytes(memory));
 }
 
-void sort_array(const Context& context, io::Array& array, const Along& along, const Deal& deal,
+void sort_array(const Context& context, io::Array& array, const AxisLayout& along, const SlabPlan& plan,
                 SortOptions options,
                 const std::function<void(size_t dataset, const io::Box&, const std::byte*)>& write) {
   const KeyFormat format = array.description().key_format(options.descending);
   const int64_t first_index = array.description().axes[along.axis].first;
-  const Sorter sorter(context, deal, along.rows(), format.key_type(),
+  const Sorter sorter(context, plan, along.rows(), format.key_type(),
                       options.with_indices ? std::optional(first_index) : std::nullopt);
-  const BlockBuffer values(context.device, format.type, deal.widest, deal.rows.size());
-  const BlockBuffer indices(context.device, type_of<int64_t>, options.with_indices ? deal.widest : 0,
-                            deal.rows.size());
+  const BlockBuffer values(context.device, format.type, plan.widest, plan.rows.size());
+  const BlockBuffer indices(context.device, type_of<int64_t>, options.with_indices ? plan.widest : 0,
+                            plan.rows.size());
   const std::array results{values.block(), indices.block()};
-  io::Ferry ferry(context);
+  io::DeviceStager stager(context);
   Progress progress(context.console, "sorting");
-  for (int64_t index = 0; index < std::ssize(deal.slabs); ++index) {
-    progress.update(index, std::ssize(deal.slabs));
-    const io::Box box = along.box(deal.slabs[index], deal.rows);
+  for (int64_t index = 0; index < std::ssize(plan.slabs); ++index) {
+    progress.update(index, std::ssize(plan.slabs));
+    const io::Box box = along.box(plan.slabs[index], plan.rows);
     std::byte* const address = values.block().bytes().address();
-    ferry.load(array, box, address);
-    sorter.sort(along.in_memory(address, format, deal.slabs[index], deal.rows.size()), address,
+    stager.load(array, box, address);
+    sorter.sort(along.in_memory(address, format, plan.slabs[index], plan.rows.size()), address,
                 indices.block().bytes().address());
     for (size_t dataset = 0; dataset < (options.with_indices ? 2 : 1); ++dataset) {
-      ferry.store(results[dataset].bytes().address(), box, results[dataset].type().bytes,
-                  [&](const io::Box& part, const std::byte* bytes) { write(dataset, part, bytes); });
+      stager.store(results[dataset].bytes().address(), box, results[dataset].type().bytes,
+                   [&](const io::Box& part, const std::byte* bytes) { write(dataset, part, bytes); });
     }
   }
 }

@@ -5,7 +5,7 @@
 
 #include "kernels/primitives/sort.hpp"
 #include "kernels/runtime/buffer.hpp"
-#include "src/percentile/deal.hpp"
+#include "src/percentile/slab_plan.hpp"
 
 namespace rankwise::percentile {
 
@@ -13,10 +13,10 @@ namespace rankwise::percentile {
 class Sorter {
  public:
   /// Indices count from `first_index` at the array's first row. Without one, there are none.
-  Sorter(const Context& context, const Deal& deal, int64_t all_rows, ElementType key,
+  Sorter(const Context& context, const SlabPlan& plan, int64_t all_rows, ElementType key,
          std::optional<int64_t> first_index);
 
-  /// Collective if the deal is spread; each rank then ends with the same rows as it brought.
+  /// Collective if the plan is spread; each rank then ends with the same rows as it brought.
   /// `to` is shaped as `from`, and may be it. So are `indices`, of int64.
   void sort(const Columns& from, std::byte* to, std::byte* indices) const;
 
@@ -35,7 +35,7 @@ class Sorter {
 };
 
 /// Collective. Refuses a column that does not fit the ranks together.
-Deal plan_sort(const Context& context, const Along& array, ElementType type, bool with_indices);
+SlabPlan plan_sort(const Context& context, const AxisLayout& array, ElementType type, bool with_indices);
 
 struct SortOptions {
   bool descending = false;
@@ -43,7 +43,7 @@ struct SortOptions {
 };
 
 /// Collective. `write` gets host memory: the values as dataset 0, and the indices as dataset 1.
-void sort_array(const Context& context, io::Array& array, const Along& along, const Deal& deal,
+void sort_array(const Context& context, io::Array& array, const AxisLayout& along, const SlabPlan& plan,
                 SortOptions options,
                 const std::function<void(size_t dataset, const io::Box&, const std::byte*)>& write);
 

@@ -4,7 +4,7 @@
 #include <functional>
 #include <optional>
 
-#include "src/io/checkpoint_file.hpp"
+#include "src/io/checkpoints/checkpoint_file.hpp"
 #include "src/run/console.hpp"
 
 namespace rankwise {

@@ -8,7 +8,7 @@
 #include <exception>
 #include <new>
 
-#include "src/io/pending_file.hpp"
+#include "src/io/writing/pending_file.hpp"
 #include "src/run/console.hpp"
 #include "src/run/host.hpp"
 

@@ -101,7 +101,7 @@ std::vector<std::string> all_gather_text(World& world, const std::string& text) 
   return texts;
 }
 
-io::Crew crew_for_reading(World& world, const MachineOptions& options) {
+io::ReadTeam team_for_reading(World& world, const MachineOptions& options) {
   const HostShare host = share_host(world);
   const int threads = options.threads.value_or(host.threads);
   return {&world, threads, int64_t{world.size()} * std::ranges::max(world.all_gather(threads)),

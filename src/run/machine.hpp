@@ -4,7 +4,7 @@
 #include <memory>
 #include <optional>
 
-#include "src/io/crew.hpp"
+#include "src/io/sources/read_team.hpp"
 #include "src/run/context.hpp"
 
 namespace rankwise {
@@ -23,7 +23,7 @@ struct MachineOptions {
 std::vector<std::string> all_gather_text(World& world, const std::string& text);
 
 /// Collective. For reading inputs, which comes before the choice of a device.
-io::Crew crew_for_reading(World& world, const MachineOptions& options);
+io::ReadTeam team_for_reading(World& world, const MachineOptions& options);
 
 /// Where a rank runs.
 struct Placement {

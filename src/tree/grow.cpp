@@ -31,9 +31,9 @@ class Grower {
   GrownTree grow() && {
     count_classes(context_.stream(), growth_, add_tier(1).counts);
     Progress progress(context_.console, "rows in leaves");
-    for (Opening opening = open_last_tier(); opening.level.open_count > 0;) {
-      progress.update(growth_.rows - opening.level.positions, growth_.rows);
-      opening = split(opening.level);
+    for (OpenNodes open_nodes = open_last_tier(); open_nodes.level.open_count > 0;) {
+      progress.update(growth_.rows - open_nodes.level.positions, growth_.rows);
+      open_nodes = split(open_nodes.level);
     }
     context_.world.agree();
     return std::move(tree_);
@@ -57,7 +57,7 @@ class Grower {
     return {{}, tallies.span().address(), tallies.slice({counts, counts + values}).as<double>().address()};
   }
 
-  Opening open_last_tier() const {
+  OpenNodes open_last_tier() const {
     const GrownTree::Tier& tier = tree_.tiers.back();
     return open_nodes(device_, growth_, tier.tallies.span().address(), tier.nodes.span(),
                       std::ssize(tree_.tiers) - 1);
@@ -96,7 +96,7 @@ class Grower {
     });
   }
 
-  Opening split(const Level& level) {
+  OpenNodes split(const Level& level) {
     const Buffer<Split> splits = choose_splits(level);
     const Forks forks = make_forks(device_, growth_, level, splits.span().address(),
                                    tree_.tiers.back().nodes.span().address(), nodes_);
@@ -111,7 +111,7 @@ class Grower {
     context_.world.agree();
     context_.transport.all_reduce(context_.stream(), tree_.tiers.back().tallies.span(), Reduction::sum);
 
-    Opening next = open_last_tier();
+    OpenNodes next = open_last_tier();
     context_.world.agree();
     if (next.level.open_count == 0) return next;
     context_.transport.all_reduce(context_.stream(), words.span(), Reduction::sum);

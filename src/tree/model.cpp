@@ -1,7 +1,7 @@
 #include "src/tree/model.hpp"
 
 #include "src/io/datasets/own_file.hpp"
-#include "src/io/seal.hpp"
+#include "src/io/writing/file_checksum.hpp"
 
 namespace rankwise::tree {
 namespace {
@@ -151,14 +151,14 @@ void write_model(World& world, const io::Output& output, const Model& model) {
                  std::as_bytes(std::span(tree.counts)).data());
   }
   writer.close();
-  output.seal();
+  output.end_with_checksum();
 }
 
 Model read_model(const io::Source& source) {
   if (!source.selection.empty())
     throw wrong_usage("a model has nothing to select; give {} alone", source.path);
   if (source.is_pattern()) throw wrong_usage("{} matches several files, and a model is one", source.path);
-  if (io::has_broken_seal(source.path))
+  if (io::has_wrong_checksum(source.path))
     throw bad_input("{} is a damaged model: its checksum does not agree with its bytes; {}", source.path,
                     model_remedy);
   if (!io::hdf5::is_hdf5_file(source.path))

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "kernels/tree/scores.hpp"
-#include "src/io/output.hpp"
-#include "src/io/schema.hpp"
+#include "src/io/sources/schema.hpp"
+#include "src/io/writing/output.hpp"
 #include "src/tree/tree.hpp"
 
 namespace rankwise::tree {

@@ -2,7 +2,7 @@
 
 #include "comm/partition.hpp"
 #include "kernels/runtime/buffer.hpp"
-#include "src/io/ferry.hpp"
+#include "src/io/arrays/device_stager.hpp"
 
 namespace rankwise::tree {
 namespace {
@@ -44,13 +44,13 @@ void Predictor::run(const std::function<void(Range, const std::vector<int64_t>&)
   const BlockBuffer cells(device, description.type, rows_at_once_, model_.schema.width);
   const Buffer<int64_t> ends(device, rows_at_once_);
 
-  io::Ferry ferry(context_);
+  io::DeviceStager stager(context_);
   Progress progress(context_.console, "predicting");
   const Range own = Partition(description.shape[0], context_.world.size()).share(context_.world.rank());
   for (const Range rows : own.pieces(rows_at_once_)) {
     progress.update(rows.begin - own.begin, own.size());
     const Range places{0, rows.size()};
-    ferry.load(rows_, {rows, {0, model_.schema.width}}, cells.block().bytes().address());
+    stager.load(rows_, {rows, {0, model_.schema.width}}, cells.block().bytes().address());
     descend(context_.stream(), view, Points::of(cells.block().slice(places)), ends.slice(places));
     take(rows, context_.stream().download(ends.slice(places)));
   }

@@ -7,9 +7,9 @@
 #include <sstream>
 
 #include "src/cli/commands.hpp"
+#include "src/io/checkpoints/fingerprint.hpp"
 #include "src/io/datasets/dataset.hpp"
-#include "src/io/fingerprint.hpp"
-#include "src/io/hdf5.hpp"
+#include "src/io/hdf5/hdf5.hpp"
 #include "src/run/fatal.hpp"
 #include "tests/fuzz/targets.hpp"
 
@@ -167,7 +167,7 @@ void model(std::string_view input) {
     save_samples();
     run("tree train rows.csv --label class --missing x -o cart.h5 --force");
     run("tree train rows.csv --label 2 --algorithm id3 -o id3.h5 --force");
-    // Without their seals, as after another program has rewritten them.
+    // Without their checksums, as after another program has rewritten them.
     for (const char* name : {"cart.h5", "id3.h5"})
       std::filesystem::resize_file(name, std::filesystem::file_size(name) - 1);
     return std::array{"cart.h5", "id3.h5"};

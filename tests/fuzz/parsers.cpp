@@ -1,11 +1,11 @@
 // Text is read twice: whole, and in tiny blocks and stretches. Both must give the same values or message.
 #include <fmt/ranges.h>
 
-#include "src/io/array_views.hpp"
+#include "src/io/arrays/array_views.hpp"
 #include "src/io/datasets/dataset.hpp"
 #include "src/io/graphs/graph.hpp"
-#include "src/io/key_arrays.hpp"
-#include "src/io/open_array.hpp"
+#include "src/io/sources/key_arrays.hpp"
+#include "src/io/sources/open_array.hpp"
 #include "src/io/tables/features.hpp"
 #include "src/io/tables/open_table.hpp"
 #include "src/io/tables/query_table.hpp"
@@ -48,9 +48,9 @@ io::ReadOptions options_of(uint8_t choice) {
 }
 
 void require_same_in_pieces(uint8_t choice, const std::function<std::string(const io::ReadOptions&)>& read) {
-  const auto outcome = [&](const io::Crew& crew) -> std::string {
+  const auto outcome = [&](const io::ReadTeam& team) -> std::string {
     io::ReadOptions options = options_of(choice);
-    options.crew = crew;
+    options.team = team;
     try {
       return read(options);
     } catch (const Refusal& refusal) {

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "src/io/source.hpp"
+#include "src/io/sources/source.hpp"
 
 namespace rankwise::fuzz {
 

@@ -80,27 +80,27 @@ class NeighbourSearch : public testing::MachineTest {
 
   /// The queries are the rows that follow the data. The data is searched in two parts.
   template <class T>
-  static std::pair<std::vector<Neighbour>, Flaws> search(const std::vector<T>& values, Metric metric,
-                                                         Sizes sizes, const Body& body) {
+  static std::pair<std::vector<Neighbour>, SearchErrors> search(const std::vector<T>& values, Metric metric,
+                                                                Sizes sizes, const Body& body) {
     Device& device = context().device;
     const Buffer<T> stored(device, values);
     const Points points{stored.span().template as<std::byte>().address(), type_of<T>,
                         sizes.rows + sizes.queries, sizes.width};
     const Buffer<double> queries(device, sizes.queries * sizes.width);
     const Buffer<Neighbour> best(device, sizes.queries * sizes.k);
-    const Buffer<Flaws> flaws(device, std::vector<Flaws>(1));
+    const Buffer<SearchErrors> errors(device, std::vector<SearchErrors>(1));
     const Search all{metric,
                      largest_coordinate(metric, sizes.width),
                      points.slice({0, sizes.rows}),
                      first_row_number,
                      {queries.span().address(), sizes.queries, sizes.width},
                      {best.span().address(), sizes.queries, sizes.k},
-                     flaws.span().address()};
+                     errors.span().address()};
     begin_lists(device.stream(), points.slice({sizes.rows, points.rows}), 0, all.largest,
-                {queries.span().address(), sizes.queries, sizes.width}, all.best, all.flaws);
+                {queries.span().address(), sizes.queries, sizes.width}, all.best, all.errors);
     body(all.of_rows({0, sizes.rows / 7}));
     body(all.of_rows({sizes.rows / 7, sizes.rows}));
-    return {device.stream().download(best.span()), device.stream().download(flaws.span()).front()};
+    return {device.stream().download(best.span()), device.stream().download(errors.span()).front()};
   }
 
   template <class T>
@@ -133,14 +133,14 @@ class NeighbourSearch : public testing::MachineTest {
     for (const Metric metric : all_metrics) {
       const std::vector<Neighbour> expected = expect({values.begin(), values.end()}, metric, sizes);
       for (const auto& [name, body] : bodies({metric, sizes.width, sizes.k})) {
-        const auto [found, flaws] = search(values, metric, sizes, body);
+        const auto [found, errors] = search(values, metric, sizes, body);
         const auto differs = std::ranges::mismatch(found, expected, [](Neighbour a, Neighbour b) {
                                return a.row == b.row && a.distance == b.distance;
                              }).in1;
-        EXPECT_TRUE(differs == found.end() && !flaws.data && !flaws.query && !flaws.bound)
+        EXPECT_TRUE(differs == found.end() && !errors.data && !errors.query && !errors.bound)
             << fmt::format("{}, metric {}, {} x {} {}, k {}: right up to place {}, bound broken: {}", name,
                            static_cast<int>(metric), sizes.rows, sizes.width, type_of<T>.name(), sizes.k,
-                           differs - found.begin(), static_cast<bool>(flaws.bound));
+                           differs - found.begin(), static_cast<bool>(errors.bound));
       }
     }
   }
@@ -219,8 +219,8 @@ TEST_P(NeighbourSearch, NamesTheFirstFlawedRow) {
       });
       for (const Metric metric : all_metrics) {
         for (const auto& [name, body] : bodies({metric, width, sizes.k})) {
-          const Flaws flaws = search(values, metric, sizes, body).second;
-          EXPECT_EQ(std::pair(flaws.data.row(), flaws.query.row()),
+          const SearchErrors errors = search(values, metric, sizes, body).second;
+          EXPECT_EQ(std::pair(errors.data.row(), errors.query.row()),
                     std::pair(first_row_number + 77, int64_t{3}))
               << name;
         }

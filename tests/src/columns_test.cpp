@@ -87,7 +87,7 @@ class Sample {
     return rows;
   }
 
-  Along along;
+  AxisLayout along;
 
  private:
   static T with_bits(uint64_t bits) {
@@ -116,17 +116,17 @@ class Columnwise : public testing::MachineTest {
     const int64_t columns = sample.along.columns();
     const Range rows = own_rows(sample.along.rows(), setting.is_spread);
     const Buffer<T> input(context().device, sample.part(rows));
-    Question question{{}, Method::higher};
+    PercentileOptions options{{}, Method::higher};
     for (int64_t index = 0; index < setting.percents; ++index)
-      question.percents.push_back(100 * static_cast<double>(index) /
-                                  static_cast<double>(setting.percents - 1));
+      options.percents.push_back(100 * static_cast<double>(index) /
+                                 static_cast<double>(setting.percents - 1));
 
     Device device(context().stream().make_urgent_stream(),
                   setting.spare_memory + (columns + 1) * (search_bytes_per_column + 32 * setting.percents));
-    const Percentiles percentiles({context().world, device, context().transport, context().console}, question,
+    const Percentiles percentiles({context().world, device, context().transport, context().console}, options,
                                   columns);
     const auto answer =
-        percentiles.of(Share::in_memory(sample.held_in(input, rows.size()), setting.is_spread));
+        percentiles.of(LocalColumns::in_memory(sample.held_in(input, rows.size()), setting.is_spread));
     const auto found = device.stream().download(Span(answer.values.address(), columns * setting.percents));
     const auto counts = device.stream().download(answer.counts);
 
@@ -137,7 +137,7 @@ class Columnwise : public testing::MachineTest {
           order, [&](int64_t row) { return !sample.is_missing(sample.at(column, row)); });
       wrong += counts[column] != valid ? 1 : 0;
       for (int64_t index = 0; index < setting.percents; ++index) {
-        const double place = std::ceil(static_cast<double>(valid - 1) * (question.percents[index] / 100));
+        const double place = std::ceil(static_cast<double>(valid - 1) * (options.percents[index] / 100));
         const double expected =
             valid == 0 ? std::nan("")
                        : static_cast<double>(sample.at(column, order[static_cast<size_t>(place)]));
@@ -155,9 +155,9 @@ class Columnwise : public testing::MachineTest {
     const Range rows = own_rows(sample.along.rows(), is_spread);
     const Buffer<T> values(context().device, sample.part(rows));
     const Buffer<int64_t> indices(context().device, values.span().size());
-    const Deal deal{is_spread, {{}}, ceil_div(sample.along.columns(), 2), rows, {rows}};
+    const SlabPlan plan{is_spread, {{}}, ceil_div(sample.along.columns(), 2), rows, {rows}};
     const Columns columns = sample.held_in(values, rows.size(), descending);
-    const Sorter sorter(context(), deal, sample.along.rows(), columns.format.key_type(),
+    const Sorter sorter(context(), plan, sample.along.rows(), columns.format.key_type(),
                         with_indices ? std::optional(first_index) : std::nullopt);
     sorter.sort(columns, columns.address, indices.span().as<std::byte>().address());
     const std::vector<T> sorted = context().stream().download(values.span());

@@ -97,7 +97,7 @@ class GroupsOnRanks : public testing::MachineTest {
   static void compare(const Groups& groups, const std::vector<Statistic>& statistics,
                       std::map<int32_t, std::vector<Cell>>::const_iterator expected) {
     const Range own{0, groups.own.size()};
-    const Finished finished = finish_groups(context(), groups, own, statistics);
+    const GroupResults finished = finish_groups(context(), groups, own, statistics);
     std::vector<std::vector<double>> found;
     for (const BlockBuffer& array : finished.arrays) {
       TypeSet<int16_t, int64_t, float, double>::visit(array.block().type(), [&]<class T>(T) {

@@ -65,19 +65,19 @@ TEST_P(SparseSearch, SweepsAndDijkstraAgreeWithBellmanFord) {
   }
 }
 
-TEST_P(SparseSearch, FloodAgreesWithBellmanFord) {
+TEST_P(SparseSearch, BfsAgreesWithBellmanFord) {
   const auto uniform = [](io::Graph graph, int64_t weight) {
     for (Edge& edge : std::get<io::EdgeList>(graph.weights).edges) edge.weight = weight;
     return graph;
   };
   for (const int64_t weight : {int64_t{0}, int64_t{1}, int64_t{1} << 40}) {
     for (const int64_t vertices : {1, 2, 5, 64, 301})
-      check(uniform(random_graph({vertices, 0, 2}), weight), Search::flood, vertices, 300);
+      check(uniform(random_graph({vertices, 0, 2}), weight), Search::bfs, vertices, 300);
   }
   io::Graph chain{"chain", "", io::Vertices(Range{0, 600}), io::EdgeList{type_of<int64_t>, {}}};
   for (int64_t from = 0; from < 599; ++from)
     std::get<io::EdgeList>(chain.weights).edges.push_back({from, from + 1, 3});
-  check(chain, Search::flood, 200, 200);
+  check(chain, Search::bfs, 200, 200);
 }
 
 TEST_P(SparseSearch, DeepGraphsGiveWayToDijkstra) {
@@ -86,7 +86,7 @@ TEST_P(SparseSearch, DeepGraphsGiveWayToDijkstra) {
     for (int64_t to = from + 1; to < std::min<int64_t>(from + 3, 3000); ++to)
       std::get<io::EdgeList>(band.weights).edges.push_back({from, to, 1});
   }
-  check(band, Search::flood, 40, 40);
+  check(band, Search::bfs, 40, 40);
   // Its ids are scattered, so that a round in the core gets little further.
   io::EdgeList scattered{type_of<int64_t>, {}};
   for (int64_t from = 0; from < 600; ++from) {

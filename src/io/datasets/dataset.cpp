@@ -6,9 +6,9 @@
 #include <set>
 #include <sstream>
 
-#include "src/io/datasets/classic_netcdf.hpp"
-#include "src/io/datasets/hdf5_dataset.hpp"
-#include "src/io/numbers.hpp"
+#include "src/io/hdf5/hdf5_dataset.hpp"
+#include "src/io/netcdf/classic_netcdf.hpp"
+#include "src/io/text/numbers.hpp"
 
 namespace rankwise::io {
 namespace {

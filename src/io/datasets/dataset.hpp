@@ -1,8 +1,8 @@
 // The named arrays of an HDF5, netCDF or MATLAB file, as they are stored.
 #pragma once
 
-#include "src/io/array.hpp"
-#include "src/io/source.hpp"
+#include "src/io/arrays/array.hpp"
+#include "src/io/sources/source.hpp"
 
 namespace rankwise::io {
 
@@ -46,7 +46,7 @@ class Dataset {
   /// Whether it is a netCDF dimension without values.
   bool is_bare_dimension() const { return attribute("NAME").text.starts_with(bare_dimension_name); }
 
-  /// Its numbers, described only by shape, type and grain. It outlives the dataset.
+  /// Its numbers, described only by shape, type and chunk shape. It outlives the dataset.
   virtual ArrayPointer numbers() const = 0;
   /// In C order. They need not be UTF-8.
   virtual std::vector<std::string> texts() const = 0;

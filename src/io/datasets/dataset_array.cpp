@@ -3,11 +3,11 @@
 #include <boost/algorithm/string/predicate.hpp>
 #include <boost/algorithm/string/trim.hpp>
 
-#include "src/io/array_views.hpp"
+#include "src/io/arrays/array_views.hpp"
+#include "src/io/arrays/markers.hpp"
 #include "src/io/datasets/gaps.hpp"
-#include "src/io/markers.hpp"
-#include "src/io/numbers.hpp"
-#include "src/io/strings.hpp"
+#include "src/io/text/numbers.hpp"
+#include "src/io/text/strings.hpp"
 
 namespace rankwise::io {
 namespace {

@@ -6,9 +6,9 @@
 #include <cmath>
 
 #include "kernels/primitives/missing.hpp"
-#include "src/io/array_views.hpp"
-#include "src/io/markers.hpp"
-#include "src/io/numbers.hpp"
+#include "src/io/arrays/array_views.hpp"
+#include "src/io/arrays/markers.hpp"
+#include "src/io/text/numbers.hpp"
 
 namespace rankwise::io {
 namespace {

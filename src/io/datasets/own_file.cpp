@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "src/io/strings.hpp"
+#include "src/io/text/strings.hpp"
 
 namespace rankwise::io {
 

@@ -2,13 +2,13 @@
 
 #include <bit>
 
-#include "src/io/array_views.hpp"
-#include "src/io/converted_arrays.hpp"
+#include "src/io/arrays/array_views.hpp"
 #include "src/io/datasets/dataset_array.hpp"
 #include "src/io/datasets/own_file.hpp"
 #include "src/io/graphs/edge_collector.hpp"
 #include "src/io/graphs/edge_order.hpp"
-#include "src/io/source_kind.hpp"
+#include "src/io/sources/source_kind.hpp"
+#include "src/io/writing/converted_arrays.hpp"
 
 namespace rankwise::io {
 namespace {
@@ -106,11 +106,11 @@ Graph read_converted_graph(const std::string& path, const GraphOptions& options)
   Vertices vertices = read_vertices(file);
   const EdgeCollector none([&](int64_t edge) { return fmt::format("{}, edge {}", path, edge); }, options);
   const bool are_integers = file.dataset("weight")->type == type_of<int64_t>;
-  EdgeList list = none.collect(options.reading.crew, 1, [&](int64_t /*task*/, EdgeCollector& edges) {
+  EdgeList list = none.collect(options.reading.team, 1, [&](int64_t /*task*/, EdgeCollector& edges) {
     (are_integers ? add_stored_edges<int64_t> : add_stored_edges<double>)(file, options, vertices.size(),
                                                                           edges);
   });
-  Graph graph = graph_of_edges(path, std::move(vertices), std::move(list), options.reading.crew.threads);
+  Graph graph = graph_of_edges(path, std::move(vertices), std::move(list), options.reading.team.threads);
   graph.is_directed = is_directed;
   return graph;
 }

@@ -1,8 +1,8 @@
 // A list of edges in the HDF5 layout that `convert` writes. docs/formats.md describes it.
 #pragma once
 
-#include "src/io/array_output.hpp"
 #include "src/io/graphs/graph.hpp"
+#include "src/io/writing/array_output.hpp"
 
 namespace rankwise::io {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "src/io/strings.hpp"
+#include "src/io/text/strings.hpp"
 
 namespace rankwise::io {
 
@@ -32,11 +32,11 @@ void EdgeCollector::make_weights_real() {
   for (apsp::Edge& edge : edges_) edge.weight = order_key(static_cast<double>(edge.weight));
 }
 
-std::vector<EdgeCollector> EdgeCollector::collect_own(const Crew& crew, int64_t tasks,
+std::vector<EdgeCollector> EdgeCollector::collect_own(const ReadTeam& team, int64_t tasks,
                                                       const Read& read_task) const {
-  const Range mine = crew.own(tasks);
+  const Range mine = team.own(tasks);
   std::vector<EdgeCollector> own(mine.size(), *this);
-  crew.run(tasks, [&](int64_t task) {
+  team.run(tasks, [&](int64_t task) {
     EdgeCollector apart = *this;  // from the cache lines of other threads
     read_task(task, apart);
     own[task - mine.begin] = std::move(apart);
@@ -44,17 +44,17 @@ std::vector<EdgeCollector> EdgeCollector::collect_own(const Crew& crew, int64_t 
   return own;
 }
 
-EdgeList EdgeCollector::join(const Crew& crew, int64_t tasks, std::vector<EdgeCollector> own) {
+EdgeList EdgeCollector::join(const ReadTeam& team, int64_t tasks, std::vector<EdgeCollector> own) {
   struct Size {
     int64_t edges;
     bool are_real;
   };
-  const auto of = [&, first = crew.own(tasks).begin](int64_t task) -> EdgeCollector& {
+  const auto of = [&, first = team.own(tasks).begin](int64_t task) -> EdgeCollector& {
     return own[task - first];
   };
   std::vector<int64_t> starts{0};
   bool are_real = false;
-  for (const Size size : crew.map(tasks, [&](int64_t task) {
+  for (const Size size : team.map(tasks, [&](int64_t task) {
          return Size{std::ssize(of(task).edges_), of(task).real_weights_};
        })) {
     starts.push_back(starts.back() + size.edges);
@@ -64,11 +64,11 @@ EdgeList EdgeCollector::join(const Crew& crew, int64_t tasks, std::vector<EdgeCo
   if (tasks == 1) return {type, std::move(own.front().edges_)};
 
   std::vector<apsp::Edge> all = large_vector<apsp::Edge>(starts.back());
-  crew.run(tasks, [&](int64_t task) {
+  team.run(tasks, [&](int64_t task) {
     if (are_real) of(task).make_weights_real();
     std::ranges::copy(std::exchange(of(task).edges_, {}), all.begin() + starts[task]);
   });
-  crew.complete(all.data(), sizeof(apsp::Edge), starts);
+  team.complete(all.data(), sizeof(apsp::Edge), starts);
   return {type, std::move(all)};
 }
 

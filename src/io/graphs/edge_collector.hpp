@@ -2,8 +2,8 @@
 #pragma once
 
 #include "kernels/primitives/order_key.hpp"
+#include "src/io/arrays/large_vector.hpp"
 #include "src/io/graphs/graph.hpp"
-#include "src/io/large_vector.hpp"
 #include "src/io/text/cells.hpp"
 
 namespace rankwise::io {
@@ -34,11 +34,11 @@ class EdgeCollector {
 
   using Read = std::function<void(int64_t task, EdgeCollector&)>;
   /// Collective. What each task of this rank adds to a copy of this collector.
-  std::vector<EdgeCollector> collect_own(const Crew& crew, int64_t tasks, const Read& read) const;
+  std::vector<EdgeCollector> collect_own(const ReadTeam& team, int64_t tasks, const Read& read) const;
   /// Collective. The edges of all tasks, not yet sorted.
-  static EdgeList join(const Crew& crew, int64_t tasks, std::vector<EdgeCollector> own);
-  EdgeList collect(const Crew& crew, int64_t tasks, const Read& read) const {
-    return join(crew, tasks, collect_own(crew, tasks, read));
+  static EdgeList join(const ReadTeam& team, int64_t tasks, std::vector<EdgeCollector> own);
+  EdgeList collect(const ReadTeam& team, int64_t tasks, const Read& read) const {
+    return join(team, tasks, collect_own(team, tasks, read));
   }
 
   std::vector<apsp::Edge>& edges() { return edges_; }

@@ -5,7 +5,7 @@
 #include <bit>
 #include <numeric>
 
-#include "src/io/key_sorter.hpp"
+#include "src/io/arrays/key_sorter.hpp"
 
 namespace rankwise::io {
 namespace {

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <boost/algorithm/string/predicate.hpp>
 
-#include "src/io/array_views.hpp"
+#include "src/io/arrays/array_views.hpp"
 #include "src/io/graphs/edge_collector.hpp"
 #include "src/io/graphs/graph_formats.hpp"
 #include "src/io/graphs/vertex_numbers.hpp"
@@ -47,7 +47,7 @@ std::optional<EdgeList> edges_of_kept_numbers(const Table& table, const std::vec
   const std::vector<Range> turns = Range{0, table.rows()}.pieces(rows_at_once);
   int64_t infinite = 0;
   TypeSet<int64_t, double>::visit(ends->description().type, [&]<class T>(T) {
-#pragma omp parallel for num_threads(table.crew().threads) reduction(+ : infinite) if (turns.size() > 1)
+#pragma omp parallel for num_threads(table.team().threads) reduction(+ : infinite) if (turns.size() > 1)
     for (const Range& rows : turns) {
       const std::vector<T> ids = read_values<T>(*ends, {rows, {0, 2}}, 1);
       const std::vector<double> lengths =
@@ -86,7 +86,7 @@ class EdgeRows {
 
     // An end whose edge is left out is a vertex all the same.
     std::vector<std::vector<int64_t>> lone_ends(table_.parts());
-    EdgeList list = none_.collect(crew(), table_.parts(), [&](int64_t part, EdgeCollector& edges) {
+    EdgeList list = none_.collect(team(), table_.parts(), [&](int64_t part, EdgeCollector& edges) {
       read_part(part, edges, &lone_ends[part], [&](int64_t line, int64_t column, std::string_view text) {
         // A number that --missing names is about weights, and may still be an id.
         Cell cell = ids_.read(text);
@@ -101,14 +101,14 @@ class EdgeRows {
     });
     std::vector<int64_t> ids;
     for (const std::vector<int64_t>& own : lone_ends) ids.insert(ids.end(), own.begin(), own.end());
-    return {std::move(list), {}, crew().join(table_.parts(), std::move(ids))};
+    return {std::move(list), {}, team().join(table_.parts(), std::move(ids))};
   }
 
   TableEdges read_names() const {
-    const int64_t first = crew().own(table_.parts()).begin;
-    std::vector<TextCodes> names(crew().own(table_.parts()).size());
+    const int64_t first = team().own(table_.parts()).begin;
+    std::vector<TextCodes> names(team().own(table_.parts()).size());
     std::vector<EdgeCollector> own =
-        none_.collect_own(crew(), table_.parts(), [&](int64_t part, EdgeCollector& edges) {
+        none_.collect_own(team(), table_.parts(), [&](int64_t part, EdgeCollector& edges) {
           NameTickets tickets(edges.edges());
           read_part(part, edges, nullptr, [&](int64_t line, int64_t column, std::string_view text) {
             if (table_.reader_of(part).read(text).is_missing_text() && !ids_.read(text).is_number())
@@ -117,16 +117,16 @@ class EdgeRows {
           });
           names[part - first] = std::move(tickets).finish();
         });
-    TextCodes::Order order = TextCodes::join(crew(), table_.parts(), std::move(names));
+    TextCodes::Order order = TextCodes::join(team(), table_.parts(), std::move(names));
     for (size_t part = 0; part < own.size(); ++part) {
       const std::vector<int64_t>& place = order.place_of_code[part];
       for (apsp::Edge& edge : own[part].edges()) edge = {place[edge.from], place[edge.to], edge.weight};
     }
-    return {EdgeCollector::join(crew(), table_.parts(), std::move(own)), std::move(order.texts)};
+    return {EdgeCollector::join(team(), table_.parts(), std::move(own)), std::move(order.texts)};
   }
 
  private:
-  const Crew& crew() const { return table_.crew(); }
+  const ReadTeam& team() const { return table_.team(); }
   Refusal missing_vertex(int64_t line, int64_t column) const {
     return table_.error_at(line, "the vertex in column {} is missing", table_.name(column));
   }
@@ -189,7 +189,7 @@ TableEdges read_edge_table(const Table& table, const std::vector<int64_t>& colum
   console.notice(fmt::format(
       "{}: edges from column {} to column {}{}", table.path(), table.name(columns[0]), table.name(columns[1]),
       weighted ? ", weighted by column " + table.name(columns[2]) : ", each of weight 1"));
-  table.crew().require_memory(
+  table.team().require_memory(
       static_cast<double>(table.rows()) * sizeof(apsp::Edge) * (options.undirected ? 4 : 2),
       "the edges of " + table.path());
 

@@ -3,11 +3,11 @@
 #include <fmt/ranges.h>
 #include <boost/algorithm/string/predicate.hpp>
 
-#include "src/io/array_views.hpp"
+#include "src/io/arrays/array_views.hpp"
 #include "src/io/graphs/converted_graph.hpp"
 #include "src/io/graphs/graph_formats.hpp"
-#include "src/io/open_array.hpp"
-#include "src/io/source_kind.hpp"
+#include "src/io/sources/open_array.hpp"
+#include "src/io/sources/source_kind.hpp"
 #include "src/io/tables/stored_table.hpp"
 
 namespace rankwise::io {

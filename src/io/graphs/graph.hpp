@@ -6,7 +6,7 @@
 #include <variant>
 
 #include "kernels/apsp/weights.hpp"
-#include "src/io/array.hpp"
+#include "src/io/arrays/array.hpp"
 #include "src/io/graphs/vertices.hpp"
 
 namespace rankwise::io {

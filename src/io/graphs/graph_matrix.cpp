@@ -2,7 +2,7 @@
 #include <fmt/ranges.h>
 #include <unordered_map>
 
-#include "src/io/array_views.hpp"
+#include "src/io/arrays/array_views.hpp"
 #include "src/io/graphs/graph_formats.hpp"
 
 namespace rankwise::io {
@@ -93,9 +93,9 @@ ArrayPointer as_weights(ArrayPointer matrix, const GraphOptions& options) {
   if (!options.zero_edges) return std::make_unique<GapsAsZeros>(std::move(matrix), gap);
 
   constexpr int64_t cells_scanned = 1 << 22;
-  const bool has_gap =
-      std::ranges::any_of(split(whole(stored.shape), cells_scanned, stored.grain), [&](const Box& part) {
-        return std::ranges::count(read_values<int32_t>(*matrix, part, options.reading.crew.threads), gap) > 0;
+  const bool has_gap = std::ranges::any_of(
+      split(whole(stored.shape), cells_scanned, stored.chunk_shape), [&](const Box& part) {
+        return std::ranges::count(read_values<int32_t>(*matrix, part, options.reading.team.threads), gap) > 0;
       });
   plain = matrix->description();
   if (has_gap) plain.marker = static_cast<uint32_t>(gap);

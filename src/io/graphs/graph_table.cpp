@@ -8,8 +8,8 @@
 #include "src/io/graphs/edge_order.hpp"
 #include "src/io/graphs/graph_formats.hpp"
 #include "src/io/graphs/vertex_numbers.hpp"
-#include "src/io/numbers.hpp"
 #include "src/io/tables/open_table.hpp"
+#include "src/io/text/numbers.hpp"
 
 namespace rankwise::io {
 namespace {
@@ -189,7 +189,7 @@ Graph graph_of_table(TablePointer table, GraphOptions options, const Console& co
   options.reading.surveys->clear();
   if (!vertices)
     vertices = names ? Vertices(std::move(*names)) : Vertices(number_ids(list.edges, std::move(lone_ids)));
-  Graph graph = graph_of_edges(path, std::move(*vertices), std::move(list), options.reading.crew.threads);
+  Graph graph = graph_of_edges(path, std::move(*vertices), std::move(list), options.reading.team.threads);
   graph.is_directed = !options.undirected;
   return graph;
 }

@@ -49,7 +49,7 @@ NumberedLines::Body::Body(const NumberedLines& header, const GraphOptions& optio
       options_(options),
       with_blanks_(with_blanks),
       stretches_(cut_into_stretches(header.file_, header.dialect_, header.position())) {
-  first_numbers_ = crew().map(tasks(), [&](int64_t task) {
+  first_numbers_ = team().map(tasks(), [&](int64_t task) {
     int64_t count = 0;
     if (!are_numbered || task + 1 == tasks()) return count;
     for (NumberedLines lines = lines_of(task); advance(lines);) ++count;
@@ -60,7 +60,7 @@ NumberedLines::Body::Body(const NumberedLines& header, const GraphOptions& optio
 
 Graph NumberedLines::Body::graph() && {
   Graph graph = graph_of_edges(header_.file_.path, Vertices(Range{1, header_.vertices_ + 1}),
-                               std::move(list_), crew().threads);
+                               std::move(list_), team().threads);
   graph.is_directed = is_directed_;
   return graph;
 }

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "src/io/graphs/edge_collector.hpp"
-#include "src/io/numbers.hpp"
-#include "src/io/strings.hpp"
+#include "src/io/text/numbers.hpp"
 #include "src/io/text/stretches.hpp"
+#include "src/io/text/strings.hpp"
 
 namespace rankwise::io {
 
@@ -68,7 +68,7 @@ class NumberedLines : public Records {
       EdgeCollector none([&](int64_t line) { return header_.file_.place(line); }, options_);
       if (undirected) none.make_undirected();
       is_directed_ = !undirected;
-      list_ = none.collect(crew(), tasks(), [&](int64_t task, EdgeCollector& edges) {
+      list_ = none.collect(team(), tasks(), [&](int64_t task, EdgeCollector& edges) {
         NumberedLines lines = lines_of(task);
         Total total{};
         std::vector<uint32_t> integers(options_.reading.missing.empty() ? usual.width * lines_at_once : 0);
@@ -80,7 +80,7 @@ class NumberedLines : public Records {
         totals[task] = total;
       });
       Total sum{};
-      for (const Total& total : crew().map(tasks(), [&](int64_t task) { return totals[task]; })) sum += total;
+      for (const Total& total : team().map(tasks(), [&](int64_t task) { return totals[task]; })) sum += total;
       return sum;
     }
 
@@ -91,7 +91,7 @@ class NumberedLines : public Records {
 
     /// Of a task. A header is believed only as far as the file could hold so many.
     int64_t likely_edges(int64_t promised) const;
-    const Crew& crew() const { return header_.file_.crew; }
+    const ReadTeam& team() const { return header_.file_.team; }
     int64_t tasks() const { return std::ssize(stretches_); }
     NumberedLines lines_of(int64_t task) const {
       return {header_.file_, header_.dialect_, stretches_[task], header_.vertices_};

@@ -7,9 +7,9 @@
 #include <numeric>
 
 #include "kernels/primitives/missing.hpp"
-#include "src/io/array_views.hpp"
-#include "src/io/key_arrays.hpp"
-#include "src/io/source_kind.hpp"
+#include "src/io/arrays/array_views.hpp"
+#include "src/io/sources/key_arrays.hpp"
+#include "src/io/sources/source_kind.hpp"
 #include "src/io/tables/open_table.hpp"
 
 namespace rankwise::io {

@@ -6,8 +6,8 @@
 #include <string_view>
 
 #include "kernels/runtime/range.hpp"
-#include "src/io/column.hpp"
-#include "src/io/source.hpp"
+#include "src/io/arrays/column.hpp"
+#include "src/io/sources/source.hpp"
 #include "src/run/console.hpp"
 
 namespace rankwise::io {

@@ -2,9 +2,9 @@
 #pragma once
 
 #include <bit>
-#include "src/io/numbers.hpp"
-#include "src/io/strings.hpp"
 #include "src/io/text/cells.hpp"
+#include "src/io/text/numbers.hpp"
+#include "src/io/text/strings.hpp"
 
 namespace rankwise::io {
 
@@ -33,12 +33,12 @@ struct ColumnProfile {
   bool is_named_numbers = false;    ///< By `--numbers`.
   bool has_lowest_integer = false;  ///< Which also marks missing ones.
   bool repeats_first = false;       ///< Whether the table's first record has a cell that comes again here.
-  Sighting decimal_points;
-  Sighting decimal_commas;
-  Sighting words;
-  Sighting not_a_number;      ///< Null words too.
-  Sighting long_integers;     ///< Those that float64 may round.
-  Sighting rounded_integers;  ///< Those that it does round.
+  Occurrences decimal_points;
+  Occurrences decimal_commas;
+  Occurrences words;
+  Occurrences not_a_number;      ///< Null words too.
+  Occurrences long_integers;     ///< Those that float64 may round.
+  Occurrences rounded_integers;  ///< Those that it does round.
 
   [[gnu::always_inline]] void add(const Cell& cell, int64_t line, std::string_view text) {
     if (cell.kind == Cell::Kind::word) {

@@ -2,9 +2,9 @@
 
 #include <fmt/ranges.h>
 
-#include "src/io/datasets/hdf5_dataset.hpp"
-#include "src/io/limits.hpp"
-#include "src/io/markers.hpp"
+#include "src/io/arrays/markers.hpp"
+#include "src/io/hdf5/hdf5_dataset.hpp"
+#include "src/io/sources/limits.hpp"
 #include "src/io/tables/data_frame.hpp"
 
 namespace rankwise::io {

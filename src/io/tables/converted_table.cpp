@@ -1,11 +1,11 @@
 #include "src/io/tables/converted_table.hpp"
 
-#include "src/io/array_views.hpp"
+#include "src/io/arrays/array_views.hpp"
 #include "src/io/datasets/dataset_array.hpp"
 #include "src/io/datasets/own_file.hpp"
-#include "src/io/key_arrays.hpp"
-#include "src/io/limits.hpp"
-#include "src/io/source_kind.hpp"
+#include "src/io/sources/key_arrays.hpp"
+#include "src/io/sources/limits.hpp"
+#include "src/io/sources/source_kind.hpp"
 
 namespace rankwise::io {
 namespace {

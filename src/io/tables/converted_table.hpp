@@ -1,8 +1,8 @@
 // A table in the HDF5 layout that `convert` writes. docs/formats.md describes it.
 #pragma once
 
-#include "src/io/array_output.hpp"
 #include "src/io/tables/stored_table.hpp"
+#include "src/io/writing/array_output.hpp"
 
 namespace rankwise::io {
 

@@ -4,12 +4,12 @@
 #include <set>
 
 #include "kernels/primitives/missing.hpp"
-#include "src/io/array_views.hpp"
-#include "src/io/cf_time.hpp"
+#include "src/io/arrays/array_views.hpp"
+#include "src/io/arrays/markers.hpp"
+#include "src/io/coordinates/cf_time.hpp"
 #include "src/io/datasets/dataset_array.hpp"
-#include "src/io/datasets/hdf5_dataset.hpp"
-#include "src/io/markers.hpp"
-#include "src/io/pickle.hpp"
+#include "src/io/hdf5/hdf5_dataset.hpp"
+#include "src/io/hdf5/pickle.hpp"
 #include "src/io/tables/compound_rows.hpp"
 
 namespace rankwise::io {

@@ -2,12 +2,12 @@
 
 #include <fmt/format.h>
 
-#include "src/io/array_views.hpp"
+#include "src/io/arrays/array_views.hpp"
+#include "src/io/arrays/picked_columns.hpp"
 #include "src/io/datasets/dataset.hpp"
-#include "src/io/key_arrays.hpp"
-#include "src/io/open_array.hpp"
-#include "src/io/picked_columns.hpp"
-#include "src/io/source_kind.hpp"
+#include "src/io/sources/key_arrays.hpp"
+#include "src/io/sources/open_array.hpp"
+#include "src/io/sources/source_kind.hpp"
 #include "src/io/tables/text_codes.hpp"
 
 namespace rankwise::io {
@@ -60,7 +60,7 @@ Features table_features(const Table& table, const std::vector<int64_t>& columns,
   return features;
 }
 
-ArrayPointer narrowed(ArrayPointer array, const Crew& crew) {
+ArrayPointer narrowed(ArrayPointer array, const ReadTeam& team) {
   constexpr int64_t cells_at_once = 1 << 18;
   const Shape shape = array->description().shape;
   if (array->description().type.bytes < 8) return array;
@@ -70,10 +70,10 @@ ArrayPointer narrowed(ArrayPointer array, const Crew& crew) {
            (std::fabs(value) <= std::numeric_limits<float>::max() && static_cast<float>(value) == value);
   };
   const bool own_are_floats =
-      std::ranges::all_of(split({crew.own(shape[0]), {0, shape[1]}}, cells_at_once), [&](const Box& part) {
-        return std::ranges::all_of(read_values<double>(*array, part, crew.threads), is_float);
+      std::ranges::all_of(split({team.own(shape[0]), {0, shape[1]}}, cells_at_once), [&](const Box& part) {
+        return std::ranges::all_of(read_values<double>(*array, part, team.threads), is_float);
       });
-  const std::vector<int> verdicts = crew.join(shape[0], std::vector{own_are_floats ? 1 : 0});
+  const std::vector<int> verdicts = team.join(shape[0], std::vector{own_are_floats ? 1 : 0});
   return std::ranges::min(verdicts) == 1 ? widened(std::move(array), type_of<float>) : std::move(array);
 }
 
@@ -115,7 +115,7 @@ ArrayPointer recoded(Features features, const ColumnTexts& known, const Console&
     if (!features.texts.contains(column))
       throw bad_input("{}: column {} holds numbers, and text is needed", description.label, name_of(column));
     TextCodes in_training(texts);
-    Sighting strangers;
+    Occurrences strangers;
     std::vector<int64_t>& own = codes[column];
     for (const std::string& text : features.texts[column]) {
       int64_t code = in_training.add(text);

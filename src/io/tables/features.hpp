@@ -11,7 +11,7 @@ Features table_features(const Table& table, const std::vector<int64_t>& columns,
                         const std::function<bool(int64_t index)>& is_text, const Console& console);
 
 /// Collective. As float32, if that holds every value of a wider array of two axes.
-ArrayPointer narrowed(ArrayPointer array, const Crew& crew);
+ArrayPointer narrowed(ArrayPointer array, const ReadTeam& team);
 
 /// As `open_array` for a source that is no table, but datasets side by side may hold text.
 Features array_features(const Source& source, const ReadOptions& options, const Console& console);

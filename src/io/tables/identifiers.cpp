@@ -4,7 +4,7 @@
 #include <boost/algorithm/string/case_conv.hpp>
 
 #include "kernels/primitives/missing.hpp"
-#include "src/io/array_views.hpp"
+#include "src/io/arrays/array_views.hpp"
 
 namespace rankwise::io {
 namespace {
@@ -23,7 +23,7 @@ bool has_all_different(const Table& table, int64_t column) {
   bool all_differ = false;
   TypeSet<int64_t, double>::visit(type, [&]<class T>(T) {
     std::vector<T> ids =
-        read_values<T>(*widened(std::move(array), type), whole({table.rows(), 1}), table.crew().threads);
+        read_values<T>(*widened(std::move(array), type), whole({table.rows(), 1}), table.team().threads);
     std::erase_if(ids, [](T id) { return is_missing(id); });
     if (!std::ranges::is_sorted(ids)) std::ranges::sort(ids);
     all_differ = std::ranges::adjacent_find(ids) == ids.end();

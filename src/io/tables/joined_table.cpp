@@ -1,6 +1,6 @@
 #include "src/io/tables/joined_table.hpp"
 
-#include "src/io/joined_array.hpp"
+#include "src/io/sources/joined_array.hpp"
 
 namespace rankwise::io {
 namespace {

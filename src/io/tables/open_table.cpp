@@ -1,8 +1,8 @@
 #include "src/io/tables/open_table.hpp"
 
-#include "src/io/array_views.hpp"
-#include "src/io/joined_array.hpp"
-#include "src/io/source_kind.hpp"
+#include "src/io/arrays/array_views.hpp"
+#include "src/io/sources/joined_array.hpp"
+#include "src/io/sources/source_kind.hpp"
 #include "src/io/tables/compound_rows.hpp"
 #include "src/io/tables/converted_table.hpp"
 #include "src/io/tables/data_frame.hpp"

@@ -2,7 +2,7 @@
 
 #include <fmt/ranges.h>
 
-#include "src/io/source_kind.hpp"
+#include "src/io/sources/source_kind.hpp"
 #include "src/io/tables/open_table.hpp"
 #include "src/io/text/table_layout.hpp"
 

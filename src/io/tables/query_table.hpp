@@ -1,8 +1,8 @@
 // A table of rows to be answered, whose columns are those of the data that answers them.
 #pragma once
 
-#include "src/io/key_arrays.hpp"
-#include "src/io/schema.hpp"
+#include "src/io/sources/key_arrays.hpp"
+#include "src/io/sources/schema.hpp"
 
 namespace rankwise::io {
 

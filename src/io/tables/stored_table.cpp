@@ -6,9 +6,9 @@
 
 #include "comm/partition.hpp"
 #include "kernels/primitives/missing.hpp"
-#include "src/io/array_views.hpp"
+#include "src/io/arrays/array_views.hpp"
+#include "src/io/arrays/picked_columns.hpp"
 #include "src/io/datasets/dataset_array.hpp"
-#include "src/io/picked_columns.hpp"
 #include "src/io/tables/header.hpp"
 
 namespace rankwise::io {
@@ -61,7 +61,7 @@ class StoredTable final : public Table {
     name_prefix_ = contents_.name_prefix;
     empty_rows_ = contents_.empty_rows;
     const auto count =
-        static_cast<int>(std::clamp<int64_t>(contents_.rows / least_rows_per_part, 1, crew_.workers));
+        static_cast<int>(std::clamp<int64_t>(contents_.rows / least_rows_per_part, 1, team_.workers));
     for (int part = 0; part < count; ++part)
       part_starts_.push_back(Partition(contents_.rows, count).share(part).end);
     for (const StoredColumn& column : contents_.columns) {

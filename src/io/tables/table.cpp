@@ -110,8 +110,8 @@ void Table::apply_types(const ReadOptions& options) {
     }
   }
   // The word "Total" does not make text of a column if its row is left out.
-  if (Sighting& words = profiles_.front().words; words.count == 1 && words.line == form_.total_line &&
-                                                 options.rows_end < rows() + std::ssize(empty_rows_))
+  if (Occurrences& words = profiles_.front().words; words.count == 1 && words.line == form_.total_line &&
+                                                    options.rows_end < rows() + std::ssize(empty_rows_))
     words = {};
 }
 
@@ -136,7 +136,7 @@ void Table::refuse_stray_words(int64_t column, std::string_view other_remedy) co
 
 void Table::refuse_rounding(const std::vector<int64_t>& columns) const {
   for (const int64_t column : columns) {
-    const Sighting& rounded = profile(column).rounded_integers;
+    const Occurrences& rounded = profile(column).rounded_integers;
     if (!rounded || rounds_integers_ || profile(column).is_named_numbers) continue;
     throw error_at(
         rounded.line,
@@ -148,8 +148,8 @@ void Table::refuse_rounding(const std::vector<int64_t>& columns) const {
 }
 
 void Table::require_numbers(const std::vector<int64_t>& columns) const {
-  Sighting commas;
-  Sighting points;
+  Occurrences commas;
+  Occurrences points;
   for (const int64_t column : columns) {
     const ColumnProfile& found = profiles_[column];
     if (found.words) {

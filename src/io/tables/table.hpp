@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "src/io/array.hpp"
+#include "src/io/arrays/array.hpp"
 #include "src/io/tables/column_profile.hpp"
 #include "src/io/text/records.hpp"
 #include "src/run/console.hpp"
@@ -120,7 +120,7 @@ class Table {
   /// For a column that is needed as text. Refuses one that is stored as numbers whose spelling is in doubt.
   void require_spelling(int64_t column) const;
 
-  const Crew& crew() const { return crew_; }
+  const ReadTeam& team() const { return team_; }
   int64_t parts() const { return std::ssize(part_starts_) - 1; }
   Range rows_of(int64_t part) const { return {part_starts_[part], part_starts_[part + 1]}; }
   virtual const CellReader& reader_of(int64_t /*part*/) const { return reader_; }
@@ -145,7 +145,7 @@ class Table {
   Table(const Source& source, const ReadOptions& options, CellReader reader)
       : path_(source.path),
         selection_(source.selection),
-        crew_(options.crew),
+        team_(options.team),
         reader_(std::move(reader)),
         rounds_integers_(options.rounds_integers),
         names_numbers_(!options.as_numbers.empty()) {}
@@ -159,7 +159,7 @@ class Table {
   std::string path_;
   std::vector<std::string> selection_;
   std::string name_prefix_;
-  Crew crew_;
+  ReadTeam team_;
   CellReader reader_;
   FirstRecord first_;
   std::vector<std::string> second_;

@@ -1,7 +1,7 @@
 // The second pass over a table, which turns the cells of some columns into an array.
 #include "kernels/primitives/missing.hpp"
-#include "src/io/array_views.hpp"
-#include "src/io/memory_array.hpp"
+#include "src/io/arrays/array_views.hpp"
+#include "src/io/arrays/memory_array.hpp"
 #include "src/io/tables/table.hpp"
 #include "src/io/tables/text_codes.hpp"
 
@@ -37,12 +37,12 @@ Features Table::parse_columns(const std::vector<int64_t>& columns, const std::ve
   for (int64_t index = 0; index < width; ++index)
     (as_text[index] ? of_texts : of_numbers).emplace_back(index, columns[index]);
 
-  crew_.require_memory(static_cast<double>(rows()) * static_cast<double>(width) * sizeof(T),
+  team_.require_memory(static_cast<double>(rows()) * static_cast<double>(width) * sizeof(T),
                        "the values of " + path_);
   auto array = std::make_unique<MemoryArray<T>>(describe(columns, type_of<T>));
-  const Range own = crew_.own(parts());
+  const Range own = team_.own(parts());
   std::vector<std::vector<TextCodes>> codes(of_texts.size(), std::vector<TextCodes>(own.size()));
-  crew_.run(parts(), [&](int64_t part) {
+  team_.run(parts(), [&](int64_t part) {
     const CellReader& reader = reader_of(part);
     T* row = array->values() + rows_of(part).begin * width;
     visit_rows(part, columns, [&](int64_t /*line*/, Cells cells) {
@@ -65,11 +65,11 @@ Features Table::parse_columns(const std::vector<int64_t>& columns, const std::ve
   std::vector<TextCodes::Order> orders;
   for (size_t text = 0; text < of_texts.size(); ++text) {
     orders.push_back(
-        TextCodes::join(crew_, parts(), std::move(codes[text]), declared_values(of_texts[text].second)));
+        TextCodes::join(team_, parts(), std::move(codes[text]), declared_values(of_texts[text].second)));
     if (!declared_.contains(of_texts[text].second)) orders.back().fold_booleans();
     texts[of_texts[text].first] = std::move(orders.back().texts);
   }
-  crew_.run(parts(), [&](int64_t part) {
+  team_.run(parts(), [&](int64_t part) {
     for (int64_t row = rows_of(part).begin; !orders.empty() && row < rows_of(part).end; ++row) {
       for (size_t text = 0; text < orders.size(); ++text) {
         T& code = array->values()[row * width + of_texts[text].first];
@@ -78,7 +78,7 @@ Features Table::parse_columns(const std::vector<int64_t>& columns, const std::ve
       }
     }
   });
-  crew_.complete(array->values(), width * int64_t{sizeof(T)}, part_starts_);
+  team_.complete(array->values(), width * int64_t{sizeof(T)}, part_starts_);
   return {std::move(array), std::move(texts)};
 }
 

@@ -7,7 +7,7 @@
 #include <boost/endian/conversion.hpp>
 #include <numeric>
 
-#include "src/io/key_sorter.hpp"
+#include "src/io/arrays/key_sorter.hpp"
 #include "src/io/text/cells.hpp"
 
 namespace rankwise::io {
@@ -96,7 +96,7 @@ TextCodes::Order TextCodes::order() && {
   return order;
 }
 
-TextCodes::Order TextCodes::join(const Crew& crew, int64_t tasks, std::vector<TextCodes> own,
+TextCodes::Order TextCodes::join(const ReadTeam& team, int64_t tasks, std::vector<TextCodes> own,
                                  const std::vector<std::string>& declared) {
   if (tasks == 1 && declared.empty()) return std::move(own.front()).order();
   TextCodes all(declared);
@@ -106,11 +106,11 @@ TextCodes::Order TextCodes::join(const Crew& crew, int64_t tasks, std::vector<Te
     const TextCodes spent = std::move(part);
     for (const std::string& text : spent.texts_) common.push_back(all.add(text));
   }
-  if (crew.shares(tasks)) {
+  if (team.shares(tasks)) {
     std::vector<char> letters;  // No text has a NUL.
     for (const std::string& text : all.texts_)
       letters.insert(letters.end(), text.c_str(), text.c_str() + text.size() + 1);
-    letters = crew.join(tasks, std::move(letters));
+    letters = team.join(tasks, std::move(letters));
     for (size_t at = 0; at < letters.size(); at += std::string_view(&letters[at]).size() + 1)
       all.add(&letters[at]);
   }

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "src/io/crew.hpp"
+#include "src/io/sources/read_team.hpp"
 #include "src/io/tables/hash_codes.hpp"
 
 namespace rankwise::io {
@@ -35,7 +35,7 @@ class TextCodes {
 
   Order order() &&;
   /// Collective. The common order of what all tasks have found. `own` has one for each task of this rank.
-  static Order join(const Crew& crew, int64_t tasks, std::vector<TextCodes> own,
+  static Order join(const ReadTeam& team, int64_t tasks, std::vector<TextCodes> own,
                     const std::vector<std::string>& declared = {});
 
  private:

@@ -3,9 +3,9 @@
 #include <boost/algorithm/string/case_conv.hpp>
 #include <boost/algorithm/string/predicate.hpp>
 
-#include "src/io/limits.hpp"
-#include "src/io/numbers.hpp"
-#include "src/io/strings.hpp"
+#include "src/io/sources/limits.hpp"
+#include "src/io/text/numbers.hpp"
+#include "src/io/text/strings.hpp"
 #include "src/run/console.hpp"
 
 namespace rankwise::io {

@@ -6,7 +6,7 @@
 #include <boost/algorithm/string/predicate.hpp>
 #include <cmath>
 
-#include "src/io/numbers.hpp"
+#include "src/io/text/numbers.hpp"
 
 namespace rankwise::io {
 namespace {

@@ -10,7 +10,7 @@
 #include <string_view>
 #include <vector>
 
-#include "src/io/source.hpp"
+#include "src/io/sources/source.hpp"
 #include "src/io/text/eight_letters.hpp"
 
 namespace rankwise::io {

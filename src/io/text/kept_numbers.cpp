@@ -113,24 +113,24 @@ void KeptNumbers::append(KeptNumbers later) {
   room_ = rows_ += later.rows_;
 }
 
-void KeptNumbers::complete(const Crew& crew, std::span<const int64_t> first_rows) {
+void KeptNumbers::complete(const ReadTeam& team, std::span<const int64_t> first_rows) {
   const int64_t tasks = std::ssize(first_rows) - 1;
-  if (!crew.shares(tasks) || first_rows.back() == 0) return;
+  if (!team.shares(tasks) || first_rows.back() == 0) return;
   const int64_t row_bytes = width_ * int64_t{sizeof(double)};
   Rows all{0, make_cpu_stream(1)->allocate(first_rows.back() * row_bytes)};
   const auto is_rounded = [](const Rows& block) { return !block.remainders.empty(); };
-  if (std::ranges::max(crew.join(tasks, std::vector{std::ranges::count_if(blocks_, is_rounded)})) > 0)
+  if (std::ranges::max(team.join(tasks, std::vector{std::ranges::count_if(blocks_, is_rounded)})) > 0)
     all.remainders.resize(first_rows.back() * width_);
   for (size_t block = 0; block < blocks_.size(); ++block) {
     const Rows own = std::move(blocks_[block]);
-    const int64_t row = first_rows[crew.own(tasks).begin] + own.first;
+    const int64_t row = first_rows[team.own(tasks).begin] + own.first;
     const int64_t cells = (end_of(block) - own.first) * width_;
     own.visit(own.first, width_,
               [&](const auto* from) { std::copy_n(from, cells, all.row<double>(row, width_)); });
     if (is_rounded(own)) std::copy_n(own.remainders.begin(), cells, all.remainders.begin() + row * width_);
   }
-  crew.complete(all.memory.get(), row_bytes, first_rows);
-  if (is_rounded(all)) crew.complete(all.remainders.data(), width_ * int64_t{sizeof(int16_t)}, first_rows);
+  team.complete(all.memory.get(), row_bytes, first_rows);
+  if (is_rounded(all)) team.complete(all.remainders.data(), width_ * int64_t{sizeof(int16_t)}, first_rows);
   blocks_.clear();
   blocks_.push_back(std::move(all));
   room_ = rows_ = first_rows.back();

@@ -4,8 +4,8 @@
 #include <bit>
 
 #include "kernels/runtime/stream.hpp"
-#include "src/io/array.hpp"
-#include "src/io/crew.hpp"
+#include "src/io/arrays/array.hpp"
+#include "src/io/sources/read_team.hpp"
 
 namespace rankwise::io {
 
@@ -40,7 +40,7 @@ class KeptNumbers {
   void append(KeptNumbers later);
   /// Collective. This holds the rows of a rank's tasks, and then those of all. Task t has those from
   /// `first_rows[t]` on.
-  void complete(const Crew& crew, std::span<const int64_t> first_rows);
+  void complete(const ReadTeam& team, std::span<const int64_t> first_rows);
 
   struct Pick {
     int64_t place;

@@ -5,7 +5,7 @@
 #include <cstring>
 #include <utility>
 
-#include "src/io/limits.hpp"
+#include "src/io/sources/limits.hpp"
 #include "src/io/text/eight_letters.hpp"
 
 namespace rankwise::io {

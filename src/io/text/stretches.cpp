@@ -6,7 +6,7 @@
 #include <filesystem>
 #include <fstream>
 
-#include "src/io/limits.hpp"
+#include "src/io/sources/limits.hpp"
 
 namespace rankwise::io {
 namespace {
@@ -43,16 +43,16 @@ int64_t seekable_bytes(const TextFile& file) {
   const auto size =
       LineBlocks(file, 0).is_seekable() ? static_cast<int64_t>(std::filesystem::file_size(file.path)) : 0;
   // A file that is growing must not give the ranks different plans.
-  return file.crew.world != nullptr ? file.crew.world->all_gather(size).front() : size;
+  return file.team.world != nullptr ? file.team.world->all_gather(size).front() : size;
 }
 
 }  // namespace
 
 std::vector<Stretch> cut_into_stretches(const TextFile& file, const Dialect& dialect, Position from,
                                         int64_t least_bytes) {
-  const Crew& crew = file.crew;
+  const ReadTeam& team = file.team;
   const int64_t bytes = seekable_bytes(file) - from.offset;
-  const int64_t tasks = std::clamp<int64_t>(bytes / std::max(least_bytes, crew.task_bytes), 1, crew.workers);
+  const int64_t tasks = std::clamp<int64_t>(bytes / std::max(least_bytes, team.task_bytes), 1, team.workers);
   const auto cut_before = [&](int64_t task) { return from.offset + bytes / tasks * task; };
 
   std::vector<Walk> walks(tasks);
@@ -67,7 +67,7 @@ std::vector<Stretch> cut_into_stretches(const TextFile& file, const Dialect& dia
     }
     if (task + 1 == walks.size()) return stretches;
 
-    walks = crew.map(tasks, [&](int64_t own) {
+    walks = team.map(tasks, [&](int64_t own) {
       if (own + 1 == tasks) return Walk{};
       const int64_t begin = own == 0                ? from.offset
                             : walks[own].begin >= 0 ? walks[own - 1].end

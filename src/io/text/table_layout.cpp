@@ -5,7 +5,7 @@
 #include <set>
 #include <tuple>
 
-#include "src/io/limits.hpp"
+#include "src/io/sources/limits.hpp"
 #include "src/io/text/units_line.hpp"
 
 namespace rankwise::io {

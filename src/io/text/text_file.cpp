@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <cstring>
 
-#include "src/io/limits.hpp"
-#include "src/io/strings.hpp"
+#include "src/io/sources/limits.hpp"
+#include "src/io/text/strings.hpp"
 
 namespace rankwise::io {
 namespace {
@@ -38,7 +38,7 @@ LineBlocks::LineBlocks(const TextFile& file, int64_t offset)
       stream_(gzopen(file.path.c_str(), "rbe"), gzclose),
       decoder_(open_decoder(file.encoding)),
       offset_(offset),
-      next_read_(std::min(first_block_bytes, file.crew.block_bytes)) {
+      next_read_(std::min(first_block_bytes, file.team.block_bytes)) {
   if (!stream_) throw bad_input("cannot open {}: {}", file.path, std::strerror(errno));
   is_compressed_ = gzdirect(stream_.get()) == 0;
   if (!decoder_ && gzseek(stream_.get(), offset, SEEK_SET) < 0) throw bad_input("cannot read {}", file.path);
@@ -85,7 +85,7 @@ void LineBlocks::read_more() {
   constexpr size_t longest_letter = 8;
   const auto wanted =
       std::clamp<size_t>(filled_, next_read_, limits::line_bytes / 4) + (decoder_ ? longest_letter : 0);
-  next_read_ = std::min(2 * next_read_, file_.crew.block_bytes);
+  next_read_ = std::min(2 * next_read_, file_.team.block_bytes);
   buffer_.resize(std::max(buffer_.size(), filled_ + wanted + 1 + padding));
   const std::span room(&buffer_[filled_], wanted);
   filled_ += decoder_ ? read_decoded(room) : read_stored(room);

@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "src/io/crew.hpp"
+#include "src/io/sources/read_team.hpp"
 
 struct gzFile_s;
 
@@ -27,7 +27,7 @@ struct Stretch {
 
 struct TextFile {
   std::string path;
-  Crew crew = {};
+  ReadTeam team = {};
   std::string encoding = {};  ///< Empty for UTF-8.
 
   std::string place(int64_t line) const { return fmt::format("{}, line {}", path, line); }

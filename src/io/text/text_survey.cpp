@@ -168,16 +168,16 @@ class Surveyor {
 };
 
 /// Collective. Gives the texts of a column the same codes in all tasks, unless one has not kept them all.
-std::optional<std::vector<std::string>> join_texts(const Crew& crew, std::vector<KeptCells>& kept,
+std::optional<std::vector<std::string>> join_texts(const ReadTeam& team, std::vector<KeptCells>& kept,
                                                    int64_t column, int64_t place) {
   const int64_t tasks = std::ssize(kept);
-  const Range mine = crew.own(tasks);
+  const Range mine = team.own(tasks);
   const auto count_texts = [&](int64_t task) { return kept[task].texts[column].size(); };
-  if (std::ranges::max(crew.map(tasks, count_texts)) == KeptCells::most_texts) return std::nullopt;
+  if (std::ranges::max(team.map(tasks, count_texts)) == KeptCells::most_texts) return std::nullopt;
   std::vector<TextCodes> own;
   for (int64_t task = mine.begin; task < mine.end; ++task) own.push_back(std::move(kept[task].texts[column]));
-  TextCodes::Order order = TextCodes::join(crew, tasks, std::move(own));
-  crew.run(tasks,
+  TextCodes::Order order = TextCodes::join(team, tasks, std::move(own));
+  team.run(tasks,
            [&](int64_t task) { kept[task].numbers.recode(place, order.place_of_code[task - mine.begin]); });
   return std::move(order.texts);
 }
@@ -195,16 +195,16 @@ void TextFindings::merge(const TextFindings& other) {
 TextSurvey survey_text(const TextRows& text, const CellReader& reader, const std::vector<std::string>& first,
                        Position body, ColumnsToKeep columns_to_keep) {
   std::vector<int64_t>& kept_columns = columns_to_keep.numbers;
-  const Crew& crew = text.file.crew;
+  const ReadTeam& team = text.file.team;
   const int64_t columns = std::ssize(first);
   TextSurvey survey;
   // The profiles of a wide table must not outweigh its text.
-  survey.stretches = cut_into_stretches(text.file, text.dialect, body, crew.task_bytes * (columns / 512));
+  survey.stretches = cut_into_stretches(text.file, text.dialect, body, team.task_bytes * (columns / 512));
   const int64_t tasks = std::ssize(survey.stretches);
 
   const int64_t width = std::ssize(kept_columns);
   const Surveyor::Job job{
-      text, reader, first, kept_columns, columns_to_keep.texts, crew.free_bytes / 2 / tasks};
+      text, reader, first, kept_columns, columns_to_keep.texts, team.free_bytes / 2 / tasks};
   std::vector<KeptCells> kept(tasks);
   std::mutex merging;
   const auto merge = [&](std::span<const ColumnProfile> profiles) {
@@ -212,7 +212,7 @@ TextSurvey survey_text(const TextRows& text, const CellReader& reader, const std
       survey.profiles[index % columns].merge(profiles[index]);
   };
   survey.profiles.resize(columns);
-  const std::vector<TextFindings> findings = crew.map(tasks, [&](int64_t task) {
+  const std::vector<TextFindings> findings = team.map(tasks, [&](int64_t task) {
     // These lie apart from the cache lines of other threads.
     std::vector<ColumnProfile> profiles(tasks > 1 ? columns : 0);
     auto [found, cells] =
@@ -222,8 +222,8 @@ TextSurvey survey_text(const TextRows& text, const CellReader& reader, const std
     kept[task] = std::move(cells);
     return found;
   });
-  if (crew.shares(tasks))
-    merge(crew.join(tasks, std::exchange(survey.profiles, std::vector<ColumnProfile>(columns))));
+  if (team.shares(tasks))
+    merge(team.join(tasks, std::exchange(survey.profiles, std::vector<ColumnProfile>(columns))));
 
   survey.first_rows = {0};
   for (const TextFindings& found : findings) {
@@ -234,7 +234,7 @@ TextSurvey survey_text(const TextRows& text, const CellReader& reader, const std
     for (const int64_t above : kept[task].empty_rows)
       survey.empty_rows.push_back(survey.first_rows[task] + above);
   }
-  survey.empty_rows = crew.join(tasks, std::move(survey.empty_rows));
+  survey.empty_rows = team.join(tasks, std::move(survey.empty_rows));
   if (!survey.has_kept_all || width == 0) return survey;
   survey.text_columns = columns_to_keep.texts;
 
@@ -248,7 +248,7 @@ TextSurvey survey_text(const TextRows& text, const CellReader& reader, const std
     if (survey.profiles[column].numbers > 0 || !survey.profiles[column].needs_text() ||
         !std::ranges::binary_search(columns_to_keep.texts, column))
       continue;
-    auto texts = join_texts(crew, kept, column, place);
+    auto texts = join_texts(team, kept, column, place);
     if (!texts) continue;
     if (!cell.is_number() && !cell.is_missing_text())
       first_row[place] = KeptNumbers::text_cell(std::ssize(*texts));
@@ -256,7 +256,7 @@ TextSurvey survey_text(const TextRows& text, const CellReader& reader, const std
   }
   KeptNumbers below(width);
   for (KeptCells& part : kept) below.append(std::move(part.numbers));
-  below.complete(crew, survey.first_rows);
+  below.complete(team, survey.first_rows);
   survey.numbers->append(std::move(below));
   survey.kept_columns = std::move(kept_columns);
   return survey;

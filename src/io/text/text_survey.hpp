@@ -35,7 +35,7 @@ struct TextFindings {
   int64_t rows = 0;
   /// That of the last row, if it starts with "Total".
   int64_t total_line = 0;
-  Sighting ragged;                ///< The width of a row that differs from the first record's.
+  Occurrences ragged;             ///< The width of a row that differs from the first record's.
   bool has_wide_comment = false;  ///< One with as many cells as a row.
   bool has_kept_all = true;
 

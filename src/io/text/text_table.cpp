@@ -228,7 +228,7 @@ class TextTable final : public Table {
     survey(options, layout);
   }
 
-  void refuse_ragged(const Sighting& ragged) const {
+  void refuse_ragged(const Occurrences& ragged) const {
     if (!ragged) return;
     throw error_at(ragged.line,
                    "{}, but line {} has {}, separated by {}; {}, or see --delimiter and --skip-rows",

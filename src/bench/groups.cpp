@@ -1,0 +1,173 @@
+#include "src/bench/groups.hpp"
+
+#include <map>
+
+#include "src/group/statistics.hpp"
+
+namespace rankwise::group {
+namespace {
+
+constexpr int64_t checked_groups = 1000;
+
+struct Input {
+  RandomKeys keys;
+  RandomFloats values;
+
+  Input(CaseSettings settings, int32_t groups)
+      : keys{settings.seed, settings.key_pattern, settings.size, groups},
+        values{settings.seed, settings.flavour, settings.size, 1} {}
+};
+
+/// A group's statistics, found the plain way.
+struct Expected {
+  int64_t count = 0;
+  std::pair<double, int64_t> lowest{HUGE_VAL, -1};
+  std::pair<double, int64_t> highest_negated{HUGE_VAL, -1};
+  long double sum = 0;
+  long double size = 0;
+
+  void add(const Expected& other) {
+    *this = {count + other.count, std::min(lowest, other.lowest),
+             std::min(highest_negated, other.highest_negated), sum + other.sum, size + other.size};
+  }
+
+  bool allows(Statistic statistic, double found) const {
+    const auto is_near = [&](long double total) { return std::fabs(total - sum) <= 1e-12L * size; };
+    switch (statistic) {
+      case Statistic::count: return found == static_cast<double>(count);
+      case Statistic::min: return count == 0 ? std::isnan(found) : found == lowest.first;
+      case Statistic::max: return count == 0 ? std::isnan(found) : found == -highest_negated.first;
+      case Statistic::argmin: return found == static_cast<double>(lowest.second);
+      case Statistic::argmax: return found == static_cast<double>(highest_negated.second);
+      case Statistic::sum: return is_near(found);
+      default: return count == 0 ? std::isnan(found) : is_near(static_cast<long double>(found) * count);
+    }
+  }
+};
+
+class GroupTrial final : public Trial {
+ public:
+  GroupTrial(const Context& context, CaseSettings settings, int32_t groups)
+      : context_(context), input_(settings, groups), rows_(settings.own(context.world, settings.size)) {
+    using enum Statistic;
+    statistics_ = settings.all_statistics ? std::vector{count, min, max, argmin, argmax, sum, mean}
+                                          : std::vector{min, max};
+    context.device.expect_unplanned("the input");
+    keys_ = {context.device, rows_.size()};
+    values_ = {context.device, rows_.size()};
+    fill_keys(context.stream(), keys_.span(), input_.keys, rows_.begin);
+    fill_floats(context.stream(), {values_.span().address(), rows_.size(), 1}, input_.values, rows_.begin, 0);
+  }
+
+  void run() override {
+    const KeyFormat format = KeyFormat::of(type_of<float>);
+    const Batch batch{{keys_.span().as<std::byte>().address(), KeyFormat::of(type_of<int32_t>), rows_.size()},
+                      {values_.span().as<std::byte>().address(), format, 1, rows_.size()},
+                      0,
+                      rows_.begin};
+    const Groups groups = find_groups(context_, {format, 1, tracking_for(statistics_)},
+                                      {type_of<int32_t>, rows_.size(), 1, [&](int64_t) { return batch; }});
+    found_keys_ = groups.table.keys_of(groups.listing, {0, groups.own.size()});
+    finished_ = finish_groups(context_, groups, {0, groups.own.size()}, statistics_);
+  }
+
+  bool is_right() const override {
+    const int64_t step = ceil_div(input_.keys.groups, checked_groups);
+    const std::map<int64_t, Expected> expected = expect_every(step);
+    const std::vector<uint64_t> keys = context_.stream().download(found_keys_.span());
+    std::vector<int64_t> checked;
+    bool is_right = std::ranges::adjacent_find(keys, std::greater_equal()) == keys.end();
+    for (int64_t index = 0; index < std::ssize(keys); ++index) {
+      const int64_t key = KeyFormat::of(type_of<int32_t>).bits<uint32_t>(static_cast<uint32_t>(keys[index]));
+      if (key % step != 0) continue;
+      checked.push_back(key);
+      for (size_t statistic = 0; statistic < statistics_.size(); ++statistic)
+        is_right = is_right && expected.contains(key) &&
+                   expected.at(key).allows(statistics_[statistic], fetch(statistic, index));
+    }
+    return context_.world.all_gather_joined(checked).size() == expected.size() && is_right;
+  }
+
+ private:
+  double fetch(size_t statistic, int64_t group) const {
+    const Block cell = finished_.arrays[statistic].block().slice({group, group + 1});
+    double value = 0;
+    TypeSet<float, double, int64_t>::visit(cell.type(), [&]<class T>(T) {
+      value = static_cast<double>(context_.stream().download(cell.bytes().as<T>()).front());
+    });
+    return value;
+  }
+
+  /// Of the groups whose keys are multiples of `step`.
+  std::map<int64_t, Expected> expect_every(int64_t step) const {
+    std::map<int64_t, Expected> all;
+#pragma omp parallel num_threads(context_.stream().threads())
+    {
+      std::vector<std::optional<Expected>> own(checked_groups);
+#pragma omp for
+      for (int64_t row = 0; row < input_.keys.rows; ++row) {
+        const auto key = static_cast<uint32_t>(input_.keys(row));
+        if (key % static_cast<uint32_t>(step) != 0) continue;
+        std::optional<Expected>& group = own[key / step];
+        if (!group) group = Expected{};
+        if (const double value = input_.values(row, 0); !std::isnan(value))
+          group->add({1, {value, row}, {-value, row}, value, std::fabs(value)});
+      }
+#pragma omp critical
+      for (int64_t index = 0; index < checked_groups; ++index) {
+        if (own[index]) all[index * step].add(*own[index]);
+      }
+    }
+    return all;
+  }
+
+  Context context_;
+  Input input_;
+  Range rows_;
+  std::vector<Statistic> statistics_;
+  Buffer<int32_t> keys_;
+  Buffer<float> values_;
+  Buffer<uint64_t> found_keys_;
+  GroupResults finished_;
+};
+
+void write_input(const Context& context, const Input& input, io::Output& output) {
+  const std::vector<std::pair<std::string, int64_t>> axes{{"row", input.keys.rows}};
+  const io::LargeDataset keys{"keys", axes, type_of<int32_t>};
+  const io::LargeDataset values{"values", axes, type_of<float>};
+  io::Hdf5Writer writer = output.open_hdf5({{}, {keys, values}});
+  write_drawn(context, writer, keys, [&](const io::Box& box, Block cells) {
+    fill_keys(context.stream(), cells.bytes().as<int32_t>(), input.keys, box[0].begin);
+  });
+  write_drawn(context, writer, values, [&](const io::Box& box, Block cells) {
+    fill_floats(context.stream(), cells.as<float>(), input.values, box[0].begin, 0);
+  });
+  writer.close();
+}
+
+Case group_case(std::string name, int64_t rows, int32_t groups) {
+  return {
+      std::move(name),
+      fmt::format("min and max of {} float32 values in {} groups", rows, groups),
+      rows,
+      int64_t{1} << 50,
+      [](int64_t size) { return 10 * group_core_seconds(static_cast<double>(size)); },  // with the check
+      [](int64_t size) { return static_cast<double>(size) * (sizeof(int32_t) + sizeof(float)); },
+      [](const Context& /*context*/, int64_t /*size*/) { return "each rank holds its share of the rows\n"; },
+      [=](const Context& context, CaseSettings settings) {
+        return std::make_unique<GroupTrial>(context, settings, groups);
+      },
+      [=](const Context& context, CaseSettings settings, io::Output& output) {
+        write_input(context, {settings, groups}, output);
+      }};
+}
+
+}  // namespace
+
+std::vector<Case> cases() {
+  return {group_case("group-image", 1 << 20, 5000), group_case("group-few", 1 << 30, 16),
+          group_case("group-5k", 1 << 30, 5000), group_case("group-1m", 1 << 30, 1'000'000),
+          group_case("group-50m", 1 << 30, 50'000'000)};
+}
+
+}  // namespace rankwise::group

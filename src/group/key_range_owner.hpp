@@ -1,0 +1,41 @@
+// The table of the groups that a rank owns, and the exchange that fills it.
+#pragma once
+
+#include "src/group/accumulator.hpp"
+
+namespace rankwise::group {
+
+/// All ranks cut their partial tables at common keys, and each part is merged into the table of the rank
+/// that owns its range. For small tables that is a reduce-scatter; for large ones it keeps any rank from
+/// holding every group.
+class KeyRangeOwner {
+ public:
+  KeyRangeOwner(const Context& context, const TableKind& kind, ElementType key_type, int64_t rows)
+      : table(context, kind, key_type, rows), context_(context), kind_(kind) {}
+
+  /// Collective. Takes its range of every rank's `partial`, about `bytes_at_once` at a time.
+  void receive(std::optional<Accumulator> partial, int64_t bytes_at_once);
+
+  Accumulator table;
+
+ private:
+  struct Offer {
+    std::optional<Accumulator>& partial;  ///< Let go as soon as all of it is packed.
+    const Listing& listing;
+    const Buffer<uint64_t>& keys;
+    Digits digits;
+    const std::vector<std::vector<Range>>& parts;  ///< [from rank][to rank], of the first one's listing.
+  };
+
+  /// The part of `keys` that each rank owns.
+  std::vector<Range> cut(const Buffer<uint64_t>& keys, int64_t total);
+  void trade(const Offer& offer, Range steps);
+  void send(const Block& from, const std::vector<Range>& sent, const Block& to,
+            const std::vector<Range>& received) const;
+
+  Context context_;
+  TableKind kind_;
+  std::vector<uint64_t> borders_;  ///< The first key of each rank but the root.
+};
+
+}  // namespace rankwise::group

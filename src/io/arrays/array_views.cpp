@@ -1,0 +1,377 @@
+#include "src/io/arrays/array_views.hpp"
+
+#include <fmt/format.h>
+
+#include <numeric>
+
+#include "kernels/primitives/missing.hpp"
+#include "kernels/runtime/error.hpp"
+#include "src/io/sources/source.hpp"
+#include "src/io/text/numbers.hpp"
+
+namespace rankwise::io {
+namespace {
+
+using Description = Array::Description;
+
+// Bounds the memory in which elements wait to be converted.
+constexpr int64_t cells_at_once = int64_t{1} << 22;
+
+class Widened final : public Array {
+ public:
+  Widened(ArrayPointer original, ElementType type)
+      : Array(widened_description(original->description(), type)), original_(std::move(original)) {}
+
+  void read(const Box& box, std::byte* to, int threads) override {
+    StorageTypes::visit(original_->description().key_format().storage_type(), [&]<class Storage>(Storage) {
+      TypeSet<int32_t, int64_t, float, double>::visit(description().type, [&]<class T>(T) {
+        const Shape& chunk_shape = description().chunk_shape;
+        for (const Box& part : split(box, chunk_shape.empty() ? cells_at_once : volume(box)))
+          convert<Storage>(part, reinterpret_cast<T*>(to) + offset_in(box, part), threads);
+      });
+    });
+  }
+
+ private:
+  template <class Storage, class T>
+  void convert(const Box& box, T* to, int threads) {
+    const std::vector<Storage> stored = read_values<Storage>(*original_, box, threads);
+    const KeyFormat format = original_->description().key_format();
+    const Packing packing = original_->description().packing.value_or(Packing{});
+    const bool is_signed = format.type.kind == ElementType::Kind::signed_integer;
+    const int64_t count = std::ssize(stored);
+    const bool must_fit = sizeof(Storage) == 8 && format.type.is_integer() &&
+                          !original_->description().packing && !original_->description().may_round;
+    const bool has_marker = description().marker.has_value();
+    int64_t changed = count;
+#pragma omp parallel for num_threads(threads) reduction(min : changed)
+    for (int64_t index = 0; index < count; ++index) {
+      const Storage bits = stored[index];
+      if constexpr (!std::is_same_v<T, int32_t>) {
+        to[index] = missing_value<T>();
+        if (format.is_missing(format.key(bits))) continue;
+      }
+      const auto with_sign = static_cast<std::make_signed_t<Storage>>(bits);
+      if constexpr (std::is_floating_point_v<T>) {
+        to[index] = static_cast<T>(packing.unpack(format.number(bits)));
+        if (must_fit && !(is_signed ? fits_float64(with_sign) : fits_float64(bits)))
+          changed = std::min(changed, index);
+      } else {
+        to[index] = is_signed ? static_cast<T>(with_sign) : static_cast<T>(bits);
+        if (is_signed ? has_marker && is_missing(int64_t{to[index]}) : to[index] < 0)
+          changed = std::min(changed, index);
+      }
+    }
+    if (changed == count) return;
+    const std::string place = fmt::format(
+        "{}, row {}: {}", description().label, box.empty() ? 0 : cell_at(box, changed).front(),
+        is_signed ? std::to_string(static_cast<int64_t>(stored[changed])) : std::to_string(stored[changed]));
+    if (std::is_floating_point_v<T>)
+      throw bad_input("{} would lose digits as float64; give --numbers {} to round it", place,
+                      as_typed(description().name));
+    throw bad_input("{} {}; if it stands for no value, name it with --missing", place,
+                    is_signed ? "cannot be told from the gaps around it" : "is past the largest int64");
+  }
+
+  ArrayPointer original_;
+};
+
+Description cut(Description description, int64_t index, Range part) {
+  Axis& axis = description.axes[index];
+  description.shape[index] = part.size();
+  axis.first += part.begin;
+  std::erase_if(axis.empty_rows,
+                [&](int64_t row) { return row < axis.first || row >= axis.first + part.size(); });
+  if (axis.coordinate) {
+    std::visit(
+        [&](auto& values) { values = std::vector(values.begin() + part.begin, values.begin() + part.end); },
+        axis.coordinate->values);
+  }
+  return description;
+}
+
+class Sliced final : public Array {
+ public:
+  Sliced(ArrayPointer original, int64_t axis, Range part)
+      : Array(cut(original->description(), axis, part)),
+        original_(std::move(original)),
+        axis_(axis),
+        first_(part.begin) {}
+
+  void read(const Box& box, std::byte* to, int threads) override {
+    Box shifted = box;
+    shifted[axis_] = box[axis_].shifted(first_);
+    original_->read(shifted, to, threads);
+  }
+
+ private:
+  ArrayPointer original_;
+  int64_t axis_;
+  int64_t first_;
+};
+
+Description along(Description description, int64_t axis, int64_t length) {
+  description.shape[axis] = length;
+  description.axes[axis].coordinate.reset();
+  description.chunk_shape.clear();
+  return description;
+}
+
+class Taken final : public Array {
+ public:
+  Taken(ArrayPointer original, int64_t axis, std::vector<int64_t> indices)
+      : Array(along(original->description(), axis, std::ssize(indices))),
+        original_(std::move(original)),
+        axis_(axis),
+        indices_(std::move(indices)) {}
+
+  void read(const Box& box, std::byte* to, int threads) override {
+    const KeyFormat format = description().key_format();
+    StorageTypes::visit(format.storage_type(), [&]<class Storage>(Storage) {
+      for (const Box& part : split(box, cells_at_once))
+        gather(part, reinterpret_cast<Storage*>(to) + offset_in(box, part),
+               format.bits<Storage>(last_key<KeyOf<Storage>>), threads);
+    });
+  }
+
+ private:
+  template <class Storage>
+  void gather(const Box& box, Storage* to, Storage missing, int threads) {
+    const std::span wanted = std::span(indices_).subspan(box[axis_].begin, box[axis_].size());
+    Box source = box;
+    Range& span = source[axis_] = {std::ranges::max(wanted), std::ranges::max(wanted) + 1};
+    for (const int64_t index : wanted)
+      span.begin = index == no_index ? span.begin : std::min(span.begin, index);
+    const std::vector<Storage> stored =
+        span.begin == no_index ? std::vector<Storage>() : read_values<Storage>(*original_, source, threads);
+    const int64_t inner = strides_of(shape_of(box))[axis_];
+    for (int64_t outer = 0; outer < volume(box) / inner / std::ssize(wanted); ++outer) {
+      for (const int64_t index : wanted) {
+        to = index == no_index
+                 ? std::fill_n(to, inner, missing)
+                 : std::copy_n(&stored[(outer * span.size() + index - span.begin) * inner], inner, to);
+      }
+    }
+  }
+
+  ArrayPointer original_;
+  int64_t axis_;
+  std::vector<int64_t> indices_;
+};
+
+template <class T>
+std::vector<T> in_order(const std::vector<T>& axes, const std::vector<int64_t>& order) {
+  std::vector<T> ordered(axes.size());
+  for (size_t axis = 0; axis < axes.size(); ++axis) ordered[axis] = axes[order[axis]];
+  return ordered;
+}
+
+Description permute(Description description, const std::vector<int64_t>& order) {
+  description.shape = in_order(description.shape, order);
+  description.axes = in_order(description.axes, order);
+  description.chunk_shape = in_order(description.chunk_shape, order);
+  return description;
+}
+
+class Permuted final : public Array {
+ public:
+  Permuted(ArrayPointer original, const std::vector<int64_t>& order)
+      : Array(permute(original->description(), order)),
+        original_(std::move(original)),
+        order_(order),
+        inverse_(order.size()) {
+    for (int64_t axis = 0; axis < std::ssize(order); ++axis) inverse_[order[axis]] = axis;
+  }
+
+  void read(const Box& box, std::byte* to, int threads) override {
+    const int64_t element_bytes = description().type.bytes;
+    std::vector<std::byte> stored;
+    for (const Box& source :
+         split(in_order(box, inverse_), cells_at_once, original_->description().chunk_shape)) {
+      stored.resize(volume(source) * element_bytes);
+      original_->read(source, stored.data(), threads);
+      const Box part = in_order(source, order_);
+      copy_cells({to + offset_in(box, part) * element_bytes, strides_of(shape_of(box))},
+                 {stored.data(), in_order(strides_of(shape_of(source)), order_)}, shape_of(part),
+                 element_bytes);
+    }
+  }
+
+ private:
+  ArrayPointer original_;
+  std::vector<int64_t> order_;
+  std::vector<int64_t> inverse_;
+};
+
+template <class T>
+std::vector<T> replacing(std::vector<T> all, Range axes, const std::vector<T>& others) {
+  all.insert(all.erase(all.begin() + axes.begin, all.begin() + axes.end), others.begin(), others.end());
+  return all;
+}
+
+Shape sizes_of(const Description& description, Range axes) {
+  return {description.shape.begin() + axes.begin, description.shape.begin() + axes.end};
+}
+
+Description merge(Description description, Range axes) {
+  const Shape sizes = sizes_of(description, axes);
+  const int64_t stride = axes.empty() ? 0 : strides_of(sizes).front();
+  description.axes = replacing(description.axes, axes,
+                               {Axis{"", axes.empty() ? 0 : description.axes[axes.begin].first * stride}});
+  description.shape = replacing(description.shape, axes, {volume(sizes)});
+  if (!description.chunk_shape.empty())
+    description.chunk_shape = replacing(description.chunk_shape, axes,
+                                        {axes.empty() ? 1 : description.chunk_shape[axes.begin] * stride});
+  description.row_axis = axes.begin;
+  if (!description.column_names.empty()) description.name = "all";
+  description.column_names.clear();
+  return description;
+}
+
+class Merged final : public Array {
+ public:
+  Merged(ArrayPointer original, Range axes)
+      : Array(merge(original->description(), axes)), original_(std::move(original)), axes_(axes) {}
+
+  void read(const Box& box, std::byte* to, int threads) override {
+    const int64_t axis = axes_.begin;
+    Box part = box;
+    part[axis].end = box[axis].begin;
+    for (const Box& cells : boxes_of(box[axis], sizes_of(original_->description(), axes_))) {
+      part[axis] = {part[axis].end, part[axis].end + volume(cells)};
+      read_into(*original_, replacing(box, {axis, axis + 1}, cells), to, box, part, threads);
+    }
+  }
+
+ private:
+  ArrayPointer original_;
+  Range axes_;
+};
+
+/// The description has the axes of the original, perhaps less a last one of length 1.
+class Redescribed final : public Array {
+ public:
+  Redescribed(ArrayPointer original, Description description)
+      : Array(std::move(description)), original_(std::move(original)) {}
+
+  void read(const Box& box, std::byte* to, int threads) override {
+    Box own = box;
+    own.resize(original_->description().shape.size(), {0, 1});
+    original_->read(own, to, threads);
+  }
+
+ private:
+  ArrayPointer original_;
+};
+
+}  // namespace
+
+ElementType common_type(const std::vector<Description>& arrays) {
+  const bool fit = std::ranges::all_of(arrays, [](const Description& each) {
+    return each.type.is_integer() && each.type != type_of<uint64_t> && !each.packing;
+  });
+  return fit ? type_of<int64_t> : type_of<double>;
+}
+
+bool are_stored_alike(const Description& a, const Description& b) {
+  const auto terms = [](const Description& each) {
+    const Packing packing = each.packing.value_or(Packing{});
+    return std::tuple(each.type, each.marker, each.packing.has_value(), packing.scale, packing.offset,
+                      std::signbit(packing.offset));
+  };
+  return terms(a) == terms(b);
+}
+
+ArrayPointer redescribed(ArrayPointer array, Description description) {
+  return std::make_unique<Redescribed>(std::move(array), std::move(description));
+}
+
+Description widened_description(Description description, ElementType type) {
+  if (description.marker) description.marker = missing_value<int64_t>();
+  if (!type.is_integer()) description.marker.reset();
+  description.type = type;
+  description.packing.reset();
+  description.has_default_marker = false;
+  return description;
+}
+
+ArrayPointer widened(ArrayPointer array, ElementType type) {
+  const Description& stored = array->description();
+  if (stored.type == type && !stored.packing && stored.marker == widened_description(stored, type).marker)
+    return array;
+  return std::make_unique<Widened>(std::move(array), type);
+}
+
+ArrayPointer widened(ArrayPointer array) {
+  const Description& stored = array->description();
+  const bool fits_int32 = !stored.marker && (stored.type.bytes < 4 || stored.type == type_of<int32_t>);
+  const ElementType type = stored.packing || !stored.type.is_integer() ? type_of<double>
+                           : fits_int32                                ? type_of<int32_t>
+                                                                       : type_of<int64_t>;
+  return widened(std::move(array), type);
+}
+
+ArrayPointer sliced(ArrayPointer array, int64_t axis, Range part) {
+  return std::make_unique<Sliced>(std::move(array), axis, part);
+}
+
+ArrayPointer taken(ArrayPointer array, int64_t axis, std::vector<int64_t> indices) {
+  return std::make_unique<Taken>(std::move(array), axis, std::move(indices));
+}
+
+ArrayPointer without_empty_rows(ArrayPointer array, Axis axis) {
+  if (axis.empty_rows.empty()) return array;
+  axis.lacks_empty_rows = true;
+  Description description = array->description();
+  std::vector<int64_t> rows(description.shape.front() - axis.empty_rows.size());
+  for (int64_t row = 0; row < std::ssize(rows); ++row) rows[row] = axis.number(row) - axis.first;
+  description.axes.front() = std::move(axis);
+  return taken(redescribed(std::move(array), std::move(description)), 0, std::move(rows));
+}
+
+ArrayPointer permuted(ArrayPointer array, const std::vector<int64_t>& order) {
+  return std::ranges::is_sorted(order) ? std::move(array)
+                                       : std::make_unique<Permuted>(std::move(array), order);
+}
+
+ArrayPointer transposed(ArrayPointer array) {
+  std::vector<int64_t> order(array->description().shape.size());
+  std::iota(order.rbegin(), order.rend(), 0);
+  return permuted(std::move(array), order);
+}
+
+ArrayPointer merged(ArrayPointer array, Range axes) {
+  return axes.size() == 1 ? std::move(array) : std::make_unique<Merged>(std::move(array), axes);
+}
+
+ArrayPointer flattened(ArrayPointer array) {
+  const Range axes{0, std::ssize(array->description().shape)};
+  return merged(std::move(array), axes);
+}
+
+ArrayPointer squeezed(ArrayPointer array) {
+  const Shape& shape = array->description().shape;
+  return shape.size() == 2 && std::ranges::count(shape, 1) > 0 ? flattened(std::move(array))
+                                                               : std::move(array);
+}
+
+ArrayPointer without_last_axis(ArrayPointer array) {
+  Description description = array->description();
+  description.shape.pop_back();
+  description.axes.pop_back();
+  description.chunk_shape.clear();
+  return redescribed(std::move(array), std::move(description));
+}
+
+void read_into(Array& array, const Box& from, std::byte* to, const Box& box, const Box& part, int threads) {
+  const int64_t element_bytes = array.description().type.bytes;
+  Box last = part;
+  for (Range& along : last) along.begin = along.end - 1;
+  if (offset_in(box, last) - offset_in(box, part) + 1 == volume(part))
+    return array.read(from, to + offset_in(box, part) * element_bytes, threads);
+  std::vector<std::byte> stored(volume(part) * element_bytes);
+  array.read(from, stored.data(), threads);
+  copy_overlap(to, box, stored.data(), part, element_bytes);
+}
+
+}  // namespace rankwise::io

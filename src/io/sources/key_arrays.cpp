@@ -1,0 +1,209 @@
+#include "src/io/sources/key_arrays.hpp"
+
+#include <unordered_map>
+#include "kernels/primitives/missing.hpp"
+#include "src/io/arrays/array_views.hpp"
+#include "src/io/arrays/memory_array.hpp"
+#include "src/io/arrays/npy.hpp"
+#include "src/io/datasets/dataset_array.hpp"
+#include "src/io/sources/joined_array.hpp"
+#include "src/io/sources/open_array.hpp"
+#include "src/io/sources/source_kind.hpp"
+#include "src/io/tables/open_table.hpp"
+#include "src/io/tables/text_codes.hpp"
+
+namespace rankwise::io {
+namespace {
+
+DatasetPointer dataset_in(const std::string& path, const std::string& name) {
+  return DatasetFile::open(path)->choose_one({name});
+}
+
+DatasetTexts texts_in(const std::string& path, const std::string& name) {
+  const DatasetPointer dataset = dataset_in(path, name);
+  if (!dataset->holds_text())
+    throw bad_input("{} is not text, as it is in the pattern's first file", dataset->label);
+  return dataset_texts(*dataset);
+}
+
+bool is_missing_text(const std::string& text, const ReadOptions& options) {
+  return text.empty() || std::ranges::count(options.missing, text) > 0;
+}
+
+/// `known` has all of the texts.
+ArrayPointer coded(DatasetTexts found, TextCodes& known, const ReadOptions& options) {
+  found.description.type = type_of<int64_t>;
+  found.description.marker = missing_value<int64_t>();
+  auto array = std::make_unique<MemoryArray<int64_t>>(found.description);
+  std::ranges::transform(found.texts, array->values(), [&](const std::string& text) {
+    return is_missing_text(text, options) ? missing_value<int64_t>() : known.add(text);
+  });
+  return array;
+}
+
+bool has_time_axis(const std::string& path) {
+  return std::ranges::any_of(DatasetFile::open(path)->choose({}, {}, true),
+                             [](const DatasetPointer& dataset) {
+                               return dataset->is_scale && are_time_units(dataset->attribute("units").text);
+                             });
+}
+
+std::vector<std::byte> all_bytes(Array& array) {
+  const Array::Description& description = array.description();
+  std::vector<std::byte> bytes(volume(description.shape) * description.type.bytes);
+  if (!bytes.empty()) array.read(whole(description.shape), bytes.data(), 1);
+  return bytes;
+}
+
+/// What lacks the time axis of its file, as a region mask does, stands once for all files.
+ArrayPointer over_files(const Source& source, OpenFile open, const ReadOptions& options) {
+  ArrayPointer first = open(0);
+  if (!source.is_pattern()) return first;
+  const Array::Description& description = first->description();
+  if (!description.shape.empty() &&
+      (description.axes[description.row_axis].is_time || kind_of(source) == SourceKind::one_array ||
+       !has_time_axis(source.matches.front())))
+    return joined_array(source.path + ':' + description.name, std::ssize(source.matches), std::move(open),
+                        options.pairs_by_position);
+  const std::vector<std::byte> bytes = all_bytes(*first);
+  for (int64_t file = 1; file < std::ssize(source.matches); ++file) {
+    const ArrayPointer other = open(file);
+    if (other->description().shape == description.shape &&
+        are_stored_alike(other->description(), description) && all_bytes(*other) == bytes)
+      continue;
+    throw bad_input("{} differs from {}, and has no time axis along which to join them",
+                    other->description().label, description.label);
+  }
+  return first;
+}
+
+/// `read` gives the texts of each of the source's files.
+KeyArray text_keys(const Source& source, const std::function<DatasetTexts(const std::string&)>& read,
+                   const ReadOptions& options) {
+  options.use->has_read_text = true;
+  const std::vector<Source> files = source.files();
+  TextCodes found;
+  for (const Source& file : files) {
+    for (const std::string& text : read(file.path).texts)
+      is_missing_text(text, options) ? 0 : found.add(text);
+  }
+  std::vector<std::string> texts = std::move(found).order().texts;
+  const auto open = [=, known = std::make_shared<TextCodes>(texts)](int64_t file) {
+    return coded(read(files[file].path), *known, options);
+  };
+  return {over_files(source, open, options), std::move(texts)};
+}
+
+/// Each number as shortly as it reads back.
+KeyArray spelt_out(ArrayPointer numbers, const ReadOptions& options) {
+  DatasetTexts found{numbers->description(), {}};
+  found.description.packing.reset();
+  const ElementType type = common_type({numbers->description()});
+  TextCodes codes;
+  TypeSet<int64_t, double>::visit(type, [&]<class T>(T) {
+    for (const T number :
+         read_values<T>(*widened(std::move(numbers), type), whole(found.description.shape), 1))
+      found.texts.push_back(is_missing(number) ? "" : fmt::to_string(number + 0));
+  });
+  for (const std::string& text : found.texts) is_missing_text(text, options) ? 0 : codes.add(text);
+  std::vector<std::string> texts = std::move(codes).order().texts;
+  TextCodes known(texts);
+  return {coded(std::move(found), known, options), std::move(texts)};
+}
+
+bool is_key_text(const Table& table, int64_t column, KeyType type) {
+  const ColumnProfile& profile = table.profile(column);
+  if (type == KeyType::numbers)
+    return !profile.is_named_numbers && (profile.words || profile.is_declared_text);
+  if (type == KeyType::text || profile.needs_text()) return true;
+  const auto merging = merging_spellings(table, column);
+  if (!merging || profile.is_quoted) return merging.has_value();
+  throw bad_input(
+      "{0}: {1} and {2} in column {3} are one number; give --text {4} to keep them apart, or --numbers {4}",
+      table.path(), excerpt(merging->first), excerpt(merging->second), table.name(column),
+      as_typed(table.name(column)));
+}
+
+}  // namespace
+
+KeyArray open_dataset(const Source& source, const std::string& name, const ReadOptions& options) {
+  const std::vector<Source> files = source.files();
+  if (dataset_in(files.front().path, name)->holds_text())
+    return text_keys(
+        source, [name](const std::string& path) { return texts_in(path, name); }, options);
+  return {over_files(
+      source, [=](int64_t file) { return dataset_array(*dataset_in(files[file].path, name), options); },
+      options)};
+}
+
+void tell_of_kept_words(const Table& table, int64_t column, const Console& console) {
+  const Occurrences& kept = table.profile(column).not_a_number;
+  if (!kept) return;
+  console.notice(fmt::format("{}: {} is kept as text in column {}; --missing would make it missing",
+                             table.place(kept.line), kept.quoted(), table.name(column)));
+}
+
+std::optional<std::pair<std::string, std::string>> merging_spellings(const Table& table, int64_t column) {
+  if (!table.profile(column).may_merge_spellings() || table.profile(column).is_named_numbers)
+    return std::nullopt;
+  const auto is_plain_whole = [](const std::string& text) {
+    return text.find_first_of("eE") == std::string::npos &&
+           text.find_first_not_of(".,0", text.find_first_of(".,")) == std::string::npos;
+  };
+  const std::vector<std::string> texts = std::move(table.read_columns({column}, {true}).texts[0]);
+  std::unordered_map<double, const std::string*> spellings;
+  for (const std::string& text : texts) {
+    const Cell cell = table.read(text);
+    if (!cell.is_number()) continue;
+    const auto [known, is_new] = spellings.emplace(cell.real, &text);
+    if (!is_new && !(is_plain_whole(text) && is_plain_whole(*known->second)))
+      return std::pair(*known->second, text);
+  }
+  return std::nullopt;
+}
+
+KeyArray column_keys(const Table& table, int64_t column, const Console& console, KeyType type) {
+  const ColumnProfile& profile = table.profile(column);
+  if (!is_key_text(table, column, type)) return {table_array(table, {column}, true)};
+  table.require_spelling(column);
+  tell_of_kept_words(table, column, console);
+  if (type == KeyType::as_written && !profile.is_declared_text && profile.words && profile.holds_numbers()) {
+    console.notice(fmt::format("{}: {} makes the keys of column {} text, and sorted as such",
+                               table.place(profile.words.line), profile.words.quoted(), table.name(column)));
+  }
+  Features codes = table.read_columns({column}, {true});
+  ArrayPointer array = without_last_axis(with_empty_rows(table, std::move(codes.array)));
+  Array::Description description = array->description();
+  description.label = table.path() + ':' + table.name(column);
+  description.marker = missing_value<int64_t>();
+  description.column_names.clear();
+  return {redescribed(std::move(array), std::move(description)), std::move(codes.texts[0]),
+          !table.declared_values(column).empty()};
+}
+
+std::vector<KeyArray> open_keys(const Source& source, const ReadOptions& options, const Console& console,
+                                bool also_holds_values) {
+  std::vector<KeyArray> keys;
+  const SourceKind kind = kind_of(source);
+  if (is_table(kind)) {
+    const TablePointer table =
+        open_value_table(source, options, also_holds_values ? Console(false, true) : console);
+    for (const int64_t column : table->selected())
+      keys.push_back(column_keys(*table, column, console, options.key_type));
+  } else if (kind == SourceKind::one_array) {
+    keys.push_back(holds_npy_text(source) ? text_keys(source, read_npy_texts, options)
+                                          : KeyArray{open_array(source, options, console)});
+  } else {
+    std::vector<std::string> names = source.selection;
+    if (names.empty()) names = {DatasetFile::open(source.first_file().path)->choose_one({})->name};
+    for (const std::string& name : names) keys.push_back(open_dataset(source, name, options));
+  }
+  for (KeyArray& key : keys) {
+    if (options.names(options.as_text, key.array->description().name) && !key.texts)
+      key = spelt_out(std::move(key.array), options);
+    if (key.array->description().packing) key.array = widened(std::move(key.array), type_of<double>);
+  }
+  return keys;
+}
+
+}  // namespace rankwise::io

@@ -1,0 +1,35 @@
+// The keys that `--by` names.
+#pragma once
+
+#include "src/io/arrays/array.hpp"
+#include "src/io/tables/table.hpp"
+#include "src/run/console.hpp"
+
+namespace rankwise::io {
+
+struct KeyArray {
+  ArrayPointer array;
+  /// For text: the different ones, as declared or else sorted by bytes. The array then holds int64 indices.
+  std::optional<std::vector<std::string>> texts = {};
+  bool are_declared = false;
+};
+
+/// Numbers as they are stored, or text. Over a pattern, what lacks the files' time axis stands once for all.
+KeyArray open_dataset(const Source& source, const std::string& name, const ReadOptions& options);
+
+/// For a column that is read as text, and in which "NA" is therefore no missing value.
+void tell_of_kept_words(const Table& table, int64_t column, const Console& console);
+
+/// Collective. Two spellings of a column that are one number, as "1.1" and "1.10" are. Those of whole
+/// numbers, such as "1" and "1.0", do not count.
+std::optional<std::pair<std::string, std::string>> merging_spellings(const Table& table, int64_t column);
+
+/// Collective. With the empty rows. Refuses such spellings, unless they are quoted or an option settles them.
+KeyArray column_keys(const Table& table, int64_t column, const Console& console, KeyType type);
+
+/// Collective. One for each selected column or dataset. Of a table that also holds the values, only what
+/// concerns the keys is reported.
+std::vector<KeyArray> open_keys(const Source& source, const ReadOptions& options, const Console& console,
+                                bool also_holds_values);
+
+}  // namespace rankwise::io

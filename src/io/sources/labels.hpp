@@ -1,0 +1,41 @@
+// The class or the number that belongs to each row. All of them are held in host memory.
+#pragma once
+
+#include "src/io/sources/key_arrays.hpp"
+
+namespace rankwise::io {
+
+/// `labels` has one axis in all of these.
+class Classes {
+ public:
+  static constexpr int64_t unlabelled = -1;
+  static constexpr int64_t no_class = -2;
+
+  /// Refuses a missing label.
+  Classes(const KeyArray& labels, int threads);
+  /// Without rows.
+  explicit Classes(Column names) : names_(std::move(names)) {}
+
+  /// In order: numbers by value, and text as declared or else by bytes.
+  const Column& names() const { return names_; }
+  int64_t count() const { return length(names_); }
+  int64_t of_row(int64_t row) const { return of_rows_[row]; }
+
+  /// The class of each of some other labels, or one of the constants above.
+  std::vector<int64_t> find(const KeyArray& labels, int threads) const;
+
+  /// The name of each class in a list. `unlabelled` becomes a missing value.
+  Column name(const std::vector<int64_t>& classes) const;
+
+ private:
+  Column names_;
+  std::vector<int64_t> of_rows_;
+};
+
+/// For messages.
+std::string quote_label(const KeyArray& labels, int64_t row);
+
+/// A missing one is NaN. Refuses text.
+std::vector<double> read_numbers(const KeyArray& labels, int threads);
+
+}  // namespace rankwise::io

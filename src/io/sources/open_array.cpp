@@ -1,0 +1,120 @@
+#include "src/io/sources/open_array.hpp"
+
+#include "src/io/arrays/npy.hpp"
+#include "src/io/arrays/picked_columns.hpp"
+#include "src/io/arrays/vector_files.hpp"
+#include "src/io/datasets/dataset_array.hpp"
+#include "src/io/sources/joined_array.hpp"
+#include "src/io/sources/key_arrays.hpp"
+#include "src/io/sources/source_kind.hpp"
+#include "src/io/tables/identifiers.hpp"
+#include "src/io/tables/open_table.hpp"
+
+namespace rankwise::io {
+namespace {
+
+/// Without a selection, text is left out of `columns`.
+ArrayPointer numbers_of_table(const Table& table, const std::vector<int64_t>& columns,
+                              const Console& console) {
+  std::vector<int64_t> used;
+  std::vector<int64_t> text;
+  for (const int64_t column : columns) {
+    const ColumnProfile& profile = table.profile(column);
+    if (table.selection().empty() && !profile.leading_zeros) table.refuse_stray_words(column);
+    (table.selection().empty() && profile.is_text() ? text : used).push_back(column);
+  }
+  const auto is_blank = [&](int64_t column) { return table.profile(column).empty == table.rows(); };
+  if (!text.empty() && std::ranges::all_of(used, is_blank)) used.clear();
+  if (used.empty()) {
+    table.require_numbers(text);
+    throw bad_input(
+        "{} has only text, such as codes with leading zeros; select a column to take it as numbers",
+        table.path());
+  }
+
+  ArrayPointer array = table_array(table, used, true);
+  console.notice(fmt::format("{}: using {}: {}", table.path(), counted(std::ssize(used), "column"),
+                             table.list_names(used)));
+  if (!text.empty())
+    console.notice(fmt::format("{}: left out as text: {}", table.path(), table.list_names(text)));
+
+  return array;
+}
+
+ArrayPointer numbers_of_datasets(const Source& source, const ReadOptions& options) {
+  const auto file = DatasetFile::open(source.path);
+  if (source.selection.empty()) {
+    std::vector<std::string> others = options.ignore;
+    others.insert(others.end(), options.claimed.begin(), options.claimed.end());
+    return dataset_array(*file->choose_one({}, others), options);
+  }
+  std::vector<ArrayPointer> arrays;
+  for (const DatasetPointer& dataset : file->choose(source.selection, options.ignore))
+    arrays.push_back(dataset_array(*dataset, options));
+  return arrays.size() == 1 ? std::move(arrays.front()) : side_by_side(source.path, std::move(arrays));
+}
+
+ArrayPointer open_file_array(const Source& source, const ReadOptions& options) {
+  const SourceKind kind = kind_of(source);
+  if (is_table(kind)) throw bad_input("{} is a table, and the pattern's first file is none", source.path);
+  if (kind != SourceKind::one_array) return numbers_of_datasets(source, options);
+  if (!source.selection.empty() || !options.ignore.empty()) {
+    throw bad_input(
+        "{} holds one array, without datasets or named columns to choose from; keys and labels need a file "
+        "of their own",
+        source.path);
+  }
+  return is_vector_file(source) ? open_vectors(source, options) : open_npy(source, options);
+}
+
+}  // namespace
+
+ArrayPointer open_coordinates(const Source& source, const ReadOptions& options, const Console& console) {
+  if (!is_table(kind_of(source))) return open_array(source, options, console);
+  const TablePointer opened = open_value_table(source, options, console);
+  const Table& table = *opened;
+  std::vector<int64_t> columns = without_identifiers(table, unclaimed_columns(table, options), {}, console);
+  for (const int64_t column : columns) {
+    const ColumnProfile& profile = table.profile(column);
+    if (table.selection().empty() && profile.is_text() && profile.leading_zeros &&
+        !profile.is_declared_text && profile.words.count < profile.numbers) {
+      throw bad_input(
+          "{0}: column {1} has leading zeros, as codes do; give --numbers {2} to use it, or --text {2} to "
+          "leave it out",
+          table.path(), table.name(column), as_typed(table.name(column)));
+    }
+  }
+  ArrayPointer array = numbers_of_table(table, columns, console);
+  if (const auto& origin = array->description().origin) table.refuse_rounding(origin->positions);
+  return array;
+}
+
+ArrayPointer open_array(const Source& source, const ReadOptions& options, const Console& console) {
+  const SourceKind kind = kind_of(source);
+  if (is_table(kind)) {
+    const TablePointer table = open_value_table(source, options, console);
+    return numbers_of_table(*table, unclaimed_columns(*table, options), console);
+  }
+  if (!source.is_pattern()) return open_file_array(source, options);
+
+  std::vector<Source> files = source.files();
+  if (kind == SourceKind::datasets && source.selection.empty()) {
+    const std::string only = open_file_array(files.front(), options)->description().name;
+    for (Source& file : files) file.selection = {only};
+  }
+
+  const int64_t count = std::ssize(files);
+  ArrayPointer array = joined_array(
+      source.path, count,
+      [files = std::move(files), options](int64_t file) { return open_file_array(files[file], options); },
+      options.pairs_by_position);
+  const Array::Description& joined = array->description();
+  const Axis& rows = joined.axes[joined.row_axis];
+  const bool goes_by_time = rows.is_time && rows.coordinate && !options.pairs_by_position;
+  if (!goes_by_time) tell_of_natural_order(source, console);
+  console.notice(fmt::format("{}: {} in {}{}", source.path, counted(joined.shape[joined.row_axis], "row"),
+                             counted(count, "file"), goes_by_time ? ", in the order of their times" : ""));
+  return array;
+}
+
+}  // namespace rankwise::io

@@ -1,0 +1,55 @@
+#include "src/io/sources/read_team.hpp"
+
+#include <exception>
+
+#include "comm/partition.hpp"
+
+namespace rankwise::io {
+
+Range ReadTeam::own(int64_t tasks) const {
+  return shares(tasks) ? Partition(tasks, world->size()).share(world->rank()) : Range{0, tasks};
+}
+
+void ReadTeam::run(int64_t tasks, const std::function<void(int64_t)>& work) const {
+  const Range mine = own(tasks);
+  std::vector<std::exception_ptr> failures(mine.size());
+#pragma omp parallel for num_threads(threads) schedule(dynamic) if (mine.size() > 1)
+  for (int64_t task = mine.begin; task < mine.end; ++task) {
+    try {
+      work(task);
+    } catch (...) {
+      failures[task - mine.begin] = std::current_exception();
+    }
+  }
+  try {
+    for (const std::exception_ptr& failure : failures) {
+      if (failure) std::rethrow_exception(failure);
+    }
+  } catch (const Refusal& refusal) {
+    if (shares(tasks)) throw world->agree_to_refuse(refusal);
+    throw;
+  }
+  if (shares(tasks)) world->agree();
+}
+
+void ReadTeam::complete(void* items, int64_t item_bytes, std::span<const int64_t> starts) const {
+  const int64_t tasks = std::ssize(starts) - 1;
+  if (!shares(tasks)) return;
+  std::vector<std::span<std::byte>> places;
+  for (int rank = 0; rank < world->size(); ++rank) {
+    const Range theirs = Partition(tasks, world->size()).share(rank);
+    places.emplace_back(static_cast<std::byte*>(items) + starts[theirs.begin] * item_bytes,
+                        (starts[theirs.end] - starts[theirs.begin]) * item_bytes);
+  }
+  world->all_gather_in_place(places);
+}
+
+void ReadTeam::require_memory(double bytes, const std::string& what) const {
+  if (bytes <= static_cast<double>(free_bytes)) return;
+  throw out_of_resources(
+      "{} would take {} of each rank's host memory, and {} are free; start fewer ranks on a host, or read "
+      "less at once",
+      what, readable_bytes(bytes), readable_bytes(free_bytes));
+}
+
+}  // namespace rankwise::io

@@ -1,0 +1,120 @@
+#include "src/io/sources/source.hpp"
+
+#include <glob.h>
+
+#include <algorithm>
+#include <boost/algorithm/string/case_conv.hpp>
+#include <boost/algorithm/string/replace.hpp>
+#include <filesystem>
+
+#include "src/io/text/records.hpp"
+
+namespace rankwise::io {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// With each run of digits as its length and then its value, so that 2 sorts before 10.
+std::string natural_key(std::string_view name) {
+  constexpr const char* digits = "0123456789";
+  std::string key;
+  while (!name.empty()) {
+    const size_t start = std::min(name.find_first_of(digits), name.size());
+    const size_t end = std::min(name.find_first_not_of(digits, start), name.size());
+    const size_t first = std::min(name.find_first_not_of('0', start), end);
+    key += name.substr(0, start);
+    if (end > start) key += fmt::format("{:04}{}", end - first, name.substr(first, end - first));
+    name.remove_prefix(end);
+  }
+  return key;
+}
+
+/// In natural order.
+std::vector<std::string> paths_named(const std::string& name) {
+  if (std::error_code error; fs::exists(name, error)) return {name};
+  glob_t found{};
+  std::vector<std::string> paths;
+  if (glob(name.c_str(), GLOB_TILDE, nullptr, &found) == 0)
+    paths.assign(found.gl_pathv, found.gl_pathv + found.gl_pathc);
+  globfree(&found);
+  std::vector<std::pair<std::string, std::string>> keyed;
+  keyed.reserve(paths.size());
+  for (std::string& path : paths) keyed.emplace_back(natural_key(path), path);
+  std::ranges::sort(keyed);
+  std::ranges::transform(keyed, paths.begin(), [](auto& each) { return std::move(each.second); });
+  return paths;
+}
+
+/// The length of the longest part before a colon, or of the whole, that names something on disk.
+size_t path_length(const std::string& text) {
+  size_t end = text.size();
+  while (end != 0 && end != std::string::npos && paths_named(text.substr(0, end)).empty())
+    end = text.rfind(':', end - 1);
+  return end == std::string::npos ? 0 : end;
+}
+
+}  // namespace
+
+bool Source::exists(const std::string& text) { return path_length(text) != 0; }
+
+Source Source::parse(const std::string& text) {
+  const size_t length = path_length(text);
+  if (length == 0) throw bad_input("{}: no such file", text.substr(0, text.rfind(':')));
+  Source source{text.substr(0, length),
+                length < text.size() ? split_list(text.substr(length + 1)) : std::vector<std::string>(),
+                paths_named(text.substr(0, length))};
+  for (const std::string& path : source.matches) {
+    std::error_code error;
+    if (fs::is_directory(path, error)) throw bad_input("{} is a folder; name a file in it", path);
+    if (!fs::exists(path, error)) throw bad_input("{} is a link to no file", path);
+    if (!fs::is_regular_file(path, error))
+      throw bad_input("{} is a pipe or a device; save its data to a file first", path);
+  }
+  return source.matches.size() == 1 ? source.first_file() : source;
+}
+
+std::vector<Source> Source::files() const {
+  if (!is_pattern()) return {*this};
+  std::vector<Source> sources;
+  sources.reserve(matches.size());
+  for (const std::string& match : matches) sources.push_back({match, selection, {}, beside});
+  return sources;
+}
+
+std::string Source::extension() const {
+  fs::path name = boost::to_lower_copy(first_file().path);
+  if (name.extension() == ".gz") name.replace_extension();
+  return name.extension();
+}
+
+bool ReadOptions::names(const std::vector<std::string>& selection, const std::string& name) const {
+  if (std::ranges::count(selection, name) == 0) return false;
+  use->typed_columns.insert(name);
+  return true;
+}
+
+std::string shell_word(const std::string& word) {
+  const auto is_plain = [](unsigned char letter) {
+    return std::isalnum(letter) != 0 ||
+           std::string_view("-_./:,=+@%").find(static_cast<char>(letter)) != std::string_view::npos;
+  };
+  return !word.empty() && std::ranges::all_of(word, is_plain)
+             ? word
+             : "'" + boost::replace_all_copy(word, "'", "'\\''") + "'";
+}
+
+std::string as_typed(std::string_view item) {
+  const std::string text(item);
+  return shell_word(text.find_first_of(",\"") == std::string::npos
+                        ? text
+                        : '"' + boost::replace_all_copy(text, "\"", "\"\"") + '"');
+}
+
+std::vector<std::string> split_list(const std::string& text) {
+  Records records(text, {});
+  if (!records.next()) return {};
+  if (!records.problem().empty()) throw wrong_usage("the list {}: {}", text, records.problem());
+  return {records.cells().begin(), records.cells().end()};
+}
+
+}  // namespace rankwise::io

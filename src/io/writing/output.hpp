@@ -1,0 +1,79 @@
+// Where a command's results go: CSV on standard output, a CSV file or an HDF5 file.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "src/io/writing/hdf5_writer.hpp"
+
+namespace rankwise::io {
+
+/// Writes to standard output, checked. A terminal is shown control characters, so that it does not obey them.
+void print(std::string_view text);
+
+/// Refuses to write over `input`, under any of its names.
+void protect_input(const std::string& input, const std::string& output);
+
+class Output {
+ public:
+  /// Collective. Refuses a name without one of `extensions`, and an existing file unless `force` allows
+  /// replacing it. Without a path, or with "-", the results go to standard output.
+  Output(World& world, std::optional<std::string> path, bool force, std::string command_line,
+         const std::vector<std::string>& extensions);
+
+  /// Is called before the first text goes to standard output, from where it cannot be taken back.
+  std::function<void()> before_printing;
+
+  bool is_file() const { return file_ != nullptr; }
+  bool is_hdf5() const { return extension_ == ".h5" || extension_ == ".hdf5" || extension_ == ".nc"; }
+  bool is_indices() const { return extension_ == ".ivecs" || extension_ == ".ibin"; }
+  /// In lower case.
+  const std::string& extension() const { return extension_; }
+
+  /// Refuses more values than should reach standard output unasked.
+  void expect_values(int64_t values) const;
+  /// Refuses an HDF5 file for which the disk has no room.
+  void expect_bytes(double bytes) const;
+  /// The same for a file of text.
+  void expect_text(double bytes) const;
+
+  /// Collective.
+  Hdf5Writer open_hdf5(const FileLayout& layout) const;
+
+  /// Writes the root's text or bytes, unless the output is HDF5.
+  void append(std::string_view text);
+
+  /// The same for a CSV table of two columns, whose first counts up from `first`. `has_gaps` is as in
+  /// `SmallDataset`.
+  void append_numbered(const std::string& header, int64_t first, const Column& values, bool has_gaps);
+
+  /// Collective. As datasets, or as the columns of a CSV table, for which they must be of one length.
+  void write_table(const std::vector<SmallDataset>& columns);
+
+  /// For an HDF5 file that is closed. See file_checksum.hpp.
+  void end_with_checksum() const;
+
+  /// Removes what killed runs have left of this output.
+  void remove_leftovers() const {
+    if (file_ && world_.is_root()) file_->remove_leftovers();
+  }
+
+  /// On the root: whether a cell of text has been given a leading "'".
+  bool has_shielded_text() const { return has_shielded_text_; }
+  /// Puts the file on the disk, still under its other name.
+  void flush();
+  void publish();
+
+ private:
+  World& world_;
+  std::optional<std::string> path_;
+  bool force_;
+  std::string command_line_;
+  std::string extension_;
+  std::unique_ptr<PendingFile> file_;
+  bool has_shielded_text_ = false;
+};
+
+}  // namespace rankwise::io
