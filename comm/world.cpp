@@ -1,42 +1,26 @@
 #include "comm/world.hpp"
 
 #include <algorithm>
-#include <array>
-#include <cstdlib>
 
 namespace rankwise {
-namespace {
 
-/// Launchers tell a rank how to find the others through one of these.
-bool started_by_launcher() {
-  constexpr std::array names{"OMPI_COMM_WORLD_SIZE", "PMIX_RANK", "PMI_RANK", "PMI_FD"};
-  return std::ranges::any_of(names, [](const char* name) { return std::getenv(name) != nullptr; });
+World::World(MPI_Comm communicator, Watchdog::Alarm on_timeout) : watchdog_(std::move(on_timeout)) {
+  if (communicator == MPI_COMM_NULL) return;
+  watchdog_.watch("the job to start", [&] {
+    check_mpi(MPI_Comm_dup(communicator, &communicator_), "MPI_Comm_dup");
+    check_mpi(MPI_Comm_set_errhandler(communicator_, MPI_ERRORS_RETURN), "MPI_Comm_set_errhandler");
+    check_mpi(MPI_Comm_dup(communicator_, &data_), "MPI_Comm_dup");
+  });
+  check_mpi(MPI_Comm_rank(communicator_, &rank_), "MPI_Comm_rank");
+  check_mpi(MPI_Comm_size(communicator_, &size_), "MPI_Comm_size");
 }
 
-}  // namespace
-
-World::World(Watchdog::Alarm on_timeout)
-    : watchdog_(std::move(on_timeout)), started_mpi_(started_by_launcher()) {
-  if (!started_mpi_) return;
-  int threading = 0;
-  check_mpi(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &threading), "MPI_Init_thread");
-  if (threading < MPI_THREAD_FUNNELED) throw fault("this MPI library does not support MPI_THREAD_FUNNELED");
-  check_mpi(MPI_Comm_set_errhandler(communicator(), MPI_ERRORS_RETURN), "MPI_Comm_set_errhandler");
-  check_mpi(MPI_Comm_rank(communicator(), &rank_), "MPI_Comm_rank");
-  check_mpi(MPI_Comm_size(communicator(), &size_), "MPI_Comm_size");
-  watchdog_.watch("the job to start",
-                  [&] { check_mpi(MPI_Comm_dup(communicator(), &data_), "MPI_Comm_dup"); });
-}
-
-void World::finish() {
-  if (started_mpi_) watchdog_.watch("the job to end", [] { check_mpi(MPI_Finalize(), "MPI_Finalize"); });
-}
-
-void World::abort(ExitStatus status) const {
-  // Only the main thread may call MPI. After any other, the launcher ends the job.
-  if (int is_main = 0; size_ > 1 && MPI_Is_thread_main(&is_main) == MPI_SUCCESS && is_main != 0)
-    static_cast<void>(MPI_Abort(communicator(), static_cast<int>(status)));  // returns only if it fails
-  std::_Exit(static_cast<int>(status));
+void World::close() {
+  if (communicator_ == MPI_COMM_NULL) return;
+  watchdog_.watch("the job to end", [&] {
+    check_mpi(MPI_Comm_free(&data_), "MPI_Comm_free");
+    check_mpi(MPI_Comm_free(&communicator_), "MPI_Comm_free");
+  });
 }
 
 void World::wait(const char* waiting_for, const std::function<void()>& call) {
@@ -49,7 +33,7 @@ std::optional<AgreedRefusal> World::vote(const Refusal* own) {
   constexpr int64_t statuses = 256;
   int64_t ballot = own != nullptr ? rank_ * statuses + static_cast<int>(own->status()) : size_ * statuses;
   if (size_ > 1) {
-    wait("the other ranks", [&] { control_.all_reduce({&ballot, 1}, Reduction::min); });
+    wait("the other ranks", [&] { control().all_reduce({&ballot, 1}, Reduction::min); });
     count_collective(0, 0);
   }
   if (ballot == size_ * statuses) return std::nullopt;
@@ -69,11 +53,19 @@ void World::spread(std::string& text, int from) {
   if (size_ == 1) return;
   wait("a message", [&] {
     size_t length = text.size();
-    control_.broadcast(std::as_writable_bytes(std::span(&length, 1)), from);
+    control().broadcast(std::as_writable_bytes(std::span(&length, 1)), from);
     text.resize(length);
-    control_.broadcast(std::as_writable_bytes(std::span(text)), from);
+    control().broadcast(std::as_writable_bytes(std::span(text)), from);
   });
   count_collective(rank_ == from ? std::ssize(text) : 0, rank_ == from ? 0 : std::ssize(text));
+}
+
+std::vector<std::string> World::all_gather_text(const std::string& text) {
+  std::vector<std::string> texts;
+  for (const auto& letters : all_gather_lists(std::vector<char>(text.begin(), text.end()))) {
+    texts.emplace_back(letters.begin(), letters.end());
+  }
+  return texts;
 }
 
 std::string World::broadcast(std::string text, int from) {
@@ -92,7 +84,7 @@ std::string World::send_to_root(std::string text, int from) {
       text.resize(length);
       receives[from] = std::as_writable_bytes(std::span(text));
     }
-    wait("a message", [&] { control_.exchange(sends, receives); });
+    wait("a message", [&] { control().exchange(sends, receives); });
     count_collective(std::ssize(sends[0]), std::ssize(receives[from]));
   }
   if (!is_root()) text.clear();
@@ -102,7 +94,7 @@ std::string World::send_to_root(std::string text, int from) {
 void World::gather_items(std::span<const std::byte> item, void* all_items) {
   if (size_ == 1) return;
   agree();
-  wait("the other ranks' values", [&] { control_.all_gather(item, all_items); });
+  wait("the other ranks' values", [&] { control().all_gather(item, all_items); });
   count_collective(std::ssize(item), std::ssize(item) * (size_ - 1));
 }
 
@@ -113,7 +105,7 @@ void World::all_gather_in_place(std::vector<std::span<std::byte>> places) {
   const int64_t sent = std::ssize(places[rank_]) * (size_ - 1);
   sends[rank_] = places[rank_] = {};
   count_collective(sent, total_size(places));
-  wait("the other ranks' lists", [&] { control_.exchange(sends, places); });
+  wait("the other ranks' lists", [&] { control().exchange(sends, places); });
 }
 
 Traffic World::heaviest(Traffic own) {

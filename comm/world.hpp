@@ -40,15 +40,14 @@ int64_t total_size(const Spans& spans) {
 /// Every collective here starts with `agree`, so a rank that has refused never leaves the others waiting.
 class World {
  public:
-  /// Starts MPI, unless no launcher started this process: one rank needs none, and it costs half a second.
-  explicit World(Watchdog::Alarm on_timeout);
+  /// Collective. Works on private duplicates of `communicator`, so its owner may go on using it. With
+  /// `MPI_COMM_NULL` this is a lone rank, which never calls MPI.
+  World(MPI_Comm communicator, Watchdog::Alarm on_timeout);
   World(const World&) = delete;
   World& operator=(const World&) = delete;
 
-  /// All ranks leave together.
-  void finish();
-  /// Ends the whole job from this rank alone.
-  [[noreturn]] void abort(ExitStatus status) const;
+  /// Collective, and so no destructor's work: a rank that fails must not wait for the others.
+  void close();
 
   int rank() const { return rank_; }
   int size() const { return size_; }
@@ -90,6 +89,9 @@ class World {
     return joined;
   }
 
+  /// The text of each rank.
+  std::vector<std::string> all_gather_text(const std::string& text);
+
   /// Fills each other rank's place from that rank's own.
   void all_gather_in_place(std::vector<std::span<std::byte>> places);
 
@@ -105,7 +107,7 @@ class World {
   Timings& timings() { return timings_; }
 
   /// Only with more than one rank.
-  static MPI_Comm communicator() { return MPI_COMM_WORLD; }
+  MPI_Comm communicator() const { return communicator_; }
   /// For transports. It is apart from the channel of agreements, so neither can take the other's messages.
   MpiChannel data_channel(int64_t message_bytes = default_message_bytes) const {
     return {data_, message_bytes};
@@ -121,17 +123,17 @@ class World {
  private:
   static constexpr int64_t default_message_bytes = int64_t{1} << 30;
 
+  MpiChannel control() const { return {communicator_, default_message_bytes}; }
   std::optional<AgreedRefusal> vote(const Refusal* own);
   void spread(std::string& text, int from);
   void gather_items(std::span<const std::byte> item, void* all_items);
 
   Timings timings_;
   Watchdog watchdog_;
-  bool started_mpi_ = false;
   int rank_ = 0;
   int size_ = 1;
+  MPI_Comm communicator_ = MPI_COMM_NULL;
   MPI_Comm data_ = MPI_COMM_NULL;
-  MpiChannel control_{communicator(), default_message_bytes};
   Traffic traffic_;
 };
 

@@ -52,6 +52,7 @@ add_library(rankwise_kernels STATIC
   runtime/device.cpp)
 # Highway includes a source file once for each instruction set, so these cannot be joined.
 set_source_files_properties(apsp/min_plus.cpp apsp/sweeps.cpp knn/filter.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+export_headers(rankwise_kernels kernels)
 target_compile_definitions(rankwise_kernels PRIVATE RANKWISE_INSIDE_KERNELS)
 target_link_libraries(rankwise_kernels PUBLIC rankwise_settings PRIVATE hwy::hwy)
 
@@ -85,6 +86,7 @@ if(with_cuda)
   add_library(rankwise_hopper OBJECT knn/score_hopper.cu)
   set_target_properties(rankwise_hopper PROPERTIES CUDA_ARCHITECTURES OFF)
   target_compile_options(rankwise_hopper PRIVATE -gencode=arch=compute_90a,code=sm_90a)
+  export_headers(rankwise_hopper kernels)
   target_link_libraries(rankwise_hopper PRIVATE rankwise_settings)
   target_sources(rankwise_kernels PRIVATE $<TARGET_OBJECTS:rankwise_hopper>)
 else()

@@ -1,4 +1,25 @@
-add_library(rankwise_core STATIC
+# The library rankwise_<folder>, of the sources that follow.
+function(add_layer folder)
+  add_library(rankwise_${folder} STATIC ${ARGN})
+  export_headers(rankwise_${folder} src/${folder})
+endfunction()
+
+add_layer(core
+  core/box.cpp
+  core/checkpoint.cpp
+  core/column.cpp
+  core/device_stager.cpp
+  core/host.cpp
+  core/host_share.cpp
+  core/machine.cpp
+  core/selection/percentiles.cpp
+  core/selection/places.cpp
+  core/selection/splitting.cpp
+  core/slab_plan.cpp
+  core/vertices.cpp)
+target_link_libraries(rankwise_core PUBLIC rankwise_comm)
+
+add_layer(apsp
   apsp/answers.cpp
   apsp/dense.cpp
   apsp/dense_solution.cpp
@@ -20,19 +41,38 @@ add_library(rankwise_core STATIC
   apsp/sparse_solution.cpp
   apsp/step_choice.cpp
   apsp/survey.cpp
-  apsp/weight_source.cpp
+  apsp/weight_source.cpp)
+target_link_libraries(rankwise_apsp PUBLIC rankwise_core)
+
+add_layer(group
   group/accumulator.cpp
   group/composite.cpp
   group/groups.cpp
   group/key_range_owner.cpp
   group/percentiles.cpp
   group/state_table.cpp
-  group/statistics.cpp
+  group/statistics.cpp)
+target_link_libraries(rankwise_group PUBLIC rankwise_core)
+
+add_layer(knn
+  knn/neighbours.cpp
+  knn/plan.cpp
+  knn/saved_lists.cpp)
+target_link_libraries(rankwise_knn PUBLIC rankwise_core)
+
+add_layer(percentile
+  percentile/percentiles.cpp
+  percentile/sorting.cpp)
+target_link_libraries(rankwise_percentile PUBLIC rankwise_core)
+
+add_layer(tree
+  tree/grow.cpp
+  tree/predict.cpp)
+target_link_libraries(rankwise_tree PUBLIC rankwise_core)
+
+add_layer(io
   io/arrays/array_views.cpp
-  io/arrays/box.cpp
-  io/arrays/column.cpp
   io/arrays/dense_file.cpp
-  io/arrays/device_stager.cpp
   io/arrays/markers.cpp
   io/arrays/missing_cells.cpp
   io/arrays/npy.cpp
@@ -63,8 +103,8 @@ add_library(rankwise_core STATIC
   io/graphs/metis.cpp
   io/graphs/networkx.cpp
   io/graphs/numbered_lines.cpp
+  io/graphs/vertex_names.cpp
   io/graphs/vertex_numbers.cpp
-  io/graphs/vertices.cpp
   io/hdf5/hdf5.cpp
   io/hdf5/hdf5_array.cpp
   io/hdf5/hdf5_chunks.cpp
@@ -72,6 +112,8 @@ add_library(rankwise_core STATIC
   io/hdf5/matlab.cpp
   io/hdf5/pickle.cpp
   io/hdf5/virtual_sources.cpp
+  io/models/model.cpp
+  io/models/model_check.cpp
   io/netcdf/classic_netcdf.cpp
   io/netcdf/classic_netcdf_sizes.cpp
   io/sources/input_watch.cpp
@@ -117,28 +159,12 @@ add_library(rankwise_core STATIC
   io/writing/output.cpp
   io/writing/pending_file.cpp
   io/writing/results.cpp
-  knn/neighbours.cpp
-  knn/plan.cpp
-  knn/saved_lists.cpp
-  percentile/percentiles.cpp
-  percentile/places.cpp
-  percentile/slab_plan.cpp
-  percentile/sorting.cpp
-  percentile/splitting.cpp
-  run/checkpoint.cpp
-  run/console.cpp
-  run/fatal.cpp
-  run/host.cpp
-  run/machine.cpp
-  tree/grow.cpp
-  tree/model.cpp
-  tree/model_check.cpp
-  tree/predict.cpp)
-target_link_libraries(rankwise_core PUBLIC rankwise_comm hdf5::hdf5 hdf5::hdf5_hl Boost::iostreams ZLIB::ZLIB
-                                           ${NETCDF_LIBRARY} pugixml::pugixml Iconv::Iconv)
-target_include_directories(rankwise_core SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR} ${NETCDF_INCLUDE_DIR})
+  io/writing/visible_text.cpp)
+target_link_libraries(rankwise_io PUBLIC rankwise_tree hdf5::hdf5 hdf5::hdf5_hl Boost::iostreams ZLIB::ZLIB
+                                         ${NETCDF_LIBRARY} pugixml::pugixml Iconv::Iconv)
+target_include_directories(rankwise_io SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR} ${NETCDF_INCLUDE_DIR})
 
-add_library(rankwise_bench STATIC
+add_layer(bench
   bench/case.cpp
   bench/dense_paths.cpp
   bench/groups.cpp
@@ -146,9 +172,10 @@ add_library(rankwise_bench STATIC
   bench/percentiles.cpp
   bench/sparse_paths.cpp
   bench/trees.cpp)
-target_link_libraries(rankwise_bench PUBLIC rankwise_core)
+target_link_libraries(rankwise_bench PUBLIC rankwise_io rankwise_apsp rankwise_group rankwise_knn rankwise_percentile
+                                            rankwise_tree)
 
-add_library(rankwise_cli STATIC
+add_layer(cli
   cli/apsp.cpp
   cli/apsp_output.cpp
   cli/arguments.cpp
@@ -157,8 +184,10 @@ add_library(rankwise_cli STATIC
   cli/columns_input.cpp
   cli/commands.cpp
   cli/common_options.cpp
+  cli/console.cpp
   cli/convert.cpp
   cli/doctor.cpp
+  cli/fatal.cpp
   cli/generate.cpp
   cli/group.cpp
   cli/input_options.cpp

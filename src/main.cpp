@@ -2,9 +2,10 @@
 #include <iostream>
 
 #include "build_info.hpp"
+#include "comm/mpi_process.hpp"
 #include "src/cli/commands.hpp"
-#include "src/run/checkpoint.hpp"
-#include "src/run/fatal.hpp"
+#include "src/cli/console.hpp"
+#include "src/cli/fatal.hpp"
 
 namespace rankwise::cli {
 namespace {
@@ -24,7 +25,7 @@ ExitStatus run(const Words& words) {
   // Starting MPI can take long, and a signal may come meanwhile.
   if (std::ranges::any_of(words, [](const std::string& word) { return word.starts_with("--checkpoint"); }))
     stop_on_signals();
-  static World world(exit_after_timeout);
+  static World world(start_mpi(), exit_after_timeout);
   abort_on_fault(world);
   std::optional<AgreedRefusal> refusal;
   try {
@@ -36,7 +37,7 @@ ExitStatus run(const Words& words) {
   }
   if (refusal && world.is_root())
     print_message(refusal->status() == ExitStatus::stopped ? "stopped" : "error", refusal->what());
-  world.finish();
+  finish_mpi(world);
   return refusal ? refusal->status() : ExitStatus::done;
 }
 

@@ -4,8 +4,10 @@ add_executable(rankwise_tests
   comm/binding_test.cpp
   comm/collectives_test.cpp
   kernels/closure_test.cpp
+  kernels/device_test.cpp
   kernels/search_test.cpp
   kernels/step_test.cpp
+  src/bench_test.cpp
   src/columns_test.cpp
   src/dense_test.cpp
   src/device_stager_test.cpp
@@ -14,7 +16,8 @@ add_executable(rankwise_tests
   src/sparse_test.cpp
   src/tree_test.cpp
   support/machines.cpp)
-target_link_libraries(rankwise_tests PRIVATE rankwise_bench GTest::gtest)
+target_link_libraries(rankwise_tests PRIVATE rankwise_cli GTest::gtest)
+export_headers(rankwise_tests tests)
 # Optimising the tests would take longer than running them.
 target_compile_options(rankwise_tests PRIVATE -O1)
 
@@ -23,5 +26,6 @@ if(RANKWISE_SANITIZE)
   target_compile_options(rankwise_kernels PRIVATE -O1 -fno-sanitize=fuzzer-no-link)
   add_executable(rankwise_fuzz fuzz/commands.cpp fuzz/main.cpp fuzz/parsers.cpp)
   target_link_libraries(rankwise_fuzz PRIVATE rankwise_cli)
+  export_headers(rankwise_fuzz tests)
   target_link_options(rankwise_fuzz PRIVATE -fsanitize=fuzzer)
 endif()

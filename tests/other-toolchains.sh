@@ -13,10 +13,7 @@ folder=$PWD/build/$kind
 prefix=${PREFIX:-$folder/prefix}
 
 install() { [[ -d $prefix ]] || micromamba create --yes --quiet --prefix "$prefix" --override-channels -c conda-forge "$@"; }
-configure() {
-  cmake -S . -B "$folder" -G Ninja --log-level=NOTICE -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=32 \
-    -DRANKWISE_WERROR=ON "$@"
-}
+configure() { cmake -S . -B "$folder" -G Ninja --log-level=NOTICE -DRANKWISE_WERROR=ON "$@"; }
 build() { cmake --build "$folder" --parallel "$(nproc)" "$@"; }
 
 case $kind in

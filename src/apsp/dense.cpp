@@ -95,8 +95,8 @@ Distances solve_dense(const Context& context, const Problem& problem, const Surv
     distances.summaries = context.world.all_gather_joined(list_summaries(context, distances.own_rows()));
     // The step was chosen so that any distance fits the widest type.
     if (type == widest_type || is_exact(distances, heaviest_edge)) return distances;
-    context.console.notice(fmt::format("distances may not fit {} bits; starting again with {}",
-                                       8 * type.bytes, 16 * type.bytes));
+    context.logger.notice(fmt::format("distances may not fit {} bits; starting again with {}", 8 * type.bytes,
+                                      16 * type.bytes));
   }
 }
 

@@ -54,7 +54,7 @@ void floyd_warshall(const Context& context, const DensePlan& plan, const Block& 
   const int64_t rows_between_advances = std::max<int64_t>(
       plan.ranks > 1 && !stream.on_gpu() ? round_up(rows.rows() / 8, tile_size) : rows.rows(),
       int64_t{8} * tile_size);
-  Progress progress(context.console, fmt::format("{}-bit Floyd-Warshall", 8 * plan.type.bytes));
+  Progress progress(context.logger, fmt::format("{}-bit Floyd-Warshall", 8 * plan.type.bytes));
 
   const auto close_and_send = [&](const Round& round) {
     if (!round.own_rows.empty()) close_panel(urgent, round.panel, urgent_scratch.span());

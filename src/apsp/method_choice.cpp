@@ -12,10 +12,10 @@ namespace {
 constexpr int64_t sampled_rows = 16;
 constexpr int64_t cells_read_at_once = 1 << 22;
 
-void add_edges(const io::WeightMatrix& matrix, Range rows, int threads, std::vector<Edge>& edges) {
+void add_edges(const WeightMatrix& matrix, Range rows, int threads, std::vector<Edge>& edges) {
   const int64_t vertices = matrix.reader->description().shape[1];
   WeightTypes::visit(matrix.reader->description().type, [&]<class Weight>(Weight) {
-    const std::vector<Weight> cells = io::read_values<Weight>(*matrix.reader, {rows, {0, vertices}}, threads);
+    const std::vector<Weight> cells = read_values<Weight>(*matrix.reader, {rows, {0, vertices}}, threads);
     for (int64_t cell = 0; cell < std::ssize(cells); ++cell) {
       if (is_edge(cells[cell], matrix.zero_is_edge))
         edges.push_back({rows.begin + cell / vertices, cell % vertices, order_key(cells[cell])});
@@ -28,20 +28,20 @@ bool weigh_the_same(const std::vector<Edge>& edges) {
 }
 
 /// Estimated from a few rows, if it is a matrix.
-SparseSize size_up(const io::Graph& graph, int64_t sources) {
+SparseSize size_up(const Graph& graph, int64_t sources) {
   const int64_t vertices = graph.vertices.size();
-  if (const auto* list = std::get_if<io::EdgeList>(&graph.weights))
+  if (const auto* list = std::get_if<EdgeList>(&graph.weights))
     return {vertices, std::ssize(list->edges), sources, weigh_the_same(list->edges)};
   const std::vector<Range> bands = Range{0, vertices}.pieces(ceil_div(vertices, sampled_rows));
   std::vector<Edge> edges;
   for (const Range band : bands)
-    add_edges(std::get<io::WeightMatrix>(graph.weights), Range{0, 1}.shifted((band.begin + band.end) / 2), 1,
+    add_edges(std::get<WeightMatrix>(graph.weights), Range{0, 1}.shifted((band.begin + band.end) / 2), 1,
               edges);
   return {vertices, std::ssize(edges) / std::ssize(bands) * vertices, sources, weigh_the_same(edges)};
 }
 
 /// Collective. None if there are more than `most`.
-std::optional<io::EdgeList> list_edges(const Context& context, const io::WeightMatrix& matrix, int64_t most) {
+std::optional<EdgeList> list_edges(const Context& context, const WeightMatrix& matrix, int64_t most) {
   const auto phase = context.during(Phase::read);
   const int64_t vertices = matrix.reader->description().shape[0];
   std::vector<Edge> own;
@@ -52,12 +52,11 @@ std::optional<io::EdgeList> list_edges(const Context& context, const io::WeightM
   const std::vector<int64_t> counts = context.world.all_gather(std::ssize(own));
   if (std::accumulate(counts.begin(), counts.end(), int64_t{0}) > most) return std::nullopt;
   const bool are_integers = matrix.reader->description().type.is_integer();
-  return io::EdgeList{are_integers ? type_of<int64_t> : type_of<double>,
-                      context.world.all_gather_joined(own)};
+  return EdgeList{are_integers ? type_of<int64_t> : type_of<double>, context.world.all_gather_joined(own)};
 }
 
 /// Collective. Looks at the depth only if the rest speaks for sparse.
-bool is_better_sparse(const Context& context, const io::EdgeList& list, int64_t vertices, int64_t sources) {
+bool is_better_sparse(const Context& context, const EdgeList& list, int64_t vertices, int64_t sources) {
   SparseSize size{vertices, std::ssize(list.edges), sources, weigh_the_same(list.edges)};
   if (!size.beats_dense(context)) return false;
   size.require_memory(context, type_of<uint32_t>);
@@ -68,19 +67,19 @@ bool is_better_sparse(const Context& context, const io::EdgeList& list, int64_t 
 
 }  // namespace
 
-double estimate_core_seconds(const io::Graph& graph, int64_t sources, Method method) {
+double estimate_core_seconds(const Graph& graph, int64_t sources, Method method) {
   const double dense = dense_core_seconds(graph.vertices.size());
   if (method == Method::dense) return dense;
   const double sparse = size_up(graph, sources).core_seconds();
   return method == Method::sparse ? sparse : std::min(dense, sparse);
 }
 
-const io::EdgeList* choose_method(const Context& context, io::Graph& graph, int64_t sources, Method method) {
+const EdgeList* choose_method(const Context& context, Graph& graph, int64_t sources, Method method) {
   if (method == Method::dense) return nullptr;
   const int64_t vertices = graph.vertices.size();
   const bool must = method == Method::sparse;
-  std::optional<io::EdgeList> listed;
-  if (const auto* matrix = std::get_if<io::WeightMatrix>(&graph.weights)) {
+  std::optional<EdgeList> listed;
+  if (const auto* matrix = std::get_if<WeightMatrix>(&graph.weights)) {
     const SparseSize guess = size_up(graph, sources);
     const int64_t that_fit = context.device.memory_limit() / DeviceLists::edge_bytes(type_of<uint32_t>);
     const int64_t most = must ? that_fit : std::min(that_fit, guess.most_edges_of_a_sparse_graph());
@@ -89,11 +88,11 @@ const io::EdgeList* choose_method(const Context& context, io::Graph& graph, int6
     if (!listed && must) SparseSize{vertices, most + 1, sources}.require_memory(context, type_of<uint32_t>);
     if (!listed) return nullptr;
   }
-  const io::EdgeList& list = listed ? *listed : std::get<io::EdgeList>(graph.weights);
+  const EdgeList& list = listed ? *listed : std::get<EdgeList>(graph.weights);
   if (!must && !is_better_sparse(context, list, vertices, sources)) return nullptr;
   SparseSize{vertices, std::ssize(list.edges), sources}.require_memory(context, type_of<uint32_t>);
   if (listed) graph.weights = std::move(*listed);
-  return &std::get<io::EdgeList>(graph.weights);
+  return &std::get<EdgeList>(graph.weights);
 }
 
 }  // namespace rankwise::apsp

@@ -40,7 +40,7 @@ std::unique_ptr<ResultRows> result_rows(const Context& context, const Task& task
                                         RowOutputs wanted);
 
 /// Collective. Finds by the sparse method the rows that `checkpoint` lacks, and serves all from there.
-std::unique_ptr<ResultRows> saved_rows(const Context& context, const Task& task, const io::EdgeList& list,
+std::unique_ptr<ResultRows> saved_rows(const Context& context, const Task& task, const EdgeList& list,
                                        RowOutputs wanted, Checkpoint& checkpoint);
 
 }  // namespace rankwise::apsp

@@ -174,7 +174,7 @@ std::unique_ptr<RowFinder> make_row_finder(const Context& context, const SparseG
                           graph.out.vertices() * graph.type().bytes + int64_t{sizeof(RowSummary)}};
   const auto fits = [&](const Window& window) {
     if (window.units(allowed) > 0) return true;
-    context.console.notice(
+    context.logger.notice(
         fmt::format("sources are searched one by one, which is slow; many at once need {} more",
                     readable_bytes(window.fixed_bytes + window.unit_bytes - room)));
     return false;

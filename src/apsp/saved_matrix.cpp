@@ -1,6 +1,6 @@
 #include "src/apsp/saved_matrix.hpp"
 
-#include "src/io/arrays/device_stager.hpp"
+#include "src/core/device_stager.hpp"
 
 namespace rankwise::apsp {
 namespace {
@@ -16,7 +16,7 @@ std::string pivots_done(const DensePlan& plan, int64_t pivots) {
 
 std::optional<ElementType> saved_distance_type(Checkpoint& checkpoint) {
   for (const ElementType type : DistanceTypes::members) {
-    if (type.bytes == checkpoint.file().state().distance_bytes) return type;
+    if (type.bytes == checkpoint.store().state().distance_bytes) return type;
   }
   return std::nullopt;
 }
@@ -24,21 +24,21 @@ std::optional<ElementType> saved_distance_type(Checkpoint& checkpoint) {
 void require_space_for_matrix(Checkpoint& checkpoint, const DensePlan& plan) {
   const double bytes =
       static_cast<double>(plan.vertices * plan.type.bytes) * static_cast<double>(plan.columns());
-  checkpoint.file().require_space(checkpoint.file().state().rows > 0 ? bytes : 2 * bytes);
+  checkpoint.store().require_space(checkpoint.store().state().rows > 0 ? bytes : 2 * bytes);
 }
 
 void save_matrix(const Context& context, Checkpoint& checkpoint, const Distances& distances, int64_t pivots) {
   const DensePlan& plan = distances.plan;
   const Block own = distances.own_rows().entries;
-  io::CheckpointFile& file = checkpoint.file();
-  if (file.state().pivots == pivots && file.state().distance_bytes == plan.type.bytes) return;
-  file.start_anew();
-  io::DeviceStager(context).store(
+  CheckpointStore& store = checkpoint.store();
+  if (store.state().pivots == pivots && store.state().distance_bytes == plan.type.bytes) return;
+  store.start_anew();
+  DeviceStager(context).store(
       own.bytes().address(), {distances.own_sources}, own.row_bytes(),
-      [&](const io::Box& part, const std::byte* values) {
+      [&](const Box& part, const std::byte* values) {
         const Range rows = part.front();
         const Bytes bytes{const_cast<std::byte*>(values), rows.size() * own.row_bytes()};
-        file.write(rows.begin, {Block(bytes, plan.type, rows.size(), own.columns())});
+        store.write(rows.begin, {Block(bytes, plan.type, rows.size(), own.columns())});
       });
   checkpoint.commit({plan.vertices, own.row_bytes(), plan.type.bytes, pivots}, pivots_done(plan, pivots));
 }
@@ -46,22 +46,22 @@ void save_matrix(const Context& context, Checkpoint& checkpoint, const Distances
 int64_t load_matrix(const Context& context, Checkpoint& checkpoint, const Distances& distances) {
   constexpr int64_t bytes_at_once = 1 << 24;
   const Block own = distances.own_rows().entries;
-  const io::CheckpointFile& file = checkpoint.file();
-  const io::SavedState& state = file.state();
+  const CheckpointStore& store = checkpoint.store();
+  const SavedState& state = store.state();
   if (state.rows != distances.plan.vertices || state.row_bytes != own.row_bytes() || state.pivots < 0 ||
       state.pivots > distances.plan.pivots() || state.pivots % tile_size != 0)
-    throw file.damaged("its sizes do not fit this run");
-  context.console.notice(fmt::format("resuming from {}, after {}", file.path(),
-                                     pivots_done(distances.plan, file.state().pivots)));
+    throw store.damaged("its sizes do not fit this run");
+  context.logger.notice(fmt::format("resuming from {}, after {}", store.name(),
+                                    pivots_done(distances.plan, store.state().pivots)));
   std::vector<std::byte> on_host;
   for (const Range rows : Range{0, own.rows()}.pieces(ceil_div(bytes_at_once, own.row_bytes()))) {
     on_host.resize(rows.size() * own.row_bytes());
-    file.read(distances.own_sources.begin + rows.begin,
-              {Block({on_host.data(), std::ssize(on_host)}, own.type(), rows.size(), own.columns())});
+    store.read(distances.own_sources.begin + rows.begin,
+               {Block({on_host.data(), std::ssize(on_host)}, own.type(), rows.size(), own.columns())});
     const auto phase = context.during(Phase::transfer);
     context.stream().upload(own.slice(rows).bytes(), on_host.data());
   }
-  return file.state().pivots;
+  return store.state().pivots;
 }
 
 }  // namespace rankwise::apsp

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "src/apsp/dense.hpp"
-#include "src/run/checkpoint.hpp"
+#include "src/core/checkpoint.hpp"
 
 namespace rankwise::apsp {
 

@@ -3,7 +3,7 @@
 #include "kernels/apsp/decode.hpp"
 #include "src/apsp/result_rows.hpp"
 #include "src/apsp/staging.hpp"
-#include "src/run/checkpoint.hpp"
+#include "src/core/checkpoint.hpp"
 
 namespace rankwise::apsp {
 namespace {
@@ -16,12 +16,12 @@ Block as_block(std::span<RowSummary> summaries) {
           std::ssize(summaries), saved_summary_bytes};
 }
 
-void find_missing_rows(const Context& context, const Task& task, const io::EdgeList& list, RowOutputs wanted,
+void find_missing_rows(const Context& context, const Task& task, const EdgeList& list, RowOutputs wanted,
                        RowLog& log) {
   const std::unique_ptr<SparseSolution> solution = sparse_solution(context, task, list, wanted.predecessors);
   const std::unique_ptr<ResultRows> results = result_rows(context, task, *solution, wanted);
   const Range to_do = log.rows_to_do();
-  Progress progress(context.console, "shortest paths");
+  Progress progress(context.logger, "shortest paths");
   for (const Range step : to_do.pieces(solution->rows_at_once())) {
     solution->turn_to(step);
     std::vector<RowSummary> summaries = results->summaries();
@@ -81,22 +81,23 @@ class SavedRows final : public ResultRows {
     std::vector<RowSummary> passed_over(batch.size());
     const HostRows rows{lengths_->on_host(batch.size()),
                         predecessors_ ? predecessors_->on_host(batch.size()) : Block()};
-    checkpoint_.file().read(batch.begin, {as_block(passed_over), rows.lengths, rows.predecessors});
+    checkpoint_.store().read(batch.begin, {as_block(passed_over), rows.lengths, rows.predecessors});
     if (predecessors_ && !are_predecessors_sound(rows, task_.sources.data() + batch.begin))
-      throw checkpoint_.file().damaged("a predecessor is no vertex");
+      throw checkpoint_.store().damaged("a predecessor is no vertex");
     return rows;
   }
 
   std::vector<RowSummary> summaries() override {
     const Range own = Partition(rows_, context_.world.size()).share(context_.world.rank());
     std::vector<RowSummary> found(own.size());
-    checkpoint_.file().read(own.begin, {as_block(found)});
+    checkpoint_.store().read(own.begin, {as_block(found)});
     const int64_t vertices = task_.problem.vertices.size();
     const auto is_possible = [&](const RowSummary& row) {
       return Range{0, vertices}.contains(row.reachable) && row.sum <= int128{vertices} << 62 &&
              row.sum >= -(int128{vertices} << 62);
     };
-    if (!std::ranges::all_of(found, is_possible)) throw checkpoint_.file().damaged("a summary is impossible");
+    if (!std::ranges::all_of(found, is_possible))
+      throw checkpoint_.store().damaged("a summary is impossible");
     return context_.world.all_gather_joined(found);
   }
 
@@ -114,9 +115,9 @@ class SavedRows final : public ResultRows {
 
 }  // namespace
 
-std::unique_ptr<ResultRows> saved_rows(const Context& context, const Task& task, const io::EdgeList& list,
+std::unique_ptr<ResultRows> saved_rows(const Context& context, const Task& task, const EdgeList& list,
                                        RowOutputs wanted, Checkpoint& checkpoint) {
-  RowLog log(checkpoint, context.console, std::ssize(task.sources),
+  RowLog log(checkpoint, context.logger, std::ssize(task.sources),
              saved_summary_bytes + task.problem.vertices.size() * wanted.bytes_per_cell(), "sources");
   if (!log.rows_to_do().empty()) find_missing_rows(context, task, list, wanted, log);
   return std::make_unique<SavedRows>(context, task, wanted, checkpoint);

@@ -9,7 +9,7 @@
 
 namespace rankwise::apsp {
 
-EdgeLists EdgeLists::of(const io::EdgeList& list, int64_t vertices,
+EdgeLists EdgeLists::of(const EdgeList& list, int64_t vertices,
                         const std::function<int64_t(const Edge&)>& weigh) {
   EdgeLists lists;
   for (const Edge& edge : list.edges) {
@@ -57,7 +57,7 @@ DeviceLists::DeviceLists(Device& device, const EdgeLists& lists, ElementType typ
   });
 }
 
-SparseGraph::SparseGraph(const Problem& problem, const io::EdgeList& list, const Survey& survey) {
+SparseGraph::SparseGraph(const Problem& problem, const EdgeList& list, const Survey& survey) {
   const int64_t vertices = problem.vertices.size();
   out = EdgeLists::of(list, vertices, [&](const Edge& edge) {
     return list.weight_type.is_integer() ? survey.step.count(edge.weight)

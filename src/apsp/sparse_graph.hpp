@@ -23,7 +23,7 @@ struct EdgeLists {
   void end_vertex() { starts.push_back(edges()); }
 
   /// Without loops.
-  static EdgeLists of(const io::EdgeList& list, int64_t vertices,
+  static EdgeLists of(const EdgeList& list, int64_t vertices,
                       const std::function<int64_t(const Edge&)>& weigh);
 
   EdgeLists reversed() const;
@@ -54,7 +54,7 @@ struct SparseGraph {
   int64_t longest = 0;              ///< No distance is longer.
 
   /// Refuses a negative cycle, naming its vertices.
-  SparseGraph(const Problem& problem, const io::EdgeList& list, const Survey& survey);
+  SparseGraph(const Problem& problem, const EdgeList& list, const Survey& survey);
 
   ElementType type() const { return longest < unreachable<uint32_t> ? type_of<uint32_t> : type_of<uint64_t>; }
 };

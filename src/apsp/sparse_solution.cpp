@@ -12,7 +12,7 @@ constexpr int64_t ample_spare_bytes = int64_t{128} << 20;
 
 class WindowedSolution final : public SparseSolution {
  public:
-  WindowedSolution(const Context& context, const Task& task, const io::EdgeList& list, bool with_paths)
+  WindowedSolution(const Context& context, const Task& task, const EdgeList& list, bool with_paths)
       : context_(context),
         task_(task),
         graph_(task.problem, list, task.survey),
@@ -66,7 +66,7 @@ class WindowedSolution final : public SparseSolution {
   Adjacency edges() override { return edges_.value().view(); }
 
   std::vector<RowSummary> summaries() override {
-    Progress progress(context_.console, "shortest paths");
+    Progress progress(context_.logger, "shortest paths");
     while (std::ssize(summaries_) < own_.size()) {
       progress.update(std::ssize(summaries_), own_.size());
       rows_of(Range{0, 1}.shifted(own_.begin + std::ssize(summaries_)));
@@ -115,7 +115,7 @@ class WindowedSolution final : public SparseSolution {
 }  // namespace
 
 std::unique_ptr<SparseSolution> sparse_solution(const Context& context, const Task& task,
-                                                const io::EdgeList& list, bool with_paths) {
+                                                const EdgeList& list, bool with_paths) {
   const auto phase = context.during(Phase::compute);
   return std::make_unique<WindowedSolution>(context, task, list, with_paths);
 }

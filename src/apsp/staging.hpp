@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/runtime/buffer.hpp"
-#include "src/run/context.hpp"
+#include "src/core/context.hpp"
 
 namespace rankwise::apsp {
 

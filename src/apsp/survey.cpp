@@ -113,7 +113,7 @@ Survey settle_step(const Context& context, const Problem& problem, std::optional
 
 /// Calls `add(result of its row, edge, weight)` for the edges from `rows`.
 template <class Result, class Add>
-std::vector<Result> pass_over_list(const io::EdgeList& list, Range rows, Add add) {
+std::vector<Result> pass_over_list(const EdgeList& list, Range rows, Add add) {
   std::vector<Result> results(rows.size());
   for (auto edge = std::ranges::lower_bound(list.edges, rows.begin, {}, &Edge::from);
        edge != list.edges.end() && edge->from < rows.end; ++edge) {
@@ -141,7 +141,7 @@ Survey survey_graph(const Context& context, const Problem& problem, std::optiona
                      });
 }
 
-Survey survey_edges(const Context& context, const Problem& problem, const io::EdgeList& list,
+Survey survey_edges(const Context& context, const Problem& problem, const EdgeList& list,
                     std::optional<Step> grid) {
   const auto phase = context.during(Phase::compute);
   const Range rows = Partition(problem.vertices.size(), context.world.size()).share(context.world.rank());

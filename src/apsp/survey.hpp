@@ -20,7 +20,7 @@ struct Survey {
 Survey survey_graph(const Context& context, const Problem& problem, std::optional<Step> grid);
 
 /// The same, without making rows of a matrix of the edges.
-Survey survey_edges(const Context& context, const Problem& problem, const io::EdgeList& list,
+Survey survey_edges(const Context& context, const Problem& problem, const EdgeList& list,
                     std::optional<Step> grid);
 
 }  // namespace rankwise::apsp

@@ -3,14 +3,14 @@
 #include <algorithm>
 
 #include "kernels/runtime/buffer.hpp"
-#include "src/io/arrays/device_stager.hpp"
+#include "src/core/device_stager.hpp"
 
 namespace rankwise::apsp {
 namespace {
 
 class MatrixSource final : public WeightSource {
  public:
-  explicit MatrixSource(const io::WeightMatrix& matrix) : matrix_(matrix) {}
+  explicit MatrixSource(const WeightMatrix& matrix) : matrix_(matrix) {}
 
   bool has_integers() const override { return matrix_.reader->description().type.is_integer(); }
 
@@ -21,7 +21,7 @@ class MatrixSource final : public WeightSource {
     const int64_t columns = matrix_.reader->description().shape[1];
     const int64_t batch_rows = std::clamp<int64_t>(batch_bytes / (columns * type.bytes), 1, rows.size());
     const BlockBuffer memory(context.device, type, batch_rows, columns);
-    io::DeviceStager stager(context);
+    DeviceStager stager(context);
     for (const Range batch : rows.pieces(batch_rows)) {
       const Block cells = memory.block().slice({0, batch.size()});
       stager.load(*matrix_.reader, {batch, {0, columns}}, cells.bytes().address());
@@ -30,12 +30,12 @@ class MatrixSource final : public WeightSource {
   }
 
  private:
-  const io::WeightMatrix& matrix_;
+  const WeightMatrix& matrix_;
 };
 
 class EdgeSource final : public WeightSource {
  public:
-  EdgeSource(const io::EdgeList& list, int64_t vertices) : list_(list), vertices_(vertices) {}
+  EdgeSource(const EdgeList& list, int64_t vertices) : list_(list), vertices_(vertices) {}
 
   bool has_integers() const override { return list_.weight_type.is_integer(); }
 
@@ -72,7 +72,7 @@ class EdgeSource final : public WeightSource {
            edges_from(rows).size() * int64_t{sizeof(Edge)};
   }
 
-  const io::EdgeList& list_;
+  const EdgeList& list_;
   int64_t vertices_;
 };
 
@@ -94,10 +94,10 @@ class DeviceSource final : public WeightSource {
 
 }  // namespace
 
-std::unique_ptr<WeightSource> weights_of(const io::Graph& graph) {
-  if (const auto* matrix = std::get_if<io::WeightMatrix>(&graph.weights))
+std::unique_ptr<WeightSource> weights_of(const Graph& graph) {
+  if (const auto* matrix = std::get_if<WeightMatrix>(&graph.weights))
     return std::make_unique<MatrixSource>(*matrix);
-  return std::make_unique<EdgeSource>(std::get<io::EdgeList>(graph.weights), graph.vertices.size());
+  return std::make_unique<EdgeSource>(std::get<EdgeList>(graph.weights), graph.vertices.size());
 }
 
 std::unique_ptr<WeightSource> weights_on_device(const WeightRows& rows) {

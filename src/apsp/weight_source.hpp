@@ -5,8 +5,8 @@
 #include <memory>
 
 #include "kernels/apsp/weights.hpp"
-#include "src/io/graphs/graph.hpp"
-#include "src/run/context.hpp"
+#include "src/core/context.hpp"
+#include "src/core/graph.hpp"
 
 namespace rankwise::apsp {
 
@@ -30,14 +30,14 @@ class WeightSource {
 };
 
 /// `graph` must outlive the source.
-std::unique_ptr<WeightSource> weights_of(const io::Graph& graph);
+std::unique_ptr<WeightSource> weights_of(const Graph& graph);
 
 /// Rows that lie in device memory already.
 std::unique_ptr<WeightSource> weights_on_device(const WeightRows& rows);
 
 struct Problem {
   std::string name;  ///< For messages.
-  const io::Vertices& vertices;
+  const Vertices& vertices;
   const WeightSource& weights;
 };
 

@@ -7,11 +7,14 @@
 
 #include "comm/partition.hpp"
 #include "kernels/primitives/random.hpp"
+#include "src/core/context.hpp"
 #include "src/io/sources/source.hpp"
 #include "src/io/writing/output.hpp"
-#include "src/run/context.hpp"
 
 namespace rankwise {
+
+/// The type holds any int64 and any float64.
+using Figures = std::vector<long double>;
 
 /// A case whose input lies in device memory as a file has it.
 class Trial {
@@ -23,8 +26,12 @@ class Trial {
 
   /// Collective. All the work from there to the answer, by the code that the command runs.
   virtual void run() = 0;
-  /// Whether this rank's part of the last answer passes a check that shares no code with `run`.
-  virtual bool is_right() const = 0;
+  /// Those of this rank's part of the last answer that the check looks at.
+  virtual Figures sample() const = 0;
+  /// Collective. Whether they pass a check that shares no code with `run`.
+  virtual bool accepts(const Figures& figures) const = 0;
+
+  bool is_right() const { return accepts(sample()); }
 };
 
 struct CaseSettings {
@@ -47,7 +54,7 @@ struct CaseSettings {
 /// Collective. Fills a dataset with what `draw(box, cells)` leaves in device memory. A box is a run of the
 /// dataset, and is cut from no row of up to `whole_row` cells.
 void write_drawn(const Context& context, io::Hdf5Writer& writer, const io::LargeDataset& dataset,
-                 const std::function<void(const io::Box&, Block)>& draw, int64_t whole_row = 1);
+                 const std::function<void(const Box&, Block)>& draw, int64_t whole_row = 1);
 
 struct Case {
   std::string name;

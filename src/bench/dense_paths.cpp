@@ -1,5 +1,7 @@
 #include "src/bench/dense_paths.hpp"
 
+#include <numeric>
+
 #include <array>
 
 #include "kernels/primitives/random.hpp"
@@ -49,26 +51,43 @@ class DenseTrial final : public Trial {
     answer_ = solve_dense(context_, problem, survey_graph(context_, problem, std::nullopt));
   }
 
-  bool is_right() const override {
-    const Range own = answer_->own_sources;
-    if (own.empty()) return true;
+  /// The rows of some sources.
+  Figures sample() const override {
+    Figures figures;
+    if (answer_->own_sources.empty()) return figures;
     const RowDecoder decoder(context_, answer_->step, type_of<double>, 1, vertices_.size());
-    std::array<int64_t, checked_rows> sources{};
-    std::vector<std::array<double, checked_rows>> distances(vertices_.size());
-    for (int64_t row = 0; row < checked_rows; ++row) {
-      sources[row] = own.begin + row * (own.size() - 1) / (checked_rows - 1);
-      const double* lengths = decoder.decode(answer_->own_rows().of({sources[row], sources[row] + 1}))
-                                  .as<const double>()
-                                  .address();
-      for (int64_t to = 0; to < vertices_.size(); ++to) distances[to][row] = lengths[to];
+    for (const int64_t source : sampled_sources()) {
+      const double* lengths =
+          decoder.decode(answer_->own_rows().of({source, source + 1})).as<const double>().address();
+      figures.insert(figures.end(), lengths, lengths + vertices_.size());
     }
-    return solve_bellman(distances, sources, weights_, context_.stream().threads());
+    return figures;
+  }
+
+  bool accepts(const Figures& figures) const override {
+    const int64_t vertices = vertices_.size();
+    const std::vector<int64_t> held = context_.world.all_gather(answer_->own_sources.size());
+    if (std::reduce(held.begin(), held.end()) != vertices) return false;
+    if (answer_->own_sources.empty()) return true;
+    if (std::ssize(figures) != checked_rows * vertices) return false;
+    std::vector<std::array<double, checked_rows>> distances(vertices);
+    for (int64_t cell = 0; cell < std::ssize(figures); ++cell)
+      distances[cell % vertices][cell / vertices] = static_cast<double>(figures[cell]);
+    return solve_bellman(distances, sampled_sources(), weights_, context_.stream().threads());
   }
 
  private:
+  std::array<int64_t, checked_rows> sampled_sources() const {
+    const Range own = answer_->own_sources;
+    std::array<int64_t, checked_rows> sources{};
+    for (int64_t row = 0; row < checked_rows; ++row)
+      sources[row] = own.begin + row * (own.size() - 1) / (checked_rows - 1);
+    return sources;
+  }
+
   Context context_;
   UniformIntegers weights_;
-  io::Vertices vertices_;
+  Vertices vertices_;
   BlockBuffer input_;
   std::unique_ptr<WeightSource> source_;
   std::optional<Distances> answer_;
@@ -85,7 +104,8 @@ class DenseShare final : public Trial {
   }
 
   void run() override { floyd_warshall(context_, plan_, rows_.block(), 0, {}); }
-  bool is_right() const override { return false; }
+  Figures sample() const override { return {}; }
+  bool accepts(const Figures& /*figures*/) const override { return false; }
 
  private:
   Context context_;
@@ -96,7 +116,7 @@ class DenseShare final : public Trial {
 void write_weights(const Context& context, int64_t size, UniformIntegers weights, io::Output& output) {
   const io::LargeDataset dataset{"weights", {{"from", size}, {"to", size}}, type_of<int32_t>};
   io::Hdf5Writer writer = output.open_hdf5({{}, {dataset}});
-  write_drawn(context, writer, dataset, [&](const io::Box& box, Block cells) {
+  write_drawn(context, writer, dataset, [&](const Box& box, Block cells) {
     fill_uniform(context.stream(), cells.as<int32_t>(), weights, box[0].begin * size + box[1].begin);
   });
   writer.close();
@@ -106,7 +126,7 @@ Case dense_case(std::string name, int64_t vertices, int32_t heaviest) {
   return {std::move(name),
           fmt::format("a complete graph of {} vertices, weights 1 to {}", vertices, heaviest),
           vertices,
-          io::Vertices::most,
+          Vertices::most,
           dense_core_seconds,
           [](int64_t size) { return std::pow(static_cast<double>(size), 2) * sizeof(int32_t); },
           [](const Context& context, int64_t size) {

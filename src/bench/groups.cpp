@@ -71,24 +71,40 @@ class GroupTrial final : public Trial {
     finished_ = finish_groups(context_, groups, {0, groups.own.size()}, statistics_);
   }
 
-  bool is_right() const override {
-    const int64_t step = ceil_div(input_.keys.groups, checked_groups);
-    const std::map<int64_t, Expected> expected = expect_every(step);
+  /// How many keys are out of order, and then for each of some groups its key and its statistics.
+  Figures sample() const override {
     const std::vector<uint64_t> keys = context_.stream().download(found_keys_.span());
-    std::vector<int64_t> checked;
-    bool is_right = std::ranges::adjacent_find(keys, std::greater_equal()) == keys.end();
+    Figures figures{0};
     for (int64_t index = 0; index < std::ssize(keys); ++index) {
-      const int64_t key = KeyFormat::of(type_of<int32_t>).bits<uint32_t>(static_cast<uint32_t>(keys[index]));
-      if (key % step != 0) continue;
-      checked.push_back(key);
+      if (index > 0 && keys[index - 1] >= keys[index]) ++figures.front();
+      const uint32_t key = KeyFormat::of(type_of<int32_t>).bits<uint32_t>(static_cast<uint32_t>(keys[index]));
+      if (key % checked_step() != 0) continue;
+      figures.push_back(key);
       for (size_t statistic = 0; statistic < statistics_.size(); ++statistic)
-        is_right = is_right && expected.contains(key) &&
-                   expected.at(key).allows(statistics_[statistic], fetch(statistic, index));
+        figures.push_back(fetch(statistic, index));
     }
-    return context_.world.all_gather_joined(checked).size() == expected.size() && is_right;
+    return figures;
+  }
+
+  bool accepts(const Figures& figures) const override {
+    const std::map<int64_t, Expected> expected = expect_every(checked_step());
+    bool is_right = !figures.empty() && figures.front() == 0;
+    std::vector<int64_t> keys;
+    for (size_t at = 1; at + statistics_.size() < figures.size(); at += 1 + statistics_.size()) {
+      const auto group = expected.find(keys.emplace_back(static_cast<int64_t>(figures[at])));
+      for (size_t statistic = 0; statistic < statistics_.size(); ++statistic)
+        is_right =
+            is_right && group != expected.end() &&
+            group->second.allows(statistics_[statistic], static_cast<double>(figures[at + 1 + statistic]));
+    }
+    return std::ranges::equal(context_.world.all_gather_joined(keys), expected, {}, {},
+                              [](const auto& group) { return group.first; }) &&
+           is_right;
   }
 
  private:
+  int64_t checked_step() const { return ceil_div(input_.keys.groups, checked_groups); }
+
   double fetch(size_t statistic, int64_t group) const {
     const Block cell = finished_.arrays[statistic].block().slice({group, group + 1});
     double value = 0;
@@ -136,10 +152,10 @@ void write_input(const Context& context, const Input& input, io::Output& output)
   const io::LargeDataset keys{"keys", axes, type_of<int32_t>};
   const io::LargeDataset values{"values", axes, type_of<float>};
   io::Hdf5Writer writer = output.open_hdf5({{}, {keys, values}});
-  write_drawn(context, writer, keys, [&](const io::Box& box, Block cells) {
+  write_drawn(context, writer, keys, [&](const Box& box, Block cells) {
     fill_keys(context.stream(), cells.bytes().as<int32_t>(), input.keys, box[0].begin);
   });
-  write_drawn(context, writer, values, [&](const io::Box& box, Block cells) {
+  write_drawn(context, writer, values, [&](const Box& box, Block cells) {
     fill_floats(context.stream(), cells.as<float>(), input.values, box[0].begin, 0);
   });
   writer.close();

@@ -1,5 +1,6 @@
 #include "src/bench/neighbours.hpp"
 
+#include <map>
 #include <set>
 
 #include "src/knn/neighbours.hpp"
@@ -83,46 +84,71 @@ class KnnTrial final : public Trial {
                     [&](Found found) { found_.push_back(std::move(found)); });
   }
 
-  bool is_right() const override {
-    std::vector<int64_t> checked;
-    for (const Range some : Range{0, problem_.queries}.pieces(ceil_div(problem_.queries, checked_queries)))
-      checked.push_back(some.end - 1);
-    const std::vector<std::set<Neighbour>> of_shard = search_plainly(checked);
-    bool is_right = true;
-    for (size_t index = 0; index < checked.size(); ++index) {
+  /// For each of some queries, its number, and then each neighbour's row and distance.
+  Figures sample() const override {
+    Figures figures;
+    for (const int64_t query : checked()) {
+      for (const Found& found : found_) {
+        if (!found.queries.contains(query)) continue;
+        const Range places = Range{0, problem_.k}.shifted((query - found.queries.begin) * problem_.k);
+        const std::vector<int64_t> rows = context_.stream().download(found.neighbours.slice(places));
+        const std::vector<double> distances = context_.stream().download(found.distances.slice(places));
+        figures.push_back(static_cast<long double>(query));
+        for (int64_t place = 0; place < problem_.k; ++place)
+          figures.insert(figures.end(), {static_cast<long double>(rows[place]), distances[place]});
+      }
+    }
+    return figures;
+  }
+
+  bool accepts(const Figures& figures) const override {
+    const Figures of_all = context_.world.all_gather_joined(figures);
+    const size_t each = 1 + 2 * problem_.k;
+    std::map<int64_t, std::span<const long double>> lists;
+    for (size_t at = 0; at + each <= of_all.size(); at += each)
+      lists[static_cast<int64_t>(of_all[at])] = std::span(of_all).subspan(at + 1, each - 1);
+
+    const std::vector<int64_t> queries = checked();
+    const std::vector<std::set<Neighbour>> of_shard = search_plainly(queries);
+    bool is_right = of_all.size() == queries.size() * each;
+    for (size_t index = 0; index < queries.size(); ++index) {
       std::vector<Neighbour> expected =
           context_.world.all_gather_joined(std::vector(of_shard[index].begin(), of_shard[index].end()));
       std::sort(expected.begin(), expected.end());
-      for (const Found& found : found_) {
-        if (found.queries.contains(checked[index]))
-          is_right = is_right && agrees(found, checked[index], expected);
-      }
+      is_right = is_right && lists.contains(queries[index]) && agrees(lists.at(queries[index]), expected);
     }
     return is_right;
   }
 
  private:
+  std::vector<int64_t> checked() const {
+    std::vector<int64_t> queries;
+    for (const Range some : Range{0, problem_.queries}.pieces(ceil_div(problem_.queries, checked_queries)))
+      queries.push_back(some.end - 1);
+    return queries;
+  }
+
   std::vector<float> download(const BlockBuffer& points, Range rows) const {
     return context_.stream().download(points.block().slice(rows).bytes().as<float>());
   }
 
-  std::vector<std::set<Neighbour>> search_plainly(const std::vector<int64_t>& checked) const {
+  std::vector<std::set<Neighbour>> search_plainly(const std::vector<int64_t>& queries) const {
     const int64_t width = problem_.width;
-    std::vector<std::vector<float>> asked(checked.size());
-    std::ranges::transform(checked, asked.begin(), [&](int64_t row) {
+    std::vector<std::vector<float>> asked(queries.size());
+    std::ranges::transform(queries, asked.begin(), [&](int64_t row) {
       return download(queries_, {row, row + 1});
     });
-    std::vector<std::set<Neighbour>> nearest(checked.size());
+    std::vector<std::set<Neighbour>> nearest(queries.size());
     for (const Range rows : shard_.pieces(cells_per_piece / width)) {
       const std::vector<float> points = download(data_, rows.shifted(-shard_.begin));
 #pragma omp parallel for num_threads(context_.stream().threads())
-      for (size_t index = 0; index < checked.size(); ++index) {
+      for (size_t index = 0; index < queries.size(); ++index) {
         std::set<Neighbour>& list = nearest[index];
         for (int64_t row = rows.begin; row < rows.end; ++row) {
           const Neighbour found{plain_distance(problem_.metric, asked[index].data(),
                                                &points[(row - rows.begin) * width], width),
                                 row};
-          if (problem_.is_self_join && row == checked[index]) continue;
+          if (problem_.is_self_join && row == queries[index]) continue;
           if (std::ssize(list) < problem_.k || found < *list.rbegin()) list.insert(found);
           if (std::ssize(list) > problem_.k) list.erase(*list.rbegin());
         }
@@ -131,13 +157,11 @@ class KnnTrial final : public Trial {
     return nearest;
   }
 
-  bool agrees(const Found& found, int64_t query, const std::vector<Neighbour>& expected) const {
-    const Range places = Range{0, problem_.k}.shifted((query - found.queries.begin) * problem_.k);
-    const std::vector<int64_t> rows = context_.stream().download(found.neighbours.slice(places));
-    const std::vector<double> distances = context_.stream().download(found.distances.slice(places));
+  bool agrees(std::span<const long double> list, const std::vector<Neighbour>& expected) const {
     for (int64_t place = 0; place < problem_.k; ++place) {
       const auto [distance, row] = expected[place];
-      if (rows[place] != row || std::fabs(distances[place] - distance) > 1e-13 * distance) return false;
+      const bool is_near = std::fabs(list[2 * place + 1] - distance) <= 1e-13 * distance;  // NaN is not
+      if (static_cast<int64_t>(list[2 * place]) != row || !is_near) return false;
     }
     return true;
   }
@@ -162,7 +186,7 @@ void write_points(const Context& context, const Recipe& recipe, CaseSettings set
   }
   io::Hdf5Writer writer = output.open_hdf5(layout);
   for (size_t index = 0; index < sets.size(); ++index) {
-    const auto draw = [&](const io::Box& box, Block cells) {
+    const auto draw = [&](const Box& box, Block cells) {
       fill_points(context.stream(), cells.as<float>(), sets[index].second, box[0].begin);
     };
     write_drawn(context, writer, layout.large[index], draw, recipe.width);

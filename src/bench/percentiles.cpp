@@ -1,5 +1,6 @@
 #include "src/bench/percentiles.hpp"
 
+#include <bit>
 #include <compare>
 
 #include "src/percentile/percentiles.hpp"
@@ -103,19 +104,33 @@ class PercentileTrial final : public Trial {
     answer_ = percentiles_.of(LocalColumns::in_memory(input_.columns(), input_.plan().is_spread));
   }
 
-  bool is_right() const override {
-    if (input_.plan().is_spread && !context_.world.is_root()) return true;
+  /// For each of some columns, its count and its percentiles.
+  Figures sample() const override {
     const int64_t columns = answer_->counts.size();
     const auto values =
         context_.stream().download(Span(answer_->values.address(), std::ssize(case_percents) * columns));
     const auto counts = context_.stream().download(answer_->counts);
-    return std::ranges::all_of(input_.columns_to_check(), [&](int64_t column) {
+    Figures figures;
+    for (const int64_t column : input_.columns_to_check()) {
+      figures.push_back(static_cast<long double>(counts.at(column)));
+      for (size_t index = 0; index < case_percents.size(); ++index)
+        figures.push_back(values[index * columns + column]);
+    }
+    return figures;
+  }
+
+  bool accepts(const Figures& figures) const override {
+    if (input_.plan().is_spread && !context_.world.is_root()) return true;
+    const std::vector<int64_t> columns = input_.columns_to_check();
+    if (figures.size() != columns.size() * (1 + case_percents.size())) return false;
+    auto next = figures.begin();
+    return std::ranges::all_of(columns, [&](int64_t column) {
+      const auto valid = static_cast<int64_t>(*next++);
       Standings standings;
+      for (Standing& standing : standings) standing.number = static_cast<double>(*next++);
+      bool is_right = count(column, standings) == valid;
       for (size_t index = 0; index < case_percents.size(); ++index)
-        standings[index].number = values[index * columns + column];
-      bool is_right = count(column, standings) == counts[column];
-      for (size_t index = 0; index < case_percents.size(); ++index)
-        is_right = is_right && standings[index].is_percentile(case_percents[index], counts[column]);
+        is_right = is_right && standings[index].is_percentile(case_percents[index], valid);
       return is_right;
     });
   }
@@ -158,21 +173,29 @@ class SortTrial final : public Trial {
 
   void run() override { sorter_.sort(input_.columns(), sorted_.span().as<std::byte>().address(), nullptr); }
 
-  bool is_right() const override {
-    const std::vector<float> sorted = context_.stream().download(sorted_.span());
+  /// The bits of some columns.
+  Figures sample() const override {
+    const std::vector<uint32_t> sorted = context_.stream().download(sorted_.span().as<uint32_t>());
     const SlabPlan& plan = input_.plan();
+    Figures figures;
     for (const int64_t column : input_.columns_to_check()) {
-      std::vector<float> expected(input_.all_rows());
-      for (int64_t row = 0; row < input_.all_rows(); ++row) expected[row] = input_.at(row, column);
-      std::ranges::sort(
-          expected, [](float a, float b) { return std::strong_order(a, b) == std::strong_ordering::less; });
-      for (int64_t row = 0; row < plan.rows.size(); ++row) {
-        if (std::strong_order(sorted[row * plan.widest + column], expected[plan.rows.begin + row]) !=
-            std::strong_ordering::equal)
-          return false;
-      }
+      for (int64_t row = 0; row < plan.rows.size(); ++row)
+        figures.push_back(sorted[row * plan.widest + column]);
     }
-    return true;
+    return figures;
+  }
+
+  bool accepts(const Figures& figures) const override {
+    Figures expected;
+    for (const int64_t column : input_.columns_to_check()) {
+      std::vector<float> values(input_.all_rows());
+      for (int64_t row = 0; row < input_.all_rows(); ++row) values[row] = input_.at(row, column);
+      std::ranges::sort(
+          values, [](float a, float b) { return std::strong_order(a, b) == std::strong_ordering::less; });
+      for (int64_t row = input_.plan().rows.begin; row < input_.plan().rows.end; ++row)
+        expected.push_back(std::bit_cast<uint32_t>(values[row]));
+    }
+    return figures == expected;
   }
 
  private:
@@ -186,7 +209,7 @@ void write_values(const Context& context, RandomFloats values, io::Output& outpu
   const io::LargeDataset dataset{
       "values", {{"row", values.rows}, {"column", values.columns}}, type_of<float>};
   io::Hdf5Writer writer = output.open_hdf5({{}, {dataset}});
-  write_drawn(context, writer, dataset, [&](const io::Box& box, Block cells) {
+  write_drawn(context, writer, dataset, [&](const Box& box, Block cells) {
     fill_floats(context.stream(), cells.as<float>(), values, box[0].begin, box[1].begin);
   });
   writer.close();

@@ -4,6 +4,7 @@
 #include "src/apsp/solution.hpp"
 #include "src/apsp/sparse_plan.hpp"
 #include "src/bench/dense_paths.hpp"
+#include "src/io/graphs/graph.hpp"
 
 namespace rankwise::apsp {
 namespace {
@@ -32,18 +33,18 @@ void diamond_lattice(int64_t vertices, const std::function<void(int64_t, int64_t
   }
 }
 
-io::Graph make_lattice(Lattice lattice, int32_t heaviest, CaseSettings settings) {
-  io::EdgeList list{type_of<int64_t>, {}};
+Graph make_lattice(Lattice lattice, int32_t heaviest, CaseSettings settings) {
+  EdgeList list{type_of<int64_t>, {}};
   lattice(settings.size, [&](int64_t low, int64_t high) {
     const int64_t weight = UniformIntegers{settings.seed, 1, heaviest}(std::ssize(list.edges));
     list.edges.insert(list.edges.end(), {{low, high, weight}, {high, low, weight}});
   });
   std::ranges::sort(list.edges, {}, [](const Edge& edge) { return std::pair(edge.from, edge.to); });
-  return {"the generated graph", "", io::Vertices(Range{0, settings.size}), std::move(list)};
+  return {"the generated graph", "", Vertices(Range{0, settings.size}), std::move(list)};
 }
 
 /// By Dijkstra's method, on the edges as they are given.
-RowSummary plain_summary(const io::EdgeList& list, int64_t vertices, int64_t source) {
+RowSummary plain_summary(const EdgeList& list, int64_t vertices, int64_t source) {
   std::vector<int64_t> distances(vertices, -1);
   std::priority_queue<std::pair<int64_t, int64_t>> offers;
   RowSummary summary;
@@ -62,7 +63,7 @@ RowSummary plain_summary(const io::EdgeList& list, int64_t vertices, int64_t sou
 
 class SparseTrial final : public Trial {
  public:
-  SparseTrial(const Context& context, io::Graph graph, int share_of)
+  SparseTrial(const Context& context, Graph graph, int share_of)
       : context_(context),
         share_of_(share_of),
         graph_(std::move(graph)),
@@ -81,28 +82,37 @@ class SparseTrial final : public Trial {
     summaries_ = sparse_solution(context_, {problem, survey, sources}, list_, false)->summaries();
   }
 
-  bool is_right() const override {
-    const int64_t vertices = graph_.vertices.size();
-    return std::ranges::all_of(Range{0, vertices}.pieces(ceil_div(vertices, checked_sources)),
-                               [&](Range some) {
-                                 const RowSummary expected = plain_summary(list_, vertices, some.end - 1);
-                                 const RowSummary& found = summaries_[some.end - 1];
-                                 return found.sum == expected.sum && found.reachable == expected.reachable &&
-                                        found.farthest == expected.farthest;
-                               });
+  Figures sample() const override {
+    return figures_of([&](int64_t source) { return summaries_.at(source); });
+  }
+
+  bool accepts(const Figures& figures) const override {
+    return figures ==
+           figures_of([&](int64_t source) { return plain_summary(list_, graph_.vertices.size(), source); });
   }
 
  private:
+  Figures figures_of(const std::function<RowSummary(int64_t source)>& summary_of) const {
+    const int64_t vertices = graph_.vertices.size();
+    Figures figures;
+    for (const Range some : Range{0, vertices}.pieces(ceil_div(vertices, checked_sources))) {
+      const RowSummary summary = summary_of(some.end - 1);
+      for (const int128 figure : {summary.sum, int128{summary.reachable}, int128{summary.farthest}})
+        figures.push_back(static_cast<long double>(figure));
+    }
+    return figures;
+  }
+
   Context context_;
   int share_of_;
-  io::Graph graph_;
-  const io::EdgeList& list_;
+  Graph graph_;
+  const EdgeList& list_;
   std::vector<RowSummary> summaries_;
 };
 
-void write_edges(const io::Graph& graph, io::Output& output) {
+void write_edges(const Graph& graph, io::Output& output) {
   std::array<std::vector<int64_t>, 3> columns;
-  for (const Edge& edge : std::get<io::EdgeList>(graph.weights).edges) {
+  for (const Edge& edge : std::get<EdgeList>(graph.weights).edges) {
     columns[0].push_back(edge.from);
     columns[1].push_back(edge.to);
     columns[2].push_back(edge.weight);
@@ -117,7 +127,7 @@ Case sparse_case(const std::string& name, const char* what, int64_t vertices, La
   return {name,
           fmt::format("the summary of {} with {} vertices", what, vertices),
           vertices,
-          io::Vertices::most,
+          Vertices::most,
           [=](int64_t size) { return size_of(size).core_seconds(); },
           [=](int64_t size) { return static_cast<double>(size_of(size).edges) * sizeof(Edge); },
           [=](const Context& context, int64_t size) {
@@ -128,7 +138,7 @@ Case sparse_case(const std::string& name, const char* what, int64_t vertices, La
             size_of(settings.size).require_memory(context, type_of<uint32_t>);
             return std::make_unique<SparseTrial>(context,
                                                  settings.graph != nullptr
-                                                     ? io::read_graph(*settings.graph, {}, context.console)
+                                                     ? io::read_graph(*settings.graph, {}, context.logger)
                                                      : make_lattice(lattice, heaviest, settings),
                                                  settings.share_of);
           },

@@ -3,8 +3,8 @@
 #include <map>
 
 #include "comm/partition.hpp"
+#include "src/bench/tree_samples.hpp"
 #include "src/tree/grow.hpp"
-#include "src/tree/samples.hpp"
 
 namespace rankwise::tree {
 namespace {
@@ -41,6 +41,10 @@ struct LabelledRow {
   uint32_t label;
 };
 
+double impurity_of_class(Algorithm algorithm, double count, double rows) {
+  return count * (algorithm == Algorithm::id3 ? std::log(rows / count) : 1 - count / rows);
+}
+
 /// Gini's or the entropy, times the rows, once they are grouped by `branch(row)`.
 template <class Branch>
 double impurity(const std::vector<LabelledRow>& rows, Algorithm algorithm, Branch branch) {
@@ -52,8 +56,7 @@ double impurity(const std::vector<LabelledRow>& rows, Algorithm algorithm, Branc
   }
   double sum = 0;
   for (const auto& [child, size] : sizes) {
-    for (const auto& [label, count] : counts[child])
-      sum += count * (algorithm == Algorithm::id3 ? std::log(size / count) : 1 - count / size);
+    for (const auto& [label, count] : counts[child]) sum += impurity_of_class(algorithm, count, size);
   }
   return sum;
 }
@@ -67,13 +70,38 @@ int64_t plain_branch(const Tree& tree, Algorithm algorithm, const Node& node, do
   return found == values.end() ? -1 : found - values.begin();
 }
 
-bool has_no_better_split(const Tree& tree, Algorithm algorithm, const Node& node,
-                         const std::vector<LabelledRow>& rows) {
-  const double least = impurity(rows, algorithm, [&](const LabelledRow& row) {
-    return node.children == 0
-               ? 0.0
-               : static_cast<double>(plain_branch(tree, algorithm, node, row.cells[node.feature]));
-  });
+/// The same, from the counts of a node's children, or from its own if it has none.
+double impurity_after(const Tree& tree, Algorithm algorithm, int64_t at) {
+  const Node& node = tree.nodes[at];
+  const Range parts =
+      node.children == 0 ? Range{at, at + 1} : Range{0, node.children}.shifted(node.first_child);
+  double sum = 0;
+  for (int64_t cell = parts.begin * tree.classes; cell < parts.end * tree.classes; ++cell) {
+    if (tree.counts[cell] > 0)
+      sum += impurity_of_class(algorithm, static_cast<double>(tree.counts[cell]),
+                               static_cast<double>(tree.rows_of(cell / tree.classes)));
+  }
+  return sum;
+}
+
+/// Those that are small enough to be split in every way.
+std::vector<int64_t> nodes_to_check(const Tree& tree) {
+  std::vector<int64_t> nodes;
+  for (int64_t at = 0; at < tree.size(); at += ceil_div(tree.size(), checked_nodes)) {
+    if (tree.rows_of(at) <= most_rows_of_a_checked_node) nodes.push_back(at);
+  }
+  return nodes;
+}
+
+/// Only rows that are all alike may end in one.
+bool is_large_mixed_leaf(const Tree& tree, int64_t at) {
+  if (tree.nodes[at].children > 0) return false;
+  const int64_t rows = tree.rows_of(at);
+  return rows > most_rows_of_a_checked_node &&
+         std::ranges::max(std::span(tree.counts).subspan(at * tree.classes, tree.classes)) < rows;
+}
+
+bool has_no_better_split(Algorithm algorithm, double least, const std::vector<LabelledRow>& rows) {
   for (size_t column = 0; column < rows.front().cells.size(); ++column) {
     for (const LabelledRow& last_on_left :
          std::span(rows).first(algorithm == Algorithm::id3 ? 1 : rows.size())) {
@@ -120,27 +148,74 @@ class TreeTrial final : public Trial {
     grown_ = grow(context_, problem_, attributes);
   }
 
-  /// All rows are led through the tree and counted, and some small nodes are split in every way.
-  bool is_right() const override {
+  /// The counts, the number of large mixed leaves, and the impurity that some small nodes leave.
+  Figures sample() const override {
     const Tree tree = grown_.download(context_.stream());
-    const Algorithm algorithm = problem_.rules.algorithm;
-    const int64_t spacing = ceil_div(tree.size(), checked_nodes);
-    std::vector<int64_t> counts(tree.counts.size());
-    std::map<int64_t, std::vector<LabelledRow>> rows_of_nodes;
+    Figures figures(tree.counts.begin(), tree.counts.end());
+    figures.push_back(0);
+    for (int64_t at = 0; at < tree.size(); ++at) figures.back() += is_large_mixed_leaf(tree, at) ? 1 : 0;
+    for (const int64_t at : nodes_to_check(tree))
+      figures.push_back(impurity_after(tree, problem_.rules.algorithm, at));
+    return figures;
+  }
+
+  bool accepts(const Figures& figures) const override {
+    const Tree tree = grown_.download(context_.stream());
+    const Walk walk = walk_all_rows(tree);
+    if (figures.size() != walk.counts.size() + 1 + walk.rows_of_nodes.size() ||
+        !std::equal(walk.counts.begin(), walk.counts.end(), figures.begin()))
+      return false;
+    auto next = figures.begin() + std::ssize(walk.counts);
+    const auto has_rows_alike = [](const auto& leaf) { return leaf.second.has_value(); };
+    return *next++ == std::ranges::count_if(walk.cells_of_mixed_leaves, has_rows_alike) &&
+           std::ranges::all_of(walk.rows_of_nodes, [&](const auto& node) {
+             return has_no_better_split(problem_.rules.algorithm, static_cast<double>(*next++), node.second);
+           });
+  }
+
+ private:
+  using Element = typename Sample::Element;
+  using Cells = std::array<Element, Sample::columns>;
+
+  /// What leading every row through a tree finds.
+  struct Walk {
+    std::vector<int64_t> counts;
+    std::map<int64_t, std::vector<LabelledRow>> rows_of_nodes = {};
+    /// Nothing for a leaf whose rows differ.
+    std::map<int64_t, std::optional<Cells>> cells_of_mixed_leaves = {};
+
+    void end_in_mixed_leaf(int64_t at, const Cells& cells) {
+      const auto are_alike = [](double a, double b) { return a == b || (std::isnan(a) && std::isnan(b)); };
+      std::optional<Cells>& common = cells_of_mixed_leaves.try_emplace(at, cells).first->second;
+      if (common && !std::ranges::equal(*common, cells, are_alike)) common.reset();
+    }
+  };
+
+  Walk walk_all_rows(const Tree& tree) const {
+    Walk walk{std::vector<int64_t>(tree.counts.size())};
+    std::vector<int64_t>& counts = walk.counts;
+    std::vector<bool> is_checked(tree.size());
+    for (const int64_t at : nodes_to_check(tree)) is_checked[at] = true;
     for (const Range rows : Range{0, problem_.rows}.pieces(rows_per_piece)) {
       const DrawnRows<Sample> drawn(context_, settings_, rows);
 #pragma omp parallel for num_threads(context_.stream().threads()) schedule(static, 1024)
       for (int64_t row = 0; row < rows.size(); ++row) {
-        const auto& cells = drawn.cells[row];
+        const Cells& cells = drawn.cells[row];
         int64_t at = 0;
         for (int64_t branch = 0; branch >= 0;) {
           const Node& node = tree.nodes[at];
-          if (at % spacing == 0 && tree.rows_of(at) <= most_rows_of_a_checked_node) {
+          if (is_checked[at]) {
 #pragma omp critical
-            rows_of_nodes[at].push_back({{cells.begin(), cells.end()}, drawn.labels[row]});
+            walk.rows_of_nodes[at].push_back({{cells.begin(), cells.end()}, drawn.labels[row]});
           }
-          branch = node.children == 0 ? -1 : plain_branch(tree, algorithm, node, cells[node.feature]);
+          branch = node.children == 0
+                       ? -1
+                       : plain_branch(tree, problem_.rules.algorithm, node, cells[node.feature]);
           if (branch >= 0) at = node.first_child + branch;
+        }
+        if (is_large_mixed_leaf(tree, at)) {
+#pragma omp critical
+          walk.end_in_mixed_leaf(at, cells);
         }
 #pragma omp atomic
         ++counts[at * tree.classes + drawn.labels[row]];
@@ -151,13 +226,8 @@ class TreeTrial final : public Trial {
       for (int64_t child = node.first_child; child < node.first_child + node.children; ++child)
         counts[cell] += counts[child * tree.classes + cell % tree.classes];
     }
-    return counts == tree.counts && std::ranges::all_of(rows_of_nodes, [&](const auto& checked) {
-             return has_no_better_split(tree, algorithm, tree.nodes[checked.first], checked.second);
-           });
+    return walk;
   }
-
- private:
-  using Element = typename Sample::Element;
 
   Context context_;
   CaseSettings settings_;

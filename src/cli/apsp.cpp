@@ -9,6 +9,7 @@
 #include "src/cli/command.hpp"
 #include "src/cli/common_options.hpp"
 #include "src/io/checkpoints/fingerprint.hpp"
+#include "src/io/graphs/vertex_names.hpp"
 
 namespace rankwise::cli {
 namespace {
@@ -67,14 +68,14 @@ Request read_request(const Invocation& invocation) {
 
 /// None stands for all, which are not listed before the matrix is known to fit.
 std::optional<std::vector<int64_t>> choose_sources(const Invocation& invocation, const Request& request,
-                                                   const io::Vertices& vertices) {
-  if (!request.path.empty()) return std::vector{vertices.require(request.path.front(), "--path")};
+                                                   const Vertices& vertices) {
+  if (!request.path.empty()) return std::vector{io::require_vertex(vertices, request.path.front(), "--path")};
   if (!request.sources) return std::nullopt;
-  if (vertices.names_a_file(*request.sources)) invocation.input(*request.sources);
-  return vertices.select(*request.sources, request.graph.reading, invocation.console());
+  if (io::names_a_file(vertices, *request.sources)) invocation.input(*request.sources);
+  return io::select_vertices(vertices, *request.sources, request.graph.reading, invocation.logger());
 }
 
-Checkpoint::Identity identify(const Context& context, const Request& request, const io::Graph& graph,
+Checkpoint::Identity identify(const Context& context, const Request& request, const Graph& graph,
                               const std::optional<std::vector<int64_t>>& sources, int64_t path_end) {
   const std::string matrix = request.type.name() + (request.predecessors ? " with predecessors" : "");
   return {{"command", "apsp"},
@@ -87,19 +88,19 @@ Checkpoint::Identity identify(const Context& context, const Request& request, co
 }
 
 /// What auto chooses depends on the ranks and the device, which may have changed.
-apsp::Method method_to_resume(Checkpoint& checkpoint, apsp::Method asked, const Console& console) {
+apsp::Method method_to_resume(Checkpoint& checkpoint, apsp::Method asked, const Logger& logger) {
   const bool is_dense = apsp::saved_distance_type(checkpoint).has_value();
   const apsp::Method saved = is_dense ? apsp::Method::dense : apsp::Method::sparse;
   if (asked != saved && asked != apsp::Method::automatic) {
-    console.warning(fmt::format("{} was begun with --method {}, and goes on with that",
-                                checkpoint.file().path(), is_dense ? "dense" : "sparse"));
+    logger.warning(fmt::format("{} was begun with --method {}, and goes on with that",
+                               checkpoint.store().name(), is_dense ? "dense" : "sparse"));
   }
   return saved;
 }
 
 /// `sparse` is null for the dense method.
 std::string describe_run(const Context& context, const apsp::Problem& problem, const apsp::Survey& survey,
-                         int64_t sources, const io::EdgeList* sparse) {
+                         int64_t sources, const EdgeList* sparse) {
   const int64_t vertices = problem.vertices.size();
   return fmt::format("graph: {}, {} vertices, weights in steps of {}\ndistances: {} x {}\n", problem.name,
                      vertices, survey.step.length(1), sources, vertices) +
@@ -128,7 +129,7 @@ apsp::Totals write_answers(const ApspOutput& job, const Request& request, apsp::
 }
 
 /// `sparse` is null for the dense method. A sparse path is one short step, and so needs no checkpoint.
-apsp::Totals solve_and_write(const ApspOutput& job, const Request& request, const io::EdgeList* sparse,
+apsp::Totals solve_and_write(const ApspOutput& job, const Request& request, const EdgeList* sparse,
                              int64_t path_end, Checkpoint* checkpoint) {
   const bool wants_path = !request.path.empty();
   if (sparse != nullptr && checkpoint != nullptr && !wants_path) {
@@ -147,18 +148,19 @@ apsp::Totals solve_and_write(const ApspOutput& job, const Request& request, cons
 
 void run_apsp(Invocation& invocation) {
   const Request request = read_request(invocation);
-  const Console& console = invocation.console();
+  const Logger& logger = invocation.logger();
   const bool writes_matrix = request.writes_matrix();
   if (!writes_matrix && request.type != type_of<double>)
-    console.warning("--dtype applies only to the matrix of distances");
+    logger.warning("--dtype applies only to the matrix of distances");
 
   const auto reading = invocation.world().timings().during(Phase::read);
   const io::Source source = invocation.input(invocation.arguments().operands().front());
   invocation.expect_heavy_work_on(source);
-  io::Graph graph = io::read_graph(source, request.graph, console);
+  Graph graph = io::read_graph(source, request.graph, logger);
   const int64_t vertices = graph.vertices.size();
   const auto chosen = choose_sources(invocation, request, graph.vertices);
-  const int64_t path_end = request.path.empty() ? 0 : graph.vertices.require(request.path.back(), "--path");
+  const int64_t path_end =
+      request.path.empty() ? 0 : io::require_vertex(graph.vertices, request.path.back(), "--path");
   const int64_t source_count = chosen ? std::ssize(*chosen) : vertices;
   const int64_t values = writes_matrix ? source_count * vertices : request.summary ? 3 * source_count : 0;
   if (!invocation.is_dry_run()) invocation.output().expect_values(values);
@@ -169,9 +171,9 @@ void run_apsp(Invocation& invocation) {
   apsp::Method method = request.method;
   if (checkpoint != nullptr) {
     checkpoint->claim(identify(context, request, graph, chosen, path_end));
-    if (checkpoint->is_resumed()) method = method_to_resume(*checkpoint, method, console);
+    if (checkpoint->is_resumed()) method = method_to_resume(*checkpoint, method, logger);
   }
-  const io::EdgeList* const list = apsp::choose_method(context, graph, source_count, method);
+  const EdgeList* const list = apsp::choose_method(context, graph, source_count, method);
   const bool is_sparse = list != nullptr;
   const auto weights = apsp::weights_of(graph);
   const apsp::Problem problem{graph.name, graph.vertices, *weights};
@@ -188,10 +190,10 @@ void run_apsp(Invocation& invocation) {
   const apsp::Totals totals =
       solve_and_write({context, task, graph.units, invocation.output()}, request, list, path_end, checkpoint);
 
-  console.notice(fmt::format("{}, {} vertices, {} reachable pairs, {} {}, mean distance {}",
-                             graph.is_directed ? "directed" : "undirected", vertices, totals.pairs,
-                             chosen ? "longest distance from the sources" : "diameter", totals.diameter,
-                             totals.pairs > 0 ? fmt::format("{:.6g}", totals.mean_distance()) : "none"));
+  logger.notice(fmt::format("{}, {} vertices, {} reachable pairs, {} {}, mean distance {}",
+                            graph.is_directed ? "directed" : "undirected", vertices, totals.pairs,
+                            chosen ? "longest distance from the sources" : "diameter", totals.diameter,
+                            totals.pairs > 0 ? fmt::format("{:.6g}", totals.mean_distance()) : "none"));
   invocation.finish({{"vertices", vertices},
                      {"directed", graph.is_directed},
                      {"step", survey.step.length(1)},

@@ -9,7 +9,7 @@ namespace rankwise::cli {
 namespace {
 
 std::vector<io::SmallDataset> coordinates(const ApspOutput& job) {
-  const io::Vertices& vertices = job.task.problem.vertices;
+  const Vertices& vertices = job.task.problem.vertices;
   return {{"sources", "sources", vertices.column(job.task.sources)},
           {"vertices", "vertices", vertices.column(vertices.all_positions())}};
 }
@@ -29,7 +29,7 @@ void write_hdf5_matrix(const ApspOutput& job, apsp::ResultRows& matrix, ElementT
   const std::vector<Range>& own = by_owner[job.context.world.rank()];
   const auto turns = std::ssize(std::ranges::max(by_owner, {}, &std::vector<Range>::size));
   io::Hdf5Writer writer = job.output.open_hdf5(layout);
-  Progress progress(job.context.console, "writing");
+  Progress progress(job.context.logger, "writing");
   for (int64_t turn = 0; turn < turns; ++turn) {
     matrix.offer_stop();
     if (turn >= std::ssize(own)) continue;
@@ -65,7 +65,7 @@ std::string csv_lines(const std::vector<std::string>& names, std::span<const int
 
 void write_csv_matrix(const ApspOutput& job, apsp::ResultRows& matrix, ElementType type,
                       bool with_predecessors) {
-  const io::Vertices& vertices = job.task.problem.vertices;
+  const Vertices& vertices = job.task.problem.vertices;
   std::vector<std::string> names(vertices.size());
   for (int64_t vertex = 0; vertex < vertices.size(); ++vertex) {
     names[vertex] = vertices.has_names() ? io::csv_cell(vertices.name(vertex)) : vertices.name(vertex);
@@ -74,7 +74,7 @@ void write_csv_matrix(const ApspOutput& job, apsp::ResultRows& matrix, ElementTy
   World& world = job.context.world;
   world.agree();
   job.output.append(with_predecessors ? "source,target,distance,predecessor\n" : "source,target,distance\n");
-  Progress progress(job.context.console, "writing");
+  Progress progress(job.context.logger, "writing");
   for (const apsp::Batch& batch : matrix.batches()) {
     if (job.output.is_file()) matrix.offer_stop();
     std::string text;
@@ -117,9 +117,9 @@ void ApspOutput::write_summary(const std::vector<apsp::RowSummary>& summaries) c
 void ApspOutput::write_path(apsp::Solution& solution, int64_t end) const {
   const apsp::Route route = apsp::find_route(context, task, solution, end);
   if (route.vertices.empty()) {
-    context.console.notice(fmt::format("there is no path from {} to {}",
-                                       task.problem.vertices.name(task.sources.front()),
-                                       task.problem.vertices.name(end)));
+    context.logger.notice(fmt::format("there is no path from {} to {}",
+                                      task.problem.vertices.name(task.sources.front()),
+                                      task.problem.vertices.name(end)));
   }
   output.write_table({{"vertex", "hop", task.problem.vertices.column(route.vertices)},
                       {"distance", "hop", route.distances, {{"units", units}}}});

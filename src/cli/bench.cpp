@@ -38,7 +38,7 @@ Measurement measure_once(const Context& context, Trial& trial) {
 Measurement measure(const Context& context, const Case& chosen, CaseSettings settings,
                     std::optional<int64_t> repeat) {
   const auto phase = context.during(Phase::compute);
-  const Console quiet(context.world.is_root(), true);
+  const Logger quiet = context.logger.quietly();
   const std::unique_ptr<Trial> trial = chosen.prepare(
       {context.world, context.device, context.transport, quiet, context.host_buffer_bytes}, settings);
   measure_once(context, *trial);
@@ -47,7 +47,7 @@ Measurement measure(const Context& context, const Case& chosen, CaseSettings set
   std::vector<double> seconds{first.seconds};
   const int64_t runs = repeat.value_or(
       static_cast<int64_t>(std::clamp(seconds_per_case / seconds.front(), fewest_runs, most_runs)));
-  Progress progress(context.console, chosen.name);
+  Progress progress(context.logger, chosen.name);
   while (std::ssize(seconds) < runs) {
     progress.update(std::ssize(seconds), runs);
     seconds.push_back(measure_once(context, *trial).seconds);
@@ -88,7 +88,7 @@ void run_bench(Invocation& invocation) {
     std::erase_if(cases, [&](const Case& each) {
       const bool is_long = each.core_seconds(case_settings(arguments, each).size) > longest_cpu_run * threads;
       if (is_long)
-        context.console.notice(
+        context.logger.notice(
             fmt::format("{} is left out, as it is long on CPUs; name it to run it", each.name));
       return is_long;
     });
@@ -103,9 +103,9 @@ void run_bench(Invocation& invocation) {
     CaseSettings settings = case_settings(arguments, each);
     if (each.takes_graph && graph) {
       settings.graph = &*graph;
-      settings.size = io::read_graph(*graph, {}, context.console).vertices.size();
+      settings.size = io::read_graph(*graph, {}, context.logger).vertices.size();
     } else if (each.takes_graph) {
-      context.console.notice(fmt::format("{} takes a generated graph; --graph names a real one", each.name));
+      context.logger.notice(fmt::format("{} takes a generated graph; --graph names a real one", each.name));
     }
     names.push_back(each.name);
     sizes.push_back(settings.size);
@@ -118,8 +118,8 @@ void run_bench(Invocation& invocation) {
                          {"collectives", found.traffic.collectives},
                          {"bytes_sent", found.traffic.bytes_sent},
                          {"bytes_received", found.traffic.bytes_received}};
-    context.console.notice(fmt::format("{}: {:.4g} ms, {}", each.name, milliseconds.back(),
-                                       share_of > 1 ? "for a share, which has no answer" : "answer checked"));
+    context.logger.notice(fmt::format("{}: {:.4g} ms, {}", each.name, milliseconds.back(),
+                                      share_of > 1 ? "for a share, which has no answer" : "answer checked"));
   }
   invocation.output().write_table(
       {{"case", "case", names}, {"size", "case", sizes}, {"milliseconds", "case", milliseconds}});

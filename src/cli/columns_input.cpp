@@ -14,7 +14,7 @@
 namespace rankwise::cli {
 namespace {
 
-using Description = io::Array::Description;
+using Description = Array::Description;
 
 std::vector<int64_t> positions_up_to(size_t count) {
   std::vector<int64_t> positions(count);
@@ -36,7 +36,7 @@ int64_t find_axis(const Description& array, const std::string& text) {
   const int64_t count = std::ssize(array.axes);
   if (const auto number = io::parse_integer(text); number && *number >= -count && *number < count)
     return (*number + count) % count;
-  const auto named = std::ranges::find(array.axes, text, &io::Axis::name);
+  const auto named = std::ranges::find(array.axes, text, &Axis::name);
   if (named == array.axes.end() || text.empty())
     throw bad_input("{} has no axis '{}'; its axes are {}", array.label, text, list_axes(array));
   return named - array.axes.begin();
@@ -49,19 +49,18 @@ std::vector<int64_t> choose_axes(const Invocation& invocation, const Description
   if (!keys.empty()) {
     if (chosen == "all") throw wrong_usage("--axis all cannot go with --by, whose keys decide the axes");
     return io::match_axes(array, keys, chosen ? std::optional(find_axis(array, *chosen)) : std::nullopt,
-                          options.pairs_by_position, invocation.console());
+                          options.pairs_by_position, invocation.logger());
   }
   if (chosen == "all") return positions_up_to(array.shape.size());
   const int64_t axis = chosen ? find_axis(array, *chosen) : array.row_axis;
   if (!chosen && array.shape.size() > 1 && array.column_names.empty() && !array.axes[axis].name.empty())
-    invocation.console().notice(
+    invocation.logger().notice(
         fmt::format("{}: going along axis {}, {}", array.label, axis, array.axes[axis].name));
   return {axis};
 }
 
 /// Makes one axis of `axes`, where the first of them is, and one of the keys' that go with them.
-ColumnsInput line_up(io::ArrayPointer array, std::vector<io::KeyArray> keys,
-                     const std::vector<int64_t>& axes) {
+ColumnsInput line_up(ArrayPointer array, std::vector<io::KeyArray> keys, const std::vector<int64_t>& axes) {
   std::vector<int64_t> key_order = positions_up_to(axes.size());
   std::ranges::sort(key_order, {}, [&](int64_t axis) { return axes[axis]; });
   for (io::KeyArray& key : keys) key.array = io::flattened(io::permuted(std::move(key.array), key_order));
@@ -71,7 +70,7 @@ ColumnsInput line_up(io::ArrayPointer array, std::vector<io::KeyArray> keys,
   std::stable_partition(order.begin() + first, order.end(),
                         [&](int64_t axis) { return std::ranges::count(axes, axis) > 0; });
   array = io::merged(io::permuted(std::move(array), order), {first, first + std::ssize(axes)});
-  const percentile::AxisLayout along{array->description().shape, first, array->description().chunk_shape};
+  const AxisLayout along{array->description().shape, first, array->description().chunk_shape};
   return {std::move(array), along, std::move(keys)};
 }
 
@@ -88,8 +87,8 @@ ColumnsInput ColumnsInput::open(const Invocation& invocation, const std::string&
   const io::Source source = invocation.input(operand);
   std::vector<io::KeyArray> keys =
       arguments.has("by") ? open_named(invocation, "by", source, options) : std::vector<io::KeyArray>();
-  io::ArrayPointer array = io::open_array(source, options, invocation.console());
-  if (io::volume(array->description().shape) == 0)
+  ArrayPointer array = io::open_array(source, options, invocation.logger());
+  if (volume(array->description().shape) == 0)
     throw bad_input("{} holds no values", array->description().label);
   if (array->description().shape.empty()) array = io::flattened(std::move(array));
 
@@ -127,12 +126,12 @@ std::string ColumnsInput::describe() const {
 std::string name_column(const Description& array, int64_t axis, int64_t offset) {
   if (!array.column_names.empty() && axis == 0) return array.column_names[offset];
   if (array.shape.size() == 1) return array.name;
-  io::Box box = io::whole(array.shape);
+  Box box = whole(array.shape);
   for (size_t index = 0; index < box.size(); ++index)
     box[index] = box[index].shifted(array.axes[index].first);
-  const io::Shape cell = io::cell_at(io::without_axis(box, axis), offset);
+  const Shape cell = cell_at(without_axis(box, axis), offset);
   if (cell.size() > 1) return fmt::format("[{}]", fmt::join(cell, " "));
-  const std::optional<io::Coordinate>& coordinate = array.axes[1 - axis].coordinate;
+  const std::optional<Coordinate>& coordinate = array.axes[1 - axis].coordinate;
   const auto* const names = coordinate ? std::get_if<std::vector<std::string>>(&coordinate->values) : nullptr;
   return names != nullptr ? (*names)[offset] : std::to_string(cell.front());
 }

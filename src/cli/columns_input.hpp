@@ -2,13 +2,13 @@
 #pragma once
 
 #include "src/cli/input_options.hpp"
-#include "src/percentile/slab_plan.hpp"
+#include "src/core/slab_plan.hpp"
 
 namespace rankwise::cli {
 
 struct ColumnsInput {
-  io::ArrayPointer array;
-  percentile::AxisLayout along;
+  ArrayPointer array;
+  AxisLayout along;
   std::vector<io::KeyArray> keys = {};  ///< With `--by`: each has one axis, which is that of `along`.
 
   /// Applies the options for reading, `--rows`, `--axis` and `--by` to the only operand. `tells_positions`
@@ -16,7 +16,7 @@ struct ColumnsInput {
   static ColumnsInput open(const Invocation& invocation, const std::string& command,
                            bool tells_positions = false);
 
-  const io::Array::Description& description() const { return array->description(); }
+  const Array::Description& description() const { return array->description(); }
   /// Whether the columns are those of a table, which have names.
   bool has_names() const { return !description().column_names.empty() && along.axis == 0; }
   /// Its axes as those of a result, with the names of its columns and the coordinates of the other axes.
@@ -28,7 +28,7 @@ struct ColumnsInput {
 
 /// The name of the cell at `offset` among all axes of `array` but `axis`: a table's column, an index, or
 /// several in brackets.
-std::string name_column(const io::Array::Description& array, int64_t axis, int64_t offset);
+std::string name_column(const Array::Description& array, int64_t axis, int64_t offset);
 
 inline constexpr Option axis_option{"axis", "N|NAME|all",
                                     "along which the columns run (default: time, or else axis 0)"};

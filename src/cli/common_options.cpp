@@ -44,9 +44,8 @@ OptionGroup options_for_long_runs() {
 }
 
 std::optional<CheckpointOptions> checkpoint_options(const Arguments& arguments) {
-  const auto path = arguments.text("checkpoint");
-  if (path) {
-    return CheckpointOptions{*path, arguments.seconds("checkpoint-every").value_or(CheckpointOptions().every),
+  if (arguments.has("checkpoint")) {
+    return CheckpointOptions{arguments.seconds("checkpoint-every").value_or(CheckpointOptions().every),
                              arguments.seconds("time-limit")};
   }
   for (const char* name : {"checkpoint-every", "time-limit"}) {

@@ -13,13 +13,14 @@
 #include "src/io/tables/converted_table.hpp"
 #include "src/io/tables/open_table.hpp"
 #include "src/io/writing/converted_arrays.hpp"
+#include "src/io/writing/visible_text.hpp"
 
 namespace rankwise::cli {
 namespace {
 
 /// Without a selection, all that can be written. `file` is the source's first.
 std::vector<io::KeyArray> open_all_datasets(const io::DatasetFile& file, const io::Source& source,
-                                            const io::ReadOptions& options, const Console& console) {
+                                            const io::ReadOptions& options, const Logger& logger) {
   std::vector<io::KeyArray> arrays;
   for (const io::DatasetPointer& dataset : file.choose(source.selection, options.ignore)) {
     if (dataset->holds == io::Dataset::Holds::records)
@@ -35,7 +36,7 @@ std::vector<io::KeyArray> open_all_datasets(const io::DatasetFile& file, const i
     }
     if (obstacle.empty()) continue;
     if (!source.selection.empty()) throw bad_input("{} {}", dataset->label, obstacle);
-    console.warning(fmt::format("{} is left out: it {}", dataset->label, obstacle));
+    logger.warning(fmt::format("{} is left out: it {}", dataset->label, obstacle));
   }
   if (arrays.empty())
     throw bad_input("{} holds no array to convert; select a dataset, as inspect lists them", source.path);
@@ -44,8 +45,7 @@ std::vector<io::KeyArray> open_all_datasets(const io::DatasetFile& file, const i
 
 /// Adds the datasets that `arrays` name as further coordinates, and returns their names.
 std::string add_coordinates(std::vector<io::KeyArray>& arrays, const io::DatasetFile& file,
-                            const io::Source& source, const io::ReadOptions& options,
-                            const Console& console) {
+                            const io::Source& source, const io::ReadOptions& options, const Logger& logger) {
   io::ReadOptions own;
   own.uses_valid_range = false;
   own.pairs_by_position = options.pairs_by_position;
@@ -61,7 +61,7 @@ std::string add_coordinates(std::vector<io::KeyArray>& arrays, const io::Dataset
     return !found || found->is_scale || found->shape.empty();
   });
   if (names.empty()) return "";
-  std::ranges::move(open_all_datasets(file, source.selecting({names.begin(), names.end()}), own, console),
+  std::ranges::move(open_all_datasets(file, source.selecting({names.begin(), names.end()}), own, logger),
                     std::back_inserter(arrays));
   return fmt::to_string(fmt::join(names, " "));
 }
@@ -69,11 +69,11 @@ std::string add_coordinates(std::vector<io::KeyArray>& arrays, const io::Dataset
 /// `--rows` applies to those that have the row axis of the first one with the most axes.
 void choose_rows(std::vector<io::KeyArray>& arrays, const RowChoice& choice) {
   const auto axes = [](const io::KeyArray& each) { return each.array->description().shape.size(); };
-  const io::Array::Description lead = std::ranges::max_element(arrays, {}, axes)->array->description();
+  const Array::Description lead = std::ranges::max_element(arrays, {}, axes)->array->description();
   if (lead.shape.empty()) throw bad_input("{} is a scalar, and has no rows", lead.label);
   const Range rows = choice.within(lead);
   for (io::KeyArray& each : arrays) {
-    const io::Array::Description& array = each.array->description();
+    const Array::Description& array = each.array->description();
     const int64_t axis = array.row_axis;
     if (!array.shape.empty() && array.axes[axis].name == lead.axes[lead.row_axis].name &&
         array.shape[axis] == lead.shape[lead.row_axis])
@@ -82,35 +82,35 @@ void choose_rows(std::vector<io::KeyArray>& arrays, const RowChoice& choice) {
 }
 
 io::ArrayOutput open_contents(const Invocation& invocation, const io::Source& source) {
-  const Console& console = invocation.console();
+  const Logger& logger = invocation.logger();
   const auto rows = RowChoice::read(invocation.arguments());
   const io::GraphOptions graph = graph_options(invocation);
   const io::ReadOptions& options = graph.reading;
   if (graph.format || io::is_graph_file(source, options)) {
     if (rows || !options.ignore.empty()) throw wrong_usage("--rows and --ignore do not apply to a graph");
-    return io::convert_graph(io::read_graph(source, graph, console));
+    return io::convert_graph(io::read_graph(source, graph, logger));
   }
   if (graph.unweighted || graph.undirected || graph.directed || graph.zero_edges)
     throw wrong_usage("{} is converted as a graph only with --format edges or --format matrix", source.path);
 
   const io::SourceKind kind = io::kind_of(source);
   if (io::is_table(kind)) {
-    const io::TablePointer table = io::open_value_table(source, options, console);
+    const io::TablePointer table = io::open_value_table(source, options, logger);
     const Range kept = rows.value_or(RowChoice{})
                            .within({source.path, "", {table->rows() + std::ssize(table->empty_rows())}, {}});
-    return io::convert_table(*table, io::chosen_columns(*table, options), kept, console);
+    return io::convert_table(*table, io::chosen_columns(*table, options), kept, logger);
   }
   std::vector<io::KeyArray> arrays;
   std::string coordinates;
   std::string metric;  // of ann-benchmarks
   if (kind == io::SourceKind::one_array) {
-    arrays = io::open_keys(source, options, console, false);
+    arrays = io::open_keys(source, options, logger, false);
     if (arrays.front().texts && arrays.front().array->description().shape.size() != 1)
       throw bad_input("{} is text, but not a list", source.path);
   } else {
     const auto file = io::DatasetFile::open(source.first_file().path);
-    arrays = open_all_datasets(*file, source, options, console);
-    coordinates = add_coordinates(arrays, *file, source, options, console);
+    arrays = open_all_datasets(*file, source, options, logger);
+    coordinates = add_coordinates(arrays, *file, source, options, logger);
     metric = file->attribute("distance").text;
   }
   if (rows) choose_rows(arrays, *rows);
@@ -133,8 +133,8 @@ void run_convert(Invocation& invocation) {
   for (const io::LargeDataset& dataset : contents.layout.large) {
     const std::string line =
         fmt::format("/{}: {} [{}]", dataset.name, dataset.type.name(), fmt::join(dataset.shape(), ", "));
-    plan += with_visible_controls(line) + '\n';
-    if (!invocation.is_dry_run()) context.console.notice(line);
+    plan += io::with_visible_controls(line) + '\n';
+    if (!invocation.is_dry_run()) context.logger.notice(line);
   }
   if (invocation.is_dry_run()) return invocation.finish_dry_run(plan);
   contents.write(context.world, invocation.output(), context.stream().threads());

@@ -8,7 +8,7 @@
 #include "src/cli/cases.hpp"
 #include "src/cli/command.hpp"
 #include "src/cli/site_checks.hpp"
-#include "src/run/host.hpp"
+#include "src/core/host.hpp"
 
 namespace rankwise::cli {
 namespace {
@@ -41,18 +41,18 @@ Json survey_libraries(const Context& context, Findings& findings) {
     versions["CUDA"] = cuda_version();
     versions["NCCL"] = nccl_version();
   }
-  const std::vector<std::string> all = all_gather_text(context.world, versions.dump());
+  const std::vector<std::string> all = context.world.all_gather_text(versions.dump());
   if (const auto other = std::ranges::adjacent_find(all, std::not_equal_to()); other != all.end()) {
-    context.console.warning(fmt::format("ranks {} and {} have different versions: {} and {}",
-                                        other - all.begin(), other - all.begin() + 1, other[0], other[1]));
+    context.logger.warning(fmt::format("ranks {} and {} have different versions: {} and {}",
+                                       other - all.begin(), other - all.begin() + 1, other[0], other[1]));
   }
   for (const auto& library : versions.items()) findings.add(library.key(), library.value());
   return versions;
 }
 
 Json survey_ranks(World& world, const Placement& own, Findings& findings) {
-  const std::vector<std::string> hosts = all_gather_text(world, own.host);
-  const std::vector<std::string> devices = all_gather_text(world, own.device);
+  const std::vector<std::string> hosts = world.all_gather_text(own.host);
+  const std::vector<std::string> devices = world.all_gather_text(own.device);
   const std::vector<int> threads = world.all_gather(own.threads);
   const std::vector<std::vector<int>> cores = world.all_gather_lists(allowed_cores());
   Json ranks;
@@ -76,7 +76,7 @@ Json run_each_job(const Context& context, Findings& findings) {
     findings.add("jobs", "not tried in less than " + readable_bytes(least_memory));
     return result;
   }
-  const Console silent(false, true);
+  const Logger silent;
   const auto phase = context.during(Phase::compute);
   for (const auto& [name, size] : {std::pair("apsp-1k", 300),
                                    {"apsp-road", 900},

@@ -6,9 +6,9 @@
 #include "src/cli/command.hpp"
 #include "src/cli/common_options.hpp"
 #include "src/cli/key_output.hpp"
+#include "src/core/device_stager.hpp"
 #include "src/group/statistics.hpp"
 #include "src/io/arrays/array_views.hpp"
-#include "src/io/arrays/device_stager.hpp"
 #include "src/io/writing/csv.hpp"
 
 namespace rankwise::cli {
@@ -34,20 +34,19 @@ Statistics read_statistics(const Arguments& arguments) {
 }
 
 io::FileLayout layout_of(const ColumnsInput& input, const Statistics& statistics, Keys& keys) {
-  const io::Array::Description& values = input.description();
+  const Array::Description& values = input.description();
   std::vector<std::string> taken = keys.taken_names();
   taken.insert(taken.end(), group::statistic_names.begin(), group::statistic_names.end());
   io::FileLayout layout;
-  const auto axes = io::with_axis(io::without_axis(input.carry_axes(layout, taken), input.along.axis), 0,
-                                  {Keys::dimension, keys.groups()});
+  const auto axes = with_axis(without_axis(input.carry_axes(layout, taken), input.along.axis), 0,
+                              {Keys::dimension, keys.groups()});
   for (const Statistic statistic : statistics) {
     io::LargeDataset dataset{name_of(statistic), axes, result_type(statistic, values.type)};
     if (statistic == Statistic::min || statistic == Statistic::max) dataset.fill_value = values.marker;
     if (statistic == Statistic::min || statistic == Statistic::max || statistic == Statistic::mean)
       dataset.attributes = values.meaning();
 
-    if (statistic == Statistic::sum && !io::are_time_units(values.units))
-      dataset.attributes = values.meaning();
+    if (statistic == Statistic::sum && !are_time_units(values.units)) dataset.attributes = values.meaning();
     layout.large.push_back(dataset);
   }
   keys.add_to(layout);
@@ -61,7 +60,7 @@ void write_statistics(const Context& context, const ColumnsInput& input, const S
   const int64_t group_bytes = columns * std::ssize(statistics) * int64_t{sizeof(double)};
   const int64_t at_once =
       std::max<int64_t>(1, std::min(most_bytes, context.device.memory_left() / 2) / group_bytes);
-  io::DeviceStager stager(context);
+  DeviceStager stager(context);
   for (const Range part : groups.own.pieces(at_once)) {
     const group::GroupResults finished =
         finish_groups(context, groups, part.shifted(-groups.own.begin), statistics);
@@ -73,9 +72,9 @@ void write_statistics(const Context& context, const ColumnsInput& input, const S
     }
     for (size_t index = 0; index < statistics.size(); ++index) {
       const Block& array = finished.arrays[index].block();
-      stager.store(array.bytes().address(), io::with_axis(io::whole(input.along.other_axes()), 0, part),
+      stager.store(array.bytes().address(), with_axis(whole(input.along.other_axes()), 0, part),
                    array.type().bytes,
-                   [&](const io::Box& box, const std::byte* values) { results.write(index, box, values); });
+                   [&](const Box& box, const std::byte* values) { results.write(index, box, values); });
     }
   }
 }
@@ -96,7 +95,7 @@ void print_table(const ColumnsInput& input, const Statistics& statistics, const 
 }
 
 std::string describe_run(const Context& context, const ColumnsInput& input, group::Tracking tracking) {
-  const percentile::AxisLayout& along = input.along;
+  const AxisLayout& along = input.along;
   const group::TableKind kind{input.description().key_format(), along.columns(), tracking};
   const int64_t least = kind.least_slot_bytes();
   if (least > context.device.memory_limit()) {
@@ -119,11 +118,11 @@ void run_group(Invocation& invocation) {
     throw wrong_usage("group needs --by with the keys, such as --by species");
   ColumnsInput input = ColumnsInput::open(invocation, "group", tracking.positions);
   if (input.description().packing) input.array = io::widened(std::move(input.array), type_of<double>);
-  const percentile::AxisLayout& along = input.along;
+  const AxisLayout& along = input.along;
 
   const auto computing = invocation.world().timings().during(Phase::compute);
   const Context context =
-      invocation.start(group::group_core_seconds(static_cast<double>(io::volume(along.shape))));
+      invocation.start(group::group_core_seconds(static_cast<double>(volume(along.shape))));
   if (invocation.is_dry_run()) return invocation.finish_dry_run(describe_run(context, input, tracking));
 
   Keys keys(context, input.keys);
@@ -139,7 +138,7 @@ void run_group(Invocation& invocation) {
   keys.write(results);
   write_statistics(context, input, statistics, groups, keys, results);
   results.close([&] { print_table(input, statistics, keys, results); });
-  context.console.notice(
+  context.logger.notice(
       fmt::format("{} of {}", counted(groups.total, "group"), counted(along.columns(), "column")));
   invocation.finish({{"groups", groups.total}});
 }

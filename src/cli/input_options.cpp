@@ -26,7 +26,7 @@ std::optional<RowChoice> RowChoice::read(const Arguments& arguments) {
   return choice;
 }
 
-Range RowChoice::within(const io::Array::Description& array) const {
+Range RowChoice::within(const Array::Description& array) const {
   const int64_t present = array.shape[array.row_axis];
   const Range rows{begin, end.value_or(present)};
   if (rows.begin >= present || rows.end > present)
@@ -68,7 +68,7 @@ std::vector<io::KeyArray> open_named(const Invocation& invocation, const std::st
     for_keys.claimed.insert(for_keys.claimed.end(), input.selection.begin(), input.selection.end());
     for_keys.claimed.insert(for_keys.claimed.end(), options.ignore.begin(), options.ignore.end());
     if (!is_own) for_keys.claimed.clear();
-    std::vector<io::KeyArray> keys = io::open_keys(source, for_keys, invocation.console(), is_own);
+    std::vector<io::KeyArray> keys = io::open_keys(source, for_keys, invocation.logger(), is_own);
     if (is_own)
       options.claimed.insert(options.claimed.end(), source.selection.begin(), source.selection.end());
     return keys;

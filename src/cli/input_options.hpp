@@ -14,7 +14,7 @@ struct RowChoice {
   static std::optional<RowChoice> read(const Arguments& arguments);
 
   /// Refuses rows that the array does not have.
-  Range within(const io::Array::Description& array) const;
+  Range within(const Array::Description& array) const;
 };
 
 /// Opens a source, and is told whether that is the input's own file.

@@ -18,7 +18,7 @@ void run_inspect(Invocation& invocation) {
   const Context context = invocation.start(0);  // It only reads.
   const auto phase = context.during(Phase::read);
   const std::vector<io::Item> items =
-      io::take_inventory(context.world, source, options, context.console, !invocation.is_dry_run());
+      io::take_inventory(context.world, source, options, context.logger, !invocation.is_dry_run());
   if (invocation.is_dry_run())
     return invocation.finish_dry_run(
         fmt::format("{}: {} to look through\n", source.path, counted(std::ssize(items), "item")));

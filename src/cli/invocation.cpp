@@ -8,8 +8,10 @@
 
 #include "kernels/runtime/gpu.hpp"
 #include "src/cli/common_options.hpp"
+#include "src/cli/console.hpp"
+#include "src/cli/fatal.hpp"
+#include "src/core/host.hpp"
 #include "src/io/text/numbers.hpp"
-#include "src/run/host.hpp"
 
 namespace rankwise::cli {
 namespace {
@@ -47,7 +49,7 @@ Json seconds_of(const Costs& costs) {
   return seconds;
 }
 
-void print_costs(const Console& console, const Costs& costs) {
+void print_costs(const Logger& logger, const Costs& costs) {
   std::string names = "       ";
   std::string figures = "seconds";
   const Json seconds = seconds_of(costs);
@@ -56,10 +58,10 @@ void print_costs(const Console& console, const Costs& costs) {
     names += fmt::format("{:>{}}", phase.key(), width);
     figures += fmt::format("{:>{}.3f}", phase.value().get<double>(), width);
   }
-  console.notice(names);
-  console.notice(figures);
-  console.notice(fmt::format("a rank held at most {} and sent {}", readable_bytes(costs.peak_bytes),
-                             readable_bytes(costs.traffic.bytes_sent)));
+  logger.notice(names);
+  logger.notice(figures);
+  logger.notice(fmt::format("a rank held at most {} and sent {}", readable_bytes(costs.peak_bytes),
+                            readable_bytes(costs.traffic.bytes_sent)));
 }
 
 /// Only the root looks for the files that a run writes. NFS would remember on other hosts that they were
@@ -112,7 +114,9 @@ Invocation::Invocation(World& world, std::string command, const std::string& com
       command_(std::move(command)),
       arguments_(arguments),
       machine_options_(machine_options(arguments)),
-      console_(world.is_root(), arguments.has("quiet")),
+      logger_(!world.is_root()         ? Logger()
+              : arguments.has("quiet") ? console_logger().quietly()
+                                       : console_logger()),
       output_(open_output(world, command_line, arguments, extensions)) {
   if (machine_options_.device == DeviceChoice::gpu) warm_up_gpu();
   output_.before_printing = [this] { inputs_.require_unchanged(); };
@@ -123,10 +127,13 @@ Invocation::Invocation(World& world, std::string command, const std::string& com
   }
   if (auto options = checkpoint_options(arguments)) {
     options->before_commit = [this] { inputs_.require_unchanged(); };
+    options->should_stop = was_asked_to_stop;
     if (world.is_root()) check_side_file(arguments, "checkpoint", {"output", "report"});
-    checkpoint_.emplace(world, console_, *options);
+    checkpoint_file_.emplace(world, *arguments.text("checkpoint"));
+    stop_on_signals();
+    checkpoint_.emplace(world, logger_, *checkpoint_file_, *options);
     if (is_dry_run() || !world.is_root()) return;
-    checkpoint_->file().remove_leftovers();
+    checkpoint_file_->remove_leftovers();
     output_.remove_leftovers();
     if (report_) report_->remove_leftovers();
   }
@@ -174,14 +181,14 @@ void Invocation::refuse_unused_options() const {
 
 Context Invocation::start(double core_seconds) {
   if (command_ != "inspect") refuse_unused_options();
-  return machine_.emplace(world_, console_, machine_options_, core_seconds).context();
+  return machine_.emplace(world_, logger_, machine_options_, core_seconds).context();
 }
 
 void Invocation::finish_dry_run(const std::string& plan) {
   world_.agree();
   if (world_.is_root()) io::print(machine_->describe_host_memory() + plan);
   if (world_.is_root() && checkpoint_) {
-    io::print(fmt::format("checkpoint: {}, {}\n", checkpoint_->file().path(),
+    io::print(fmt::format("checkpoint: {}, {}\n", checkpoint_file_->name(),
                           checkpoint_->is_resumed() ? "which is sound and would be resumed" : "a new one"));
   }
   conclude(Json::object());
@@ -192,7 +199,7 @@ void Invocation::finish(const Json& result) {
   world_.agree();
   output_.flush();
   if (output_.has_shielded_text())
-    console_.notice(
+    logger_.notice(
         "text that starts with = + - or @ has got a leading ', lest a spreadsheet run it; HDF5 output keeps "
         "it as it is");
   conclude(result);
@@ -218,9 +225,9 @@ void Invocation::conclude(const Json& result) {
   }
   if (!is_dry_run()) output_.publish();
   if (report_ && world_.is_root()) report_->publish();
-  if (checkpoint_ && world_.is_root() && !is_dry_run()) checkpoint_->file().remove();
+  if (checkpoint_ && world_.is_root() && !is_dry_run()) checkpoint_file_->remove();
   world_.agree();
-  if (!is_dry_run()) print_costs(console_, costs);
+  if (!is_dry_run()) print_costs(logger_, costs);
 }
 
 }  // namespace rankwise::cli

@@ -5,11 +5,12 @@
 #include <nlohmann/json_fwd.hpp>
 
 #include "src/cli/arguments.hpp"
+#include "src/core/checkpoint.hpp"
+#include "src/core/machine.hpp"
+#include "src/io/checkpoints/checkpoint_file.hpp"
 #include "src/io/sources/input_watch.hpp"
 #include "src/io/sources/source.hpp"
 #include "src/io/writing/output.hpp"
-#include "src/run/checkpoint.hpp"
-#include "src/run/machine.hpp"
 
 namespace rankwise::cli {
 
@@ -23,14 +24,14 @@ class Invocation {
 
   const Arguments& arguments() const { return arguments_; }
   World& world() const { return world_; }
-  const Console& console() const { return console_; }
+  const Logger& logger() const { return logger_; }
   io::Output& output() { return output_; }
   /// Null without --checkpoint.
   Checkpoint* checkpoint() { return checkpoint_ ? &*checkpoint_ : nullptr; }
   bool is_dry_run() const { return arguments_.has("dry-run"); }
 
   /// Collective. Those who read the inputs.
-  io::ReadTeam team() const { return team_for_reading(world_, machine_options_); }
+  io::ReadTeam team() const { return io::ReadTeam::of(world_, machine_options_.threads); }
 
   const std::shared_ptr<io::OptionUse>& option_use() const { return option_use_; }
   /// Collective. Finds and watches an input, and refuses to have the output, the report or the checkpoint
@@ -59,11 +60,12 @@ class Invocation {
   std::string command_;
   const Arguments& arguments_;
   MachineOptions machine_options_;
-  Console console_;
+  Logger logger_;
   mutable io::InputWatch inputs_;
   std::shared_ptr<io::OptionUse> option_use_ = std::make_shared<io::OptionUse>();
   io::Output output_;
   std::optional<io::PendingFile> report_;
+  std::optional<io::CheckpointFile> checkpoint_file_;
   std::optional<Checkpoint> checkpoint_;
   std::future<void> gpu_start_;
   std::optional<Machine> machine_;

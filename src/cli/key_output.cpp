@@ -8,7 +8,7 @@ namespace rankwise::cli {
 
 Keys::Keys(const Context& context, const std::vector<io::KeyArray>& parts)
     : context_(context), parts_(parts) {
-  std::vector<io::Array*> arrays;
+  std::vector<Array*> arrays;
   for (const io::KeyArray& part : parts) {
     arrays.push_back(part.array.get());
     std::string name = "key_" + part.array->description().name;
@@ -24,7 +24,7 @@ void Keys::set_groups(const std::vector<uint64_t>& own_keys, Range own, int64_t 
   own_ = own;
   total_ = total;
   if (rows_without_key > 0)
-    context_.console.notice(fmt::format("dropped {} without a key", counted(rows_without_key, "row")));
+    context_.logger.notice(fmt::format("dropped {} without a key", counted(rows_without_key, "row")));
 
   std::vector<std::vector<uint64_t>> decoded(composite_ ? parts_.size() : 0);
   for (size_t group = 0; composite_ && group < own_keys.size(); ++group) {
@@ -63,7 +63,7 @@ void Keys::add_to(io::FileLayout& layout) {
     large.attributes["coordinates"] = fmt::format("{}", fmt::join(coordinates, " "));
   for (size_t part = 0; part < parts_.size(); ++part) {
     Column& column = columns_[part];
-    const io::Array::Description& key = parts_[part].array->description();
+    const Array::Description& key = parts_[part].array->description();
     column.index = layout.large.size();
     if (parts_[part].texts) {
       layout.small.push_back({column.dataset, dimension, column.texts});
@@ -96,7 +96,7 @@ std::vector<std::string> Keys::csv_cells(io::Results& results, int64_t group) co
 std::string Keys::describe(int64_t group) const {
   std::vector<std::string> cells;
   for (size_t part = 0; part < parts_.size(); ++part) {
-    const io::Array::Description& key = parts_[part].array->description();
+    const Array::Description& key = parts_[part].array->description();
     const std::string number =
         io::number_cell(columns_[part].own.data(), group - own_.begin, key.key_format());
     cells.push_back(key.name + " = " +

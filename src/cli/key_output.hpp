@@ -12,7 +12,7 @@ class Keys {
   /// Collective. `parts` must outlive it.
   Keys(const Context& context, const std::vector<io::KeyArray>& parts);
 
-  io::Array& array() const { return composite_ ? *composite_ : *parts_.front().array; }
+  Array& array() const { return composite_ ? *composite_ : *parts_.front().array; }
 
   /// The rest need the order keys of this rank's range of the groups. Collective.
   void set_groups(const std::vector<uint64_t>& own_keys, Range own, int64_t total, int64_t rows_without_key);

@@ -4,7 +4,7 @@
 #include "src/cli/command.hpp"
 #include "src/cli/common_options.hpp"
 #include "src/cli/knn_output.hpp"
-#include "src/io/arrays/device_stager.hpp"
+#include "src/core/device_stager.hpp"
 #include "src/io/checkpoints/fingerprint.hpp"
 #include "src/io/text/text_file.hpp"
 #include "src/knn/saved_lists.hpp"
@@ -27,7 +27,7 @@ constexpr std::initializer_list<std::pair<const char*, MetricChoice>> metric_nam
     {"cosine", {Metric::cosine}},       {"dot", {Metric::dot}}};
 
 /// Degrees of latitude and of longitude differ in length, and longitudes wrap around.
-void refuse_places(const io::Array::Description& data) {
+void refuse_places(const Array::Description& data) {
   const std::vector<std::string> names = data.origin ? data.origin->names : std::vector<std::string>();
   const auto has = [&](std::initializer_list<std::string_view> words) {
     return std::ranges::any_of(names, [&](const std::string& name) {
@@ -57,8 +57,8 @@ MetricChoice declared_metric(const KnnInput& input) {
 }
 
 knn::Problem state_problem(const KnnInput& input, MetricChoice metric, int64_t k) {
-  const io::Array::Description& data = input.data->description();
-  const io::Array::Description& asked = input.asked().description();
+  const Array::Description& data = input.data->description();
+  const Array::Description& asked = input.asked().description();
   const knn::Problem problem{.metric = metric.metric,
                              .takes_roots = metric.takes_roots,
                              .k = k,
@@ -79,7 +79,7 @@ knn::Problem state_problem(const KnnInput& input, MetricChoice metric, int64_t k
 /// Rows of an array on the device. Those that are asked for again have stayed.
 class RowsOnDevice {
  public:
-  RowsOnDevice(const Context& context, io::Array& array, io::DeviceStager& stager)
+  RowsOnDevice(const Context& context, Array& array, DeviceStager& stager)
       : device_(context.device), array_(array), stager_(stager) {}
 
   knn::PointSource source() {
@@ -91,7 +91,7 @@ class RowsOnDevice {
  private:
   Block fetch(Range rows) {
     if (rows == held_) return buffer_.block().slice({0, rows.size()});
-    const io::Array::Description& array = array_.description();
+    const Array::Description& array = array_.description();
     if (rows.size() > buffer_.block().rows()) {
       buffer_ = {};
       buffer_ = {device_, array.type, rows.size(), array.shape[1]};
@@ -102,14 +102,14 @@ class RowsOnDevice {
   }
 
   Device& device_;
-  io::Array& array_;
-  io::DeviceStager& stager_;
+  Array& array_;
+  DeviceStager& stager_;
   BlockBuffer buffer_;
   Range held_;
 };
 
 std::string describe_inputs(const KnnInput& input) {
-  const auto describe = [](const char* role, const io::Array::Description& array) {
+  const auto describe = [](const char* role, const Array::Description& array) {
     return fmt::format("{}: {}, {} x {}, held as {}\n", role, array.label, array.shape[0], array.shape[1],
                        array.type.name());
   };
@@ -164,7 +164,7 @@ void run_knn(Invocation& invocation) {
   if (invocation.is_dry_run()) return invocation.finish_dry_run(describe_inputs(input) + plan.describe());
 
   KnnOutput output(context, invocation.output(), problem, input, predictions ? &*predictions : nullptr);
-  io::DeviceStager stager(context);
+  DeviceStager stager(context);
   RowsOnDevice data(context, *input.data, stager);
   RowsOnDevice queries(context, input.asked(), stager);
   if (checkpoint == nullptr) {

@@ -39,7 +39,7 @@ KnnInput KnnInput::open(Invocation& invocation, const std::string& label_option)
   if (operands.size() == 2) {
     query_source = invocation.input(operands.back());
   } else if (const auto metric = ann_benchmarks_metric(source)) {
-    invocation.console().notice(
+    invocation.logger().notice(
         fmt::format("{}: searching train for the rows of test, by the metric {}", source.path,
                     arguments.text("metric").value_or(metric->empty() ? "euclidean" : *metric)));
     input.declared_metric = *metric;
@@ -51,13 +51,13 @@ KnnInput KnnInput::open(Invocation& invocation, const std::string& label_option)
   if (label_option == "target") options.key_type = io::KeyType::numbers;
   if (!query_source && arguments.has("truth")) own_truth = open_named(invocation, "truth", source, options);
   TrainingRows data = TrainingRows::open(invocation, source, options, label_option, [&](const auto& reading) {
-    return io::Features{io::open_coordinates(source, reading, invocation.console())};
+    return io::Features{io::open_coordinates(source, reading, invocation.logger())};
   });
   if (!own_truth.empty())
     input.truth = one_for_each_row(std::move(own_truth), "truth", *data.points, options);
   data.choose_rows(row_choice);
-  const io::Array::Description chosen = data.points->description();
-  data.skip_empty_rows(invocation.console());
+  const Array::Description chosen = data.points->description();
+  data.skip_empty_rows(invocation.logger());
   input.data = std::move(data.points);
   input.labels = std::move(data.labels);
   if (input.truth) {
@@ -78,7 +78,7 @@ KnnInput KnnInput::open(Invocation& invocation, const std::string& label_option)
   options.ignore.clear();
   if (io::kind_of(source) == io::SourceKind::text) options.header.reset();  // It speaks of the data.
   LabelledRows queries = open_queries(invocation, *query_source, options, data.schema);
-  queries.skip_empty_rows(invocation.console());
+  queries.skip_empty_rows(invocation.logger());
   input.queries = std::move(queries.points);
   input.truth = std::move(queries.labels);
   return input;

@@ -7,8 +7,8 @@ namespace rankwise::cli {
 
 struct KnnInput {
   /// Rows by coordinates, of a type that the kernels take.
-  io::ArrayPointer data;
-  io::ArrayPointer queries;  ///< Null in a self-join.
+  ArrayPointer data;
+  ArrayPointer queries;  ///< Null in a self-join.
   /// From `--label` or `--target`, with one axis, and the same for the queries.
   std::optional<io::KeyArray> labels;
   std::optional<io::KeyArray> truth;
@@ -18,7 +18,7 @@ struct KnnInput {
   /// `label_option` is "label", "target" or "".
   static KnnInput open(Invocation& invocation, const std::string& label_option);
 
-  io::Array& asked() const { return queries ? *queries : *data; }
+  Array& asked() const { return queries ? *queries : *data; }
 };
 
 }  // namespace rankwise::cli

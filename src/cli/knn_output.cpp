@@ -18,11 +18,11 @@ int64_t number_of_first_query(const knn::Problem& problem) {
   return problem.is_self_join ? problem.rows.begin : 0;
 }
 
-io::Attributes meaning_of_distances(const knn::Problem& problem, const KnnInput& input) {
+Attributes meaning_of_distances(const knn::Problem& problem, const KnnInput& input) {
   const std::string& units = input.data->description().units;
   const bool keeps_units = problem.takes_roots || problem.metric == knn::Metric::manhattan ||
                            problem.metric == knn::Metric::chebyshev;
-  return {{"units", keeps_units && !io::are_time_units(units) ? units : ""}};
+  return {{"units", keeps_units && !are_time_units(units) ? units : ""}};
 }
 
 io::FileLayout knn_layout(const knn::Problem& problem, const KnnInput& input, const io::Classes* classes) {
@@ -64,7 +64,7 @@ KnnOutput::KnnOutput(const Context& context, io::Output& output, const knn::Prob
         knn_layout(problem, input, predictions != nullptr ? predictions->classes() : nullptr);
     double bytes = 0;
     for (const io::LargeDataset& large : layout.large)
-      bytes += 8 * static_cast<double>(io::volume(large.shape()));
+      bytes += 8 * static_cast<double>(volume(large.shape()));
     output.expect_bytes(bytes);
     writer_.emplace(output.open_hdf5(layout));
   } else if (output.extension() == ".ibin") {

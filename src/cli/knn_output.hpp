@@ -29,9 +29,9 @@ class KnnOutput {
   io::Output& output_;
   knn::Problem problem_;
   Predictions* predictions_;
-  io::Axis data_rows_;
-  io::Axis query_rows_;
-  io::Attributes meaning_of_targets_;
+  Axis data_rows_;
+  Axis query_rows_;
+  Attributes meaning_of_targets_;
   std::optional<io::Hdf5Writer> writer_;
   std::string header_;
 };

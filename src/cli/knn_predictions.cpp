@@ -10,7 +10,7 @@ void require_finite(const io::KeyArray& source, const std::vector<double>& numbe
   const auto flawed = std::ranges::find_if(
       numbers, [&](double number) { return may_be_missing ? std::isinf(number) : !std::isfinite(number); });
   if (flawed == numbers.end()) return;
-  const io::Array::Description& description = source.array->description();
+  const Array::Description& description = source.array->description();
   throw bad_input("{}, row {}: the target is {}; correct it or drop the row", description.label,
                   description.axes.front().number(flawed - numbers.begin()),
                   std::isinf(*flawed) ? "infinite" : "missing");
@@ -35,7 +35,7 @@ Predictions::Predictions(const Context& context, const KnnInput& input, bool cla
   if (truth == nullptr) return;
   true_numbers_ = io::read_numbers(*truth, threads);
   require_finite(*truth, true_numbers_, true);
-  tell_of_missing_truth(context.console, *truth, std::ranges::count_if(true_numbers_, [](double answer) {
+  tell_of_missing_truth(context.logger, *truth, std::ranges::count_if(true_numbers_, [](double answer) {
                           return std::isnan(answer);
                         }));
 }
@@ -69,7 +69,7 @@ void Predictions::gather() {
   if (context_.world.is_root()) predicted_.insert(predicted_.end(), all.begin(), all.end());
 }
 
-io::Column Predictions::column(const io::Axis& queries) const {
+Column Predictions::column(const Axis& queries) const {
   if (predicted_.empty()) return {};
   std::vector<double> all(predicted_.size() + queries.empty_rows.size(),
                           classes_ ? io::Classes::unlabelled : std::nan(""));
@@ -91,7 +91,7 @@ void Predictions::score(Json& result) const {
   if (known == 0) return;
   const auto rmse = static_cast<double>(std::sqrt(squares / known));
   result["rmse"] = rmse;
-  context_.console.notice(fmt::format("root mean square error: {:.6g}", rmse));
+  context_.logger.notice(fmt::format("root mean square error: {:.6g}", rmse));
 }
 
 }  // namespace rankwise::cli

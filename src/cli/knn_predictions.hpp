@@ -32,7 +32,7 @@ class Predictions {
   void gather();
 
   /// Of all queries, on the root. Their empty rows have a missing value.
-  io::Column column(const io::Axis& queries) const;
+  Column column(const Axis& queries) const;
 
   /// On the root, adds the score if there is a truth, and tells the user.
   void score(Json& result) const;

@@ -16,15 +16,15 @@ namespace rankwise::cli {
 namespace {
 
 /// Bytes stay bytes, and other types become the narrowest float that holds them.
-ElementType coordinate_type(const io::Array::Description& stored) {
+ElementType coordinate_type(const Array::Description& stored) {
   if (stored.packing) return type_of<double>;
   if (stored.type.bytes == 1 && !stored.marker) return stored.type;
   return stored.type.bytes <= 2 || stored.type == type_of<float> ? type_of<float> : type_of<double>;
 }
 
-io::ArrayPointer as_points(io::ArrayPointer array) {
-  const io::Array::Description stored = array->description();
-  if (io::volume(stored.shape) == 0) throw bad_input("{} holds no values", stored.label);
+ArrayPointer as_points(ArrayPointer array) {
+  const Array::Description stored = array->description();
+  if (volume(stored.shape) == 0) throw bad_input("{} holds no values", stored.label);
   if (stored.shape.empty()) array = io::flattened(std::move(array));
   const int64_t axes = std::ssize(array->description().shape);
   std::vector<int64_t> order(axes);
@@ -37,7 +37,7 @@ io::ArrayPointer as_points(io::ArrayPointer array) {
 
 /// Each different measurement would become a class.
 void refuse_fractions(const Invocation& invocation, const io::KeyArray& labels) {
-  const io::Array::Description& description = labels.array->description();
+  const Array::Description& description = labels.array->description();
   if (labels.texts || description.type.is_integer()) return;
   const std::vector<double> numbers = io::read_numbers(labels, 1);
   const auto fraction =
@@ -58,13 +58,13 @@ struct StoredQueries {
 StoredQueries open_table_of_queries(const Invocation& invocation, const io::Source& source,
                                     io::ReadOptions options, const io::Schema& schema) {
   options.claimed = io::split_list(invocation.arguments().text("truth").value_or(""));
-  io::QueryTable table(source, options, invocation.console(), schema);
+  io::QueryTable table(source, options, invocation.logger(), schema);
   StoredQueries queries;
   if (invocation.arguments().has("truth")) {
     options.ignore.clear();
     queries.truth = open_named(invocation, "truth", source, [&](const io::Source& named, bool is_own) {
       return is_own ? table.claim(named.selection)
-                    : io::open_keys(named, options, invocation.console(), false);
+                    : io::open_keys(named, options, invocation.logger(), false);
     });
   } else if (auto labels = table.labels()) {
     queries.truth.push_back(std::move(*labels));
@@ -88,7 +88,7 @@ StoredQueries open_array_of_queries(const Invocation& invocation, io::Source sou
   const bool is_alike = source.selection.empty() || std::ranges::is_permutation(source.selection, names);
   if (is_alike && !names.empty() && std::ranges::all_of(names, has)) {
     source.selection = names;
-    invocation.console().notice(fmt::format("{}: using {}", source.path, fmt::join(names, ", ")));
+    invocation.logger().notice(fmt::format("{}: using {}", source.path, fmt::join(names, ", ")));
   }
 
   StoredQueries queries;
@@ -96,11 +96,11 @@ StoredQueries open_array_of_queries(const Invocation& invocation, io::Source sou
     queries.truth = open_named(invocation, "truth", source, options);
   } else if (is_alike && has(schema.label_name())) {
     options.claimed = {schema.label_name()};
-    queries.truth = io::open_keys(source.selecting(options.claimed), options, invocation.console(), true);
+    queries.truth = io::open_keys(source.selecting(options.claimed), options, invocation.logger(), true);
   }
-  queries.values = io::array_features(source, options, invocation.console());
-  io::ArrayPointer& array = queries.values.array;
-  if (array->description().shape == io::Shape{schema.width})
+  queries.values = io::array_features(source, options, invocation.logger());
+  ArrayPointer& array = queries.values.array;
+  if (array->description().shape == Shape{schema.width})
     array = io::merged(std::move(array), {0, 0});  // one query
   return queries;
 }
@@ -108,41 +108,40 @@ StoredQueries open_array_of_queries(const Invocation& invocation, io::Source sou
 }  // namespace
 
 void LabelledRows::choose_rows(const std::optional<RowChoice>& choice) {
-  io::Array::Description description = points->description();
+  Array::Description description = points->description();
   description.row_axis = 0;
   const Range rows = choice.value_or(RowChoice{}).within(description);
   points = io::sliced(std::move(points), 0, rows);
   if (labels) labels->array = io::sliced(std::move(labels->array), 0, rows);
 }
 
-void LabelledRows::skip_empty_rows(const Console& console) {
-  const io::Array::Description description = points->description();
-  const io::Axis& axis = description.axes.front();
+void LabelledRows::skip_empty_rows(const Logger& logger) {
+  const Array::Description description = points->description();
+  const Axis& axis = description.axes.front();
   if (axis.empty_rows.empty()) return;
   if (std::ssize(axis.empty_rows) == description.shape.front())
     throw bad_input("{}: --rows names only empty rows", description.label);
-  console.notice(fmt::format("{}: passing over {} of empty cells, the first at row {}", description.label,
-                             counted(std::ssize(axis.empty_rows), "row"), axis.empty_rows.front()));
+  logger.notice(fmt::format("{}: passing over {} of empty cells, the first at row {}", description.label,
+                            counted(std::ssize(axis.empty_rows), "row"), axis.empty_rows.front()));
   points = io::without_empty_rows(std::move(points), axis);
   if (labels) labels->array = io::without_empty_rows(std::move(labels->array), axis);
 }
 
-int64_t rows_with_empty(const io::Array::Description& points) {
-  const io::Axis& axis = points.axes.front();
+int64_t rows_with_empty(const Array::Description& points) {
+  const Axis& axis = points.axes.front();
   return points.shape.front() + (axis.lacks_empty_rows ? std::ssize(axis.empty_rows) : 0);
 }
 
-io::KeyArray one_for_each_row(std::vector<io::KeyArray> keys, const std::string& option,
-                              const io::Array& points, const io::ReadOptions& options) {
+io::KeyArray one_for_each_row(std::vector<io::KeyArray> keys, const std::string& option, const Array& points,
+                              const io::ReadOptions& options) {
   if (keys.size() != 1) throw bad_input("--{} names {} columns, and takes one", option, keys.size());
   io::KeyArray labels = std::move(keys.front());
   if (labels.array->description().shape.size() == 1 && !options.pairs_by_position)
     labels.array =
         io::aligned(std::move(labels.array), 0, points.description(), points.description().axes.front());
-  const io::Array::Description stored = labels.array->description();
+  const Array::Description stored = labels.array->description();
   const int64_t rows = points.description().shape[0];
-  if (io::volume(stored.shape) != rows ||
-      std::ranges::count(stored.shape, 1) + 1 < std::ssize(stored.shape)) {
+  if (volume(stored.shape) != rows || std::ranges::count(stored.shape, 1) + 1 < std::ssize(stored.shape)) {
     throw bad_input("{} has {} values and {} has {}; --{} needs one for each row", stored.label,
                     stored.shape.empty() ? "1" : fmt::to_string(fmt::join(stored.shape, " x ")),
                     points.description().label, counted(rows, "row"), option);
@@ -162,7 +161,7 @@ TrainingRows TrainingRows::open(const Invocation& invocation, const io::Source& 
   if (has_own_labels && !source.selection.empty()) options.ignore.push_back(options.claimed.back());
 
   io::Features values = open_values(options);
-  const io::Array::Description stored = values.array->description();
+  const Array::Description stored = values.array->description();
   TrainingRows rows{{as_points(std::move(values.array)), {}}, {}};
   rows.schema = {stored.label, rows.points->description().shape[1], std::move(values.texts), stored.origin};
   rows.schema.missing = options.missing;
@@ -171,8 +170,8 @@ TrainingRows TrainingRows::open(const Invocation& invocation, const io::Source& 
 
   if (labels.empty()) return rows;
 
-  const io::Array::Description& label = labels.front().array->description();
-  if (has_own_labels) rows.schema.labels = label.origin.value_or(io::TableOrigin{0, {0}, {label.name}});
+  const Array::Description& label = labels.front().array->description();
+  if (has_own_labels) rows.schema.labels = label.origin.value_or(TableOrigin{0, {0}, {label.name}});
   rows.schema.labels_are_text = labels.front().texts.has_value();
   rows.labels = one_for_each_row(std::move(labels), label_option, *rows.points, options);
   if (label_option == "label") refuse_fractions(invocation, *rows.labels);
@@ -187,20 +186,18 @@ LabelledRows open_queries(const Invocation& invocation, const io::Source& source
                              ? open_array_of_queries(invocation, source, options, schema)
                              : open_table_of_queries(invocation, source, options, schema);
   stored.values.array = as_points(std::move(stored.values.array));
-  if (const io::Array::Description& asked = stored.values.array->description();
-      asked.shape[1] != schema.width) {
+  if (const Array::Description& asked = stored.values.array->description(); asked.shape[1] != schema.width) {
     throw bad_input("the rows of {} have {}, and those of {} have {}; select the same columns of both",
                     asked.label, counted(asked.shape[1], "value"), schema.label, schema.width);
   }
-  LabelledRows queries{io::recoded(std::move(stored.values), schema.texts, invocation.console()), {}};
+  LabelledRows queries{io::recoded(std::move(stored.values), schema.texts, invocation.logger()), {}};
   if (!stored.truth.empty())
     queries.labels = one_for_each_row(std::move(stored.truth), "truth", *queries.points, options);
   return queries;
 }
 
-void add_row_coordinate(io::FileLayout& layout, const std::string& name,
-                        const io::Array::Description& points) {
-  const io::Axis& axis = points.axes.front();
+void add_row_coordinate(io::FileLayout& layout, const std::string& name, const Array::Description& points) {
+  const Axis& axis = points.axes.front();
   if (axis.coordinate)
     return layout.small.push_back({name, name, axis.coordinate->values, axis.coordinate->attributes});
   if (axis.first == 0) return;

@@ -9,20 +9,20 @@ namespace rankwise::cli {
 struct LabelledRows {
   /// Rows by columns, of a type that `Points` takes. A row is an index along the row axis, and its columns
   /// are all other cells, in C order.
-  io::ArrayPointer points;
+  ArrayPointer points;
   /// With one axis. Of queries, they are the true answers.
   std::optional<io::KeyArray> labels;
 
   /// Keeps the rows that `--rows` names.
   void choose_rows(const std::optional<RowChoice>& choice);
   /// Passes over a table's rows of empty cells, with a notice. The others keep their numbers in the row axis.
-  void skip_empty_rows(const Console& console);
+  void skip_empty_rows(const Logger& logger);
 };
 
 /// Refuses anything but one label for each of the points' rows, which it meets by its coordinate if both have
 /// one.
-io::KeyArray one_for_each_row(std::vector<io::KeyArray> keys, const std::string& option,
-                              const io::Array& points, const io::ReadOptions& options);
+io::KeyArray one_for_each_row(std::vector<io::KeyArray> keys, const std::string& option, const Array& points,
+                              const io::ReadOptions& options);
 
 struct TrainingRows : LabelledRows {
   io::Schema schema;
@@ -38,10 +38,9 @@ LabelledRows open_queries(const Invocation& invocation, const io::Source& source
                           const io::Schema& schema);
 
 /// How many rows a result along the rows of `points` has: the empty ones too.
-int64_t rows_with_empty(const io::Array::Description& points);
+int64_t rows_with_empty(const Array::Description& points);
 
 /// For a result along the rows of `points`: their coordinate, or else their numbers unless those start at 0.
-void add_row_coordinate(io::FileLayout& layout, const std::string& name,
-                        const io::Array::Description& points);
+void add_row_coordinate(io::FileLayout& layout, const std::string& name, const Array::Description& points);
 
 }  // namespace rankwise::cli

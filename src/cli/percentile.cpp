@@ -55,8 +55,8 @@ struct Job {
 };
 
 void run_on_columns(const Job& job) {
-  const percentile::AxisLayout& along = job.input.along;
-  const percentile::SlabPlan plan =
+  const AxisLayout& along = job.input.along;
+  const SlabPlan plan =
       percentile::plan_percentiles(job.context, along, job.input.description().type.bytes, job.percents());
   if (job.invocation.is_dry_run())
     return job.invocation.finish_dry_run(job.input.describe() + plan.describe(along));
@@ -64,15 +64,15 @@ void run_on_columns(const Job& job) {
   PercentileOutput output(job.context, job.invocation.output(), job.input, job.options.percents, job.nan);
   percentile::percentiles_of_array(
       job.context, *job.input.array, along, plan, job.options,
-      [&](const io::Box& slab, const auto& answer) { output.take(slab, {}, {along.rows()}, answer); });
+      [&](const Box& slab, const auto& answer) { output.take(slab, {}, {along.rows()}, answer); });
   const int64_t missing = output.close();
-  job.context.console.notice(fmt::format("{} of {}, {} missing", counted(along.columns(), "column"),
-                                         counted(along.rows(), "row"), counted(missing, "value")));
+  job.context.logger.notice(fmt::format("{} of {}, {} missing", counted(along.columns(), "column"),
+                                        counted(along.rows(), "row"), counted(missing, "value")));
   job.invocation.finish({{"columns", along.columns()}, {"rows", along.rows()}, {"missing", missing}});
 }
 
 void run_on_groups(const Job& job) {
-  const percentile::AxisLayout& along = job.input.along;
+  const AxisLayout& along = job.input.along;
   if (job.invocation.is_dry_run())
     return job.invocation.finish_dry_run(
         job.input.describe() + fmt::format("ranks take whole groups, each within the {} on a rank\n",
@@ -95,8 +95,8 @@ void run_on_groups(const Job& job) {
         output.take(tile.slab, tile.groups, {first + tile.groups.begin, first + tile.groups.end}, answer);
       });
   const int64_t missing = output.close();
-  job.context.console.notice(fmt::format("{} of {}, {} missing", counted(groups, "group"),
-                                         counted(along.columns(), "column"), counted(missing, "value")));
+  job.context.logger.notice(fmt::format("{} of {}, {} missing", counted(groups, "group"),
+                                        counted(along.columns(), "column"), counted(missing, "value")));
   job.invocation.finish(
       {{"columns", along.columns()}, {"rows", along.rows()}, {"missing", missing}, {"groups", groups}});
 }
@@ -110,7 +110,7 @@ void run_percentile(Invocation& invocation) {
   options.packing = input.description().packing.value_or(Packing{});
 
   const auto computing = invocation.world().timings().during(Phase::compute);
-  const auto cells = static_cast<double>(io::volume(input.along.shape));
+  const auto cells = static_cast<double>(volume(input.along.shape));
   const Job job{invocation, input, invocation.start(percentile::percentile_core_seconds(cells)), options,
                 nan.value_or(Nan::skip)};
   return input.keys.empty() ? run_on_columns(job) : run_on_groups(job);

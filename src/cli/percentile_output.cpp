@@ -28,20 +28,20 @@ io::FileLayout PercentileOutput::plan_file(const io::Output& output) const {
   std::vector<std::string> taken = keys_ != nullptr ? keys_->taken_names() : std::vector<std::string>();
   taken.insert(taken.end(), {"percent", "percentiles", "count"});
   io::FileLayout layout{{{"percent", "percent", percents_}}};
-  auto others = io::without_axis(input_.carry_axes(layout, taken), input_.along.axis);
+  auto others = without_axis(input_.carry_axes(layout, taken), input_.along.axis);
   if (keys_ != nullptr) others.insert(others.begin(), {Keys::dimension, keys_->groups()});
-  layout.large = {{"percentiles", io::with_axis(others, 0, {"percent", std::ssize(percents_)}),
-                   type_of<double>, input_.description().meaning()},
+  layout.large = {{"percentiles", with_axis(others, 0, {"percent", std::ssize(percents_)}), type_of<double>,
+                   input_.description().meaning()},
                   {"count", others, type_of<int64_t>}};
   if (keys_ != nullptr) keys_->add_to(layout);
 
-  const int64_t values = io::volume(layout.large[count_dataset].shape()) * (std::ssize(percents_) + 1);
+  const int64_t values = volume(layout.large[count_dataset].shape()) * (std::ssize(percents_) + 1);
   output.expect_values(values);
   output.expect_bytes(static_cast<double>(values) * sizeof(double));
   return layout;
 }
 
-void PercentileOutput::take(const io::Box& slab, Range groups, const std::vector<int64_t>& rows,
+void PercentileOutput::take(const Box& slab, Range groups, const std::vector<int64_t>& rows,
                             const percentile::Percentiles::Answer& answer) {
   const int64_t percents = std::ssize(percents_);
   const int64_t cells = answer.counts.size();
@@ -49,7 +49,7 @@ void PercentileOutput::take(const io::Box& slab, Range groups, const std::vector
   const auto phase = context_.during(context_.device.is_gpu() ? Phase::transfer : Phase::write);
   const std::vector<int64_t> counts = context_.stream().download(answer.counts);
   std::vector<double> values = context_.stream().download(Span(answer.values.address(), percents * cells));
-  for (int64_t cell = 0, width = io::volume(slab); cell < cells; ++cell) {
+  for (int64_t cell = 0, width = volume(slab); cell < cells; ++cell) {
     const int64_t missing = rows[cell / width] - counts[cell];
     missing_ += missing;
     if (missing == 0 || nan_ == Nan::skip) continue;
@@ -57,22 +57,21 @@ void PercentileOutput::take(const io::Box& slab, Range groups, const std::vector
     for (int64_t index = 0; index < percents; ++index)
       values[index * cells + cell] = std::numeric_limits<double>::quiet_NaN();
   }
-  const io::Box box = keys_ != nullptr ? io::with_axis(slab, 0, groups) : slab;
+  const Box box = keys_ != nullptr ? with_axis(slab, 0, groups) : slab;
   results_.write(count_dataset, box, reinterpret_cast<const std::byte*>(counts.data()));
-  results_.write(percentiles_dataset, io::with_axis(box, 0, {0, percents}),
+  results_.write(percentiles_dataset, with_axis(box, 0, {0, percents}),
                  reinterpret_cast<const std::byte*>(values.data()));
 }
 
-Refusal PercentileOutput::name_missing_value(const io::Box& slab, int64_t column) const {
-  const percentile::AxisLayout& along = input_.along;
-  io::Box only;
-  for (const int64_t index : io::cell_at(slab, column)) only.push_back({index, index + 1});
+Refusal PercentileOutput::name_missing_value(const Box& slab, int64_t column) const {
+  const AxisLayout& along = input_.along;
+  Box only;
+  for (const int64_t index : cell_at(slab, column)) only.push_back({index, index + 1});
   const io::MissingCells missing =
       io::find_missing(*input_.array, along.box(only, {0, along.rows()}), context_.stream().threads());
-  const io::Array::Description& array = input_.description();
+  const Array::Description& array = input_.description();
   return bad_input("{}: column {} lacks {}, first in row {} counting from 0, and --nan is 'error'",
-                   array.label,
-                   name_column(array, along.axis, io::offset_in(io::whole(along.other_axes()), only)),
+                   array.label, name_column(array, along.axis, offset_in(whole(along.other_axes()), only)),
                    counted(missing.count, "value"), array.axes[along.axis].first + missing.first[along.axis]);
 }
 

@@ -16,7 +16,7 @@ class PercentileOutput {
                    std::vector<double> percents, Nan nan, Keys* keys = nullptr);
 
   /// `rows` has the size of each of `groups`, or without keys that of a column.
-  void take(const io::Box& slab, Range groups, const std::vector<int64_t>& rows,
+  void take(const Box& slab, Range groups, const std::vector<int64_t>& rows,
             const percentile::Percentiles::Answer& answer);
 
   /// Collective. Returns the number of missing values.
@@ -24,7 +24,7 @@ class PercentileOutput {
 
  private:
   io::FileLayout plan_file(const io::Output& output) const;
-  Refusal name_missing_value(const io::Box& slab, int64_t column) const;
+  Refusal name_missing_value(const Box& slab, int64_t column) const;
   void print_table();
 
   Context context_;

@@ -3,9 +3,9 @@
 #include <filesystem>
 
 #include "kernels/runtime/buffer.hpp"
+#include "src/core/host.hpp"
 #include "src/io/datasets/dataset.hpp"
 #include "src/io/writing/hdf5_writer.hpp"
-#include "src/run/host.hpp"
 
 namespace rankwise::cli {
 namespace {
@@ -93,7 +93,7 @@ std::vector<SiteCheck> check_file_system(const Context& context, const std::stri
   World& world = context.world;
   // An odd length puts the rows of two ranks on one page, which a file system must cope with.
   const Range all{0, numbers_in_a_check(context) | 1};
-  const auto row_of = [&](int64_t rank) { return io::Box{{rank, rank + 1}, all}; };
+  const auto row_of = [&](int64_t rank) { return Box{{rank, rank + 1}, all}; };
   const io::PendingFile file(world, std::filesystem::path(folder) / "doctor.h5");
   if (world.is_root()) file.require_space(static_cast<double>(world.size() * all.size()) * sizeof(int64_t));
 
@@ -108,8 +108,8 @@ std::vector<SiteCheck> check_file_system(const Context& context, const std::stri
   const int other = world.size() - 1 - world.rank();  // On another host, if there is one.
   KnownNumbers found;
   const SiteCheck reading = timed_check(world, "read", all.size(), [&] {
-    const io::ArrayPointer array = io::DatasetFile::open(file.path())->choose_one({"numbers"})->numbers();
-    found = io::read_values<int64_t>(*array, row_of(other), context.stream().threads());
+    const ArrayPointer array = io::DatasetFile::open(file.path())->choose_one({"numbers"})->numbers();
+    found = read_values<int64_t>(*array, row_of(other), context.stream().threads());
   });
   require_numbers(world, found, numbers_of_rank(other, all),
                   "a file that the ranks wrote together in " + folder);

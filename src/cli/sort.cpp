@@ -13,7 +13,7 @@ namespace {
 
 io::FileLayout layout_of(const ColumnsInput& input, bool with_indices) {
   io::FileLayout layout;
-  const io::Array::Description& array = input.description();
+  const Array::Description& array = input.description();
   const auto axes = input.carry_axes(layout, {"sorted", "indices"});
   layout.large = {{"sorted", axes, array.type, array.meaning(), array.marker}};
   if (with_indices) layout.large.push_back({"indices", axes, type_of<int64_t>});
@@ -22,9 +22,9 @@ io::FileLayout layout_of(const ColumnsInput& input, bool with_indices) {
 
 /// A line for each index of the first axis: its values, and then their indices.
 void print_table(const ColumnsInput& input, size_t datasets, io::Results& results) {
-  io::Array::Description array = input.description();
+  Array::Description array = input.description();
   if (!input.has_names()) array.column_names.clear();
-  const int64_t width = io::strides_of(array.shape).front();
+  const int64_t width = strides_of(array.shape).front();
   std::vector<std::string> cells;
   for (size_t dataset = 0; dataset < datasets; ++dataset) {
     for (int64_t column = 0; column < width; ++column)
@@ -44,9 +44,9 @@ void run_sort(Invocation& invocation) {
   ColumnsInput input = ColumnsInput::open(invocation, "sort", options.with_indices);
   // Stored numbers that differ may unpack to the same value, and must then keep their order.
   if (input.description().packing) input.array = io::widened(std::move(input.array), type_of<double>);
-  const percentile::AxisLayout& along = input.along;
+  const AxisLayout& along = input.along;
   const ElementType type = input.description().type;
-  const int64_t cells = io::volume(along.shape);
+  const int64_t cells = volume(along.shape);
   const int64_t datasets = options.with_indices ? 2 : 1;
   if (!invocation.is_dry_run()) invocation.output().expect_values(datasets * cells);
   invocation.output().expect_bytes(
@@ -54,14 +54,14 @@ void run_sort(Invocation& invocation) {
 
   const auto computing = invocation.world().timings().during(Phase::compute);
   const Context context = invocation.start(percentile::sort_core_seconds(static_cast<double>(cells)));
-  const percentile::SlabPlan plan = percentile::plan_sort(context, along, type, options.with_indices);
+  const SlabPlan plan = percentile::plan_sort(context, along, type, options.with_indices);
   if (invocation.is_dry_run()) return invocation.finish_dry_run(input.describe() + plan.describe(along));
 
   io::Results results(context.world, invocation.output(), layout_of(input, options.with_indices));
   percentile::sort_array(context, *input.array, along, plan, options,
                          std::bind_front(&io::Results::write, &results));
   results.close([&] { print_table(input, datasets, results); });
-  context.console.notice(
+  context.logger.notice(
       fmt::format("sorted {} of {}", counted(along.columns(), "column"), counted(along.rows(), "row")));
   invocation.finish({{"columns", along.columns()}, {"rows", along.rows()}});
 }

@@ -4,6 +4,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "src/io/writing/visible_text.hpp"
+
 namespace rankwise::cli {
 namespace {
 
@@ -46,14 +48,14 @@ std::string verdict(const Model& model, int64_t node) {
   const int64_t winner = model.tree.majority(node);
   const int64_t votes = model.tree.counts_of(node)[winner];
   const int64_t rows = model.tree.rows_of(node);
-  return fmt::format("{} ({}){}", io::text_at(model.classes, winner),
+  return fmt::format("{} ({}){}", text_at(model.classes, winner),
                      votes == rows ? fmt::to_string(rows) : fmt::format("{} of {}", votes, rows),
                      model.tree.nodes[node].children > 0 ? " ..." : "");
 }
 
 std::string dot_text(const std::string& text) {
   std::string escaped = "\"";
-  for (const char letter : with_visible_controls(text)) {
+  for (const char letter : io::with_visible_controls(text)) {
     if (letter == '"' || letter == '\\') escaped += '\\';
     escaped += letter;
     if (letter == '&') escaped += "amp;";  // Graphviz reads HTML's entities in any label.
@@ -102,7 +104,7 @@ std::string json_split(const Model& model, const Node& node) {
 
 void write_rules(const Model& model, int64_t shown, const TextSink& sink) {
   const std::vector<Node>& nodes = model.tree.nodes;
-  if (!shows_children(nodes[0], shown)) return sink(with_visible_controls(verdict(model, 0)) + '\n');
+  if (!shows_children(nodes[0], shown)) return sink(io::with_visible_controls(verdict(model, 0)) + '\n');
   // The nodes on the way down, each with its next child.
   std::vector<std::pair<Node, int64_t>> way{{nodes[0], 0}};
   while (!way.empty()) {
@@ -115,9 +117,9 @@ void write_rules(const Model& model, int64_t shown, const TextSink& sink) {
     for (size_t depth = 1; depth < way.size(); ++depth) sink("|  ");
     const int64_t index = parent.first_child + child;
     const bool goes_on = shows_children(nodes[index], shown);
-    sink(with_visible_controls(fmt::format("{} {}{}", name_of_feature(model, parent.feature),
-                                           condition(model, parent, child),
-                                           goes_on ? "" : ": " + verdict(model, index))) +
+    sink(io::with_visible_controls(fmt::format("{} {}{}", name_of_feature(model, parent.feature),
+                                               condition(model, parent, child),
+                                               goes_on ? "" : ": " + verdict(model, index))) +
          '\n');
     if (goes_on) way.emplace_back(nodes[index], 0);
   }

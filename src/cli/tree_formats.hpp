@@ -1,7 +1,7 @@
 // A tree as text for people, for Graphviz and for programs.
 #pragma once
 
-#include "src/tree/model.hpp"
+#include "src/io/models/model.hpp"
 
 namespace rankwise::cli {
 

@@ -35,7 +35,7 @@ void write_probabilities(io::Hdf5Writer& writer, const tree::Tree& tree, Range r
 
 /// Collective. Writes the output, and returns the class of every row.
 std::vector<int64_t> predict_classes(const Context& context, const tree::Predictor& predictor,
-                                     const tree::Model& model, const io::Array::Description& rows,
+                                     const tree::Model& model, const Array::Description& rows,
                                      io::Output& output) {
   const tree::Tree& tree = model.tree;
   std::optional<io::Hdf5Writer> writer;
@@ -51,7 +51,7 @@ std::vector<int64_t> predict_classes(const Context& context, const tree::Predict
   for (int64_t node = 0; node < tree.size(); ++node) majorities[node] = tree.majority(node);
   std::vector<int64_t> own;
   int64_t stranded = 0;
-  const io::Axis& axis = rows.axes.front();
+  const Axis& axis = rows.axes.front();
   const bool has_gaps = !axis.empty_rows.empty();
   predictor.run([&](Range some, std::vector<int64_t> ends) {
     for (auto empty = std::ranges::lower_bound(axis.empty_rows, axis.first + some.begin);
@@ -66,12 +66,12 @@ std::vector<int64_t> predict_classes(const Context& context, const tree::Predict
   });
   const std::vector<int64_t> of_ranks = context.world.all_gather(stranded);
   if (const int64_t all = std::accumulate(of_ranks.begin(), of_ranks.end(), int64_t{0}); all > 0) {
-    context.console.notice(fmt::format(
+    context.logger.notice(fmt::format(
         "{} met a node with no branch for the value, and got its majority class", counted(all, "row")));
   }
 
   std::vector<int64_t> predicted = context.world.all_gather_joined(own);
-  const io::Column names =
+  const Column names =
       io::Classes(model.classes).name(context.world.is_root() ? predicted : std::vector<int64_t>());
   if (writer) {
     writer->close();
@@ -92,26 +92,26 @@ std::vector<std::vector<int64_t>> confusion(const std::vector<int64_t>& truth,
   return counts;
 }
 
-void show_confusion(const Console& console, const std::vector<std::vector<int64_t>>& counts,
-                    const io::Column& classes) {
+void show_confusion(const Logger& logger, const std::vector<std::vector<int64_t>>& counts,
+                    const Column& classes) {
   size_t width = 0;
   for (const auto& row : counts) width = std::max(width, std::to_string(std::ranges::max(row)).size());
-  console.notice("a line for each true class, and a column for each predicted one:");
+  logger.notice("a line for each true class, and a column for each predicted one:");
   for (int64_t row = 0; row < std::ssize(counts); ++row) {
     std::string line;
     for (const int64_t count : counts[row]) line += fmt::format("{:>{}}", count, width + 2);
-    console.notice(line + "  " + io::text_at(classes, row));
+    logger.notice(line + "  " + text_at(classes, row));
   }
 }
 
-void read_as_in_training(io::ReadOptions& options, const io::Schema& schema, const Console& console) {
+void read_as_in_training(io::ReadOptions& options, const io::Schema& schema, const Logger& logger) {
   if (options.missing.empty() && !schema.missing.empty()) {
     options.missing = schema.missing;
-    console.notice(fmt::format("as in training, --missing is {}", fmt::join(schema.missing, ",")));
+    logger.notice(fmt::format("as in training, --missing is {}", fmt::join(schema.missing, ",")));
   }
   if (!options.decimal && schema.decimal) {
     options.decimal = schema.decimal;
-    console.notice(fmt::format("as in training, --decimal is '{}'", *schema.decimal));
+    logger.notice(fmt::format("as in training, --decimal is '{}'", *schema.decimal));
   }
 }
 
@@ -124,13 +124,13 @@ void run_tree_predict(Invocation& invocation) {
 
   const auto reading = invocation.world().timings().during(Phase::read);
   const tree::Model model = tree::read_model(invocation.input(operands.front()));
-  read_as_in_training(options, model.schema, invocation.console());
+  read_as_in_training(options, model.schema, invocation.logger());
   LabelledRows queries = open_queries(invocation, invocation.input(operands.back()), options, model.schema);
   queries.choose_rows(row_choice);
-  const io::Array::Description& rows = queries.points->description();
+  const Array::Description& rows = queries.points->description();
   if (const std::vector<int64_t>& empty = rows.axes.front().empty_rows; !empty.empty())
-    invocation.console().notice(fmt::format("{}: no prediction for {} of empty cells", rows.label,
-                                            counted(std::ssize(empty), "row")));
+    invocation.logger().notice(fmt::format("{}: no prediction for {} of empty cells", rows.label,
+                                           counted(std::ssize(empty), "row")));
   const int64_t classes = model.tree.classes;
   invocation.output().expect_values(rows.shape[0]);
   invocation.output().expect_bytes(8 * static_cast<double>(rows.shape[0]) * static_cast<double>(classes + 1));
@@ -154,7 +154,7 @@ void run_tree_predict(Invocation& invocation) {
     // The matrix of very many classes is made only if it is asked for.
     if (arguments.has("report")) result["confusion"] = confusion(truth->of_rows(), predicted, classes);
     if (classes <= most_classes_shown)
-      show_confusion(context.console, confusion(truth->of_rows(), predicted, classes), model.classes);
+      show_confusion(context.logger, confusion(truth->of_rows(), predicted, classes), model.classes);
   }
   invocation.finish(result);
 }

@@ -3,14 +3,14 @@
 #include "src/cli/command.hpp"
 #include "src/cli/common_options.hpp"
 #include "src/cli/labelled_rows.hpp"
-#include "src/io/arrays/device_stager.hpp"
+#include "src/core/device_stager.hpp"
+#include "src/io/models/model.hpp"
 #include "src/io/sources/labels.hpp"
 #include "src/io/sources/source_kind.hpp"
 #include "src/io/tables/identifiers.hpp"
 #include "src/io/tables/open_table.hpp"
 #include "src/io/text/numbers.hpp"
 #include "src/tree/grow.hpp"
-#include "src/tree/model.hpp"
 
 namespace rankwise::cli {
 namespace {
@@ -40,30 +40,30 @@ class AttributeReader {
   AttributeReader(const Invocation& invocation, const io::Source& source, Algorithm algorithm)
       : source_(source),
         takes_only_categories_(algorithm == Algorithm::id3),
-        console_(invocation.console()),
+        logger_(invocation.logger()),
         categorical_(io::split_list(invocation.arguments().text("categorical").value_or(""))) {}
 
   io::Features open(const io::ReadOptions& options) {
-    if (!io::is_table(io::kind_of(source_))) return io::array_features(source_, options, console_);
-    const io::TablePointer opened = io::open_value_table(source_, options, console_);
+    if (!io::is_table(io::kind_of(source_))) return io::array_features(source_, options, logger_);
+    const io::TablePointer opened = io::open_value_table(source_, options, logger_);
     const io::Table& table = *opened;
     const std::vector<int64_t> named = table.find_columns(categorical_);
     const std::vector<int64_t> columns =
-        io::without_identifiers(table, io::unclaimed_columns(table, options), named, console_);
+        io::without_identifiers(table, io::unclaimed_columns(table, options), named, logger_);
     for (const int64_t column : columns) in_table_.push_back(std::ranges::count(named, column) > 0 ? 1 : 0);
     if (!named.empty() && std::ranges::count(in_table_, 1) == 0)
       throw bad_input("{}: --categorical names only columns that are not used: {}", table.path(),
                       table.list_names(named));
     io::Features features = io::table_features(
         table, columns, [&](int64_t index) { return is_text(table, columns[index], in_table_[index] != 0); },
-        console_);
+        logger_);
     features.array = io::narrowed(std::move(features.array), options.team);
     std::vector<int64_t> texts;
     for (const auto& [index, values] : features.texts) texts.push_back(columns[index]);
-    console_.notice(fmt::format("{}: using {}: {}", table.path(), counted(std::ssize(columns), "column"),
-                                table.list_names(columns)));
+    logger_.notice(fmt::format("{}: using {}: {}", table.path(), counted(std::ssize(columns), "column"),
+                               table.list_names(columns)));
     if (!texts.empty())
-      console_.notice(fmt::format("{}: text, and so categories: {}", table.path(), table.list_names(texts)));
+      logger_.notice(fmt::format("{}: text, and so categories: {}", table.path(), table.list_names(texts)));
     return features;
   }
 
@@ -102,7 +102,7 @@ class AttributeReader {
 
   const io::Source& source_;
   bool takes_only_categories_;
-  const Console& console_;
+  const Logger& logger_;
   std::vector<std::string> categorical_;
   std::vector<uint8_t> in_table_;
 };
@@ -116,7 +116,7 @@ void tell_of_many_values(const Context& context, const tree::Attributes& attribu
     if (have_many[column] != 0 && are_meant[column] == 0) found.add(column, "");
   }
   if (!found) return;
-  context.console.notice(
+  context.logger.notice(
       fmt::format("ID3 makes a category of every number, and column {} has more than {}{}; --algorithm cart "
                   "finds thresholds",
                   schema.name(found.line), tree::Attributes::many_values,
@@ -128,7 +128,7 @@ tree::Tree grow_from(const Context& context, const tree::Problem& problem, const
   std::vector<uint32_t> of_rows(problem.rows);
   for (int64_t row = 0; row < problem.rows; ++row) of_rows[row] = classes.of_row(row);
   const Buffer<uint32_t> labels(context.device, of_rows);
-  io::DeviceStager stager(context);
+  DeviceStager stager(context);
   tree::Attributes attributes(
       context.device, problem.rows, problem.own_columns(context.world), problem.are_categories,
       {labels.span().address(), problem.classes}, [&, slab = std::make_shared<BlockBuffer>()](Range columns) {
@@ -162,8 +162,8 @@ void run_tree_train(Invocation& invocation) {
       TrainingRows::open(invocation, source, read_options(invocation), "label",
                          [&](const io::ReadOptions& options) { return reader.open(options); });
   data.choose_rows(row_choice);
-  data.skip_empty_rows(invocation.console());
-  const io::Array::Description& stored = data.points->description();
+  data.skip_empty_rows(invocation.logger());
+  const Array::Description& stored = data.points->description();
   if (stored.shape[0] > tree::most_rows)
     throw bad_input("{} has {} rows, and a tree takes {}; see --rows", stored.label, stored.shape[0],
                     tree::most_rows);
@@ -177,8 +177,7 @@ void run_tree_train(Invocation& invocation) {
   const io::Classes classes(data.labels.value(), context.stream().threads());
   problem.classes = classes.count();
 
-  tree::Model model{rules.algorithm,        rules.criterion, data.schema,
-                    problem.are_categories, classes.names(), {}};
+  tree::Model model{{rules.algorithm, rules.criterion, problem.are_categories}, data.schema, classes.names()};
   if (invocation.is_dry_run()) {
     return invocation.finish_dry_run(
         fmt::format("{}: {} x {}, held as {}; classes: {}\nmethod: {} by {}\n{}", stored.label, problem.rows,
@@ -191,8 +190,8 @@ void run_tree_train(Invocation& invocation) {
   const auto writing = context.during(Phase::write);
   tree::write_model(context.world, invocation.output(), model);
   const int64_t depth = std::ssize(model.tree.levels()) - 1;
-  context.console.notice(fmt::format("the tree has {}, {} of them leaves, and depth {}",
-                                     counted(model.tree.size(), "node"), model.tree.leaves(), depth));
+  context.logger.notice(fmt::format("the tree has {}, {} of them leaves, and depth {}",
+                                    counted(model.tree.size(), "node"), model.tree.leaves(), depth));
   invocation.finish({{"nodes", model.tree.size()}, {"leaves", model.tree.leaves()}, {"depth", depth}});
 }
 

@@ -31,9 +31,9 @@ void refuse_other_spellings(const io::Classes& classes, const io::KeyArray& trut
 }  // namespace
 
 TrueClasses::TrueClasses(const Context& context, const io::Classes& classes, const io::KeyArray& truth)
-    : console_(context.console), of_rows_(classes.find(truth, context.stream().threads())) {
-  const io::Array::Description& description = truth.array->description();
-  tell_of_missing_truth(console_, truth, std::ranges::count(of_rows_, io::Classes::unlabelled));
+    : logger_(context.logger), of_rows_(classes.find(truth, context.stream().threads())) {
+  const Array::Description& description = truth.array->description();
+  tell_of_missing_truth(logger_, truth, std::ranges::count(of_rows_, io::Classes::unlabelled));
   const int64_t strangers = std::ranges::count(of_rows_, io::Classes::no_class);
   if (strangers == 0) return;
   const int64_t row = std::ranges::find(of_rows_, io::Classes::no_class) - of_rows_.begin();
@@ -41,12 +41,12 @@ TrueClasses::TrueClasses(const Context& context, const io::Classes& classes, con
   if (std::ranges::max(of_rows_) < 0) {
     throw bad_input(
         "{}: none of the true labels, such as {}, is a class, such as {}; correct them, or see --truth",
-        description.label, example, io::excerpt(io::text_at(classes.names(), 0)));
+        description.label, example, io::excerpt(text_at(classes.names(), 0)));
   }
   refuse_other_spellings(classes, truth);
-  console_.notice(fmt::format("{}, row {}: the true label {} is no class, and counts as wrong ({} in all)",
-                              description.label, description.axes.front().number(row), example,
-                              counted(strangers, "row")));
+  logger_.notice(fmt::format("{}, row {}: the true label {} is no class, and counts as wrong ({} in all)",
+                             description.label, description.axes.front().number(row), example,
+                             counted(strangers, "row")));
 }
 
 bool TrueClasses::score(const std::vector<int64_t>& predicted, nlohmann::ordered_json& result) const {
@@ -60,15 +60,15 @@ bool TrueClasses::score(const std::vector<int64_t>& predicted, nlohmann::ordered
   if (known == 0) return false;
   const double accuracy = static_cast<double>(correct) / static_cast<double>(known);
   result.update({{"correct", correct}, {"accuracy", accuracy}});
-  console_.notice(fmt::format("{} of {} correct: {:.2f}%", correct, known, 100 * accuracy));
+  logger_.notice(fmt::format("{} of {} correct: {:.2f}%", correct, known, 100 * accuracy));
   return true;
 }
 
-void tell_of_missing_truth(const Console& console, const io::KeyArray& truth, int64_t missing) {
-  const io::Array::Description& description = truth.array->description();
+void tell_of_missing_truth(const Logger& logger, const io::KeyArray& truth, int64_t missing) {
+  const Array::Description& description = truth.array->description();
   if (missing == 0 || missing == description.shape.front()) return;
-  console.notice(fmt::format("{}: the true answer is missing in {}, which the score leaves out",
-                             description.label, counted(missing, "row")));
+  logger.notice(fmt::format("{}: the true answer is missing in {}, which the score leaves out",
+                            description.label, counted(missing, "row")));
 }
 
 }  // namespace rankwise::cli

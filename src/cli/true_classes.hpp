@@ -3,8 +3,8 @@
 
 #include <nlohmann/json_fwd.hpp>
 
+#include "src/core/context.hpp"
 #include "src/io/sources/labels.hpp"
-#include "src/run/context.hpp"
 
 namespace rankwise::cli {
 
@@ -20,10 +20,10 @@ class TrueClasses {
   bool score(const std::vector<int64_t>& predicted, nlohmann::ordered_json& result) const;
 
  private:
-  const Console& console_;
+  const Logger& logger_;
   std::vector<int64_t> of_rows_;
 };
 
-void tell_of_missing_truth(const Console& console, const io::KeyArray& truth, int64_t missing);
+void tell_of_missing_truth(const Logger& logger, const io::KeyArray& truth, int64_t missing);
 
 }  // namespace rankwise::cli

@@ -5,8 +5,8 @@
 
 #include "kernels/group/passes.hpp"
 #include "kernels/group/survey.hpp"
+#include "src/core/context.hpp"
 #include "src/group/state_table.hpp"
-#include "src/run/context.hpp"
 
 namespace rankwise::group {
 

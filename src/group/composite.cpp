@@ -10,10 +10,10 @@ constexpr int128 most_codes = std::numeric_limits<int64_t>::max();
 
 }  // namespace
 
-Composite::Composite(const Context& context, const std::vector<io::Array*>& columns)
+Composite::Composite(const Context& context, const std::vector<Array*>& columns)
     : Array({"the keys", "", columns.front()->description().shape, type_of<int64_t>, missing_code}) {
   int128 codes = 1;
-  for (io::Array* const column : columns) {
+  for (Array* const column : columns) {
     Place place{column, count_keys(context, *column).keys};
     if (codes * place.keys.size() > most_codes) {
       leading_.reset(new Composite(description(), std::exchange(places_, {}), std::move(leading_)));
@@ -27,8 +27,8 @@ Composite::Composite(const Context& context, const std::vector<io::Array*>& colu
   }
 }
 
-void Composite::read(const io::Box& box, std::byte* to, int threads) {
-  const int64_t rows = io::volume(box);
+void Composite::read(const Box& box, std::byte* to, int threads) {
+  const int64_t rows = volume(box);
   auto* const codes = reinterpret_cast<int64_t*>(to);
   std::fill_n(codes, rows, 0);
   std::vector<uint64_t> stored(rows);

@@ -1,27 +1,27 @@
 // Several columns of keys as one.
 #pragma once
 
-#include "src/io/arrays/array.hpp"
-#include "src/run/context.hpp"
+#include "src/core/array.hpp"
+#include "src/core/context.hpp"
 
 namespace rankwise::group {
 
 /// A code for each row, which sorts as its keys do, and is missing if one of them is. The digits of a code
 /// are the ranks of its keys among the different ones of their columns, which every rank holds in host
 /// memory.
-class Composite final : public io::Array {
+class Composite final : public Array {
  public:
   /// Collective. The columns have one axis and one length, and must outlive the result.
-  Composite(const Context& context, const std::vector<io::Array*>& columns);
+  Composite(const Context& context, const std::vector<Array*>& columns);
 
-  void read(const io::Box& box, std::byte* to, int threads) override;
+  void read(const Box& box, std::byte* to, int threads) override;
 
   /// From the order key of a code, that of each column.
   std::vector<uint64_t> decode(uint64_t key) const;
 
  private:
   struct Place {
-    io::Array* column;
+    Array* column;
     std::vector<uint64_t> keys;
   };
 

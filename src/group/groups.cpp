@@ -3,8 +3,8 @@
 #include "src/group/groups.hpp"
 
 #include "comm/partition.hpp"
+#include "src/core/device_stager.hpp"
 #include "src/group/key_range_owner.hpp"
-#include "src/io/arrays/device_stager.hpp"
 
 namespace rankwise::group {
 namespace {
@@ -25,7 +25,7 @@ Groups find_groups(const Context& context, const TableKind& kind, const Shard& s
   std::optional<Accumulator> partial;
   int64_t without_key = 0;
   const int64_t rounds = std::ranges::max(world.all_gather(shard.batches));
-  Progress progress(context.console, "grouping");
+  Progress progress(context.logger, "grouping");
   for (int64_t round = 0; round < rounds; ++round) {
     progress.update(round, rounds);
     if (world.size() > 1 && !partial) partial.emplace(context, kind, shard.key_type, shard.rows);
@@ -51,53 +51,53 @@ Groups find_groups(const Context& context, const TableKind& kind, const Shard& s
   return groups;
 }
 
-Groups groups_of_array(const Context& context, io::Array& values, const AxisLayout& along, io::Array& keys,
+Groups groups_of_array(const Context& context, Array& values, const AxisLayout& along, Array& keys,
                        Tracking tracking) {
   const KeyFormat value_format = values.description().key_format();
   const KeyFormat key_format = keys.description().key_format();
   const Range rows = Partition(along.rows(), context.world.size()).share(context.world.rank());
-  const io::Box all_columns = io::whole(along.other_axes());
+  const Box all_columns = whole(along.other_axes());
 
   // Batches follow the order of the file, and take whole chunks if those fit.
   const int64_t cell_bytes =
-      value_format.type.bytes + ceil_div(key_format.type.bytes, io::strides_of(along.shape)[along.axis]);
-  const io::Box own = along.box(all_columns, rows);
+      value_format.type.bytes + ceil_div(key_format.type.bytes, strides_of(along.shape)[along.axis]);
+  const Box own = along.box(all_columns, rows);
   const int64_t wanted = std::max((context.device.is_gpu() ? gpu_batch_bytes : cpu_batch_bytes) / cell_bytes,
-                                  io::cells_in_a_layer_of_chunks(own, along.chunk_shape));
+                                  cells_in_a_layer_of_chunks(own, along.chunk_shape));
   // Every row may bring a new group to the table that is still to be sent.
   const TableKind kind{value_format, along.columns(), tracking};
   const int64_t group_bytes = context.world.size() > 1 ? kind.least_slot_bytes() / along.columns() : 0;
-  const std::vector<io::Box> boxes = io::split(
+  const std::vector<Box> boxes = split(
       own, std::min(wanted, context.device.memory_limit() / parts_of_memory / (cell_bytes + group_bytes)),
       along.chunk_shape);
   int64_t most_cells = 0;
   int64_t most_rows = 0;
-  for (const io::Box& box : boxes) {
-    most_cells = std::max(most_cells, io::volume(box));
+  for (const Box& box : boxes) {
+    most_cells = std::max(most_cells, volume(box));
     most_rows = std::max(most_rows, box[along.axis].size());
   }
 
   context.device.expect_unplanned("a batch of rows");
   const Buffer<std::byte> value_memory(context.device, most_cells * value_format.type.bytes);
   const Buffer<std::byte> key_memory(context.device, most_rows * key_format.type.bytes);
-  io::DeviceStager stager(context);
+  DeviceStager stager(context);
   Range keys_held;
   const auto load = [&](int64_t index) {
     const Range part = boxes[index][along.axis];
-    const io::Box slab = io::without_axis(boxes[index], along.axis);
+    const Box slab = without_axis(boxes[index], along.axis);
     if (std::exchange(keys_held, part) != part) stager.load(keys, {part}, key_memory.span().address());
     std::byte* const address = (&values == &keys ? key_memory : value_memory).span().address();
     if (&values != &keys) stager.load(values, boxes[index], address);
     return Batch{{key_memory.span().address(), key_format, part.size()},
                  along.in_memory(address, value_format, slab, part.size()),
-                 io::offset_in(all_columns, slab),
+                 offset_in(all_columns, slab),
                  values.description().axes[along.axis].first + part.begin};
   };
   return find_groups(context, kind, {key_format.type, rows.size(), std::ssize(boxes), load});
 }
 
-KeyCounts count_keys(const Context& context, io::Array& keys) {
-  const io::Array::Description& description = keys.description();
+KeyCounts count_keys(const Context& context, Array& keys) {
+  const Array::Description& description = keys.description();
   const Groups groups =
       groups_of_array(context, keys, {description.shape, 0, description.chunk_shape}, keys, {.counts = true});
   const Buffer<int64_t> rows(context.device, groups.own.size());

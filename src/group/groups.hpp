@@ -1,12 +1,10 @@
 // The groups of rows that are shared out over the ranks.
 #pragma once
 
+#include "src/core/slab_plan.hpp"
 #include "src/group/accumulator.hpp"
-#include "src/percentile/slab_plan.hpp"
 
 namespace rankwise::group {
-
-using percentile::AxisLayout;
 
 /// A rank's rows.
 struct Shard {
@@ -30,7 +28,7 @@ struct Groups {
 Groups find_groups(const Context& context, const TableKind& kind, const Shard& shard);
 
 /// Collective. `keys` has one for each row of `along`, which describes `values`.
-Groups groups_of_array(const Context& context, io::Array& values, const AxisLayout& along, io::Array& keys,
+Groups groups_of_array(const Context& context, Array& values, const AxisLayout& along, Array& keys,
                        Tracking tracking);
 
 /// Every key that occurs, sorted, with its number of rows.
@@ -41,7 +39,7 @@ struct KeyCounts {
 };
 
 /// Collective. Every rank gets the whole, in host memory.
-KeyCounts count_keys(const Context& context, io::Array& keys);
+KeyCounts count_keys(const Context& context, Array& keys);
 
 constexpr double group_core_seconds(double values) { return 4e-9 * values; }
 

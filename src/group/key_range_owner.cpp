@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "src/percentile/places.hpp"
+#include "src/core/selection/places.hpp"
 
 namespace rankwise::group {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "comm/partition.hpp"
 #include "kernels/group/members.hpp"
-#include "src/io/arrays/device_stager.hpp"
+#include "src/core/device_stager.hpp"
 
 namespace rankwise::group {
 namespace {
@@ -19,7 +19,7 @@ class TileMembers {
  public:
   TileMembers(const Context& context, const KeyCounts& key_counts, const Tile& tile, const KeyFormat& format)
       : context_(context),
-        columns_(io::volume(tile.slab)),
+        columns_(volume(tile.slab)),
         format_(format),
         group_keys_(context.device, std::vector(key_counts.keys.begin() + tile.groups.begin,
                                                 key_counts.keys.begin() + tile.groups.end)),
@@ -34,8 +34,8 @@ class TileMembers {
     describe_members(context.stream(), members(), columns_, tops_.span(), lengths_.span());
   }
 
-  void collect(io::DeviceStager& stager, io::Array& values, const AxisLayout& along, const io::Box& slab,
-               io::Array& keys) const {
+  void collect(DeviceStager& stager, Array& values, const AxisLayout& along, const Box& slab,
+               Array& keys) const {
     const KeyFormat key_format = keys.description().key_format();
     const int64_t row_bytes = columns_ * format_.type.bytes + key_format.type.bytes + int64_t{sizeof(Range)};
     const int64_t most = std::clamp<int64_t>(
@@ -104,7 +104,7 @@ std::vector<Tile> plan_tiles(const Context& context, const AxisLayout& along, El
 
   const int ranks = context.world.size();
   const int64_t width = std::clamp<int64_t>(room / all_groups, 1, ceil_div(along.columns(), ranks));
-  const std::vector<io::Box> slabs = io::split(io::whole(along.other_axes()), width);
+  const std::vector<Box> slabs = split(whole(along.other_axes()), width);
   const int64_t enough = ceil_div(all_groups, ceil_div(ranks, std::ssize(slabs)));
   std::vector<Range> runs{{}};
   int64_t held = 0;
@@ -125,18 +125,18 @@ std::vector<Tile> plan_tiles(const Context& context, const AxisLayout& along, El
 }
 
 void percentiles_of_groups(
-    const Context& context, io::Array& values, const AxisLayout& along, io::Array& keys,
-    const KeyCounts& key_counts, const std::vector<Tile>& tiles, const percentile::PercentileOptions& options,
+    const Context& context, Array& values, const AxisLayout& along, Array& keys, const KeyCounts& key_counts,
+    const std::vector<Tile>& tiles, const percentile::PercentileOptions& options,
     const std::function<void(const Tile&, const percentile::Percentiles::Answer&)>& take) {
   context.device.expect_unplanned("a group's values");
-  io::DeviceStager stager(context);
-  Progress progress(context.console, "percentiles");
+  DeviceStager stager(context);
+  Progress progress(context.logger, "percentiles");
   for (const Tile& tile : tiles) {
     progress.update(&tile - tiles.data(), std::ssize(tiles));
     const TileMembers members(context, key_counts, tile,
                               values.description().key_format(options.packing.scale < 0));
     members.collect(stager, values, along, tile.slab, keys);
-    const percentile::Percentiles percentiles(context, options, tile.groups.size() * io::volume(tile.slab));
+    const percentile::Percentiles percentiles(context, options, tile.groups.size() * volume(tile.slab));
 
     // A long group is searched alone, since that takes memory for every column that goes with it.
     for (Range run{tile.groups.begin, tile.groups.begin}; run.end < tile.groups.end;) {

@@ -1,14 +1,14 @@
 // Percentiles of each group.
 #pragma once
 
+#include "src/core/selection/percentiles.hpp"
 #include "src/group/groups.hpp"
-#include "src/percentile/percentiles.hpp"
 
 namespace rankwise::group {
 
 /// Some columns of some groups.
 struct Tile {
-  io::Box slab;
+  Box slab;
   Range groups;
 };
 
@@ -19,8 +19,8 @@ std::vector<Tile> plan_tiles(const Context& context, const AxisLayout& along, El
 
 /// Hands on answers for parts of the tiles. Their columns are [group][column of the slab].
 void percentiles_of_groups(
-    const Context& context, io::Array& values, const AxisLayout& along, io::Array& keys,
-    const KeyCounts& key_counts, const std::vector<Tile>& tiles, const percentile::PercentileOptions& options,
+    const Context& context, Array& values, const AxisLayout& along, Array& keys, const KeyCounts& key_counts,
+    const std::vector<Tile>& tiles, const percentile::PercentileOptions& options,
     const std::function<void(const Tile&, const percentile::Percentiles::Answer&)>& take);
 
 }  // namespace rankwise::group

@@ -154,7 +154,7 @@ void find_neighbours(const Context& context, const Problem& problem, const Plan&
   Finder finder(context, problem, plan, data, queries, first_query);
   if (first_query == 0 && plan.queries_at_once < problem.queries && !problem.is_self_join)
     finder.check_queries();
-  Progress progress(context.console, "neighbours");
+  Progress progress(context.logger, "neighbours");
   for (const Range batch : Range{first_query, problem.queries}.pieces(plan.queries_at_once)) {
     const Partition shares(batch.size(), context.world.size());
     const Lists<Neighbour> merged = finder.merge_shares(finder.search_shard(batch, progress), shares);

@@ -3,8 +3,8 @@
 
 #include <functional>
 
+#include "src/core/context.hpp"
 #include "src/knn/plan.hpp"
-#include "src/run/context.hpp"
 
 namespace rankwise::knn {
 

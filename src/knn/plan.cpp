@@ -1,7 +1,7 @@
 #include "src/knn/plan.hpp"
 
 #include "kernels/runtime/error.hpp"
-#include "src/run/console.hpp"
+#include "src/core/logger.hpp"
 
 namespace rankwise::knn {
 namespace {

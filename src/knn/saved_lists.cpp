@@ -50,7 +50,7 @@ int64_t queries_in_a_step(const Context& context, const Problem& problem, const 
 void save_neighbours(const Context& context, const Problem& problem, Plan plan, const PointSource& data,
                      const PointSource& queries, Checkpoint& checkpoint) {
   const int64_t k = problem.k;
-  RowLog log(checkpoint, context.console, problem.queries, k * int64_t{sizeof(int64_t) + sizeof(double)},
+  RowLog log(checkpoint, context.logger, problem.queries, k * int64_t{sizeof(int64_t) + sizeof(double)},
              "queries");
   plan.queries_at_once = queries_in_a_step(context, problem, plan);
   const auto save = [&](const Found& found) {
@@ -68,7 +68,7 @@ void save_neighbours(const Context& context, const Problem& problem, Plan plan, 
 void replay_neighbours(const Context& context, const Problem& problem, const Plan& plan,
                        Checkpoint& checkpoint, const std::function<void(Found)>& take) {
   const int64_t k = problem.k;
-  Progress progress(context.console, "writing");
+  Progress progress(context.logger, "writing");
   for (const Range batch : Range{0, problem.queries}.pieces(plan.queries_at_once)) {
     const Range own =
         Partition(batch.size(), context.world.size()).share(context.world.rank()).shifted(batch.begin);
@@ -76,9 +76,9 @@ void replay_neighbours(const Context& context, const Problem& problem, const Pla
     for (const Range some : pieces_of(found, k)) {
       std::vector<int64_t> neighbours(some.size() * k);
       std::vector<double> distances(some.size() * k);
-      checkpoint.file().read(some.begin, {as_lists(neighbours, k), as_lists(distances, k)});
+      checkpoint.store().read(some.begin, {as_lists(neighbours, k), as_lists(distances, k)});
       if (!std::ranges::all_of(neighbours, [&](int64_t row) { return problem.rows.contains(row); }))
-        throw checkpoint.file().damaged("a neighbour is no row of the data");
+        throw checkpoint.store().damaged("a neighbour is no row of the data");
       context.stream().upload(found.neighbours.slice(places_of(found, some, k)), neighbours.data());
       context.stream().upload(found.distances.slice(places_of(found, some, k)), distances.data());
     }

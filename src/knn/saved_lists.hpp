@@ -1,8 +1,8 @@
 // Neighbours by way of a checkpoint, in which a row has a query's neighbours and then their distances.
 #pragma once
 
+#include "src/core/checkpoint.hpp"
 #include "src/knn/neighbours.hpp"
-#include "src/run/checkpoint.hpp"
 
 namespace rankwise::knn {
 

@@ -1,7 +1,6 @@
 #include "src/percentile/percentiles.hpp"
 
-#include "kernels/percentile/passes.hpp"
-#include "src/io/arrays/device_stager.hpp"
+#include "src/core/device_stager.hpp"
 
 namespace rankwise::percentile {
 namespace {
@@ -9,45 +8,13 @@ namespace {
 constexpr int64_t most_spread_columns = 4096;
 constexpr int64_t most_batch_bytes = int64_t{256} << 20;
 
-std::vector<double> quantiles_of(std::vector<double> percents) {
-  for (double& percent : percents) percent /= 100;
-  return percents;
-}
-
-int64_t keys_per_column(int64_t percents) { return 2 * std::min(percents, most_pairs); }
-
 }  // namespace
-
-Percentiles::Percentiles(const Context& context, PercentileOptions options, int64_t most_columns)
-    : context_(context),
-      options_(std::move(options)),
-      quantiles_(quantiles_of(options_.percents)),
-      device_quantiles_(context.device, quantiles_),
-      keys_(context.device, most_columns * keys_per_column(std::ssize(quantiles_))),
-      counts_(context.device, most_columns),
-      values_(context.device, most_columns * std::ssize(quantiles_)) {}
-
-Percentiles::Answer Percentiles::of(const LocalColumns& share) const {
-  const Answer answer{{values_.span().address(), std::ssize(quantiles_), share.columns},
-                      counts_.slice({0, share.columns})};
-  for (const Range group : Range{0, std::ssize(quantiles_)}.pieces(most_pairs)) {
-    const HostTargets wanted{Targets::Kind::percentiles, 2 * group.size(),
-                             std::vector(quantiles_.begin() + group.begin, quantiles_.begin() + group.end), 0,
-                             options_.method};
-    const Targets targets = wanted.with_numbers_at(device_quantiles_.slice(group).address());
-    const Selection found{{keys_.span().address(), share.columns, wanted.count}, answer.counts};
-    find_places(context_, share, wanted, targets, found);
-    interpolate_percentiles(context_.stream(), found, targets, share.format, options_.packing,
-                            answer.values.slice(group));
-  }
-  return answer;
-}
 
 SlabPlan plan_percentiles(const Context& context, const AxisLayout& array, int64_t element_bytes,
                           int64_t percents) {
   const auto with_work = [&](int64_t rows) { return ceil_div(5 * rows * element_bytes, 4); };
   const int64_t quantiles = percents * int64_t{sizeof(double)};
-  const int64_t answers = quantiles + (keys_per_column(percents) + 1) * int64_t{sizeof(int64_t)};
+  const int64_t answers = Percentiles::bytes_per_column(percents);
   const int64_t tables = answers + search_bytes_per_column;
   const Needs whole{quantiles, with_work(array.rows()) + (array.rows() > longest_column ? tables : answers)};
   if (!is_better_spread(context, array, element_bytes, whole, longest_column))
@@ -68,19 +35,19 @@ SlabPlan plan_percentiles(const Context& context, const AxisLayout& array, int64
                       stays ? own_rows : std::min(quarter, most_batch_bytes) / (columns * element_bytes));
 }
 
-void percentiles_of_array(const Context& context, io::Array& array, const AxisLayout& along,
-                          const SlabPlan& plan, const PercentileOptions& options,
-                          const std::function<void(const io::Box&, const Percentiles::Answer&)>& take) {
+void percentiles_of_array(const Context& context, Array& array, const AxisLayout& along, const SlabPlan& plan,
+                          const PercentileOptions& options,
+                          const std::function<void(const Box&, const Percentiles::Answer&)>& take) {
   const KeyFormat format = array.description().key_format(options.packing.scale < 0);
   const Percentiles percentiles(context, options, plan.widest);
   const int64_t batch_rows = std::ranges::max(plan.batches, {}, &Range::size).size();
   const Buffer<std::byte> memory(context.device, plan.widest * batch_rows * format.type.bytes);
-  io::DeviceStager stager(context);
-  Progress progress(context.console, "percentiles");
+  DeviceStager stager(context);
+  Progress progress(context.logger, "percentiles");
   // Streamed columns are read at least twice, and seldom more often.
   const int64_t loads_per_slab = plan.batches.size() > 1 ? 2 * std::ssize(plan.batches) : 1;
   for (int64_t index = 0; index < std::ssize(plan.slabs); ++index) {
-    const io::Box& slab = plan.slabs[index];
+    const Box& slab = plan.slabs[index];
     int64_t loads = 0;
     const auto load = [&](Range rows) {
       progress.update(index * loads_per_slab + std::min(loads++, loads_per_slab - 1),
@@ -88,9 +55,9 @@ void percentiles_of_array(const Context& context, io::Array& array, const AxisLa
       stager.load(array, along.box(slab, rows), memory.span().address());
       return along.in_memory(memory.span().address(), format, slab, rows.size());
     };
-    const Percentiles::Answer answer = percentiles.of(
-        plan.batches.size() > 1 ? LocalColumns{format, io::volume(slab), plan.batches, load, true}
-                                : LocalColumns::in_memory(load(plan.rows), plan.is_spread));
+    const Percentiles::Answer answer =
+        percentiles.of(plan.batches.size() > 1 ? LocalColumns{format, volume(slab), plan.batches, load, true}
+                                               : LocalColumns::in_memory(load(plan.rows), plan.is_spread));
     if (!plan.is_spread || context.world.is_root()) take(slab, answer);
   }
 }

@@ -5,8 +5,8 @@
 #include "comm/partition.hpp"
 #include "kernels/percentile/passes.hpp"
 #include "kernels/primitives/transpose.hpp"
-#include "src/io/arrays/device_stager.hpp"
-#include "src/percentile/places.hpp"
+#include "src/core/device_stager.hpp"
+#include "src/core/selection/places.hpp"
 
 namespace rankwise::percentile {
 namespace {
@@ -134,9 +134,9 @@ SlabPlan plan_sort(const Context& context, const AxisLayout& array, ElementType 
       counted(ranks, "rank"), readable_bytes(memory));
 }
 
-void sort_array(const Context& context, io::Array& array, const AxisLayout& along, const SlabPlan& plan,
+void sort_array(const Context& context, Array& array, const AxisLayout& along, const SlabPlan& plan,
                 SortOptions options,
-                const std::function<void(size_t dataset, const io::Box&, const std::byte*)>& write) {
+                const std::function<void(size_t dataset, const Box&, const std::byte*)>& write) {
   const KeyFormat format = array.description().key_format(options.descending);
   const int64_t first_index = array.description().axes[along.axis].first;
   const Sorter sorter(context, plan, along.rows(), format.key_type(),
@@ -145,18 +145,18 @@ void sort_array(const Context& context, io::Array& array, const AxisLayout& alon
   const BlockBuffer indices(context.device, type_of<int64_t>, options.with_indices ? plan.widest : 0,
                             plan.rows.size());
   const std::array results{values.block(), indices.block()};
-  io::DeviceStager stager(context);
-  Progress progress(context.console, "sorting");
+  DeviceStager stager(context);
+  Progress progress(context.logger, "sorting");
   for (int64_t index = 0; index < std::ssize(plan.slabs); ++index) {
     progress.update(index, std::ssize(plan.slabs));
-    const io::Box box = along.box(plan.slabs[index], plan.rows);
+    const Box box = along.box(plan.slabs[index], plan.rows);
     std::byte* const address = values.block().bytes().address();
     stager.load(array, box, address);
     sorter.sort(along.in_memory(address, format, plan.slabs[index], plan.rows.size()), address,
                 indices.block().bytes().address());
     for (size_t dataset = 0; dataset < (options.with_indices ? 2 : 1); ++dataset) {
       stager.store(results[dataset].bytes().address(), box, results[dataset].type().bytes,
-                   [&](const io::Box& part, const std::byte* bytes) { write(dataset, part, bytes); });
+                   [&](const Box& part, const std::byte* bytes) { write(dataset, part, bytes); });
     }
   }
 }

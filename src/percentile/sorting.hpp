@@ -5,7 +5,7 @@
 
 #include "kernels/primitives/sort.hpp"
 #include "kernels/runtime/buffer.hpp"
-#include "src/percentile/slab_plan.hpp"
+#include "src/core/slab_plan.hpp"
 
 namespace rankwise::percentile {
 
@@ -43,9 +43,9 @@ struct SortOptions {
 };
 
 /// Collective. `write` gets host memory: the values as dataset 0, and the indices as dataset 1.
-void sort_array(const Context& context, io::Array& array, const AxisLayout& along, const SlabPlan& plan,
+void sort_array(const Context& context, Array& array, const AxisLayout& along, const SlabPlan& plan,
                 SortOptions options,
-                const std::function<void(size_t dataset, const io::Box&, const std::byte*)>& write);
+                const std::function<void(size_t dataset, const Box&, const std::byte*)>& write);
 
 constexpr double sort_core_seconds(double values) { return 2e-8 * values; }
 

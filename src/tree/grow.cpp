@@ -30,7 +30,7 @@ class Grower {
 
   GrownTree grow() && {
     count_classes(context_.stream(), growth_, add_tier(1).counts);
-    Progress progress(context_.console, "rows in leaves");
+    Progress progress(context_.logger, "rows in leaves");
     for (OpenNodes open_nodes = open_last_tier(); open_nodes.level.open_count > 0;) {
       progress.update(growth_.rows - open_nodes.level.positions, growth_.rows);
       open_nodes = split(open_nodes.level);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/tree/level.hpp"
-#include "src/run/context.hpp"
+#include "src/core/context.hpp"
 #include "src/tree/tree.hpp"
 
 namespace rankwise::tree {

@@ -2,7 +2,7 @@
 
 #include "comm/partition.hpp"
 #include "kernels/runtime/buffer.hpp"
-#include "src/io/arrays/device_stager.hpp"
+#include "src/core/device_stager.hpp"
 
 namespace rankwise::tree {
 namespace {
@@ -11,12 +11,12 @@ constexpr int64_t ample_bytes_of_rows = int64_t{256} << 20;
 
 }  // namespace
 
-Predictor::Predictor(const Context& context, const Model& model, io::Array& rows)
+Predictor::Predictor(const Context& context, const TrainedTree& model, Array& rows)
     : context_(context),
       model_(model),
       rows_(rows),
-      tree_bytes_(model.tree.size() * int64_t{sizeof(Node) + sizeof(double)} + model.schema.width),
-      row_bytes_(model.schema.width * rows.description().type.bytes + int64_t{sizeof(int64_t)}) {
+      tree_bytes_(model.tree.size() * int64_t{sizeof(Node) + sizeof(double)} + model.columns()),
+      row_bytes_(model.columns() * rows.description().type.bytes + int64_t{sizeof(int64_t)}) {
   const int64_t memory = context.device.memory_limit();
   if (tree_bytes_ + row_bytes_ > memory) {
     throw out_of_resources("the tree and one row need {} on a rank, which has {}; raise --memory",
@@ -34,23 +34,23 @@ std::string Predictor::describe_plan() const {
 
 void Predictor::run(const std::function<void(Range, const std::vector<int64_t>&)>& take) const {
   Device& device = context_.device;
-  const io::Array::Description& description = rows_.description();
+  const Array::Description& description = rows_.description();
   const Buffer<Node> nodes(device, model_.tree.nodes);
   const Buffer<double> values(device, model_.tree.values);
   const Buffer<uint8_t> are_categories(device, model_.are_categories);
   const TreeView view{nodes.span().address(),
                       model_.algorithm == Algorithm::id3 ? values.span().address() : nullptr,
                       are_categories.span().address()};
-  const BlockBuffer cells(device, description.type, rows_at_once_, model_.schema.width);
+  const BlockBuffer cells(device, description.type, rows_at_once_, model_.columns());
   const Buffer<int64_t> ends(device, rows_at_once_);
 
-  io::DeviceStager stager(context_);
-  Progress progress(context_.console, "predicting");
+  DeviceStager stager(context_);
+  Progress progress(context_.logger, "predicting");
   const Range own = Partition(description.shape[0], context_.world.size()).share(context_.world.rank());
   for (const Range rows : own.pieces(rows_at_once_)) {
     progress.update(rows.begin - own.begin, own.size());
     const Range places{0, rows.size()};
-    stager.load(rows_, {rows, {0, model_.schema.width}}, cells.block().bytes().address());
+    stager.load(rows_, {rows, {0, model_.columns()}}, cells.block().bytes().address());
     descend(context_.stream(), view, Points::of(cells.block().slice(places)), ends.slice(places));
     take(rows, context_.stream().download(ends.slice(places)));
   }

@@ -1,15 +1,16 @@
 // Leads rows through a tree. Each rank has the whole tree and a share of the rows.
 #pragma once
 
-#include "src/run/context.hpp"
-#include "src/tree/model.hpp"
+#include "src/core/array.hpp"
+#include "src/core/context.hpp"
+#include "src/tree/tree.hpp"
 
 namespace rankwise::tree {
 
 class Predictor {
  public:
   /// `rows` has the model's columns. Refuses a tree that does not fit the device.
-  Predictor(const Context& context, const Model& model, io::Array& rows);
+  Predictor(const Context& context, const TrainedTree& model, Array& rows);
 
   static double core_seconds(int64_t rows) { return 2e-7 * static_cast<double>(rows); }
   std::string describe_plan() const;
@@ -19,8 +20,8 @@ class Predictor {
 
  private:
   Context context_;
-  const Model& model_;
-  io::Array& rows_;
+  const TrainedTree& model_;
+  Array& rows_;
   int64_t tree_bytes_;
   int64_t row_bytes_;
   int64_t rows_at_once_ = 0;

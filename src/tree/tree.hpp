@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "kernels/tree/node.hpp"
+#include "kernels/tree/scores.hpp"
 
 namespace rankwise::tree {
 
@@ -40,6 +41,16 @@ struct Tree {
     }
     return found;
   }
+};
+
+/// With what it takes to lead rows through it.
+struct TrainedTree {
+  Algorithm algorithm = Algorithm::cart;
+  Criterion criterion = Criterion::gini;
+  std::vector<uint8_t> are_categories;  ///< [column].
+  Tree tree = {};
+
+  int64_t columns() const { return std::ssize(are_categories); }
 };
 
 }  // namespace rankwise::tree

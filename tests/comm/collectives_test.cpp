@@ -133,5 +133,32 @@ TEST(Watchdog, NamesTheWaitThatDoesNotEnd) {
   EXPECT_NE(cause.find("for a panel"), std::string::npos) << cause;
 }
 
+TEST(WorldOnRanks, BorrowsAnyCommunicatorAndLeavesItsMessagesAlone) {
+  if (world().size() == 1) {
+    EXPECT_EQ(World(MPI_COMM_NULL, {}).all_gather_text("alone"), std::vector<std::string>{"alone"});
+    return;
+  }
+  const int parity = world().rank() % 2;
+  MPI_Comm half = MPI_COMM_NULL;
+  check_mpi(MPI_Comm_split(MPI_COMM_WORLD, parity, 0, &half), "MPI_Comm_split");
+  // The owner's receive would take any message that went through its communicator.
+  int64_t caught = 0;
+  MpiRequests pending;
+  check_mpi(MPI_Irecv(&caught, 1, MPI_INT64_T, MPI_ANY_SOURCE, MPI_ANY_TAG, half, pending.add()),
+            "MPI_Irecv");
+
+  World guest(half, [](const std::string& cause) { ADD_FAILURE() << cause; });
+  Values expected;
+  for (int rank = parity; rank < world().size(); rank += 2) expected.push_back(rank);
+  EXPECT_EQ(guest.all_gather_joined(Values{world().rank()}), expected);
+  const int64_t last_word = 77;
+  check_mpi(MPI_Send(&last_word, 1, MPI_INT64_T, guest.rank(), 0, half), "MPI_Send");
+  guest.close();
+
+  pending.wait();
+  EXPECT_EQ(caught, last_word);
+  check_mpi(MPI_Comm_free(&half), "MPI_Comm_free");
+}
+
 }  // namespace
 }  // namespace rankwise::testing

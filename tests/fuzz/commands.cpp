@@ -7,10 +7,10 @@
 #include <sstream>
 
 #include "src/cli/commands.hpp"
+#include "src/cli/fatal.hpp"
 #include "src/io/checkpoints/fingerprint.hpp"
 #include "src/io/datasets/dataset.hpp"
 #include "src/io/hdf5/hdf5.hpp"
-#include "src/run/fatal.hpp"
 #include "tests/fuzz/targets.hpp"
 
 namespace rankwise::fuzz {
@@ -20,7 +20,7 @@ using io::hdf5::check;
 using io::hdf5::Handle;
 
 void run(const std::string& line, const cli::Words& more = {}) {
-  static World world(exit_after_timeout);
+  static World world(MPI_COMM_NULL, cli::exit_after_timeout);
   std::istringstream text(line + " --quiet --device cpu --threads 1 --memory 64M");
   cli::Words words{std::istream_iterator<std::string>(text), {}};
   words.insert(words.end(), more.begin(), more.end());
@@ -61,7 +61,7 @@ class Choices {
 };
 
 void replace_dataset(hid_t file, const std::string& name, Choices& choices) {
-  io::Shape shape(choices.below(3));
+  Shape shape(choices.below(3));
   for (int64_t& size : shape)
     size = choices.below(8) == 0 ? int64_t{1} << choices.below(24) : static_cast<int64_t>(choices.below(16));
   const Handle text = io::hdf5::text_type();
@@ -76,9 +76,9 @@ void replace_dataset(hid_t file, const std::string& name, Choices& choices) {
 
 void change_element(hid_t file, const std::string& name, Choices& choices) {
   const Handle dataset(H5Dopen2(file, name.c_str(), H5P_DEFAULT));
-  const io::Shape shape = io::hdf5::shape_of(Handle(H5Dget_space(dataset)));
-  if (io::volume(shape) == 0 || io::volume(shape) > 1000) return;
-  io::Box cell;
+  const Shape shape = io::hdf5::shape_of(Handle(H5Dget_space(dataset)));
+  if (volume(shape) == 0 || volume(shape) > 1000) return;
+  Box cell;
   for (const int64_t size : shape)
     cell.push_back(Range{0, 1}.shifted(static_cast<int64_t>(choices.below(size))));
   const auto write = [&](hid_t type, const void* value) {

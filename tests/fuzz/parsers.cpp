@@ -9,24 +9,25 @@
 #include "src/io/tables/features.hpp"
 #include "src/io/tables/open_table.hpp"
 #include "src/io/tables/query_table.hpp"
+#include "src/io/writing/visible_text.hpp"
 #include "tests/fuzz/targets.hpp"
 
 namespace rankwise::fuzz {
 namespace {
 
-const Console silent(false, true);
+const Logger silent;
 
 /// Of a large one, only the two ends.
-std::string contents_of(io::Array& array) {
+std::string contents_of(Array& array) {
   constexpr int64_t most_cells = 1 << 12;
-  const io::Array::Description& description = array.description();
-  const int64_t cells = io::volume(description.shape);
+  const Array::Description& description = array.description();
+  const int64_t cells = volume(description.shape);
   std::string text =
       fmt::format("{} {} {}", description.type.name(), description.shape, description.column_names);
   if (description.shape.empty()) return text;
   for (const Range some : {Range{0, most_cells}, Range{cells - most_cells, cells}}) {
-    for (const io::Box& box : io::boxes_of(some.within({0, cells}), description.shape)) {
-      std::vector<std::byte> bytes(io::volume(box) * description.type.bytes);
+    for (const Box& box : boxes_of(some.within({0, cells}), description.shape)) {
+      std::vector<std::byte> bytes(volume(box) * description.type.bytes);
       array.read(box, bytes.data(), 1);
       text.append(reinterpret_cast<const char*>(bytes.data()), bytes.size());
     }
@@ -60,8 +61,8 @@ void require_same_in_pieces(uint8_t choice, const std::function<std::string(cons
   const std::string whole = outcome({});
   const std::string pieces = outcome({.workers = 4, .task_bytes = 7, .block_bytes = 13});
   if (whole != pieces)
-    throw fault("read whole: {}\nread in pieces: {}", with_visible_controls(whole),
-                with_visible_controls(pieces));
+    throw fault("read whole: {}\nread in pieces: {}", io::with_visible_controls(whole),
+                io::with_visible_controls(pieces));
 }
 
 }  // namespace
@@ -90,14 +91,14 @@ void graph(std::string_view input, const std::string& name) {
   save(name, input.substr(1));
   const auto choice = static_cast<uint8_t>(input.front());
   require_same_in_pieces(choice, [&](const io::ReadOptions& options) {
-    const io::Graph found =
+    const Graph found =
         io::read_graph({name, {}}, {{}, (choice & 64) != 0, (choice & 128) != 0, false, options}, silent);
     const int64_t vertices = found.vertices.size();
     std::string text =
         fmt::format("{} from {} to {}:", vertices, found.vertices.name(0), found.vertices.name(vertices - 1));
-    if (const auto* matrix = std::get_if<io::WeightMatrix>(&found.weights))
+    if (const auto* matrix = std::get_if<WeightMatrix>(&found.weights))
       return text + contents_of(*matrix->reader);
-    for (const apsp::Edge& edge : std::get<io::EdgeList>(found.weights).edges) {
+    for (const apsp::Edge& edge : std::get<EdgeList>(found.weights).edges) {
       if (!Range{0, vertices}.contains(edge.from) || !Range{0, vertices}.contains(edge.to))
         throw fault("an edge leads nowhere");
       text += fmt::format(" {},{},{}", edge.from, edge.to, edge.weight);

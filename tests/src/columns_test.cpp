@@ -21,7 +21,7 @@ constexpr int64_t ample_memory = int64_t{1} << 30;
 template <class T>
 class Sample {
  public:
-  Sample(Data data, io::Shape shape) : along{std::move(shape), 1}, values_(io::volume(along.shape)) {
+  Sample(Data data, Shape shape) : along{std::move(shape), 1}, values_(volume(along.shape)) {
     std::mt19937_64 random(values_.size());
     for (size_t index = 0; index < values_.size(); ++index) {
       const uint64_t bits = random();
@@ -123,7 +123,7 @@ class Columnwise : public testing::MachineTest {
 
     Device device(context().stream().make_urgent_stream(),
                   setting.spare_memory + (columns + 1) * (search_bytes_per_column + 32 * setting.percents));
-    const Percentiles percentiles({context().world, device, context().transport, context().console}, options,
+    const Percentiles percentiles({context().world, device, context().transport, context().logger}, options,
                                   columns);
     const auto answer =
         percentiles.of(LocalColumns::in_memory(sample.held_in(input, rows.size()), setting.is_spread));
@@ -181,12 +181,12 @@ class Columnwise : public testing::MachineTest {
   /// Calls `check(sample)` for each kind of data, in types of each width. Large shapes take the types in
   /// turn.
   template <class Check>
-  static void for_each_sample(const std::vector<io::Shape>& shapes, Check check) {
+  static void for_each_sample(const std::vector<Shape>& shapes, Check check) {
     using Types = TypeSet<float, double, uint8_t, int16_t, uint32_t, int64_t, uint64_t>;
     size_t turn = 0;
-    for (const io::Shape& shape : shapes) {
+    for (const Shape& shape : shapes) {
       for (const Data data : all_data) {
-        for (int times = io::volume(shape) > 50'000 ? 1 : 7; times > 0; --times) {
+        for (int times = volume(shape) > 50'000 ? 1 : 7; times > 0; --times) {
           Types::visit(Types::members[turn++ % Types::members.size()], [&]<class T>(T) {
             SCOPED_TRACE(fmt::format("{} x {} x {} of {}, data {}", shape[0], shape[1], shape[2],
                                      type_of<T>.name(), static_cast<int>(data)));

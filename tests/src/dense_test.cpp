@@ -13,7 +13,7 @@ using testing::world;
 class DenseOnRanks : public testing::MachineTest {
  protected:
   /// Checks every distance of this rank, and returns how many bits they were computed in.
-  static int64_t check(const Context& context, const io::Graph& graph, std::optional<int64_t> panel_rows) {
+  static int64_t check(const Context& context, const Graph& graph, std::optional<int64_t> panel_rows) {
     const auto weights = weights_of(graph);
     const Problem problem{graph.name, graph.vertices, *weights};
     const Distances distances =
@@ -31,10 +31,9 @@ class DenseOnRanks : public testing::MachineTest {
   }
 
   static int64_t bits_for(int64_t vertices, std::vector<Edge> edges) {
-    return check(
-        context(),
-        {"listed", "", io::Vertices(Range{0, vertices}), io::EdgeList{type_of<int64_t>, std::move(edges)}},
-        {});
+    return check(context(),
+                 {"listed", "", Vertices(Range{0, vertices}), EdgeList{type_of<int64_t>, std::move(edges)}},
+                 {});
   }
 };
 
@@ -53,7 +52,7 @@ TEST_P(DenseOnRanks, EveryWidthWithAndWithoutNegativeWeights) {
 
 TEST_P(DenseOnRanks, PanelsAreUsedOnlyOnceTheyHaveArrived) {
   testing::LateTransport late(world(), context().transport);
-  check({world(), context().device, late, context().console}, random_graph({450, 1000, 3}), 64);
+  check({world(), context().device, late, context().logger}, random_graph({450, 1000, 3}), 64);
 }
 
 TEST_P(DenseOnRanks, InfinityDoesNotOverflowAndIsNotMistakenForADistance) {

@@ -4,9 +4,8 @@
 #include <fstream>
 #include <thread>
 
-#include "kernels/runtime/buffer.hpp"
-#include "src/run/console.hpp"
-#include "src/run/host.hpp"
+#include "src/cli/console.hpp"
+#include "src/core/host.hpp"
 
 namespace rankwise {
 namespace {
@@ -49,28 +48,18 @@ TEST_F(HostLimitsTest, FirstVersionOfCgroups) {
   EXPECT_EQ(host_limits(root).free_bytes, 6500);
 }
 
-TEST(Device, CountsBuffersAgainstItsLimit) {
-  Device device(make_cpu_stream(1), 100);
-  {
-    const Buffer<int64_t> held(device, 10);
-    EXPECT_THROW(Buffer<int64_t>(device, 3), Fault);
-  }
-  EXPECT_EQ(device.memory_left(), 100);
-  EXPECT_EQ(device.peak_bytes(), 80);
-}
-
 TEST(Progress, LogGetsPlainLinesOnceWorkIsLong) {
   ::testing::internal::CaptureStderr();
-  Progress progress(Console(true, false), "work");
-  Progress quiet(Console(true, true), "quiet");
+  Progress progress(cli::console_logger(), "work");
+  Progress quiet(cli::console_logger().quietly(), "quiet");
   std::this_thread::sleep_for(std::chrono::seconds(1));
   progress.update(1, 4);
   quiet.update(1, 4);
   const std::string log = ::testing::internal::GetCapturedStderr();
   EXPECT_TRUE(log.starts_with("rankwise: work: 25%, about ") && log.ends_with(" left\n")) << log;
   EXPECT_EQ(log.find("quiet"), std::string::npos);
-  EXPECT_EQ(readable_seconds(185), "3 min 05 s");
-  EXPECT_EQ(readable_seconds(7800), "2 h 10 min");
+  EXPECT_EQ(cli::readable_seconds(185), "3 min 05 s");
+  EXPECT_EQ(cli::readable_seconds(7800), "2 h 10 min");
 }
 
 }  // namespace

@@ -8,29 +8,29 @@ namespace rankwise::apsp {
 namespace {
 
 /// Each edge of a grid is there with the chance `tenths`, in each direction on its own.
-io::Graph ragged_grid(int64_t rows, int64_t columns, uint64_t tenths, uint64_t heaviest) {
+Graph ragged_grid(int64_t rows, int64_t columns, uint64_t tenths, uint64_t heaviest) {
   std::mt19937_64 random(rows * columns);
-  io::EdgeList list{type_of<int64_t>, {}};
+  EdgeList list{type_of<int64_t>, {}};
   for (int64_t from = 0; from < rows * columns; ++from) {
     for (const int64_t to : {from - columns, from - 1, from + 1, from + columns}) {
       if (Range{0, rows * columns}.contains(to) && random() % 10 < tenths)
         list.edges.push_back({from, to, static_cast<int64_t>(random() % (heaviest + 1))});
     }
   }
-  return {"grid", "", io::Vertices(Range{0, rows * columns}), std::move(list)};
+  return {"grid", "", Vertices(Range{0, rows * columns}), std::move(list)};
 }
 
 class SparseSearch : public testing::MachineTest {
  protected:
-  static SparseGraph prepare(const io::Graph& graph) {
+  static SparseGraph prepare(const Graph& graph) {
     const auto weights = weights_of(graph);
     const Problem problem{graph.name, graph.vertices, *weights};
-    const auto& list = std::get<io::EdgeList>(graph.weights);
+    const auto& list = std::get<EdgeList>(graph.weights);
     return {problem, list, survey_edges(context(), problem, list, std::nullopt)};
   }
 
   /// The sources come in no order and with repeats. More `expected` ones make elimination go further.
-  static void check(const io::Graph& graph, Search search, int64_t count, int64_t expected) {
+  static void check(const Graph& graph, Search search, int64_t count, int64_t expected) {
     const SparseGraph sparse = prepare(graph);
     const int64_t vertices = graph.vertices.size();
     const auto finder = make_row_finder(context(), sparse, search, expected, int64_t{32} << 20);
@@ -56,7 +56,7 @@ TEST_P(SparseSearch, SweepsAndDijkstraAgreeWithBellmanFord) {
     std::mt19937_64 random(seed);
     const auto one_of = [&](std::vector<int64_t> choices) { return choices[random() % choices.size()]; };
     const int64_t heaviest = one_of({0, 1, 3, 1000, 100'000'000, int64_t{1} << 52});
-    const io::Graph graph =
+    const Graph graph =
         seed % 2 == 0
             ? random_graph({1 + seed * 2, heaviest, one_of({0, 1, 2, 4, 20, 300}), one_of({0, heaviest})})
             : ragged_grid(one_of({1, 2, 15}), 2 + seed / 5, one_of({6, 9, 10}), heaviest);
@@ -66,43 +66,43 @@ TEST_P(SparseSearch, SweepsAndDijkstraAgreeWithBellmanFord) {
 }
 
 TEST_P(SparseSearch, BfsAgreesWithBellmanFord) {
-  const auto uniform = [](io::Graph graph, int64_t weight) {
-    for (Edge& edge : std::get<io::EdgeList>(graph.weights).edges) edge.weight = weight;
+  const auto uniform = [](Graph graph, int64_t weight) {
+    for (Edge& edge : std::get<EdgeList>(graph.weights).edges) edge.weight = weight;
     return graph;
   };
   for (const int64_t weight : {int64_t{0}, int64_t{1}, int64_t{1} << 40}) {
     for (const int64_t vertices : {1, 2, 5, 64, 301})
       check(uniform(random_graph({vertices, 0, 2}), weight), Search::bfs, vertices, 300);
   }
-  io::Graph chain{"chain", "", io::Vertices(Range{0, 600}), io::EdgeList{type_of<int64_t>, {}}};
+  Graph chain{"chain", "", Vertices(Range{0, 600}), EdgeList{type_of<int64_t>, {}}};
   for (int64_t from = 0; from < 599; ++from)
-    std::get<io::EdgeList>(chain.weights).edges.push_back({from, from + 1, 3});
+    std::get<EdgeList>(chain.weights).edges.push_back({from, from + 1, 3});
   check(chain, Search::bfs, 200, 200);
 }
 
 TEST_P(SparseSearch, DeepGraphsGiveWayToDijkstra) {
-  io::Graph band{"band", "", io::Vertices(Range{0, 3000}), io::EdgeList{type_of<int64_t>, {}}};
+  Graph band{"band", "", Vertices(Range{0, 3000}), EdgeList{type_of<int64_t>, {}}};
   for (int64_t from = 0; from < 3000; ++from) {
     for (int64_t to = from + 1; to < std::min<int64_t>(from + 3, 3000); ++to)
-      std::get<io::EdgeList>(band.weights).edges.push_back({from, to, 1});
+      std::get<EdgeList>(band.weights).edges.push_back({from, to, 1});
   }
   check(band, Search::bfs, 40, 40);
   // Its ids are scattered, so that a round in the core gets little further.
-  io::EdgeList scattered{type_of<int64_t>, {}};
+  EdgeList scattered{type_of<int64_t>, {}};
   for (int64_t from = 0; from < 600; ++from) {
     for (int64_t to = 0; to < 600; ++to) {
       const int64_t gap = from * 247 % 600 - to * 247 % 600;
       if (gap != 0 && std::abs(gap) <= 45) scattered.edges.push_back({from, to, gap * gap});
     }
   }
-  check({"scattered", "", io::Vertices(Range{0, 600}), std::move(scattered)}, Search::sweeps, 3, 3);
+  check({"scattered", "", Vertices(Range{0, 600}), std::move(scattered)}, Search::sweeps, 3, 3);
 }
 
 TEST_P(SparseSearch, FindsExactlyTheNegativeCycles) {
   int refused = 0;
   for (int64_t vertices = 2; vertices < 120; ++vertices) {
-    io::Graph graph = random_graph({vertices, 20, 2, 50});
-    auto& edges = std::get<io::EdgeList>(graph.weights).edges;
+    Graph graph = random_graph({vertices, 20, 2, 50});
+    auto& edges = std::get<EdgeList>(graph.weights).edges;
     std::vector<int64_t> lowest(vertices);
     for (Edge& edge : edges) edge.weight -= 3;
     // Without a negative cycle, Bellman-Ford has settled after as many rounds as there are vertices.

@@ -2,7 +2,7 @@
 #include <random>
 
 #include "kernels/tree/logs.hpp"
-#include "src/tree/samples.hpp"
+#include "src/bench/tree_samples.hpp"
 #include "tests/support/machines.hpp"
 #include "tests/support/plain_tree.hpp"
 

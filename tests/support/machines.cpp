@@ -2,9 +2,10 @@
 
 #include <map>
 
+#include "comm/mpi_process.hpp"
 #include "kernels/runtime/gpu.hpp"
-#include "src/run/fatal.hpp"
-#include "src/run/machine.hpp"
+#include "src/cli/fatal.hpp"
+#include "src/core/machine.hpp"
 
 namespace rankwise::testing {
 namespace {
@@ -15,7 +16,7 @@ std::map<std::string, Machine> machines;
 }  // namespace
 
 World& world() {
-  static World instance(exit_after_timeout);
+  static World instance(start_mpi(), cli::exit_after_timeout);
   return instance;
 }
 
@@ -26,7 +27,7 @@ void MachineTest::SetUp() {
 }
 
 Context MachineTest::context() {
-  static const Console silent(false, true);
+  static const Logger silent;
   const MachineOptions options{GetParam() == "cpu" ? DeviceChoice::cpu : DeviceChoice::gpu,
                                GetParam() == "gpu_nccl" ? CommChoice::nccl : CommChoice::mpi, std::nullopt,
                                std::nullopt};
@@ -41,6 +42,6 @@ int main(int argc, char** argv) {
   world.watchdog().set_timeout(120);
   const int status = RUN_ALL_TESTS();
   rankwise::testing::machines.clear();
-  world.finish();
+  rankwise::finish_mpi(world);
   return status;
 }

@@ -3,7 +3,7 @@
 
 #include <gtest/gtest.h>
 
-#include "src/run/context.hpp"
+#include "src/core/context.hpp"
 
 namespace rankwise::testing {
 

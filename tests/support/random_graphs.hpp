@@ -4,7 +4,7 @@
 #include <random>
 #include <utility>
 
-#include "src/io/graphs/graph.hpp"
+#include "src/core/graph.hpp"
 
 namespace rankwise::apsp {
 
@@ -17,11 +17,11 @@ struct Recipe {
   int64_t heights = 0;  ///< Adding height[from] - height[to] makes weights negative, and no cycle.
 };
 
-inline io::Graph random_graph(const Recipe& recipe) {
+inline Graph random_graph(const Recipe& recipe) {
   std::mt19937_64 random(recipe.vertices);
   std::vector<int64_t> height(recipe.vertices);
   for (int64_t& each : height) each = static_cast<int64_t>(random() % (recipe.heights + 1));
-  io::EdgeList list{type_of<int64_t>, {}};
+  EdgeList list{type_of<int64_t>, {}};
   for (int64_t from = 0; from < recipe.vertices; ++from) {
     for (int64_t to = 0; to < recipe.vertices; ++to) {
       if (static_cast<int64_t>(random() % recipe.vertices) >= recipe.edges_per_vertex) continue;
@@ -29,14 +29,14 @@ inline io::Graph random_graph(const Recipe& recipe) {
           {from, to, static_cast<int64_t>(random() % (recipe.heaviest + 1)) + height[from] - height[to]});
     }
   }
-  return {"random", "", io::Vertices(Range{0, recipe.vertices}), std::move(list)};
+  return {"random", "", Vertices(Range{0, recipe.vertices}), std::move(list)};
 }
 
-inline std::vector<int64_t> bellman_ford(const io::Graph& graph, int64_t source) {
+inline std::vector<int64_t> bellman_ford(const Graph& graph, int64_t source) {
   std::vector<int64_t> distances(graph.vertices.size(), far);
   distances[source] = 0;
   for (bool changed = true; std::exchange(changed, false);) {
-    for (const Edge& edge : std::get<io::EdgeList>(graph.weights).edges) {
+    for (const Edge& edge : std::get<EdgeList>(graph.weights).edges) {
       if (distances[edge.from] == far || distances[edge.from] + edge.weight >= distances[edge.to]) continue;
       distances[edge.to] = distances[edge.from] + edge.weight;
       changed = true;

@@ -1,7 +1,7 @@
 // Arrays that show other arrays in another shape or type.
 #pragma once
 
-#include "src/io/arrays/array.hpp"
+#include "src/core/array.hpp"
 
 namespace rankwise::io {
 

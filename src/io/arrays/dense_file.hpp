@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "src/io/arrays/box.hpp"
+#include "src/core/box.hpp"
 
 namespace rankwise::io {
 

@@ -1,7 +1,7 @@
 // Looks through an array on the host for missing values.
 #pragma once
 
-#include "src/io/arrays/array.hpp"
+#include "src/core/array.hpp"
 
 namespace rankwise::io {
 

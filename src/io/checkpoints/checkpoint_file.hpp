@@ -1,58 +1,33 @@
-// The file of a checkpoint: a header, and rows of one length that any rank can write or read.
+// The file of a checkpoint: a header, and the rows.
 // docs/clusters.md has its layout, and the reason why it is not HDF5.
 #pragma once
 
 #include <future>
 #include <memory>
 
-#include "kernels/runtime/view.hpp"
+#include "src/core/checkpoint_store.hpp"
 #include "src/io/writing/pending_file.hpp"
 
 namespace rankwise::io {
 
-/// What is safely on the disk.
-struct SavedState {
-  int64_t rows = 0;
-  int64_t row_bytes = 0;
-  /// Both are 0 for rows that are finished. Otherwise the rows are a matrix part of the way through
-  /// Floyd-Warshall.
-  int64_t distance_bytes = 0;
-  int64_t pivots = 0;
-};
-
-/// Blocks in host memory with equally many rows, which stand side by side in the file.
-using Fields = std::vector<Block>;
-
-class CheckpointFile {
+class CheckpointFile final : public CheckpointStore {
  public:
   /// Collective. Refuses a place that cannot be written, a file that is no checkpoint, and one that another
   /// run is using.
   CheckpointFile(World& world, std::string path);
-  CheckpointFile(const CheckpointFile&) = delete;
-  CheckpointFile& operator=(const CheckpointFile&) = delete;
-  ~CheckpointFile();
+  ~CheckpointFile() override;
 
-  const std::string& path() const { return path_; }
-  /// Without rows if there is no file yet.
-  const SavedState& state() const { return state_; }
-  /// Lines of text that tell this run from others. Empty if there is no file yet.
-  const std::string& identity() const { return identity_; }
-
-  /// Collective. Reads all rows, and refuses them if they are not those that were committed.
-  void verify();
-  /// `fields` may leave out the last ones.
-  void read(int64_t first_row, const Fields& fields) const;
-
-  /// Collective. The rows that are written from here on go to a new file, which `commit` puts in place.
-  void start_anew();
-  /// Collective. Refuses if the disk cannot take so many more.
-  void require_space(double bytes) const;
-  /// Each row is written once, by one rank.
-  void write(int64_t first_row, const Fields& fields);
-  /// Collective. Until it ends, the file under `path` stands for the state before.
-  void commit(const SavedState& state, const std::string& identity);
-
-  Refusal damaged(const std::string& how) const;
+  const std::string& name() const override { return path_; }
+  const SavedState& state() const override { return state_; }
+  const std::string& identity() const override { return identity_; }
+  void verify() override;
+  void read(int64_t first_row, const Fields& fields) const override;
+  /// The rows go to a new file, which `commit` puts in place.
+  void start_anew() override;
+  void require_space(double bytes) const override;
+  void write(int64_t first_row, const Fields& fields) override;
+  void commit(const SavedState& state, const std::string& identity) override;
+  Refusal damaged(const std::string& how) const override;
 
   /// For the root. Removes what killed runs have left beside the file.
   void remove_leftovers() const;

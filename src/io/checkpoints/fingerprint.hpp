@@ -3,9 +3,9 @@
 
 #include <span>
 
+#include "src/core/context.hpp"
 #include "src/io/graphs/graph.hpp"
 #include "src/io/sources/key_arrays.hpp"
-#include "src/run/context.hpp"
 
 namespace rankwise::io {
 

@@ -98,7 +98,7 @@ ArrayPointer aligned(ArrayPointer key, int64_t axis, const Description& values, 
 }
 
 Axes match_axes(const Description& values, std::vector<KeyArray>& keys, std::optional<int64_t> first_axis,
-                bool by_position, const Console& console) {
+                bool by_position, const Logger& logger) {
   for (KeyArray& key : keys) key.array = without_spare_axes(std::move(key.array), values);
   const Description first = keys.front().array->description();
   const Axes named = namesakes(values, first);
@@ -141,12 +141,12 @@ Axes match_axes(const Description& values, std::vector<KeyArray>& keys, std::opt
       throw bad_input("the keys {} fit no axes of the values {}", describe_shape(own),
                       describe_shape(values));
     if (key.array.get() != stored)
-      console.notice(fmt::format("{} is matched with the values by its coordinates", own.label));
+      logger.notice(fmt::format("{} is matched with the values by its coordinates", own.label));
   }
   if (*found != named && found->size() < values.shape.size()) {
-    console.notice(fmt::format("the keys {} go with {} {} of {}", describe_shape(first),
-                               found->size() > 1 ? "axes" : "axis", fmt::join(*found, " and "),
-                               describe_shape(values)));
+    logger.notice(fmt::format("the keys {} go with {} {} of {}", describe_shape(first),
+                              found->size() > 1 ? "axes" : "axis", fmt::join(*found, " and "),
+                              describe_shape(values)));
   }
   return *found;
 }

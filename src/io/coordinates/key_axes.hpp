@@ -9,7 +9,7 @@ namespace rankwise::io {
 /// leading ones, or else the trailing ones. `first_axis` overrules that. The keys lose spare axes of length
 /// 1, and unless they are paired `by_position`, their points are put in the order of the values' coordinates.
 std::vector<int64_t> match_axes(const Array::Description& values, std::vector<KeyArray>& keys,
-                                std::optional<int64_t> first_axis, bool by_position, const Console& console);
+                                std::optional<int64_t> first_axis, bool by_position, const Logger& logger);
 
 /// With the points along `axis` as `theirs`, an axis of `values`, has them. Refuses coordinates that differ.
 ArrayPointer aligned(ArrayPointer key, int64_t axis, const Array::Description& values, const Axis& theirs);

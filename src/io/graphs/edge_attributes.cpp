@@ -33,13 +33,13 @@ void EdgeAttributes::set(const std::string& name, std::string value) {
   column.back() = std::move(value);
 }
 
-void EdgeAttributes::finish(const ReadOptions& options, const Console& console) {
+void EdgeAttributes::finish(const ReadOptions& options, const Logger& logger) {
   part_starts_.push_back(std::ssize(lines_));
   for (std::vector<std::string>& column : cells_) column.resize(lines_.size());
   if (const auto weight = column_of_attribute_.find("weight"); weight != column_of_attribute_.end()) {
     std::vector<std::string>& weights = cells_[weight->second];
     if (const int64_t bare = std::ranges::count(weights, ""); bare > 0)
-      console.notice(fmt::format("{}: weight 1 for {} without one", path_, counted(bare, "edge")));
+      logger.notice(fmt::format("{}: weight 1 for {} without one", path_, counted(bare, "edge")));
     std::ranges::replace(weights, std::string(), std::string("1"));
   }
   for (const std::vector<std::string>& column : cells_) {

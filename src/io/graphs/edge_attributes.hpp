@@ -16,7 +16,7 @@ class EdgeAttributes final : public Table {
   /// Of the last edge.
   void set(const std::string& name, std::string value);
   /// After the last edge. As in NetworkX, an edge without the attribute "weight" weighs 1.
-  void finish(const ReadOptions& options, const Console& console);
+  void finish(const ReadOptions& options, const Logger& logger);
 
   std::string place(int64_t line) const override { return place_(line); }
   void visit_rows(int64_t part, const std::vector<int64_t>& columns, const RowVisitor& visit) const override;

@@ -161,22 +161,21 @@ class EdgeRows {
   CellReader ids_;
 };
 
-void report_doubtful_names(const Table& table, int64_t column, const Console& console) {
+void report_doubtful_names(const Table& table, int64_t column, const Logger& logger) {
   const ColumnProfile& found = table.profile(column);
   if (found.words && found.holds_numbers()) {
-    console.notice(fmt::format("{}: {} stands among numeric ids, so all vertices are read as names",
-                               table.place(found.words.line), found.words.quoted()));
+    logger.notice(fmt::format("{}: {} stands among numeric ids, so all vertices are read as names",
+                              table.place(found.words.line), found.words.quoted()));
   }
   if (found.not_a_number)
-    console.notice(fmt::format("{}: {} is kept as the name of a vertex", table.place(found.not_a_number.line),
-                               found.not_a_number.quoted()));
+    logger.notice(fmt::format("{}: {} is kept as the name of a vertex", table.place(found.not_a_number.line),
+                              found.not_a_number.quoted()));
 }
 
 }  // namespace
 
 TableEdges read_edge_table(const Table& table, const std::vector<int64_t>& columns,
-                           std::optional<int64_t> types, const GraphOptions& options,
-                           const Console& console) {
+                           std::optional<int64_t> types, const GraphOptions& options, const Logger& logger) {
   const bool weighted = columns.size() == 3 && !options.unweighted;
   if (weighted && table.profile(columns[2]).numbers == 0 &&
       table.profile(columns[2]).words.text().find_first_of("0123456789") != 0) {
@@ -186,7 +185,7 @@ TableEdges read_edge_table(const Table& table, const std::vector<int64_t>& colum
   }
   if (weighted) table.require_numbers({columns[2]});
   if (weighted && !table.profile(columns[2]).all_integers) table.refuse_rounding({columns[2]});
-  console.notice(fmt::format(
+  logger.notice(fmt::format(
       "{}: edges from column {} to column {}{}", table.path(), table.name(columns[0]), table.name(columns[1]),
       weighted ? ", weighted by column " + table.name(columns[2]) : ", each of weight 1"));
   table.team().require_memory(
@@ -203,7 +202,7 @@ TableEdges read_edge_table(const Table& table, const std::vector<int64_t>& colum
   if (holds_ids(columns[0]) && holds_ids(columns[1])) return rows.read_ids();
   for (const int64_t column : {columns[0], columns[1]}) {
     table.require_spelling(column);
-    report_doubtful_names(table, column, console);
+    report_doubtful_names(table, column, logger);
   }
   return rows.read_names();
 }

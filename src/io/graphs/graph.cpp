@@ -46,9 +46,9 @@ bool could_be_edges(ArrayPointer square) {
   return has_diagonal;
 }
 
-Graph read_graph_array(const Source& source, const GraphOptions& options, const Console& console) {
+Graph read_graph_array(const Source& source, const GraphOptions& options, const Logger& logger) {
   ReadOptions reading = options.reading;
-  ArrayPointer array = open_array(source, reading, console);
+  ArrayPointer array = open_array(source, reading, logger);
   const Shape shape = array->description().shape;
   const bool is_narrow = shape.size() == 2 && (shape[1] == 2 || shape[1] == 3);
   const std::string& label = array->description().label;
@@ -56,12 +56,12 @@ Graph read_graph_array(const Source& source, const GraphOptions& options, const 
     throw bad_input("{} has the shape {}, but edges are two or three columns", label,
                     fmt::join(shape, " x "));
   if (options.format ? options.format == GraphFormat::edges : is_narrow && shape[0] != shape[1]) {
-    const auto open = [=] { return open_array(source, reading, console.quietly()); };
+    const auto open = [=] { return open_array(source, reading, logger.quietly()); };
     return graph_of_table(stored_table(contents_of_matrix(open), {source.path, {}}, reading, {}), options,
-                          console);
+                          logger);
   }
   reading.rounds_integers = true;
-  if (!options.format && is_narrow && could_be_edges(open_array(source, reading, console.quietly()))) {
+  if (!options.format && is_narrow && could_be_edges(open_array(source, reading, logger.quietly()))) {
     throw bad_input(
         "{0} could be {1} edges or a {1} x {1} matrix; say which with --format edges or --format matrix",
         label, shape[0]);
@@ -80,7 +80,7 @@ Graph read_graph_array(const Source& source, const GraphOptions& options, const 
                            : matrix_graph(std::move(array), options);
 }
 
-Graph read_any_graph(const Source& source, const GraphOptions& options, const Console& console) {
+Graph read_any_graph(const Source& source, const GraphOptions& options, const Logger& logger) {
   const SourceKind kind = kind_of(source);
   std::optional<GraphFormat> format = options.format;
   if (kind == SourceKind::text && !format) format = recognise(source, options.reading);
@@ -90,16 +90,16 @@ Graph read_any_graph(const Source& source, const GraphOptions& options, const Co
   const bool is_tabular = kind != SourceKind::converted_graph &&
                           (!format || format == GraphFormat::edges || format == GraphFormat::matrix);
   if (is_tabular && (is_table(kind) || (kind == SourceKind::datasets && source.selection.size() > 1)))
-    return read_graph_table(source, options, console);
-  if (is_tabular) return read_graph_array(source, options, console);
-  if (format == GraphFormat::networkx) return read_networkx(source, options, console);
+    return read_graph_table(source, options, logger);
+  if (is_tabular) return read_graph_array(source, options, logger);
+  if (format == GraphFormat::networkx) return read_networkx(source, options, logger);
   if (source.is_pattern())
     throw bad_input("{} matches several graphs, and only edge lists and matrices are joined", source.path);
   if (kind == SourceKind::converted_graph) return read_converted_graph(source.path, options);
   if (kind != SourceKind::text)
     throw bad_input("{} is not text, so only --format matrix or --format edges is read from it", source.path);
   options.reading.use->has_read_text = true;
-  if (format == GraphFormat::graphml) return read_graphml(source, options, console);
+  if (format == GraphFormat::graphml) return read_graphml(source, options, logger);
   if (!source.selection.empty())
     throw bad_input("{} is not a table, so it has no columns to select", source.path);
   const auto read = format == GraphFormat::mtx      ? read_matrix_market
@@ -115,8 +115,8 @@ bool is_graph_file(const Source& source, const ReadOptions& options) {
   return kind == SourceKind::converted_graph || (kind == SourceKind::text && recognise(source, options));
 }
 
-Graph read_graph(const Source& source, const GraphOptions& options, const Console& console) {
-  Graph graph = read_any_graph(source, options, console);
+Graph read_graph(const Source& source, const GraphOptions& options, const Logger& logger) {
+  Graph graph = read_any_graph(source, options, logger);
   graph.is_directed = options.directed || (graph.is_directed && !options.undirected);
   return graph;
 }

@@ -1,35 +1,13 @@
-// A directed, weighted graph, whatever file it comes from.
+// Reading a graph in any format.
 #pragma once
 
-#include <memory>
 #include <optional>
-#include <variant>
 
-#include "kernels/apsp/weights.hpp"
-#include "src/io/arrays/array.hpp"
-#include "src/io/graphs/vertices.hpp"
+#include "src/core/graph.hpp"
+#include "src/core/logger.hpp"
+#include "src/io/sources/source.hpp"
 
 namespace rankwise::io {
-
-/// Every rank holds all of it. It is sorted, and joins no two vertices twice.
-struct EdgeList {
-  ElementType weight_type;  ///< int64 or float64.
-  std::vector<apsp::Edge> edges;
-};
-
-/// A rank reads the rows that it needs.
-struct WeightMatrix {
-  ArrayPointer reader;
-  bool zero_is_edge = false;
-};
-
-struct Graph {
-  std::string name;  ///< For messages.
-  std::string units;
-  Vertices vertices;
-  std::variant<EdgeList, WeightMatrix> weights;
-  bool is_directed = true;  ///< If not, each edge is there in both directions.
-};
 
 enum class GraphFormat { edges, matrix, mtx, dimacs, metis, graphml, networkx };
 
@@ -47,6 +25,6 @@ struct GraphOptions {
 bool is_graph_file(const Source& source, const ReadOptions& options);
 
 /// Collective.
-Graph read_graph(const Source& source, const GraphOptions& options, const Console& console);
+Graph read_graph(const Source& source, const GraphOptions& options, const Logger& logger);
 
 }  // namespace rankwise::io

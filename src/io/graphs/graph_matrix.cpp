@@ -4,6 +4,7 @@
 
 #include "src/io/arrays/array_views.hpp"
 #include "src/io/graphs/graph_formats.hpp"
+#include "src/io/graphs/vertex_names.hpp"
 
 namespace rankwise::io {
 namespace {
@@ -142,7 +143,7 @@ Graph matrix_graph(ArrayPointer matrix, const GraphOptions& options, std::vector
     matrix = std::make_unique<AdjustedMatrix>(std::move(matrix), options);
   std::string units = matrix->description().units;
   return {name, std::move(units),
-          row_labels.empty() ? Vertices(Range{0, shape[0]}) : Vertices::labelled(std::move(row_labels), name),
+          row_labels.empty() ? Vertices(Range{0, shape[0]}) : labelled_vertices(std::move(row_labels), name),
           WeightMatrix{std::move(matrix), options.zero_edges}};
 }
 

@@ -152,7 +152,7 @@ void refuse_doubtful_empty_rows(const Table& table, bool is_matrix) {
 }
 
 Graph read_matrix_table(const Table& table, const std::vector<int64_t>& columns, const GraphOptions& options,
-                        const Console& console) {
+                        const Logger& logger) {
   const bool has_row_labels = columns.front() == 1 && std::ssize(columns) + 1 == table.columns();
   std::vector<std::string> headings;
   for (const int64_t column : columns) {
@@ -163,27 +163,27 @@ Graph read_matrix_table(const Table& table, const std::vector<int64_t>& columns,
   if (!matrix->description().type.is_integer()) table.refuse_rounding(columns);
   Graph graph = matrix_graph(std::move(matrix), options,
                              has_row_labels ? row_labels(table) : std::vector<std::string>(), headings);
-  console.notice(fmt::format("{}: a matrix, in columns {} to {}{}", table.path(), columns.front(),
-                             columns.back(),
-                             has_row_labels || !headings.empty() ? ", whose labels name the vertices" : ""));
+  logger.notice(fmt::format("{}: a matrix, in columns {} to {}{}", table.path(), columns.front(),
+                            columns.back(),
+                            has_row_labels || !headings.empty() ? ", whose labels name the vertices" : ""));
   return graph;
 }
 
 }  // namespace
 
-Graph graph_of_table(TablePointer table, GraphOptions options, const Console& console,
+Graph graph_of_table(TablePointer table, GraphOptions options, const Logger& logger,
                      std::optional<Vertices> vertices) {
   const std::vector<int64_t> columns = edge_columns(*table, options);
   const DeclaredDirection declared = declared_direction(*table, options);
   const std::string path = table->path();
   if (declared.is_undirected || declared.types)
-    console.notice(fmt::format("{} declares {} edges undirected; --directed overrides that", path,
-                               declared.types ? "some" : "its"));
+    logger.notice(fmt::format("{} declares {} edges undirected; --directed overrides that", path,
+                              declared.types ? "some" : "its"));
   if (!table->empty_rows().empty())
-    console.notice(fmt::format("{}: passing over {} of empty cells", path,
-                               counted(std::ssize(table->empty_rows()), "row")));
+    logger.notice(fmt::format("{}: passing over {} of empty cells", path,
+                              counted(std::ssize(table->empty_rows()), "row")));
   options.undirected = options.undirected || declared.is_undirected;
-  auto [list, names, lone_ids] = read_edge_table(*table, columns, declared.types, options, console);
+  auto [list, names, lone_ids] = read_edge_table(*table, columns, declared.types, options, logger);
   // Numbering and sorting need the memory of the numbers that were kept.
   table.reset();
   options.reading.surveys->clear();
@@ -194,14 +194,14 @@ Graph graph_of_table(TablePointer table, GraphOptions options, const Console& co
   return graph;
 }
 
-Graph read_graph_table(const Source& source, const GraphOptions& options, const Console& console) {
+Graph read_graph_table(const Source& source, const GraphOptions& options, const Logger& logger) {
   Table::Conventions conventions;
   conventions.is_header = [&](const Table& table) { return graph_header(table, options.format); };
   conventions.names_ends = [](std::span<const std::string> cells) {
     return find_usual_ends(cells).has_value();
   };
   if (!options.reading.header && options.format != GraphFormat::matrix) conventions.check = refuse_size_line;
-  TablePointer opened = open_table(source, options.reading, console, conventions);
+  TablePointer opened = open_table(source, options.reading, logger, conventions);
   const Table& table = *opened;
   const bool is_selected = !table.selection().empty();
 
@@ -210,10 +210,10 @@ Graph read_graph_table(const Source& source, const GraphOptions& options, const 
 
   const std::vector<int64_t> numbers = matrix_columns(table, is_selected);
   if (options.format ? options.format == GraphFormat::matrix : looks_like_matrix(table, numbers)) {
-    return read_matrix_table(table, numbers, options, console);
+    return read_matrix_table(table, numbers, options, logger);
   }
 
-  return graph_of_table(std::move(opened), options, console);
+  return graph_of_table(std::move(opened), options, logger);
 }
 
 }  // namespace rankwise::io

@@ -4,6 +4,7 @@
 
 #include "src/io/graphs/edge_attributes.hpp"
 #include "src/io/graphs/graph_formats.hpp"
+#include "src/io/graphs/vertex_names.hpp"
 
 namespace rankwise::io {
 namespace {
@@ -39,7 +40,7 @@ std::map<std::string, EdgeKey, std::less<>> edge_keys(const pugi::xml_node& root
 
 }  // namespace
 
-Graph read_graphml(const Source& source, const GraphOptions& options, const Console& console) {
+Graph read_graphml(const Source& source, const GraphOptions& options, const Logger& logger) {
   const TextFile file = options.reading.text_file(source.path);
   const std::string text = whole_text(file);
   const auto place = [&](int64_t offset) {
@@ -64,7 +65,7 @@ Graph read_graphml(const Source& source, const GraphOptions& options, const Cons
       throw bad_input("{}: a graph within a vertex is not read", place(node.offset_debug()));
     ids.emplace_back(node.attribute("id").value());
   }
-  Vertices vertices = Vertices::labelled(std::move(ids), source.path);
+  Vertices vertices = labelled_vertices(std::move(ids), source.path);
 
   const auto keys = edge_keys(root);
   const bool is_undirected = std::string_view(graph.attribute("edgedefault").value()) == "undirected";
@@ -72,7 +73,7 @@ Graph read_graphml(const Source& source, const GraphOptions& options, const Cons
   for (const pugi::xml_node edge : graph.children("edge")) {
     const auto end = [&](const char* role) {
       const char* const id = edge.attribute(role).value();
-      const std::optional<int64_t> position = vertices.find(id);
+      const std::optional<int64_t> position = find_vertex(vertices, id);
       if (!position)
         throw bad_input("{}: the {} {} is no node of the graph", place(edge.offset_debug()), role,
                         excerpt(id));
@@ -89,12 +90,12 @@ Graph read_graphml(const Source& source, const GraphOptions& options, const Cons
         edges->set(key->second.name, boost::trim_copy(std::string(data.child_value())));
     }
   }
-  edges->finish(options.reading, console);
+  edges->finish(options.reading, logger);
   if (edges->rows() == 0)
     return {source.path, "", std::move(vertices), EdgeList{type_of<int64_t>, {}}, !is_undirected};
   if (source.selection.size() > 1)
     throw bad_input("{0}: select only the attribute that is the weight, as in {0}:length", source.path);
-  return graph_of_table(std::move(edges), options, console, std::move(vertices));
+  return graph_of_table(std::move(edges), options, logger, std::move(vertices));
 }
 
 }  // namespace rankwise::io

@@ -60,7 +60,7 @@ bool has_dictionaries(const TextFile& file, const ReadOptions& options) {
   return lines.next() && start_of_dictionary(lines.cells().front()) > 0;
 }
 
-Graph read_networkx(const Source& source, const GraphOptions& options, const Console& console) {
+Graph read_networkx(const Source& source, const GraphOptions& options, const Logger& logger) {
   const std::vector<Source> files = source.files();
   auto edges = std::make_unique<EdgeAttributes>(source, options.reading, [files](int64_t line) {
     return TextFile{files[line / lines_per_list].path}.place(line % lines_per_list);
@@ -84,8 +84,8 @@ Graph read_networkx(const Source& source, const GraphOptions& options, const Con
       }
     }
   }
-  edges->finish(options.reading, console);
-  return graph_of_table(std::move(edges), options, console);
+  edges->finish(options.reading, logger);
+  return graph_of_table(std::move(edges), options, logger);
 }
 
 }  // namespace rankwise::io

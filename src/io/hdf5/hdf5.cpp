@@ -108,7 +108,7 @@ Handle select_box(const Shape& shape, const Box& box) {
   if (shape.empty()) return space;
   std::vector<hsize_t> start(box.size());
   std::ranges::transform(box, start.begin(), &Range::begin);
-  check(H5Sselect_hyperslab(space, H5S_SELECT_SET, start.data(), nullptr, as_sizes(io::shape_of(box)).data(),
+  check(H5Sselect_hyperslab(space, H5S_SELECT_SET, start.data(), nullptr, as_sizes(shape_of(box)).data(),
                             nullptr));
   return space;
 }

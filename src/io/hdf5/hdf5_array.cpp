@@ -74,7 +74,7 @@ class StoredNumbers final : public Array {
   void read_by_library(const Box& part, const Box& box, std::byte* to) const {
     Box in_memory = part;
     for (size_t axis = 0; axis < box.size(); ++axis) in_memory[axis] = part[axis].shifted(-box[axis].begin);
-    check(H5Dread(dataset_, memory_type_, select_box(io::shape_of(box), in_memory),
+    check(H5Dread(dataset_, memory_type_, select_box(shape_of(box), in_memory),
                   select_box(description().shape, part), H5P_DEFAULT, to));
   }
 

@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "src/io/arrays/box.hpp"
+#include "src/core/box.hpp"
 #include "src/io/hdf5/hdf5.hpp"
 
 namespace rankwise::io::hdf5 {

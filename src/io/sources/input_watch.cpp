@@ -4,8 +4,8 @@
 
 #include <fstream>
 
+#include "src/core/host.hpp"
 #include "src/io/checkpoints/fingerprint.hpp"
-#include "src/run/host.hpp"
 
 namespace rankwise::io {
 namespace {

@@ -61,7 +61,7 @@ Item array_item(const Array::Description& array) {
 }  // namespace
 
 std::vector<Item> take_inventory(World& world, const Source& source, const ReadOptions& options,
-                                 const Console& console, bool counts_missing) {
+                                 const Logger& logger, bool counts_missing) {
   std::vector<Item> items;
   const auto count = [&](Array& array) {
     items.back().missing = count_missing(world, array, options.team.threads);
@@ -72,14 +72,14 @@ std::vector<Item> take_inventory(World& world, const Source& source, const ReadO
   };
   const SourceKind kind = kind_of(source);
   if (is_table(kind)) {
-    const TablePointer table = open_value_table(source, options, console, false);
+    const TablePointer table = open_value_table(source, options, logger, false);
     for (const int64_t column : chosen_columns(*table, options)) {
       items.push_back(column_item(*table, column));
       if (counts_missing && !table->counts_missing())
-        count(*column_keys(*table, column, {false, true}, KeyType::numbers).array);
+        count(*column_keys(*table, column, Logger(), KeyType::numbers).array);
     }
   } else if (kind == SourceKind::one_array) {
-    add(open_keys(source, options, console, false).front().array);
+    add(open_keys(source, options, logger, false).front().array);
     if (holds_npy_text(source)) items.back().type = "text";
   } else {
     for (const DatasetPointer& dataset :

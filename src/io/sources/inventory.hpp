@@ -2,8 +2,8 @@
 #pragma once
 
 #include "comm/world.hpp"
+#include "src/core/logger.hpp"
 #include "src/io/sources/source.hpp"
-#include "src/run/console.hpp"
 
 namespace rankwise::io {
 
@@ -18,6 +18,6 @@ struct Item {
 
 /// Collective. The ranks share the counting of missing values in arrays.
 std::vector<Item> take_inventory(World& world, const Source& source, const ReadOptions& options,
-                                 const Console& console, bool counts_missing);
+                                 const Logger& logger, bool counts_missing);
 
 }  // namespace rankwise::io

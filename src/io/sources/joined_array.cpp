@@ -181,11 +181,11 @@ ArrayPointer joined_array(const std::string& label, int64_t files, OpenFile open
       });
 }
 
-void tell_of_natural_order(const Source& pattern, const Console& console) {
+void tell_of_natural_order(const Source& pattern, const Logger& logger) {
   const auto later = std::ranges::is_sorted_until(pattern.matches);
   if (later == pattern.matches.end()) return;
-  console.notice(fmt::format("{}: files go by the numbers in their names, so {} comes before {}",
-                             pattern.path, later[-1], *later));
+  logger.notice(fmt::format("{}: files go by the numbers in their names, so {} comes before {}", pattern.path,
+                            later[-1], *later));
 }
 
 }  // namespace rankwise::io

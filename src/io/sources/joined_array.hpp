@@ -3,9 +3,9 @@
 
 #include <functional>
 
-#include "src/io/arrays/array.hpp"
+#include "src/core/array.hpp"
+#include "src/core/logger.hpp"
 #include "src/io/sources/source.hpp"
-#include "src/run/console.hpp"
 
 namespace rankwise::io {
 
@@ -18,6 +18,6 @@ using OpenFile = std::function<ArrayPointer(int64_t file)>;
 ArrayPointer joined_array(const std::string& label, int64_t files, OpenFile open, bool by_position = true);
 
 /// For a pattern whose files are joined as they come.
-void tell_of_natural_order(const Source& pattern, const Console& console);
+void tell_of_natural_order(const Source& pattern, const Logger& logger);
 
 }  // namespace rankwise::io

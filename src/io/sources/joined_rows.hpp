@@ -1,7 +1,7 @@
 // The row axis of several files as one: the order of the files, and their coordinate.
 #pragma once
 
-#include "src/io/arrays/array.hpp"
+#include "src/core/array.hpp"
 
 namespace rankwise::io {
 

@@ -136,11 +136,11 @@ KeyArray open_dataset(const Source& source, const std::string& name, const ReadO
       options)};
 }
 
-void tell_of_kept_words(const Table& table, int64_t column, const Console& console) {
+void tell_of_kept_words(const Table& table, int64_t column, const Logger& logger) {
   const Occurrences& kept = table.profile(column).not_a_number;
   if (!kept) return;
-  console.notice(fmt::format("{}: {} is kept as text in column {}; --missing would make it missing",
-                             table.place(kept.line), kept.quoted(), table.name(column)));
+  logger.notice(fmt::format("{}: {} is kept as text in column {}; --missing would make it missing",
+                            table.place(kept.line), kept.quoted(), table.name(column)));
 }
 
 std::optional<std::pair<std::string, std::string>> merging_spellings(const Table& table, int64_t column) {
@@ -162,14 +162,14 @@ std::optional<std::pair<std::string, std::string>> merging_spellings(const Table
   return std::nullopt;
 }
 
-KeyArray column_keys(const Table& table, int64_t column, const Console& console, KeyType type) {
+KeyArray column_keys(const Table& table, int64_t column, const Logger& logger, KeyType type) {
   const ColumnProfile& profile = table.profile(column);
   if (!is_key_text(table, column, type)) return {table_array(table, {column}, true)};
   table.require_spelling(column);
-  tell_of_kept_words(table, column, console);
+  tell_of_kept_words(table, column, logger);
   if (type == KeyType::as_written && !profile.is_declared_text && profile.words && profile.holds_numbers()) {
-    console.notice(fmt::format("{}: {} makes the keys of column {} text, and sorted as such",
-                               table.place(profile.words.line), profile.words.quoted(), table.name(column)));
+    logger.notice(fmt::format("{}: {} makes the keys of column {} text, and sorted as such",
+                              table.place(profile.words.line), profile.words.quoted(), table.name(column)));
   }
   Features codes = table.read_columns({column}, {true});
   ArrayPointer array = without_last_axis(with_empty_rows(table, std::move(codes.array)));
@@ -181,18 +181,17 @@ KeyArray column_keys(const Table& table, int64_t column, const Console& console,
           !table.declared_values(column).empty()};
 }
 
-std::vector<KeyArray> open_keys(const Source& source, const ReadOptions& options, const Console& console,
+std::vector<KeyArray> open_keys(const Source& source, const ReadOptions& options, const Logger& logger,
                                 bool also_holds_values) {
   std::vector<KeyArray> keys;
   const SourceKind kind = kind_of(source);
   if (is_table(kind)) {
-    const TablePointer table =
-        open_value_table(source, options, also_holds_values ? Console(false, true) : console);
+    const TablePointer table = open_value_table(source, options, also_holds_values ? Logger() : logger);
     for (const int64_t column : table->selected())
-      keys.push_back(column_keys(*table, column, console, options.key_type));
+      keys.push_back(column_keys(*table, column, logger, options.key_type));
   } else if (kind == SourceKind::one_array) {
     keys.push_back(holds_npy_text(source) ? text_keys(source, read_npy_texts, options)
-                                          : KeyArray{open_array(source, options, console)});
+                                          : KeyArray{open_array(source, options, logger)});
   } else {
     std::vector<std::string> names = source.selection;
     if (names.empty()) names = {DatasetFile::open(source.first_file().path)->choose_one({})->name};

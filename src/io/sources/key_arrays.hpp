@@ -1,9 +1,9 @@
 // The keys that `--by` names.
 #pragma once
 
-#include "src/io/arrays/array.hpp"
+#include "src/core/array.hpp"
+#include "src/core/logger.hpp"
 #include "src/io/tables/table.hpp"
-#include "src/run/console.hpp"
 
 namespace rankwise::io {
 
@@ -18,18 +18,18 @@ struct KeyArray {
 KeyArray open_dataset(const Source& source, const std::string& name, const ReadOptions& options);
 
 /// For a column that is read as text, and in which "NA" is therefore no missing value.
-void tell_of_kept_words(const Table& table, int64_t column, const Console& console);
+void tell_of_kept_words(const Table& table, int64_t column, const Logger& logger);
 
 /// Collective. Two spellings of a column that are one number, as "1.1" and "1.10" are. Those of whole
 /// numbers, such as "1" and "1.0", do not count.
 std::optional<std::pair<std::string, std::string>> merging_spellings(const Table& table, int64_t column);
 
 /// Collective. With the empty rows. Refuses such spellings, unless they are quoted or an option settles them.
-KeyArray column_keys(const Table& table, int64_t column, const Console& console, KeyType type);
+KeyArray column_keys(const Table& table, int64_t column, const Logger& logger, KeyType type);
 
 /// Collective. One for each selected column or dataset. Of a table that also holds the values, only what
 /// concerns the keys is reported.
-std::vector<KeyArray> open_keys(const Source& source, const ReadOptions& options, const Console& console,
+std::vector<KeyArray> open_keys(const Source& source, const ReadOptions& options, const Logger& logger,
                                 bool also_holds_values);
 
 }  // namespace rankwise::io

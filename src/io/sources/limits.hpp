@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/runtime/error.hpp"
-#include "src/io/arrays/box.hpp"
+#include "src/core/box.hpp"
 
 namespace rankwise::io::limits {
 

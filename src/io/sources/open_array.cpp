@@ -14,8 +14,7 @@ namespace rankwise::io {
 namespace {
 
 /// Without a selection, text is left out of `columns`.
-ArrayPointer numbers_of_table(const Table& table, const std::vector<int64_t>& columns,
-                              const Console& console) {
+ArrayPointer numbers_of_table(const Table& table, const std::vector<int64_t>& columns, const Logger& logger) {
   std::vector<int64_t> used;
   std::vector<int64_t> text;
   for (const int64_t column : columns) {
@@ -33,10 +32,10 @@ ArrayPointer numbers_of_table(const Table& table, const std::vector<int64_t>& co
   }
 
   ArrayPointer array = table_array(table, used, true);
-  console.notice(fmt::format("{}: using {}: {}", table.path(), counted(std::ssize(used), "column"),
-                             table.list_names(used)));
+  logger.notice(fmt::format("{}: using {}: {}", table.path(), counted(std::ssize(used), "column"),
+                            table.list_names(used)));
   if (!text.empty())
-    console.notice(fmt::format("{}: left out as text: {}", table.path(), table.list_names(text)));
+    logger.notice(fmt::format("{}: left out as text: {}", table.path(), table.list_names(text)));
 
   return array;
 }
@@ -69,11 +68,11 @@ ArrayPointer open_file_array(const Source& source, const ReadOptions& options) {
 
 }  // namespace
 
-ArrayPointer open_coordinates(const Source& source, const ReadOptions& options, const Console& console) {
-  if (!is_table(kind_of(source))) return open_array(source, options, console);
-  const TablePointer opened = open_value_table(source, options, console);
+ArrayPointer open_coordinates(const Source& source, const ReadOptions& options, const Logger& logger) {
+  if (!is_table(kind_of(source))) return open_array(source, options, logger);
+  const TablePointer opened = open_value_table(source, options, logger);
   const Table& table = *opened;
-  std::vector<int64_t> columns = without_identifiers(table, unclaimed_columns(table, options), {}, console);
+  std::vector<int64_t> columns = without_identifiers(table, unclaimed_columns(table, options), {}, logger);
   for (const int64_t column : columns) {
     const ColumnProfile& profile = table.profile(column);
     if (table.selection().empty() && profile.is_text() && profile.leading_zeros &&
@@ -84,16 +83,16 @@ ArrayPointer open_coordinates(const Source& source, const ReadOptions& options, 
           table.path(), table.name(column), as_typed(table.name(column)));
     }
   }
-  ArrayPointer array = numbers_of_table(table, columns, console);
+  ArrayPointer array = numbers_of_table(table, columns, logger);
   if (const auto& origin = array->description().origin) table.refuse_rounding(origin->positions);
   return array;
 }
 
-ArrayPointer open_array(const Source& source, const ReadOptions& options, const Console& console) {
+ArrayPointer open_array(const Source& source, const ReadOptions& options, const Logger& logger) {
   const SourceKind kind = kind_of(source);
   if (is_table(kind)) {
-    const TablePointer table = open_value_table(source, options, console);
-    return numbers_of_table(*table, unclaimed_columns(*table, options), console);
+    const TablePointer table = open_value_table(source, options, logger);
+    return numbers_of_table(*table, unclaimed_columns(*table, options), logger);
   }
   if (!source.is_pattern()) return open_file_array(source, options);
 
@@ -111,9 +110,9 @@ ArrayPointer open_array(const Source& source, const ReadOptions& options, const 
   const Array::Description& joined = array->description();
   const Axis& rows = joined.axes[joined.row_axis];
   const bool goes_by_time = rows.is_time && rows.coordinate && !options.pairs_by_position;
-  if (!goes_by_time) tell_of_natural_order(source, console);
-  console.notice(fmt::format("{}: {} in {}{}", source.path, counted(joined.shape[joined.row_axis], "row"),
-                             counted(count, "file"), goes_by_time ? ", in the order of their times" : ""));
+  if (!goes_by_time) tell_of_natural_order(source, logger);
+  logger.notice(fmt::format("{}: {} in {}{}", source.path, counted(joined.shape[joined.row_axis], "row"),
+                            counted(count, "file"), goes_by_time ? ", in the order of their times" : ""));
   return array;
 }
 

@@ -1,10 +1,19 @@
 #include "src/io/sources/read_team.hpp"
 
+#include <algorithm>
 #include <exception>
 
 #include "comm/partition.hpp"
+#include "src/core/host_share.hpp"
 
 namespace rankwise::io {
+
+ReadTeam ReadTeam::of(World& world, std::optional<int> threads) {
+  const HostShare host = share_host(world);
+  const int own_threads = threads.value_or(host.threads);
+  return {&world, own_threads, int64_t{world.size()} * std::ranges::max(world.all_gather(own_threads)),
+          std::ranges::min(world.all_gather(host.memory))};
+}
 
 Range ReadTeam::own(int64_t tasks) const {
   return shares(tasks) ? Partition(tasks, world->size()).share(world->rank()) : Range{0, tasks};

@@ -23,6 +23,9 @@ struct ReadTeam {
   /// Text is read in blocks that stay in a core's cache.
   int64_t block_bytes = 1 << 18;
 
+  /// Collective. All ranks, each with so many threads, or else with its share of the cores.
+  static ReadTeam of(World& world, std::optional<int> threads);
+
   bool shares(int64_t tasks) const { return world != nullptr && world->size() > 1 && tasks > 1; }
   Range own(int64_t tasks) const;
 

@@ -22,12 +22,12 @@ constexpr int64_t quoted_flag = 32;
 constexpr int64_t grouped_flag = 64;
 constexpr int64_t spaced_flag = 128;
 
-void tell_of_stray_words(const Table& table, int64_t column, const Console& console) {
+void tell_of_stray_words(const Table& table, int64_t column, const Logger& logger) {
   const ColumnProfile& profile = table.profile(column);
   if (!profile.may_be_meant_as_numbers()) return;
-  console.notice(fmt::format("{}: column {} is stored as text for {} such as {}; see --missing and --decimal",
-                             table.place(profile.words.line), table.name(column),
-                             counted(profile.words.count, "word"), profile.words.quoted()));
+  logger.notice(fmt::format("{}: column {} is stored as text for {} such as {}; see --missing and --decimal",
+                            table.place(profile.words.line), table.name(column),
+                            counted(profile.words.count, "word"), profile.words.quoted()));
 }
 
 /// Whether numbers would lose what a job may need of its spelling.
@@ -116,7 +116,7 @@ void read_column_texts(const OwnFile& file, const std::vector<StoredColumn*>& co
 }  // namespace
 
 ArrayOutput convert_table(const Table& table, const std::vector<int64_t>& columns, Range rows,
-                          const Console& console) {
+                          const Logger& logger) {
   ArrayOutput output;
   FileLayout& layout = output.layout;
   const Table::Form& form = table.form();
@@ -136,7 +136,7 @@ ArrayOutput convert_table(const Table& table, const std::vector<int64_t>& column
 
   for (const auto& [name, own] : deal_columns(table, columns, layout)) {
     const bool are_texts = name == codes_name;
-    for (const int64_t column : own) are_texts ? tell_of_stray_words(table, column, console) : void();
+    for (const int64_t column : own) are_texts ? tell_of_stray_words(table, column, logger) : void();
     if (!are_texts) table.require_numbers(own);
     Features values = table.read_columns(own, std::vector<bool>(own.size(), are_texts));
     if (are_texts) add_texts(std::move(values.texts), layout);

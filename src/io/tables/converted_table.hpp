@@ -8,7 +8,7 @@ namespace rankwise::io {
 
 /// Collective. `rows` are those to keep, counted with the empty ones.
 ArrayOutput convert_table(const Table& table, const std::vector<int64_t>& columns, Range rows,
-                          const Console& console);
+                          const Logger& logger);
 
 StoredContents contents_of_converted_table(const std::string& path, const ReadOptions& options);
 

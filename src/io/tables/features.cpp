@@ -41,14 +41,14 @@ class Recoded final : public Array {
 }  // namespace
 
 Features table_features(const Table& table, const std::vector<int64_t>& columns,
-                        const std::function<bool(int64_t)>& is_text, const Console& console) {
+                        const std::function<bool(int64_t)>& is_text, const Logger& logger) {
   std::vector<bool> as_text;
   std::vector<int64_t> of_numbers;
   for (const int64_t column : columns) {
     as_text.push_back(is_text(std::ssize(as_text)));
     if (as_text.back()) {
       table.require_spelling(column);
-      tell_of_kept_words(table, column, console);
+      tell_of_kept_words(table, column, logger);
     } else {
       of_numbers.push_back(column);
     }
@@ -77,9 +77,9 @@ ArrayPointer narrowed(ArrayPointer array, const ReadTeam& team) {
   return std::ranges::min(verdicts) == 1 ? widened(std::move(array), type_of<float>) : std::move(array);
 }
 
-Features array_features(const Source& source, const ReadOptions& options, const Console& console) {
+Features array_features(const Source& source, const ReadOptions& options, const Logger& logger) {
   if (kind_of(source) == SourceKind::one_array || source.selection.empty())
-    return {open_array(source, options, console)};
+    return {open_array(source, options, logger)};
   Source chosen = source.selecting({});
   bool has_text = false;
   for (const DatasetPointer& dataset :
@@ -87,18 +87,18 @@ Features array_features(const Source& source, const ReadOptions& options, const 
     chosen.selection.push_back(dataset->name);
     has_text = has_text || dataset->holds_text() || options.names(options.as_text, dataset->name);
   }
-  if (!has_text) return {open_array(source, options, console)};
+  if (!has_text) return {open_array(source, options, logger)};
 
   ColumnTexts texts;
   std::vector<ArrayPointer> columns;
-  for (KeyArray& column : open_keys(chosen, options, console, true)) {
+  for (KeyArray& column : open_keys(chosen, options, logger, true)) {
     if (column.texts) texts[std::ssize(columns)] = std::move(*column.texts);
     columns.push_back(std::move(column.array));
   }
   return {side_by_side(source.path, std::move(columns)), std::move(texts)};
 }
 
-ArrayPointer recoded(Features features, const ColumnTexts& known, const Console& console) {
+ArrayPointer recoded(Features features, const ColumnTexts& known, const Logger& logger) {
   const Array::Description description = features.array->description();
   const auto name_of = [&](int64_t column) {
     return column < std::ssize(description.column_names) ? description.column_names[column]
@@ -132,9 +132,9 @@ ArrayPointer recoded(Features features, const ColumnTexts& known, const Console&
           "{}: column {} has {} where training had {}, and no value that it had; spell them alike",
           description.label, name_of(column), strangers.quoted(), excerpt(*alike));
     }
-    console.notice(fmt::format("{}: column {} has {} that training did not have, such as {}",
-                               description.label, name_of(column), counted(strangers.count, "value"),
-                               strangers.quoted()));
+    logger.notice(fmt::format("{}: column {} has {} that training did not have, such as {}",
+                              description.label, name_of(column), counted(strangers.count, "value"),
+                              strangers.quoted()));
   }
   return std::make_unique<Recoded>(widened(std::move(features.array), type_of<double>), std::move(codes));
 }

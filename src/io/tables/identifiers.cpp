@@ -47,7 +47,7 @@ bool is_identifier(const Table& table, int64_t column) {
 }
 
 std::vector<int64_t> without_identifiers(const Table& table, std::vector<int64_t> columns,
-                                         const std::vector<int64_t>& wanted, const Console& console) {
+                                         const std::vector<int64_t>& wanted, const Logger& logger) {
   if (!table.selection().empty()) return columns;
   std::vector<int64_t> identifiers;
   for (const int64_t column : without(columns, wanted)) {
@@ -59,8 +59,8 @@ std::vector<int64_t> without_identifiers(const Table& table, std::vector<int64_t
     throw bad_input("{0} has only identifiers to use: {1}; select those that are meant, as in {0}:{2}",
                     table.path(), table.list_names(identifiers), as_typed(table.name(identifiers.front())));
   }
-  console.notice(fmt::format("{}: left out as identifiers, unless selected: {}", table.path(),
-                             table.list_names(identifiers)));
+  logger.notice(fmt::format("{}: left out as identifiers, unless selected: {}", table.path(),
+                            table.list_names(identifiers)));
   return without(std::move(columns), std::move(identifiers));
 }
 

@@ -13,6 +13,6 @@ bool is_identifier(const Table& table, int64_t column);
 
 /// Collective. Unless the table has a selection. Those in `wanted` stay, as do those that `--numbers` names.
 std::vector<int64_t> without_identifiers(const Table& table, std::vector<int64_t> columns,
-                                         const std::vector<int64_t>& wanted, const Console& console);
+                                         const std::vector<int64_t>& wanted, const Logger& logger);
 
 }  // namespace rankwise::io

@@ -18,10 +18,10 @@ bool is_digits(const std::string& text) {
   return !text.empty() && text.find_first_not_of("0123456789") == std::string::npos;
 }
 
-TablePointer open_file_table(const Source& source, const ReadOptions& options, const Console& console,
+TablePointer open_file_table(const Source& source, const ReadOptions& options, const Logger& logger,
                              const Table::Conventions& conventions) {
   const SourceKind kind = kind_of(source);
-  if (kind == SourceKind::text) return open_text_table(source, options, console, conventions);
+  if (kind == SourceKind::text) return open_text_table(source, options, logger, conventions);
   if (kind == SourceKind::converted_table)
     return stored_table(contents_of_converted_table(source.path, options), source, options, conventions);
   if (kind == SourceKind::one_array || kind == SourceKind::converted_graph)
@@ -46,44 +46,43 @@ std::optional<char> decimal_of_others(const Table& table, const std::vector<Tabl
   return std::nullopt;
 }
 
-TablePointer open_pattern(const Source& source, ReadOptions options, const Console& console,
+TablePointer open_pattern(const Source& source, ReadOptions options, const Logger& logger,
                           Table::Conventions conventions) {
   conventions.reads_columns = false;  // of each file on its own
   const std::vector<Source> files = source.files();
   std::vector<TablePointer> tables;
   for (const Source& file : files) {
-    tables.push_back(
-        open_file_table(file, options, tables.empty() ? console : console.quietly(), conventions));
+    tables.push_back(open_file_table(file, options, tables.empty() ? logger : logger.quietly(), conventions));
     if (!tables.front()->form().names_are_commented) options.header = tables.front()->has_header();
   }
   for (size_t file = 0; file < files.size() && !options.decimal; ++file) {
     ReadOptions settled = options;
     settled.decimal = decimal_of_others(*tables[file], tables);
     settled.decimal_is_inferred = true;
-    if (settled.decimal) tables[file] = open_file_table(files[file], settled, console.quietly(), conventions);
+    if (settled.decimal) tables[file] = open_file_table(files[file], settled, logger.quietly(), conventions);
   }
-  tell_of_natural_order(source, console);
+  tell_of_natural_order(source, logger);
   TablePointer joined = join_tables(source, options, std::move(tables));
-  console.notice(fmt::format("{}: {} in {}", source.path, counted(joined->rows(), "row"),
-                             counted(std::ssize(source.matches), "file")));
+  logger.notice(fmt::format("{}: {} in {}", source.path, counted(joined->rows(), "row"),
+                            counted(std::ssize(source.matches), "file")));
   return joined;
 }
 
 }  // namespace
 
-TablePointer open_table(const Source& source, const ReadOptions& options, const Console& console,
+TablePointer open_table(const Source& source, const ReadOptions& options, const Logger& logger,
                         const Table::Conventions& conventions) {
-  TablePointer table = source.is_pattern() ? open_pattern(source, options, console, conventions)
-                                           : open_file_table(source, options, console, conventions);
+  TablePointer table = source.is_pattern() ? open_pattern(source, options, logger, conventions)
+                                           : open_file_table(source, options, logger, conventions);
   if (table->rows() == 0) throw bad_input("{} holds a header and no data", source.path);
   table->apply_types(options);
   return table;
 }
 
-TablePointer open_value_table(const Source& source, const ReadOptions& options, const Console& console,
+TablePointer open_value_table(const Source& source, const ReadOptions& options, const Logger& logger,
                               bool reads_columns) {
   TablePointer opened =
-      open_table(source, options, console, {.is_header = header_among_words, .reads_columns = reads_columns});
+      open_table(source, options, logger, {.is_header = header_among_words, .reads_columns = reads_columns});
   const Table& table = *opened;
   if (table.form().has_title && table.form().delimiter == ',' && !options.delimiter && table.columns() == 2 &&
       std::ranges::all_of(table.first_record().cells, is_digits) && table.profile(0).all_integers &&

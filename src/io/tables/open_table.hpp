@@ -6,10 +6,10 @@
 namespace rankwise::io {
 
 /// Collective. Of text, of compound rows, one that `convert` has written, or of datasets side by side.
-TablePointer open_table(const Source& source, const ReadOptions& options, const Console& console,
+TablePointer open_table(const Source& source, const ReadOptions& options, const Logger& logger,
                         const Table::Conventions& conventions);
 /// With the first line judged by the rules for tables of values.
-TablePointer open_value_table(const Source& source, const ReadOptions& options, const Console& console,
+TablePointer open_value_table(const Source& source, const ReadOptions& options, const Logger& logger,
                               bool reads_columns = true);
 
 /// Those that the source selects, or all, less those that `--ignore` names.

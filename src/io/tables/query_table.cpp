@@ -67,17 +67,17 @@ ReadOptions with_delimiter(ReadOptions options, const Source& source, const Sche
   return options;
 }
 
-TablePointer open_query_table(const Source& source, const ReadOptions& options, const Console& console,
+TablePointer open_query_table(const Source& source, const ReadOptions& options, const Logger& logger,
                               const Schema& schema) {
   TablePointer opened =
-      open_table(source, with_delimiter(options, source, schema), console,
+      open_table(source, with_delimiter(options, source, schema), logger,
                  {[&](const Table& own) { return query_header(own, schema); }, {}, usual_widths(schema)});
   const Table& table = *opened;
   const bool is_plain_text = table.form().delimiter != 0;
   const auto& [cells, line] = table.first_record();
   const auto is_number = [&](const std::string& cell) { return table.read(cell).is_number(); };
   if (table.has_header() && !options.header && is_plain_text && std::ranges::all_of(cells, is_number)) {
-    console.notice(
+    logger.notice(
         fmt::format("{} holds the names of the data's columns, and so is no query", table.place(line)));
   }
   const bool could_be_one_column = schema.width == 1 && table.columns() == 2 &&
@@ -90,8 +90,8 @@ TablePointer open_query_table(const Source& source, const ReadOptions& options, 
                          schema.label);
   }
   if (const int64_t at_end = table.form().empty_rows - std::ssize(table.empty_rows()); at_end > 0)
-    console.notice(fmt::format("{}: dropped {} of empty cells before the first query or after the last",
-                               table.path(), counted(at_end, "row")));
+    logger.notice(fmt::format("{}: dropped {} of empty cells before the first query or after the last",
+                              table.path(), counted(at_end, "row")));
   return opened;
 }
 
@@ -110,19 +110,19 @@ int64_t row_among_skipped_lines(const Source& source, const ReadOptions& options
   return 0;
 }
 
-QueryTable::QueryTable(const Source& source, const ReadOptions& options, const Console& console,
+QueryTable::QueryTable(const Source& source, const ReadOptions& options, const Logger& logger,
                        const Schema& schema)
     : schema_(schema),
 
       ignore_(options.ignore),
-      console_(console),
-      opened_(open_query_table(source, options, console, schema_)) {}
+      logger_(logger),
+      opened_(open_query_table(source, options, logger, schema_)) {}
 
 std::vector<KeyArray> QueryTable::claim(const std::vector<std::string>& selection) {
   claimed_ = table_.find_columns(selection);
   std::vector<KeyArray> keys;
   keys.reserve(claimed_.size());
-  for (const int64_t column : claimed_) keys.push_back(column_keys(table_, column, console_, label_type()));
+  for (const int64_t column : claimed_) keys.push_back(column_keys(table_, column, logger_, label_type()));
   return keys;
 }
 
@@ -224,16 +224,16 @@ Features QueryTable::values() const {
         "line; select the values, as in {0}:{1}",
         table_.path(), fmt::join(columns, ","));
   }
-  console_.notice(used);
+  logger_.notice(used);
   return table_features(
-      table_, columns, [&](int64_t index) { return schema_.texts.contains(index); }, console_);
+      table_, columns, [&](int64_t index) { return schema_.texts.contains(index); }, logger_);
 }
 
 std::optional<KeyArray> QueryTable::labels() const {
   const Match found = match();
   if (!found.label || *found.label >= table_.columns() || std::ranges::count(found.values, *found.label) > 0)
     return std::nullopt;
-  return column_keys(table_, *found.label, console_, label_type());
+  return column_keys(table_, *found.label, logger_, label_type());
 }
 
 }  // namespace rankwise::io

@@ -13,7 +13,7 @@ int64_t row_among_skipped_lines(const Source& source, const ReadOptions& options
 class QueryTable {
  public:
   /// `options.claimed` only tells names that a header may have. `schema` must outlive the table.
-  QueryTable(const Source& source, const ReadOptions& options, const Console& console, const Schema& schema);
+  QueryTable(const Source& source, const ReadOptions& options, const Logger& logger, const Schema& schema);
 
   /// Some columns as true answers, which are then no values.
   std::vector<KeyArray> claim(const std::vector<std::string>& selection);
@@ -40,7 +40,7 @@ class QueryTable {
 
   const Schema& schema_;
   std::vector<std::string> ignore_;
-  const Console& console_;
+  const Logger& logger_;
   TablePointer opened_;
   const Table& table_ = *opened_;
   bool has_selection_ = !table_.selection().empty();

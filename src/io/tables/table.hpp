@@ -3,10 +3,10 @@
 
 #include <functional>
 
-#include "src/io/arrays/array.hpp"
+#include "src/core/array.hpp"
+#include "src/core/logger.hpp"
 #include "src/io/tables/column_profile.hpp"
 #include "src/io/text/records.hpp"
-#include "src/run/console.hpp"
 
 namespace rankwise::io {
 

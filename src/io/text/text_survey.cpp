@@ -4,9 +4,9 @@
 #include <mutex>
 
 #include "kernels/primitives/missing.hpp"
+#include "src/core/logger.hpp"
 #include "src/io/tables/text_codes.hpp"
 #include "src/io/text/stretches.hpp"
-#include "src/run/console.hpp"
 
 namespace rankwise::io {
 namespace {

@@ -25,7 +25,7 @@ std::string delimiter_name(char delimiter) {
 
 class TextTable final : public Table {
  public:
-  TextTable(const Source& source, const ReadOptions& options, const Console& console,
+  TextTable(const Source& source, const ReadOptions& options, const Logger& logger,
             const Conventions& conventions)
       : Table(source, options, CellReader(options, ',')),
         text_{options.text_file(source.path), whole_lines, {}},
@@ -33,8 +33,8 @@ class TextTable final : public Table {
         keeps_any_(conventions.reads_columns) {
     options.use->has_read_text = true;
     text_.arff = Arff::read(text_.file);
-    text_.arff ? open_declared(*text_.arff, options) : open_plain(options, console, conventions);
-    console.notice(fmt::format(
+    text_.arff ? open_declared(*text_.arff, options) : open_plain(options, logger, conventions);
+    logger.notice(fmt::format(
         "{}: {} of {}, {}{}", path_, counted(rows() + std::ssize(empty_rows_), "row"),
         counted(columns(), "column"),
         columns() > 1 && !text_.arff ? "separated by " + delimiter_name(form_.delimiter) + ", " : "",
@@ -157,7 +157,7 @@ class TextTable final : public Table {
     }
   }
 
-  void open_plain(ReadOptions options, const Console& console, const Conventions& conventions) {
+  void open_plain(ReadOptions options, const Logger& logger, const Conventions& conventions) {
     const TableLayout layout = find_layout(text_.file, options, conventions);
     text_.dialect = layout.dialect;
     reader_ = CellReader(options, layout.dialect.delimiter);
@@ -170,15 +170,15 @@ class TextTable final : public Table {
     first_ = layout.first;
     second_ = layout.second;
     if (form_.has_title)
-      console.notice(fmt::format("{}: skipped a title; the table starts at line {}", path_, first_.line));
+      logger.notice(fmt::format("{}: skipped a title; the table starts at line {}", path_, first_.line));
     if (layout.has_row_names)
-      console.notice(
+      logger.notice(
           fmt::format("{}: the header is one cell short, so the first column names the rows", path_));
     if (layout.units_line > 0)
-      console.notice(fmt::format("{}: skipped a line of units", place(layout.units_line)));
+      logger.notice(fmt::format("{}: skipped a line of units", place(layout.units_line)));
 
     survey(options, layout);
-    if (!options.decimal) settle_decimal(options, layout, console);
+    if (!options.decimal) settle_decimal(options, layout, logger);
     may_be_ragged_ = static_cast<bool>(survey_->ragged);
     if (conventions.check) conventions.check(*this);
     refuse_ragged(survey_->ragged);
@@ -212,7 +212,7 @@ class TextTable final : public Table {
   }
 
   /// Thousands marks are read in a second survey, once the first has shown the decimal mark.
-  void settle_decimal(ReadOptions& options, const TableLayout& layout, const Console& console) {
+  void settle_decimal(ReadOptions& options, const TableLayout& layout, const Logger& logger) {
     std::vector<ColumnProfile> with_first = profiles_;
     for (int64_t column = 0; column < columns() && !layout.is_header; ++column) {
       const Cell cell = read(first_.cells[column]);
@@ -222,8 +222,8 @@ class TextTable final : public Table {
     options.decimal = evident_decimal(with_first);
     if (!options.decimal) return;
     options.decimal_is_inferred = true;
-    console.notice(fmt::format("{}: numbers have thousands marks, and the decimal mark is '{}'", path_,
-                               *options.decimal));
+    logger.notice(fmt::format("{}: numbers have thousands marks, and the decimal mark is '{}'", path_,
+                              *options.decimal));
     reader_ = CellReader(options, form_.delimiter);
     survey(options, layout);
   }
@@ -302,9 +302,9 @@ class TextTable final : public Table {
 
 }  // namespace
 
-TablePointer open_text_table(const Source& source, const ReadOptions& options, const Console& console,
+TablePointer open_text_table(const Source& source, const ReadOptions& options, const Logger& logger,
                              const Table::Conventions& conventions) {
-  return std::make_unique<TextTable>(source, options, console, conventions);
+  return std::make_unique<TextTable>(source, options, logger, conventions);
 }
 
 }  // namespace rankwise::io

@@ -7,7 +7,7 @@ namespace rankwise::io {
 
 /// Collective. Checks every record, and reports what was skipped and whether a header was found. It may have
 /// no rows.
-TablePointer open_text_table(const Source& source, const ReadOptions& options, const Console& console,
+TablePointer open_text_table(const Source& source, const ReadOptions& options, const Logger& logger,
                              const Table::Conventions& conventions);
 
 }  // namespace rankwise::io

@@ -214,7 +214,7 @@ Hdf5Writer::Hdf5Writer(World& world, const PendingFile& file, const FileLayout& 
     if (::access(path_.c_str(), W_OK) != 0) throw cannot_open_on_this_rank(world, final_path_);
     world.agree();
     const Handle access = hdf5::file_access();
-    if (world.size() > 1) check(H5Pset_fapl_mpio(access, World::communicator(), MPI_INFO_NULL));
+    if (world.size() > 1) check(H5Pset_fapl_mpio(access, world.communicator(), MPI_INFO_NULL));
     world.watchdog().watch("the output to open", [&] {
       file_ =
           Handle(H5Fopen((world.size() > 1 ? folder_->short_path() : path_).c_str(), H5F_ACC_RDWR, access));

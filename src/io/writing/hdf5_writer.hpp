@@ -7,8 +7,8 @@
 
 #include "comm/world.hpp"
 #include "kernels/runtime/view.hpp"
-#include "src/io/arrays/array.hpp"
-#include "src/io/arrays/column.hpp"
+#include "src/core/array.hpp"
+#include "src/core/column.hpp"
 #include "src/io/hdf5/hdf5.hpp"
 #include "src/io/writing/pending_file.hpp"
 #include "src/io/writing/write_behind.hpp"

@@ -9,9 +9,10 @@
 #include <filesystem>
 
 #include "kernels/primitives/missing.hpp"
+#include "src/core/logger.hpp"
 #include "src/io/writing/csv.hpp"
 #include "src/io/writing/file_checksum.hpp"
-#include "src/run/console.hpp"
+#include "src/io/writing/visible_text.hpp"
 
 namespace rankwise::io {
 namespace {

@@ -12,7 +12,7 @@
 #include <filesystem>
 #include <random>
 
-#include "src/run/host.hpp"
+#include "src/core/host.hpp"
 
 namespace rankwise::io {
 namespace {

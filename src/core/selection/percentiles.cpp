@@ -1,0 +1,46 @@
+#include "src/core/selection/percentiles.hpp"
+
+#include "kernels/percentile/passes.hpp"
+
+namespace rankwise::percentile {
+namespace {
+
+std::vector<double> quantiles_of(std::vector<double> percents) {
+  for (double& percent : percents) percent /= 100;
+  return percents;
+}
+
+int64_t keys_per_column(int64_t percents) { return 2 * std::min(percents, most_pairs); }
+
+}  // namespace
+
+int64_t Percentiles::bytes_per_column(int64_t percents) {
+  return percents * int64_t{sizeof(double)} + (keys_per_column(percents) + 1) * int64_t{sizeof(int64_t)};
+}
+
+Percentiles::Percentiles(const Context& context, PercentileOptions options, int64_t most_columns)
+    : context_(context),
+      options_(std::move(options)),
+      quantiles_(quantiles_of(options_.percents)),
+      device_quantiles_(context.device, quantiles_),
+      keys_(context.device, most_columns * keys_per_column(std::ssize(quantiles_))),
+      counts_(context.device, most_columns),
+      values_(context.device, most_columns * std::ssize(quantiles_)) {}
+
+Percentiles::Answer Percentiles::of(const LocalColumns& share) const {
+  const Answer answer{{values_.span().address(), std::ssize(quantiles_), share.columns},
+                      counts_.slice({0, share.columns})};
+  for (const Range group : Range{0, std::ssize(quantiles_)}.pieces(most_pairs)) {
+    const HostTargets wanted{Targets::Kind::percentiles, 2 * group.size(),
+                             std::vector(quantiles_.begin() + group.begin, quantiles_.begin() + group.end), 0,
+                             options_.method};
+    const Targets targets = wanted.with_numbers_at(device_quantiles_.slice(group).address());
+    const Selection found{{keys_.span().address(), share.columns, wanted.count}, answer.counts};
+    find_places(context_, share, wanted, targets, found);
+    interpolate_percentiles(context_.stream(), found, targets, share.format, options_.packing,
+                            answer.values.slice(group));
+  }
+  return answer;
+}
+
+}  // namespace rankwise::percentile

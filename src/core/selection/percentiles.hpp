@@ -1,0 +1,44 @@
+// Percentiles of columns that lie in device memory, or are streamed through it.
+#pragma once
+
+#include "kernels/runtime/buffer.hpp"
+#include "src/core/selection/places.hpp"
+
+namespace rankwise::percentile {
+
+struct PercentileOptions {
+  std::vector<double> percents;
+  Method method = Method::linear;
+
+  Packing packing = {};
+};
+
+/// Finds the same percentiles for slab after slab.
+class Percentiles {
+ public:
+  /// In device memory, until the next slab.
+  struct Answer {
+    Matrix<double> values;  ///< [percent][column].
+    Span<int64_t> counts;
+  };
+
+  /// What an answer takes, and the keys from which it is made.
+  static int64_t bytes_per_column(int64_t percents);
+
+  Percentiles(const Context& context, PercentileOptions options, int64_t most_columns);
+
+  /// Collective if the share is spread, and then every rank gets the answer. Its keys must ascend with the
+  /// unpacked values.
+  Answer of(const LocalColumns& share) const;
+
+ private:
+  Context context_;
+  PercentileOptions options_;
+  std::vector<double> quantiles_;
+  Buffer<double> device_quantiles_;
+  Buffer<uint64_t> keys_;
+  Buffer<int64_t> counts_;
+  Buffer<double> values_;
+};
+
+}  // namespace rankwise::percentile

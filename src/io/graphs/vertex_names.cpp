@@ -1,0 +1,145 @@
+#include "src/io/graphs/vertex_names.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <boost/algorithm/string/case_conv.hpp>
+
+#include "kernels/primitives/missing.hpp"
+#include "src/io/arrays/array_views.hpp"
+#include "src/io/sources/key_arrays.hpp"
+#include "src/io/sources/source_kind.hpp"
+#include "src/io/tables/open_table.hpp"
+
+namespace rankwise::io {
+namespace {
+
+/// "7", and also "7.0" and "7e0", as programs that know only floats write ids.
+std::optional<int64_t> parse_id(std::string_view text) {
+  if (const auto integer = parse_integer(text)) return integer;
+  const auto real = parse_real(text);
+  return real && is_exact_integer(*real) ? std::optional(static_cast<int64_t>(*real)) : std::nullopt;
+}
+
+bool is_usual_heading(const std::string& cell) {
+  constexpr std::array<std::string_view, 13> usual{"vertex", "vertices", "node",   "nodes",   "id",
+                                                   "name",   "names",    "source", "sources", "origin",
+                                                   "from",   "label",    "zone"};
+  return std::ranges::count(usual, boost::to_lower_copy(cell)) > 0;
+}
+
+std::vector<int64_t> select_from_array(const Vertices& vertices, const Source& source,
+                                       const ReadOptions& options, const Logger& logger) {
+  std::vector<KeyArray> found = open_keys(source, options, logger, false);
+  KeyArray& ids = found.front();
+  ids.array = squeezed(std::move(ids.array));
+  const std::string label = ids.array->description().label;
+  if (found.size() != 1 || ids.array->description().shape.size() != 1)
+    throw bad_input("--sources: {} is not one-dimensional", label);
+  std::vector<int64_t> positions;
+  const ElementType type = ids.array->description().type.is_integer() ? type_of<int64_t> : type_of<double>;
+  TypeSet<int64_t, double>::visit(type, [&]<class T>(T) {
+    const Box all = whole(ids.array->description().shape);
+    for (const T id : read_values<T>(*widened(std::move(ids.array), type), all, 1))
+      positions.push_back(require_vertex(vertices,
+                                         is_missing(id) ? ""
+                                         : ids.texts    ? (*ids.texts)[static_cast<int64_t>(id)]
+                                                        : fmt::to_string(id),
+                                         label));
+  });
+  return positions;
+}
+
+std::vector<int64_t> select_from_table(const Vertices& vertices, const Source& source,
+                                       const ReadOptions& given, const Logger& logger) {
+  // Whole lines are names, spaces and all, unless columns are asked for.
+  ReadOptions options = given;
+  if (source.selection.empty()) options.delimiter = '\t';
+  const auto starts_with_no_vertex = [&](const Table& table) {
+    const auto is_heading = [&](const std::string& cell) {
+      return !find_vertex(vertices, cell) && table.read(cell).is_word();
+    };
+    return HeaderVerdict{table.rows() > 0 && std::ranges::all_of(table.first_record().cells, is_heading)};
+  };
+  const TablePointer opened = open_table(source, options, logger, {starts_with_no_vertex});
+  const Table& table = *opened;
+  if (table.has_written_header() && source.selection.empty() && vertices.has_names() &&
+      !is_usual_heading(table.name(0))) {
+    throw table.error_at(table.first_record().line,
+                         "{} is no vertex; correct it, or if it is a header, give --sources {}",
+                         excerpt(table.name(0)), shell_word(source.path + ':' + table.name(0)));
+  }
+  const std::vector<int64_t> columns = table.selected();
+  if (columns.size() != 1) throw bad_input("--sources: select one column of {0}, as in {0}:0", source.path);
+
+  std::vector<int64_t> positions;
+  table.for_each_row(columns, [&](int64_t line, auto cells) {
+    positions.push_back(require_vertex(vertices, cells[columns.front()], table.place(line)));
+  });
+  return positions;
+}
+
+}  // namespace
+
+Vertices labelled_vertices(std::vector<std::string> labels, const std::string& origin) {
+  std::vector<int64_t> ids;
+  for (const std::string& label : labels) {
+    const auto id = parse_integer(label);
+    if (!id || std::to_string(*id) != label) break;
+    ids.push_back(*id);
+  }
+  Vertices vertices = ids.size() == labels.size() ? Vertices(std::move(ids)) : Vertices(std::move(labels));
+  if (const auto twice = vertices.repeated())
+    throw bad_input("{}: two vertices are called {}; rename one", origin, excerpt(vertices.name(*twice)));
+  return vertices;
+}
+
+std::optional<int64_t> find_vertex(const Vertices& vertices, std::string_view name) {
+  if (vertices.has_names()) return vertices.position_of_name(name);
+  const auto id = parse_id(name);
+  return id ? vertices.position_of_id(*id) : std::nullopt;
+}
+
+int64_t require_vertex(const Vertices& vertices, std::string_view name, std::string_view origin) {
+  if (const auto position = find_vertex(vertices, name)) return *position;
+  throw bad_input("{}: {} is not a vertex; they run from {} to {}", origin, excerpt(name),
+                  excerpt(vertices.name(vertices.sorted(0))),
+                  excerpt(vertices.name(vertices.sorted(vertices.size() - 1))));
+}
+
+bool names_a_file(const Vertices& vertices, const std::string& list) {
+  return !find_vertex(vertices, list) && Source::exists(list);
+}
+
+std::vector<int64_t> select_vertices(const Vertices& vertices, const std::string& list,
+                                     const ReadOptions& options, const Logger& logger) {
+  std::vector<int64_t> positions;
+  if (names_a_file(vertices, list)) {
+    const Source source = Source::parse(list);
+    ReadOptions own;  // The other options speak of the graph.
+    own.encoding = options.encoding;
+    own.comments = options.comments;
+    own.uses_valid_range = options.uses_valid_range;
+    positions =
+        (is_table(kind_of(source)) ? select_from_table : select_from_array)(vertices, source, own, logger);
+  } else {
+    for (const std::string& item : split_list(list)) {
+      const auto interval =
+          vertices.has_names() || find_vertex(vertices, item) ? std::nullopt : parse_interval(item);
+      if (!interval) {
+        positions.push_back(require_vertex(vertices, item, "--sources"));
+        continue;
+      }
+      const auto [first, last] = *interval;
+      const int64_t lowest = vertices.id(vertices.sorted(0));
+      const int64_t highest = vertices.id(vertices.sorted(vertices.size() - 1));
+      if (first < lowest || last > highest || last < first)
+        throw bad_input("--sources: {} is no range within the ids {} to {}", item, lowest, highest);
+      std::ranges::copy(vertices.positions_of_ids(first, last), std::back_inserter(positions));
+    }
+  }
+  if (positions.empty()) throw bad_input("--sources: '{}' names no vertex", list);
+  return positions;
+}
+
+}  // namespace rankwise::io
