@@ -32,6 +32,9 @@ def test_headers_that_a_layer_finds(request, layer):
         for other in LAYERS
     )
     found = subprocess.check_output(
-        [*words[: words.index("-o")], "-E", "-P", "-x", "c++", "-"], input=probe, text=True, cwd=listing.parent
+        [*words[: words.index("-o")], "-E", "-P", "-x", "c++", "-"],
+        input=probe,
+        text=True,
+        cwd=listing.parent,
     )
     assert found.split() == SEEN[layer]
