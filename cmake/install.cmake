@@ -1,5 +1,4 @@
 # cmake --install, and the Debian package.
-include(GNUInstallDirs)
 
 # The libraries of a site's modules are then found without those modules. The built program has the same search
 # path, since CMake would otherwise add an empty entry, which stands for the current folder.

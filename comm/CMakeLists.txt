@@ -6,6 +6,8 @@ add_library(rankwise_comm STATIC
   transport.cpp
   watchdog.cpp
   world.cpp)
+# Only a program that owns its process links this, so it stays an object of its own.
+set_source_files_properties(mpi_process.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 export_headers(rankwise_comm comm)
 target_link_libraries(rankwise_comm PUBLIC rankwise_kernels MPI::MPI_CXX)
 

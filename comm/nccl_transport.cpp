@@ -11,8 +11,9 @@ namespace {
 
 void check_nccl(ncclResult_t status, const char* call) {
   if (status == ncclSuccess) return;
-  throw fault("{} failed: {} {}; set NCCL_DEBUG=WARN for details, or use --comm mpi", call,
-              ncclGetErrorString(status), ncclGetLastError(nullptr));
+  throw fault("{} failed: {} {}; set NCCL_DEBUG=WARN for details", call, ncclGetErrorString(status),
+              ncclGetLastError(nullptr)) |
+      Remedy{"comm", "{} does without NCCL", "mpi"};
 }
 
 class NcclTransport final : public Transport {
@@ -36,6 +37,11 @@ class NcclTransport final : public Transport {
   }
 
   const char* name() const override { return "nccl"; }
+
+  void abort() override {
+    // This is on the way to reporting another failure.
+    if (communicator_ != nullptr) static_cast<void>(ncclCommAbort(std::exchange(communicator_, nullptr)));
+  }
 
  private:
   /// NCCL takes its buffers at the first use of each algorithm and each peer, and they can pass 4 GB. So all

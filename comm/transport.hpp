@@ -21,6 +21,9 @@ class Transport {
 
   virtual const char* name() const = 0;
 
+  /// Gives up all work without waiting for other ranks. Nothing may be called afterwards.
+  virtual void abort() {}
+
   /// Returns at once. Until `await`, `stream` is the transport's, and `data` may only be read, by the root.
   void start_broadcast(Stream& stream, Bytes data, int root);
   /// Does the host's part of the broadcast under way: once, and then for as long as `busy` has work.

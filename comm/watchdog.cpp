@@ -10,6 +10,7 @@ void Watchdog::set_timeout(double seconds) {
 }
 
 void Watchdog::watch(const char* waiting_for, const std::function<void()>& wait) {
+  if (!alarm_) return wait();
   const auto note = [this](const char* what) {
     const std::lock_guard lock(mutex_);
     if (!thread_.joinable()) thread_ = std::jthread([this](const std::stop_token& stop) { patrol(stop); });
@@ -30,9 +31,7 @@ void Watchdog::patrol(const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
   while (!sleep_.wait_for(lock, stop, std::chrono::milliseconds(50), [&] { return stop.stop_requested(); })) {
     if (waiting_for_ == nullptr || waited_.seconds() < timeout_) continue;
-    alarm_(fmt::format(
-        "waited {} s for {}; another rank has stalled or died, or the work needs a larger --comm-timeout",
-        timeout_, waiting_for_));
+    alarm_(fmt::format("waited {} s for {}; another rank has stalled or died", timeout_, waiting_for_));
     waiting_for_ = nullptr;
   }
 }

@@ -14,7 +14,8 @@ namespace rankwise {
 
 class Watchdog {
  public:
-  /// Called on the watchdog's own thread with the cause. It should end the process.
+  /// Called on the watchdog's own thread with the cause. It should end the process. Without one there is no
+  /// timeout, and no thread.
   using Alarm = std::function<void(const std::string&)>;
 
   explicit Watchdog(Alarm alarm) : alarm_(std::move(alarm)) {}

@@ -38,12 +38,26 @@ std::optional<AgreedRefusal> World::vote(const Refusal* own) {
   }
   if (ballot == size_ * statuses) return std::nullopt;
 
-  std::string message = own != nullptr ? own->what() : "";
-  spread(message, static_cast<int>(ballot / statuses));
-  return AgreedRefusal(static_cast<ExitStatus>(ballot % statuses), message);
+  const auto of_refuser = [&](std::string text) {
+    spread(text, static_cast<int>(ballot / statuses));
+    return text;
+  };
+  AgreedRefusal agreed(static_cast<ExitStatus>(ballot % statuses),
+                       of_refuser(own != nullptr ? own->what() : ""));
+  if (own != nullptr) agreed.remedies = own->remedies;
+  agreed.remedies.resize(std::stoul(of_refuser(std::to_string(agreed.remedies.size()))));
+  for (auto& [option, advice, value] : agreed.remedies) {
+    for (std::string* const text : {&option, &advice, &value}) *text = of_refuser(*text);
+  }
+  return agreed;
+}
+
+void World::refuse_if_cancelled() const {
+  if (should_cancel && should_cancel()) throw Refusal(ExitStatus::stopped, "the call was cancelled");
 }
 
 void World::agree() {
+  refuse_if_cancelled();
   if (const auto refusal = vote(nullptr)) throw AgreedRefusal(*refusal);
 }
 

@@ -58,6 +58,11 @@ class World {
   void agree();
   AgreedRefusal agree_to_refuse(const Refusal& own);
 
+  /// If it is true on any rank, all refuse with `ExitStatus::stopped`. All ranks have one, or none has.
+  std::function<bool()> should_cancel;
+  /// Asks that. `agree` does so too.
+  void refuse_if_cancelled() const;
+
   /// The value of each rank.
   template <class T>
   std::vector<T> all_gather(const T& value) {

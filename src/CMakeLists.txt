@@ -5,18 +5,31 @@ function(add_layer folder)
 endfunction()
 
 add_layer(core
+  core/adjusted_matrix.cpp
+  core/array.cpp
   core/box.cpp
   core/checkpoint.cpp
   core/column.cpp
   core/device_stager.cpp
+  core/edge_order.cpp
   core/host.cpp
   core/host_share.cpp
+  core/library/input_array.cpp
+  core/library/result_array.cpp
+  core/library/session.cpp
+  core/library/tensor.cpp
   core/machine.cpp
+  core/missing_cells.cpp
+  core/patch.cpp
+  core/patch_array.cpp
+  core/redistribute.cpp
+  core/selection/percentile_writer.cpp
   core/selection/percentiles.cpp
   core/selection/places.cpp
   core/selection/splitting.cpp
   core/slab_plan.cpp
-  core/vertices.cpp)
+  core/vertices.cpp
+  core/widening.cpp)
 target_link_libraries(rankwise_core PUBLIC rankwise_comm)
 
 add_layer(apsp
@@ -26,6 +39,7 @@ add_layer(apsp
   apsp/dijkstra.cpp
   apsp/elimination.cpp
   apsp/floyd_warshall.cpp
+  apsp/library.cpp
   apsp/method_choice.cpp
   apsp/plan.cpp
   apsp/potentials.cpp
@@ -35,6 +49,7 @@ add_layer(apsp
   apsp/saved_matrix.cpp
   apsp/saved_rows.cpp
   apsp/shortest_edges.cpp
+  apsp/solver.cpp
   apsp/sparse_graph.cpp
   apsp/sparse_plan.cpp
   apsp/sparse_potentials.cpp
@@ -47,34 +62,40 @@ target_link_libraries(rankwise_apsp PUBLIC rankwise_core)
 add_layer(group
   group/accumulator.cpp
   group/composite.cpp
+  group/group_by.cpp
   group/groups.cpp
+  group/key_columns.cpp
   group/key_range_owner.cpp
+  group/library.cpp
   group/percentiles.cpp
   group/state_table.cpp
   group/statistics.cpp)
 target_link_libraries(rankwise_group PUBLIC rankwise_core)
 
 add_layer(knn
+  knn/library.cpp
   knn/neighbours.cpp
   knn/plan.cpp
   knn/saved_lists.cpp)
 target_link_libraries(rankwise_knn PUBLIC rankwise_core)
 
 add_layer(percentile
+  percentile/library.cpp
   percentile/percentiles.cpp
   percentile/sorting.cpp)
 target_link_libraries(rankwise_percentile PUBLIC rankwise_core)
 
 add_layer(tree
   tree/grow.cpp
-  tree/predict.cpp)
+  tree/library.cpp
+  tree/predict.cpp
+  tree/train.cpp)
 target_link_libraries(rankwise_tree PUBLIC rankwise_core)
 
 add_layer(io
   io/arrays/array_views.cpp
   io/arrays/dense_file.cpp
   io/arrays/markers.cpp
-  io/arrays/missing_cells.cpp
   io/arrays/npy.cpp
   io/arrays/picked_columns.cpp
   io/arrays/vector_files.cpp
@@ -93,7 +114,6 @@ add_layer(io
   io/graphs/edge_attributes.cpp
   io/graphs/edge_collector.cpp
   io/graphs/edge_columns.cpp
-  io/graphs/edge_order.cpp
   io/graphs/edge_table.cpp
   io/graphs/graph.cpp
   io/graphs/graph_matrix.cpp

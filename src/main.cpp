@@ -36,7 +36,7 @@ ExitStatus run(const Words& words) {
     refusal = world.agree_to_refuse(own);
   }
   if (refusal && world.is_root())
-    print_message(refusal->status() == ExitStatus::stopped ? "stopped" : "error", refusal->what());
+    print_message(refusal->status() == ExitStatus::stopped ? "stopped" : "error", message_of(*refusal));
   finish_mpi(world);
   return refusal ? refusal->status() : ExitStatus::done;
 }

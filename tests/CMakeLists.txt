@@ -12,6 +12,8 @@ add_executable(rankwise_tests
   src/dense_test.cpp
   src/device_stager_test.cpp
   src/group_test.cpp
+  src/library_context_test.cpp
+  src/library_jobs_test.cpp
   src/run_test.cpp
   src/sparse_test.cpp
   src/tree_test.cpp

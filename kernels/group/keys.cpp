@@ -6,6 +6,17 @@
 namespace rankwise::group {
 namespace {
 
+template <class Storage>
+struct DecodeKey {
+  Span<const uint64_t> keys;
+  KeyFormat format;
+  Storage* elements;
+
+  RANKWISE_PORTABLE void operator()(int64_t index) const {
+    elements[index] = format.bits<Storage>(static_cast<KeyOf<Storage>>(keys[index]));
+  }
+};
+
 struct DenseSlot {
   KeyColumn keys;
   uint64_t lowest;
@@ -76,6 +87,13 @@ struct SlotOfCell {
 };
 
 }  // namespace
+
+void decode_keys(Stream& stream, Span<const uint64_t> keys, const KeyFormat& format, std::byte* elements) {
+  StorageTypes::visit(format.storage_type(), [&]<class Storage>(Storage) {
+    for_each_index(stream, keys.size(),
+                   DecodeKey<Storage>{keys, format, reinterpret_cast<Storage*>(elements)});
+  });
+}
 
 void find_dense_slots(Stream& stream, const KeyColumn& keys, uint64_t lowest, Span<uint32_t> ids) {
   for_each_index(stream, keys.rows, DenseSlot{keys, lowest, ids});

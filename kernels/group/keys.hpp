@@ -40,6 +40,9 @@ struct KeyColumn {
   }
 };
 
+/// From order keys to elements of the type of `format`.
+void decode_keys(Stream& stream, Span<const uint64_t> keys, const KeyFormat& format, std::byte* elements);
+
 /// The key of each slot: from a list, or else counting up from `lowest`.
 struct SlotKeys {
   uint64_t lowest = 0;

@@ -5,24 +5,11 @@
 #include <limits>
 
 #include "kernels/runtime/portable.hpp"
+#include "rankwise/types.hpp"
 
 namespace rankwise::percentile {
 
-enum class Method {
-  inverted_cdf,
-  averaged_inverted_cdf,
-  closest_observation,
-  interpolated_inverted_cdf,
-  hazen,
-  weibull,
-  linear,
-  median_unbiased,
-  normal_unbiased,
-  lower,
-  higher,
-  midpoint,
-  nearest
-};
+using Method = PercentileMethod;
 
 /// Between two sorted values, `weight` of the way from the one to the other.
 struct Position {

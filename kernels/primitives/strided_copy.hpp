@@ -1,15 +1,22 @@
-// Puts a dense box of cells in its place within a larger array.
+// Copies a box of cells between arrays of any strides.
 #pragma once
 
 #include <cstdint>
-#include <span>
+#include <vector>
 
 #include "kernels/runtime/stream.hpp"
 
 namespace rankwise {
 
-/// `from` may be pinned host memory. `strides` are those of `to`, in elements. There are up to 32 axes.
-void copy_to_strided(Stream& stream, std::byte* to, const std::byte* from, std::span<const int64_t> shape,
-                     std::span<const int64_t> strides, int64_t element_bytes);
+/// Cells in memory that need not be dense.
+template <class Byte>
+struct Strided {
+  Byte* address;
+  std::vector<int64_t> strides;  ///< In elements.
+};
+
+/// `from` may be pinned host memory. There are up to 32 axes.
+void copy_strided(Stream& stream, const Strided<std::byte>& to, const Strided<const std::byte>& from,
+                  const std::vector<int64_t>& shape, int64_t element_bytes);
 
 }  // namespace rankwise

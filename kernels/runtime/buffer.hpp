@@ -1,4 +1,4 @@
-// Owning arrays in device memory. They start uninitialised, and may outlive their device.
+// Owning arrays in device memory. They start uninitialised and must not outlive their device.
 #pragma once
 
 #include <vector>

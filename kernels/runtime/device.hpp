@@ -3,6 +3,8 @@
 
 #include <algorithm>
 #include <memory>
+#include <string>
+#include <utility>
 
 #include "kernels/runtime/stream.hpp"
 
@@ -11,37 +13,40 @@ namespace rankwise {
 class Device {
  public:
   Device(std::unique_ptr<Stream> stream, int64_t memory_limit)
-      : heap_(std::make_shared<Heap>(Heap{std::move(stream)})),
-        urgent_stream_(heap_->stream->make_urgent_stream()),
-        limit_(memory_limit) {}
+      : stream_(std::move(stream)), urgent_stream_(stream_->make_urgent_stream()), limit_(memory_limit) {}
 
-  bool is_gpu() const { return heap_->stream->on_gpu(); }
-  Stream& stream() { return *heap_->stream; }
+  bool is_gpu() const { return stream_->on_gpu(); }
+  Stream& stream() { return *stream_; }
   /// For short work that others wait on. `stream()` must wait for it before a buffer it uses is released.
   Stream& urgent_stream() { return *urgent_stream_; }
 
   int64_t memory_limit() const { return limit_; }
-  int64_t memory_left() const { return limit_ - heap_->used; }
+  int64_t memory_left() const { return limit_ - used_; }
   int64_t peak_bytes() const { return peak_; }
 
-  /// For work whose size shows only as it goes: from now on, passing the limit is a refusal that names
+  /// For work whose size shows only as it goes: while this lives, passing the limit is a refusal that names
   /// `what`. The ranks must then agree between an allocation and the next collective of a transport.
-  void expect_unplanned(std::string what) { unplanned_ = std::move(what); }
+  class Unplanned {
+   public:
+    Unplanned(Device& device, std::string what)
+        : device_(device), enclosing_(std::exchange(device.unplanned_, std::move(what))) {}
+    Unplanned(const Unplanned&) = delete;
+    Unplanned& operator=(const Unplanned&) = delete;
+    ~Unplanned() { device_.unplanned_ = std::move(enclosing_); }
 
-  /// Counts against the limit for as long as it lives, which may be longer than this. Work is planned to fit,
-  /// so passing the limit is a fault.
+   private:
+    Device& device_;
+    std::string enclosing_;
+  };
+
+  /// Counts against the limit for as long as it lives. Work is planned to fit, so passing it is a fault.
   Allocation allocate(int64_t bytes);
 
  private:
-  /// What releasing memory needs. Every allocation shares it.
-  struct Heap {
-    std::unique_ptr<Stream> stream;
-    int64_t used = 0;
-  };
-
-  std::shared_ptr<Heap> heap_;
+  std::unique_ptr<Stream> stream_;
   std::unique_ptr<Stream> urgent_stream_;
   int64_t limit_;
+  int64_t used_ = 0;
   int64_t peak_ = 0;
   std::string unplanned_;
 };

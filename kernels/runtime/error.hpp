@@ -15,9 +15,9 @@ enum class ExitStatus : int { done = 0, wrong_usage = 2, bad_input = 3, out_of_r
 
 /// Work that is declined. The ranks agree on one refusal, print it once and leave together, so it may be
 /// thrown by some ranks only if the others next call a collective of `World`.
-class Refusal : public std::runtime_error {
+class Refusal : public Failure {
  public:
-  Refusal(ExitStatus status, const std::string& message) : runtime_error(message), status_(status) {}
+  Refusal(ExitStatus status, const std::string& message) : Failure(message), status_(status) {}
   ExitStatus status() const { return status_; }
 
  private:
@@ -42,6 +42,10 @@ Refusal bad_input(fmt::format_string<Args...> text, Args&&... args) {
 template <class... Args>
 Refusal out_of_resources(fmt::format_string<Args...> text, Args&&... args) {
   return {ExitStatus::out_of_resources, fmt::format(text, std::forward<Args>(args)...)};
+}
+
+inline Remedy more_memory(bool or_more_ranks = false) {
+  return {"memory", or_more_ranks ? "raise {} or use more ranks" : "raise {}"};
 }
 
 /// A size for messages, such as "1.5 GiB".

@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <limits>
+#include <new>
 
 #include "kernels/runtime/architectures.hpp"
 #include "kernels/runtime/cuda.hpp"
@@ -24,17 +25,49 @@ cudaDeviceProp properties_of(int ordinal) {
 
 constexpr int64_t small_bytes = 512 << 10;
 
+using Pool = std::shared_ptr<CUmemPoolHandle_st>;
+using StreamHandle = std::shared_ptr<CUstream_st>;
+
+/// Released buffers stay in it, so that taking one again costs microseconds. It is private, so that a program
+/// which uses the library keeps its own settings.
+Pool make_pool(int ordinal) {
+  cudaMemPoolProps properties{};
+  properties.allocType = cudaMemAllocationTypePinned;
+  properties.location.type = cudaMemLocationTypeDevice;
+  properties.location.id = ordinal;
+  cudaMemPool_t handle = nullptr;
+  check_cuda(cudaMemPoolCreate(&handle, &properties), "creating a memory pool");
+  Pool pool(handle, [](cudaMemPool_t made) { release_checked_later(cudaMemPoolDestroy(made)); });
+  uint64_t keep = std::numeric_limits<uint64_t>::max();
+  check_cuda(cudaMemPoolSetAttribute(handle, cudaMemPoolAttrReleaseThreshold, &keep),
+             "setting up the memory pool");
+  return pool;
+}
+
+StreamHandle make_stream(int priority) {
+  cudaStream_t handle = nullptr;
+  check_cuda(cudaStreamCreateWithPriority(&handle, cudaStreamNonBlocking, priority), "creating a stream");
+  return {handle, [](cudaStream_t made) { release_checked_later(cudaStreamDestroy(made)); }};
+}
+
 class CudaStream final : public Stream {
  public:
-  CudaStream(int ordinal, int threads, int priority) : Stream(true, threads), ordinal_(ordinal) {
-    check_cuda(cudaStreamCreateWithPriority(&handle_, cudaStreamNonBlocking, priority), "creating a stream");
+  CudaStream(int ordinal, int threads, StreamHandle handle, Pool pool)
+      : Stream(true, threads),
+        ordinal_(ordinal),
+        pool_(std::move(pool)),
+        owner_(std::move(handle)),
+        handle_(owner_.get()) {
     check_cuda(cudaEventCreateWithFlags(&mark_, cudaEventDisableTiming), "creating an event");
   }
 
   ~CudaStream() override {
     for (const Bytes block : spare_) release_checked_later(cudaFreeAsync(block.address(), handle_));
     release_checked_later(cudaEventDestroy(mark_));
-    release_checked_later(cudaStreamDestroy(handle_));
+    // Lasting memory keeps the pool, but need not keep what is unused in it.
+    if (!has_lent_) return;
+    release_checked_later(cudaStreamSynchronize(handle_));
+    release_checked_later(cudaMemPoolTrimTo(pool_.get(), 0));
   }
 
   cudaStream_t handle() const { return handle_; }
@@ -43,7 +76,7 @@ class CudaStream final : public Stream {
     int least = 0;
     int greatest = 0;
     check_cuda(cudaDeviceGetStreamPriorityRange(&least, &greatest), "asking for stream priorities");
-    return std::make_unique<CudaStream>(ordinal_, threads(), greatest);
+    return std::make_unique<CudaStream>(ordinal_, threads(), make_stream(greatest), pool_);
   }
 
   Allocation allocate(int64_t bytes) override {
@@ -53,11 +86,41 @@ class CudaStream final : public Stream {
       memory = spare->address();
       spare_.erase(spare);
     } else {
-      check_cuda(cudaMallocAsync(&memory, bytes, handle_), "allocating GPU memory");
+      check_cuda(cudaMallocFromPoolAsync(&memory, bytes, pool_.get(), handle_), "allocating GPU memory");
     }
     return {static_cast<std::byte*>(memory), [this, bytes](std::byte* address) {
               release({address, bytes});
             }};
+  }
+
+  Allocation allocate_lasting(int64_t bytes) override {
+    if (bytes == 0) return {};
+    void* memory = nullptr;
+    const cudaError_t status = cudaMallocFromPoolAsync(&memory, bytes, pool_.get(), handle_);
+    if (status == cudaErrorMemoryAllocation) {
+      static_cast<void>(cudaGetLastError());  // so that no later launch reports it
+      throw std::bad_alloc();
+    }
+    check_cuda(status, "allocating GPU memory");
+    has_lent_ = true;
+    return {static_cast<std::byte*>(memory),
+            [pool = pool_, stream = std::weak_ptr(owner_)](std::byte* address) {
+              const StreamHandle alive = stream.lock();
+              if (alive.use_count() > 0) return release_checked_later(cudaFreeAsync(address, alive.get()));
+              // Memory of a pool is freed without waiting for the kernels that use it.
+              release_checked_later(cudaDeviceSynchronize());
+              release_checked_later(cudaFree(address));
+            }};
+  }
+
+  bool is_current() const override { return current_gpu() == ordinal_; }
+
+  bool lies_in(const void* address, Location location) const override {
+    cudaPointerAttributes found{};
+    check_cuda(cudaPointerGetAttributes(&found, address), "asking where memory lies");
+    if (found.type == cudaMemoryTypeManaged) return true;
+    if (found.type == cudaMemoryTypeDevice) return location == Location::gpu && found.device == ordinal_;
+    return location == Location::host;
   }
 
   Allocation allocate_host(int64_t bytes) override {
@@ -129,7 +192,10 @@ class CudaStream final : public Stream {
   void select_device() const { check_cuda(cudaSetDevice(ordinal_), "selecting the GPU"); }
 
   int ordinal_;
-  cudaStream_t handle_ = nullptr;
+  Pool pool_;
+  StreamHandle owner_;
+  cudaStream_t handle_;
+  bool has_lent_ = false;
   cudaEvent_t mark_ = nullptr;
   Allocation landing_;
   std::vector<Bytes> spare_;
@@ -158,10 +224,8 @@ int gpu_attribute(cudaDeviceAttr attribute) {
       default: break;
     }
   }
-  int ordinal = 0;
   int value = 0;
-  check_cuda(cudaGetDevice(&ordinal), "asking for the GPU in use");
-  check_cuda(cudaDeviceGetAttribute(&value, attribute, ordinal), "describing a GPU");
+  check_cuda(cudaDeviceGetAttribute(&value, attribute, current_gpu()), "describing a GPU");
   return value;
 }
 
@@ -197,16 +261,18 @@ std::string cuda_version() {
   return dotted(CUDART_VERSION) + (driver == 0 ? " without a driver" : " on a driver for " + dotted(driver));
 }
 
-OpenGpu open_gpu(int ordinal, int threads) {
+int current_gpu() {
+  int ordinal = 0;
+  check_cuda(cudaGetDevice(&ordinal), "asking for the GPU in use");
+  return ordinal;
+}
+
+void copy_from_gpu(void* to, const void* from, int64_t bytes) {
+  check_cuda(cudaMemcpy(to, from, bytes, cudaMemcpyDefault), "copying");
+}
+
+OpenGpu open_gpu(int ordinal, int threads, std::optional<cudaStream_t> borrowed) {
   check_cuda(cudaSetDevice(ordinal), "starting the GPU");
-
-  // Released buffers stay in the pool, so that taking one again costs microseconds.
-  cudaMemPool_t pool = nullptr;
-  uint64_t keep = std::numeric_limits<uint64_t>::max();
-  check_cuda(cudaDeviceGetDefaultMemPool(&pool, ordinal), "finding the memory pool");
-  check_cuda(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keep),
-             "setting up the memory pool");
-
   const cudaDeviceProp properties = properties_of(ordinal);
   const int own = 10 * properties.major + properties.minor;
   if (const int least = gpu::architectures.front().number; own < least)
@@ -218,7 +284,9 @@ OpenGpu open_gpu(int ordinal, int threads) {
                     : fmt::format("; this {} may need a build with -DCMAKE_CUDA_ARCHITECTURES={}",
                                   properties.name, own));
   }
-  auto stream = std::make_unique<CudaStream>(ordinal, threads, 0);
+  auto stream = std::make_unique<CudaStream>(
+      ordinal, threads, borrowed ? StreamHandle(*borrowed, [](cudaStream_t) {}) : make_stream(0),
+      make_pool(ordinal));
   const int code = gpu::compiled_architecture(*stream);
   return {std::move(stream), fmt::format("{}{}{}", properties.name,
                                          code == own ? "" : fmt::format(", with code for sm_{}", code),

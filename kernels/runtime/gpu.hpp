@@ -3,10 +3,13 @@
 
 #include <array>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "kernels/runtime/stream.hpp"
+
+struct CUstream_st;  // what cudaStream_t points to
 
 namespace rankwise {
 
@@ -29,8 +32,15 @@ void start_cuda(bool is_alone);
 /// A host without a driver has none; that is no fault.
 VisibleGpus visible_gpus();
 
-/// Runs a kernel on it. A fault here means that the GPU cannot be used, and leaves nothing else amiss.
-OpenGpu open_gpu(int ordinal, int threads);
+/// Runs a kernel on it. A fault here means that the GPU cannot be used, and leaves nothing else amiss. Work
+/// is queued on `borrowed`, if there is such a stream.
+OpenGpu open_gpu(int ordinal, int threads, std::optional<CUstream_st*> borrowed);
+
+/// The ordinal of the calling thread's. Only if some are visible.
+int current_gpu();
+
+/// Needs no open GPU.
+void copy_from_gpu(void* to, const void* from, int64_t bytes);
 
 /// Of the GPU that is open.
 int64_t free_gpu_bytes();

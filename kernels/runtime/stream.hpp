@@ -27,8 +27,15 @@ class Stream {
 
   /// Device memory, obtained and later released in this stream's order. `Buffer` is the usual way to it.
   virtual Allocation allocate(int64_t bytes) = 0;
+  /// The same, but it may outlive the stream, and any thread may release it. Throws `std::bad_alloc`.
+  virtual Allocation allocate_lasting(int64_t bytes) { return allocate(bytes); }
   /// Host memory that this device copies to and from at full speed.
   virtual Allocation allocate_host(int64_t bytes) = 0;
+
+  /// Whether the calling thread's kernels would run on this device.
+  virtual bool is_current() const { return true; }
+  /// False if the device knows that `address` lies elsewhere.
+  virtual bool lies_in(const void* /*address*/, Location /*location*/) const { return true; }
 
   /// Either side may be on the host or on the device.
   virtual void copy(void* to, const void* from, int64_t bytes) = 0;

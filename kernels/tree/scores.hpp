@@ -4,11 +4,12 @@
 #include <cstdint>
 
 #include "kernels/runtime/portable.hpp"
+#include "rankwise/types.hpp"
 
 namespace rankwise::tree {
 
-enum class Algorithm { cart, id3 };
-enum class Criterion { gini, entropy, gain_ratio };
+using Algorithm = TreeAlgorithm;
+using Criterion = TreeCriterion;
 
 /// Whether a * b > c * d.
 constexpr bool product_exceeds(uint128 a, uint128 b, uint128 c, uint128 d) {

@@ -2,7 +2,7 @@
 
 namespace rankwise::apsp {
 
-std::vector<RowSummary> list_summaries(const Context& context, const DistanceRows& rows) {
+std::vector<RowSummary> list_summaries(const JobContext& context, const DistanceRows& rows) {
   const Buffer<RowSummary> summaries(context.device, rows.entries.rows());
   summarize_rows(context.stream(), rows, summaries.span());
   return context.stream().download(summaries.span());
@@ -23,7 +23,7 @@ Totals total_over(const Task& task, const std::vector<RowSummary>& summaries) {
   return {all.reachable, step.length(all.sum), eccentricity(all, step)};
 }
 
-std::vector<Misfit> list_misfits(const Context& context, const Task& task, const DistanceRows& rows,
+std::vector<Misfit> list_misfits(const JobContext& context, const Task& task, const DistanceRows& rows,
                                  ElementType type) {
   const auto phase = context.during(Phase::compute);
   const Buffer<Misfit> found(context.device, rows.entries.rows());
@@ -34,9 +34,10 @@ std::vector<Misfit> list_misfits(const Context& context, const Task& task, const
 void refuse_misfit(const Task& task, int64_t source, Misfit misfit, ElementType type) {
   if (misfit.column == Misfit::none) return;
   const Problem& problem = task.problem;
-  throw bad_input("{}: the distance from {} to {} is {}, which does not fit --dtype {}; use float64",
-                  problem.name, problem.vertices.name(source), problem.vertices.name(misfit.column),
-                  task.survey.step.length(misfit.steps), type.name());
+  throw bad_input("{}: the distance from {} to {} is {}, which does not fit {}", problem.name,
+                  problem.vertices.name(source), problem.vertices.name(misfit.column),
+                  task.survey.step.length(misfit.steps), type.name()) |
+      Remedy{"dtype", "use {}", "float64"};
 }
 
 Block RowDecoder::decode(const DistanceRows& rows) const {

@@ -16,7 +16,7 @@ struct Totals {
   double mean_distance() const { return distance_sum / static_cast<double>(pairs); }
 };
 
-std::vector<RowSummary> list_summaries(const Context& context, const DistanceRows& rows);
+std::vector<RowSummary> list_summaries(const JobContext& context, const DistanceRows& rows);
 
 /// Takes a summary for each source. Refuses distances that pass the range of float64.
 Totals total_over(const Task& task, const std::vector<RowSummary>& summaries);
@@ -26,21 +26,36 @@ inline double eccentricity(const RowSummary& row, Step step) {
   return row.reachable == 0 ? 0 : step.length(row.farthest);
 }
 
-std::vector<Misfit> list_misfits(const Context& context, const Task& task, const DistanceRows& rows,
+/// Summaries as users get them.
+struct SummaryColumns {
+  std::vector<int64_t> reachable;
+  std::vector<double> eccentricity;
+  std::vector<double> distance_sum;
+
+  SummaryColumns(std::span<const RowSummary> summaries, Step step) {
+    for (const RowSummary& row : summaries) {
+      reachable.push_back(row.reachable);
+      eccentricity.push_back(apsp::eccentricity(row, step));
+      distance_sum.push_back(step.length(row.sum));
+    }
+  }
+};
+
+std::vector<Misfit> list_misfits(const JobContext& context, const Task& task, const DistanceRows& rows,
                                  ElementType type);
 /// Returns if there is none.
 void refuse_misfit(const Task& task, int64_t source, Misfit misfit, ElementType type);
 
 class RowDecoder {
  public:
-  RowDecoder(const Context& context, Step step, ElementType type, int64_t most_rows, int64_t vertices)
+  RowDecoder(const JobContext& context, Step step, ElementType type, int64_t most_rows, int64_t vertices)
       : context_(context), step_(step), staging_(context, type, most_rows, vertices) {}
 
   /// In host memory until the next call.
   Block decode(const DistanceRows& rows) const;
 
  private:
-  Context context_;
+  JobContext context_;
   Step step_;
   Staging staging_;
 };

@@ -11,8 +11,10 @@ namespace rankwise::apsp {
 namespace {
 
 constexpr ElementType widest_type = DistanceTypes::members.back();
+// Smaller graphs are solved before a wait for each round could pay.
+constexpr int64_t fewest_vertices_to_cancel = 2048;
 
-Distances allocate(const Context& context, const DensePlan& plan, Step step) {
+Distances allocate(const JobContext& context, const DensePlan& plan, Step step) {
   const int rank = context.world.rank();
   BlockBuffer matrix(context.device, plan.type, plan.padded_rows_of(rank).size(), plan.columns());
   const Block& padded = matrix.block();
@@ -20,7 +22,7 @@ Distances allocate(const Context& context, const DensePlan& plan, Step step) {
   return {plan, step, plan.rows_of(rank), std::move(matrix), {}, {}};
 }
 
-void load_edges(const Context& context, const Problem& problem, const Distances& distances, int64_t bias) {
+void load_edges(const JobContext& context, const Problem& problem, const Distances& distances, int64_t bias) {
   const DistanceRows rows = distances.own_rows();
   const Encoding encoding{distances.step, bias, rows.potentials};
   problem.weights.for_each_batch(
@@ -55,7 +57,7 @@ ElementType first_distance_type(const Survey& survey) {
   return widest_type;
 }
 
-Distances solve_dense(const Context& context, const Problem& problem, const Survey& survey,
+Distances solve_dense(const JobContext& context, const Problem& problem, const Survey& survey,
                       std::optional<int64_t> panel_rows, Checkpoint* checkpoint) {
   const auto phase = context.during(Phase::compute);
   std::vector<int64_t> potentials;
@@ -84,6 +86,8 @@ Distances solve_dense(const Context& context, const Problem& problem, const Surv
       after_round = [&](int64_t pivots) {
         checkpoint->end_step([&] { save_matrix(context, *checkpoint, distances, pivots); });
       };
+    } else if (context.world.should_cancel && plan.vertices >= fewest_vertices_to_cancel) {
+      after_round = [&](int64_t /*pivots*/) { context.world.agree(); };
     }
     int64_t pivots_done = 0;
     if (std::exchange(is_saved, false)) {

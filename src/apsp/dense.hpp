@@ -30,7 +30,7 @@ struct Distances {
 ElementType first_distance_type(const Survey& survey);
 
 /// Collective. Refuses a negative cycle, and a matrix that cannot fit.
-Distances solve_dense(const Context& context, const Problem& problem, const Survey& survey,
+Distances solve_dense(const JobContext& context, const Problem& problem, const Survey& survey,
                       std::optional<int64_t> panel_rows = {}, Checkpoint* checkpoint = nullptr);
 
 }  // namespace rankwise::apsp

@@ -8,7 +8,7 @@ namespace {
 
 class DenseSolution final : public Solution {
  public:
-  DenseSolution(const Context& context, const Task& task, Checkpoint* checkpoint)
+  DenseSolution(const JobContext& context, const Task& task, Checkpoint* checkpoint)
       : context_(context),
         task_(task),
         checkpoint_(checkpoint),
@@ -55,7 +55,7 @@ class DenseSolution final : public Solution {
   }
 
  private:
-  Context context_;
+  JobContext context_;
   Task task_;
   Checkpoint* checkpoint_;
   Distances distances_;
@@ -64,7 +64,8 @@ class DenseSolution final : public Solution {
 
 }  // namespace
 
-std::unique_ptr<Solution> dense_solution(const Context& context, const Task& task, Checkpoint* checkpoint) {
+std::unique_ptr<Solution> dense_solution(const JobContext& context, const Task& task,
+                                         Checkpoint* checkpoint) {
   return std::make_unique<DenseSolution>(context, task, checkpoint);
 }
 

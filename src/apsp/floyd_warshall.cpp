@@ -39,7 +39,7 @@ Range joined(Range first, Range second) {
 
 }  // namespace
 
-void floyd_warshall(const Context& context, const DensePlan& plan, const Block& rows, int64_t pivots_done,
+void floyd_warshall(const JobContext& context, const DensePlan& plan, const Block& rows, int64_t pivots_done,
                     const AfterRound& after_round) {
   const Range to_do{pivots_done, plan.pivots()};
   if (to_do.empty()) return;

@@ -13,7 +13,7 @@ using AfterRound = std::function<void(int64_t pivots)>;
 
 /// Collective. Turns this rank's padded `rows` of edges into distances, saturating. They have been relaxed
 /// through the first `pivots_done` vertices, which are whole tiles.
-void floyd_warshall(const Context& context, const DensePlan& plan, const Block& rows, int64_t pivots_done,
+void floyd_warshall(const JobContext& context, const DensePlan& plan, const Block& rows, int64_t pivots_done,
                     const AfterRound& after_round);
 
 }  // namespace rankwise::apsp

@@ -41,7 +41,7 @@ SparseSize size_up(const Graph& graph, int64_t sources) {
 }
 
 /// Collective. None if there are more than `most`.
-std::optional<EdgeList> list_edges(const Context& context, const WeightMatrix& matrix, int64_t most) {
+std::optional<EdgeList> list_edges(const JobContext& context, const WeightMatrix& matrix, int64_t most) {
   const auto phase = context.during(Phase::read);
   const int64_t vertices = matrix.reader->description().shape[0];
   std::vector<Edge> own;
@@ -56,7 +56,7 @@ std::optional<EdgeList> list_edges(const Context& context, const WeightMatrix& m
 }
 
 /// Collective. Looks at the depth only if the rest speaks for sparse.
-bool is_better_sparse(const Context& context, const EdgeList& list, int64_t vertices, int64_t sources) {
+bool is_better_sparse(const JobContext& context, const EdgeList& list, int64_t vertices, int64_t sources) {
   SparseSize size{vertices, std::ssize(list.edges), sources, weigh_the_same(list.edges)};
   if (!size.beats_dense(context)) return false;
   size.require_memory(context, type_of<uint32_t>);
@@ -74,7 +74,7 @@ double estimate_core_seconds(const Graph& graph, int64_t sources, Method method)
   return method == Method::sparse ? sparse : std::min(dense, sparse);
 }
 
-const EdgeList* choose_method(const Context& context, Graph& graph, int64_t sources, Method method) {
+const EdgeList* choose_method(const JobContext& context, Graph& graph, int64_t sources, Method method) {
   if (method == Method::dense) return nullptr;
   const int64_t vertices = graph.vertices.size();
   const bool must = method == Method::sparse;

@@ -5,13 +5,13 @@
 
 namespace rankwise::apsp {
 
-enum class Method { automatic, dense, sparse };
+using Method = PathMethod;
 
 /// About how long one CPU core needs.
 double estimate_core_seconds(const Graph& graph, int64_t sources, Method method);
 
 /// Collective. Returns the edges if the sparse method is to run, and null otherwise. A matrix is then
 /// replaced by its list, for which each rank reads a share of the rows.
-const EdgeList* choose_method(const Context& context, Graph& graph, int64_t sources, Method method);
+const EdgeList* choose_method(const JobContext& context, Graph& graph, int64_t sources, Method method);
 
 }  // namespace rankwise::apsp

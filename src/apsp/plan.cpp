@@ -56,7 +56,7 @@ int64_t DensePlan::total_bytes() const {
          std::max(batch_bytes, receive_bytes() + scratch_bytes() + urgent_scratch_bytes());
 }
 
-DensePlan plan_dense(const Context& context, int64_t vertices, ElementType type,
+DensePlan plan_dense(const JobContext& context, int64_t vertices, ElementType type,
                      std::optional<int64_t> panel_rows, std::optional<int> ranks) {
   const int64_t limit = std::ranges::min(context.world.all_gather(context.device.memory_left()));
   const int64_t smallest_batch = vertices * WeightSource::bytes_per_cell;
@@ -85,7 +85,7 @@ DensePlan plan_dense(const Context& context, int64_t vertices, ElementType type,
   return plan;
 }
 
-std::string describe(const Context& context, const DensePlan& plan) {
+std::string describe(const JobContext& context, const DensePlan& plan) {
   std::string text = fmt::format("method: dense, on the {}, in {}-bit integers{}, panels of {} rows\n",
                                  context.device.is_gpu() ? "GPU" : "CPU", 8 * plan.type.bytes,
                                  plan.type.bytes < 8 ? " (wider if distances need it)" : "", plan.panel_rows);

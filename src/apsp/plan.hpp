@@ -38,11 +38,11 @@ struct DensePlan {
 
 /// Collective. Refuses a matrix that cannot fit. Without `panel_rows`, takes the fastest height that does.
 /// Without `ranks`, it is for those of the job.
-DensePlan plan_dense(const Context& context, int64_t vertices, ElementType type,
+DensePlan plan_dense(const JobContext& context, int64_t vertices, ElementType type,
                      std::optional<int64_t> panel_rows = {}, std::optional<int> ranks = {});
 
 /// The method, the rows of each rank and their memory, for a dry run.
-std::string describe(const Context& context, const DensePlan& plan);
+std::string describe(const JobContext& context, const DensePlan& plan);
 
 /// About how long one CPU core needs.
 inline double dense_core_seconds(int64_t vertices) {

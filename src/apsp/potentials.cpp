@@ -37,7 +37,7 @@ Refusal negative_cycle(const Problem& problem, std::vector<int64_t> cycle, doubl
                    route, problem.vertices.name(cycle.front()), length);
 }
 
-std::vector<int64_t> find_potentials(const Context& context, const Problem& problem, const Survey& survey,
+std::vector<int64_t> find_potentials(const JobContext& context, const Problem& problem, const Survey& survey,
                                      const DistanceRows& edges) {
   struct Change {
     int64_t vertex;

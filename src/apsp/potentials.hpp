@@ -7,7 +7,7 @@ namespace rankwise::apsp {
 
 /// Collective. For each vertex, the length of the shortest path that starts there, which is at most 0.
 /// `edges` holds this rank's weights plus `-survey.lightest`. Refuses a negative cycle, naming its vertices.
-std::vector<int64_t> find_potentials(const Context& context, const Problem& problem, const Survey& survey,
+std::vector<int64_t> find_potentials(const JobContext& context, const Problem& problem, const Survey& survey,
                                      const DistanceRows& edges);
 
 struct EdgeLists;

@@ -8,7 +8,7 @@ namespace {
 
 class DecodedRows final : public ResultRows {
  public:
-  DecodedRows(const Context& context, const Task& task, Solution& solution, RowOutputs wanted)
+  DecodedRows(const JobContext& context, const Task& task, Solution& solution, RowOutputs wanted)
       : solution_(solution) {
     if (!wanted.lengths) return;
     solution.require_fit(*wanted.lengths);
@@ -41,7 +41,7 @@ class DecodedRows final : public ResultRows {
 
 }  // namespace
 
-std::unique_ptr<ResultRows> result_rows(const Context& context, const Task& task, Solution& solution,
+std::unique_ptr<ResultRows> result_rows(const JobContext& context, const Task& task, Solution& solution,
                                         RowOutputs wanted) {
   return std::make_unique<DecodedRows>(context, task, solution, wanted);
 }

@@ -36,11 +36,11 @@ class ResultRows {
 };
 
 /// Collective. Distances that do not fit the wanted type are refused. `solution` must outlive the rows.
-std::unique_ptr<ResultRows> result_rows(const Context& context, const Task& task, Solution& solution,
+std::unique_ptr<ResultRows> result_rows(const JobContext& context, const Task& task, Solution& solution,
                                         RowOutputs wanted);
 
 /// Collective. Finds by the sparse method the rows that `checkpoint` lacks, and serves all from there.
-std::unique_ptr<ResultRows> saved_rows(const Context& context, const Task& task, const EdgeList& list,
+std::unique_ptr<ResultRows> saved_rows(const JobContext& context, const Task& task, const EdgeList& list,
                                        RowOutputs wanted, Checkpoint& checkpoint);
 
 }  // namespace rankwise::apsp

@@ -6,7 +6,7 @@
 
 namespace rankwise::apsp {
 
-PredecessorTracer::PredecessorTracer(const Context& context, const Adjacency& edges, int64_t most_rows,
+PredecessorTracer::PredecessorTracer(const JobContext& context, const Adjacency& edges, int64_t most_rows,
                                      int64_t vertices)
     : context_(context),
       edges_(edges),
@@ -20,7 +20,7 @@ Block PredecessorTracer::trace(const DistanceRows& rows) const {
   return staging_.to_host(rows.entries.rows());
 }
 
-Route find_route(const Context& context, const Task& task, Solution& solution, int64_t to) {
+Route find_route(const JobContext& context, const Task& task, Solution& solution, int64_t to) {
   const Adjacency edges = solution.edges();
   Route route;
   if (solution.batches(1).front().owner == context.world.rank()) {

@@ -11,13 +11,13 @@ class PredecessorTracer {
  public:
   static constexpr int64_t bytes_per_cell = (1 + search_cells_per_vertex) * sizeof(int32_t);
 
-  PredecessorTracer(const Context& context, const Adjacency& edges, int64_t most_rows, int64_t vertices);
+  PredecessorTracer(const JobContext& context, const Adjacency& edges, int64_t most_rows, int64_t vertices);
 
   /// In host memory until the next call.
   Block trace(const DistanceRows& rows) const;
 
  private:
-  Context context_;
+  JobContext context_;
   Adjacency edges_;
   Staging staging_;
   Buffer<int32_t> scratch_;
@@ -29,6 +29,6 @@ struct Route {
 };
 
 /// Collective. From the only source. Empty if there is no path.
-Route find_route(const Context& context, const Task& task, Solution& solution, int64_t to);
+Route find_route(const JobContext& context, const Task& task, Solution& solution, int64_t to);
 
 }  // namespace rankwise::apsp

@@ -43,7 +43,7 @@ struct Window {
 };
 
 /// How often all sources can cross some edges at once, in a few times what Dijkstra's search would take.
-int32_t affordable_passes(const Context& context, const SparseGraph& graph, int64_t edges,
+int32_t affordable_passes(const JobContext& context, const SparseGraph& graph, int64_t edges,
                           double sources_at_once) {
   constexpr double steps_for_a_vertex = 60;
   const double steps = 4 * (static_cast<double>(graph.out.edges()) +
@@ -56,7 +56,7 @@ int32_t affordable_passes(const Context& context, const SparseGraph& graph, int6
 
 class BfsFinder final : public RowFinder {
  public:
-  BfsFinder(const Context& context, const SparseGraph& graph, int64_t rows)
+  BfsFinder(const JobContext& context, const SparseGraph& graph, int64_t rows)
       : RowFinder(context, graph, rows),
         scratch_(context.device, bfs_scratch_bytes(context.device.is_gpu(), graph.out.vertices(), rows)),
         flag_(context.device, 1),
@@ -92,7 +92,7 @@ class BfsFinder final : public RowFinder {
 
 class SweepFinder final : public RowFinder {
  public:
-  SweepFinder(const Context& context, const SparseGraph& graph, const Hierarchy& hierarchy, int64_t rows,
+  SweepFinder(const JobContext& context, const SparseGraph& graph, const Hierarchy& hierarchy, int64_t rows,
               int64_t tiles_under_way)
       : RowFinder(context, graph, rows),
         scratch_(context.device,
@@ -136,7 +136,7 @@ class SweepFinder final : public RowFinder {
 
 }  // namespace
 
-RowFinder::RowFinder(const Context& context, const SparseGraph& graph, int64_t rows)
+RowFinder::RowFinder(const JobContext& context, const SparseGraph& graph, int64_t rows)
     : context_(context), graph_(graph), rows_(context.device, graph.type(), rows, graph.out.vertices()) {}
 
 Block RowFinder::find(std::span<const int32_t> on_host, Span<const int32_t> on_device) {
@@ -166,7 +166,7 @@ Search choose_search(const SparseGraph& graph, int64_t sources) {
   return size.suits_bfs() ? Search::bfs : Search::sweeps;
 }
 
-std::unique_ptr<RowFinder> make_row_finder(const Context& context, const SparseGraph& graph, Search search,
+std::unique_ptr<RowFinder> make_row_finder(const JobContext& context, const SparseGraph& graph, Search search,
                                            int64_t sources, int64_t room) {
   Device& device = context.device;
   const Allowance allowed{sources, room,

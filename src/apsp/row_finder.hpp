@@ -15,7 +15,7 @@ Search choose_search(const SparseGraph& graph, int64_t sources);
 class RowFinder {
  public:
   /// This one searches by Dijkstra's method alone.
-  RowFinder(const Context& context, const SparseGraph& graph, int64_t rows);
+  RowFinder(const JobContext& context, const SparseGraph& graph, int64_t rows);
   RowFinder(const RowFinder&) = delete;
   RowFinder& operator=(const RowFinder&) = delete;
   virtual ~RowFinder() = default;
@@ -33,7 +33,7 @@ class RowFinder {
     return false;
   }
 
-  Context context_;
+  JobContext context_;
   const SparseGraph& graph_;
   BlockBuffer rows_;
   bool goes_one_by_one_ = false;
@@ -41,7 +41,7 @@ class RowFinder {
 
 /// Collective. Takes at most `room` bytes, with a summary for each row. Where that is too little for
 /// `search`, it says so and takes Dijkstra's, for which one row must fit. `graph` must outlive it.
-std::unique_ptr<RowFinder> make_row_finder(const Context& context, const SparseGraph& graph, Search search,
+std::unique_ptr<RowFinder> make_row_finder(const JobContext& context, const SparseGraph& graph, Search search,
                                            int64_t sources, int64_t room);
 
 }  // namespace rankwise::apsp

@@ -27,7 +27,8 @@ void require_space_for_matrix(Checkpoint& checkpoint, const DensePlan& plan) {
   checkpoint.store().require_space(checkpoint.store().state().rows > 0 ? bytes : 2 * bytes);
 }
 
-void save_matrix(const Context& context, Checkpoint& checkpoint, const Distances& distances, int64_t pivots) {
+void save_matrix(const JobContext& context, Checkpoint& checkpoint, const Distances& distances,
+                 int64_t pivots) {
   const DensePlan& plan = distances.plan;
   const Block own = distances.own_rows().entries;
   CheckpointStore& store = checkpoint.store();
@@ -43,7 +44,7 @@ void save_matrix(const Context& context, Checkpoint& checkpoint, const Distances
   checkpoint.commit({plan.vertices, own.row_bytes(), plan.type.bytes, pivots}, pivots_done(plan, pivots));
 }
 
-int64_t load_matrix(const Context& context, Checkpoint& checkpoint, const Distances& distances) {
+int64_t load_matrix(const JobContext& context, Checkpoint& checkpoint, const Distances& distances) {
   constexpr int64_t bytes_at_once = 1 << 24;
   const Block own = distances.own_rows().entries;
   const CheckpointStore& store = checkpoint.store();

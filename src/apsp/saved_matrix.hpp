@@ -14,8 +14,9 @@ std::optional<ElementType> saved_distance_type(Checkpoint& checkpoint);
 /// Refuses a disk without room for a save beside the one before.
 void require_space_for_matrix(Checkpoint& checkpoint, const DensePlan& plan);
 /// Every row has been relaxed through the first `pivots` vertices.
-void save_matrix(const Context& context, Checkpoint& checkpoint, const Distances& distances, int64_t pivots);
+void save_matrix(const JobContext& context, Checkpoint& checkpoint, const Distances& distances,
+                 int64_t pivots);
 /// Returns the pivots.
-int64_t load_matrix(const Context& context, Checkpoint& checkpoint, const Distances& distances);
+int64_t load_matrix(const JobContext& context, Checkpoint& checkpoint, const Distances& distances);
 
 }  // namespace rankwise::apsp

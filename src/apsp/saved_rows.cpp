@@ -16,7 +16,7 @@ Block as_block(std::span<RowSummary> summaries) {
           std::ssize(summaries), saved_summary_bytes};
 }
 
-void find_missing_rows(const Context& context, const Task& task, const EdgeList& list, RowOutputs wanted,
+void find_missing_rows(const JobContext& context, const Task& task, const EdgeList& list, RowOutputs wanted,
                        RowLog& log) {
   const std::unique_ptr<SparseSolution> solution = sparse_solution(context, task, list, wanted.predecessors);
   const std::unique_ptr<ResultRows> results = result_rows(context, task, *solution, wanted);
@@ -58,7 +58,7 @@ bool are_predecessors_sound(const HostRows& rows, const int64_t* sources) {
 
 class SavedRows final : public ResultRows {
  public:
-  SavedRows(const Context& context, const Task& task, RowOutputs wanted, Checkpoint& checkpoint)
+  SavedRows(const JobContext& context, const Task& task, RowOutputs wanted, Checkpoint& checkpoint)
       : context_(context), task_(task), checkpoint_(checkpoint), rows_(std::ssize(task.sources)) {
     constexpr int64_t ample_bytes = int64_t{32} << 20;
     if (!wanted.lengths) return;
@@ -104,7 +104,7 @@ class SavedRows final : public ResultRows {
   void offer_stop() override { checkpoint_.offer_stop(); }
 
  private:
-  Context context_;
+  JobContext context_;
   Task task_;
   Checkpoint& checkpoint_;
   int64_t rows_;
@@ -115,7 +115,7 @@ class SavedRows final : public ResultRows {
 
 }  // namespace
 
-std::unique_ptr<ResultRows> saved_rows(const Context& context, const Task& task, const EdgeList& list,
+std::unique_ptr<ResultRows> saved_rows(const JobContext& context, const Task& task, const EdgeList& list,
                                        RowOutputs wanted, Checkpoint& checkpoint) {
   RowLog log(checkpoint, context.logger, std::ssize(task.sources),
              saved_summary_bytes + task.problem.vertices.size() * wanted.bytes_per_cell(), "sources");

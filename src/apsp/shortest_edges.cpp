@@ -7,7 +7,8 @@ namespace {
 
 /// Runs `pass(weights, distances, own_indices)` on each batch of this rank's rows.
 template <class Pass>
-void pass_over_edges(const Context& context, const Problem& problem, const Distances& distances, Pass pass) {
+void pass_over_edges(const JobContext& context, const Problem& problem, const Distances& distances,
+                     Pass pass) {
   const DistanceRows rows = distances.own_rows();
   problem.weights.for_each_batch(
       context, rows.sources(), distances.plan.batch_bytes, [&](const WeightRows& weights) {
@@ -15,7 +16,8 @@ void pass_over_edges(const Context& context, const Problem& problem, const Dista
       });
 }
 
-std::vector<int64_t> find_starts(const Context& context, const Problem& problem, const Distances& distances) {
+std::vector<int64_t> find_starts(const JobContext& context, const Problem& problem,
+                                 const Distances& distances) {
   const Buffer<EdgeCount> counts(context.device, distances.own_sources.size());
   pass_over_edges(context, problem, distances,
                   [&](const WeightRows& weights, const DistanceRows& rows, Range own) {
@@ -30,7 +32,7 @@ std::vector<int64_t> find_starts(const Context& context, const Problem& problem,
 
 }  // namespace
 
-ShortestEdges::ShortestEdges(const Context& context, const Problem& problem, const Distances& distances) {
+ShortestEdges::ShortestEdges(const JobContext& context, const Problem& problem, const Distances& distances) {
   const auto phase = context.during(Phase::compute);
   const DensePlan& plan = distances.plan;
   const Range own = distances.own_sources;

@@ -10,7 +10,7 @@ namespace rankwise::apsp {
 class ShortestEdges {
  public:
   /// Collective. Refuses if they do not fit beside the distances and a batch.
-  ShortestEdges(const Context& context, const Problem& problem, const Distances& distances);
+  ShortestEdges(const JobContext& context, const Problem& problem, const Distances& distances);
 
   Adjacency view() const { return {starts_.span(), targets_.span(), weights_.block()}; }
 

@@ -42,7 +42,7 @@ double SparseSize::core_seconds() const {
   return has_few_sources(1) ? 0 : on_host + on_device;
 }
 
-bool SparseSize::beats_dense(const Context& context) const {
+bool SparseSize::beats_dense(const JobContext& context) const {
   const int ranks = context.world.size();
   const int threads = std::ranges::min(context.world.all_gather(context.stream().threads()));
   const bool on_gpu = context.device.is_gpu();
@@ -68,15 +68,15 @@ int64_t SparseSize::least_bytes(ElementType type) const {
          vertices * (int64_t{sizeof(int64_t)} + type.bytes + bytes_per_written_cell);
 }
 
-void SparseSize::require_memory(const Context& context, ElementType type) const {
+void SparseSize::require_memory(const JobContext& context, ElementType type) const {
   if (least_bytes(type) <= context.device.memory_limit()) return;
-  throw out_of_resources(
-      "a graph of {} vertices and {} needs at least {} on every rank, but the limit is {}; raise --memory",
-      vertices, counted(edges, "edge"), readable_bytes(least_bytes(type)),
-      readable_bytes(context.device.memory_limit()));
+  throw out_of_resources("a graph of {} vertices and {} needs at least {} on every rank, but the limit is {}",
+                         vertices, counted(edges, "edge"), readable_bytes(least_bytes(type)),
+                         readable_bytes(context.device.memory_limit())) |
+      more_memory();
 }
 
-std::string SparseSize::describe(const Context& context) const {
+std::string SparseSize::describe(const JobContext& context) const {
   const int ranks = context.world.size();
   return fmt::format(
       "method: sparse, {}\na rank has the {} and up to {}\nmemory per rank: at least {} of {}\n",

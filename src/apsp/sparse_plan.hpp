@@ -25,16 +25,16 @@ struct SparseSize {
   /// About how long one CPU core needs.
   double core_seconds() const;
   /// Collective.
-  bool beats_dense(const Context& context) const;
+  bool beats_dense(const JobContext& context) const;
 
   /// The most that a cell takes on its way out, with its predecessor.
   static constexpr int64_t bytes_per_written_cell = 20;
   /// With the graph, and one row that is found and written.
   int64_t least_bytes(ElementType type) const;
   /// Refuses a graph that does not fit a rank.
-  void require_memory(const Context& context, ElementType type) const;
+  void require_memory(const JobContext& context, ElementType type) const;
 
-  std::string describe(const Context& context) const;
+  std::string describe(const JobContext& context) const;
 };
 
 }  // namespace rankwise::apsp

@@ -12,7 +12,7 @@ constexpr int64_t ample_spare_bytes = int64_t{128} << 20;
 
 class WindowedSolution final : public SparseSolution {
  public:
-  WindowedSolution(const Context& context, const Task& task, const EdgeList& list, bool with_paths)
+  WindowedSolution(const JobContext& context, const Task& task, const EdgeList& list, bool with_paths)
       : context_(context),
         task_(task),
         graph_(task.problem, list, task.survey),
@@ -81,6 +81,7 @@ class WindowedSolution final : public SparseSolution {
 
   void find(Range window) {
     const auto phase = context_.during(Phase::compute);
+    context_.world.refuse_if_cancelled();
     held_ = {
         finder_->find(std::span(host_sources_).subspan(window.begin, window.size()), sources_.slice(window)),
         window.begin, vertices_, potentials_.span(), sources_.span().address()};
@@ -93,7 +94,7 @@ class WindowedSolution final : public SparseSolution {
       refuse_misfit(task_, task_.sources[row++], misfit, output_type_);
   }
 
-  Context context_;
+  JobContext context_;
   Task task_;
   SparseGraph graph_;
   int64_t vertices_;
@@ -114,7 +115,7 @@ class WindowedSolution final : public SparseSolution {
 
 }  // namespace
 
-std::unique_ptr<SparseSolution> sparse_solution(const Context& context, const Task& task,
+std::unique_ptr<SparseSolution> sparse_solution(const JobContext& context, const Task& task,
                                                 const EdgeList& list, bool with_paths) {
   const auto phase = context.during(Phase::compute);
   return std::make_unique<WindowedSolution>(context, task, list, with_paths);

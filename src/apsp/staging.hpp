@@ -9,7 +9,7 @@ namespace rankwise::apsp {
 /// Rows on the device with a twin in host memory. On the CPU the two are the same, and nothing is copied.
 class Staging {
  public:
-  Staging(const Context& context, ElementType type, int64_t rows, int64_t columns)
+  Staging(const JobContext& context, ElementType type, int64_t rows, int64_t columns)
       : context_(context), buffer_(context.device, type, rows, columns), host_(buffer_.block()) {
     if (!context.device.is_gpu()) return;
     const auto phase = context.during(Phase::transfer);
@@ -33,7 +33,7 @@ class Staging {
   }
 
  private:
-  Context context_;
+  JobContext context_;
   BlockBuffer buffer_;
   Allocation pinned_;
   Block host_;

@@ -19,7 +19,7 @@ bool distances_fit(Step step, AnyWeight magnitude, int64_t vertices);
 /// power of two at which they do.
 Step choose_step(std::optional<int64_t> scale, AnyWeight magnitude, int64_t vertices);
 
-/// For --grid: a decimal or a power of two. None if `size` is neither, or is not positive.
+/// A decimal or a power of two. None if `size` is neither, or is not positive.
 std::optional<Step> step_of_size(double size);
 
 inline int64_t count_steps(Step step, AnyWeight weight, bool is_integer) {

@@ -13,7 +13,7 @@ constexpr double allowed_movement = 1e-6;
 
 /// Runs `pass(weights, results)` on each batch of this rank's rows, and returns the result of each row.
 template <class Result, class Pass>
-std::vector<Result> pass_over_rows(const Context& context, const Problem& problem, const DensePlan& plan,
+std::vector<Result> pass_over_rows(const JobContext& context, const Problem& problem, const DensePlan& plan,
                                    Pass pass) {
   const Range rows = plan.rows_of(context.world.rank());
   const Buffer<Result> results(context.device, rows.size());
@@ -38,7 +38,7 @@ struct Extremes {
 };
 
 /// These take the result of each of this rank's rows, from `first_row` on.
-Extremes find_extremes(const Context& context, const Problem& problem, int64_t first_row,
+Extremes find_extremes(const JobContext& context, const Problem& problem, int64_t first_row,
                        const std::vector<RowSurvey>& surveys) {
   const auto weight_of = [integers = problem.weights.has_integers()](int64_t key,
                                                                      int64_t absent) -> AnyWeight {
@@ -56,8 +56,8 @@ Extremes find_extremes(const Context& context, const Problem& problem, int64_t f
                       problem.name, problem.vertices.name(vertex), static_cast<double>(loop));
     }
     if (std::isinf(lightest)) {
-      throw bad_input("{}: an edge from {} weighs -inf; if that stands for no edge, give --missing -inf",
-                      problem.name, problem.vertices.name(vertex));
+      throw bad_input("{}: an edge from {} weighs -inf", problem.name, problem.vertices.name(vertex)) |
+          Remedy{"missing", "if that stands for no edge, give {}", "-inf"};
     }
     own.merge({lightest, weight_of(row.heaviest, -RowSurvey::none), lightest, row.scale});
     ++vertex;
@@ -66,7 +66,7 @@ Extremes find_extremes(const Context& context, const Problem& problem, int64_t f
   return own;
 }
 
-void check_rounding(const Context& context, const Problem& problem, int64_t first_row,
+void check_rounding(const JobContext& context, const Problem& problem, int64_t first_row,
                     const std::vector<RowRounding>& rows, Step step, AnyWeight magnitude) {
   struct Worst {
     RowRounding rounding;
@@ -81,13 +81,14 @@ void check_rounding(const Context& context, const Problem& problem, int64_t firs
   if (worst.rounding.movement <= (problem.weights.has_integers() ? 0 : allowed_movement)) return;
   throw bad_input(
       "{0}: beside weights of up to {1}, the step is {2}, which moves the weight from {3} to {4} by {5:.2g} "
-      "of "
-      "itself; accept that with --grid {2}, or name a weight that stands for no edge with --missing",
+      "of itself",
       problem.name, static_cast<double>(magnitude), step.length(1), problem.vertices.name(worst.vertex),
-      problem.vertices.name(worst.rounding.column), worst.rounding.movement);
+      problem.vertices.name(worst.rounding.column), worst.rounding.movement) |
+      Remedy{"grid", "accept that with {}", fmt::to_string(step.length(1))} |
+      Remedy{"missing", "name a weight that stands for no edge with {}"};
 }
 
-Survey settle_step(const Context& context, const Problem& problem, std::optional<Step> grid,
+Survey settle_step(const JobContext& context, const Problem& problem, std::optional<Step> grid,
                    int64_t first_row, const std::vector<RowSurvey>& surveys,
                    const std::function<std::vector<RowRounding>(Step)>& measure) {
   const int64_t vertices = problem.vertices.size();
@@ -97,9 +98,9 @@ Survey settle_step(const Context& context, const Problem& problem, std::optional
 
   const Step step = grid.value_or(choose_step(scale, magnitude, vertices));
   if (grid && !distances_fit(step, magnitude, vertices)) {
-    throw bad_input(
-        "{}: with weights of up to {}, distances could pass 2^62 steps of {}; choose a coarser --grid",
-        problem.name, static_cast<double>(magnitude), step.length(1));
+    throw bad_input("{}: with weights of up to {}, distances could pass 2^62 steps of {}", problem.name,
+                    static_cast<double>(magnitude), step.length(1)) |
+        Remedy{"grid", "choose a coarser {}"};
   }
   const bool gives_every_weight_back = step.exponent == 0 && step.denominator == scale;
   if (!grid && !gives_every_weight_back)
@@ -126,7 +127,7 @@ std::vector<Result> pass_over_list(const EdgeList& list, Range rows, Add add) {
 
 }  // namespace
 
-Survey survey_graph(const Context& context, const Problem& problem, std::optional<Step> grid) {
+Survey survey_graph(const JobContext& context, const Problem& problem, std::optional<Step> grid) {
   const auto phase = context.during(Phase::compute);
   const DensePlan plan = plan_dense(context, problem.vertices.size(), DistanceTypes::members.front());
   const auto surveys = pass_over_rows<RowSurvey>(
@@ -141,7 +142,7 @@ Survey survey_graph(const Context& context, const Problem& problem, std::optiona
                      });
 }
 
-Survey survey_edges(const Context& context, const Problem& problem, const EdgeList& list,
+Survey survey_edges(const JobContext& context, const Problem& problem, const EdgeList& list,
                     std::optional<Step> grid) {
   const auto phase = context.during(Phase::compute);
   const Range rows = Partition(problem.vertices.size(), context.world.size()).share(context.world.rank());

@@ -17,10 +17,10 @@ struct Survey {
 };
 
 /// Collective. Refuses negative loops, and weights that the step would move too far unless it is `grid`.
-Survey survey_graph(const Context& context, const Problem& problem, std::optional<Step> grid);
+Survey survey_graph(const JobContext& context, const Problem& problem, std::optional<Step> grid);
 
 /// The same, without making rows of a matrix of the edges.
-Survey survey_edges(const Context& context, const Problem& problem, const EdgeList& list,
+Survey survey_edges(const JobContext& context, const Problem& problem, const EdgeList& list,
                     std::optional<Step> grid);
 
 }  // namespace rankwise::apsp

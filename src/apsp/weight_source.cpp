@@ -14,7 +14,7 @@ class MatrixSource final : public WeightSource {
 
   bool has_integers() const override { return matrix_.reader->description().type.is_integer(); }
 
-  void for_each_batch(const Context& context, Range rows, int64_t batch_bytes,
+  void for_each_batch(const JobContext& context, Range rows, int64_t batch_bytes,
                       const Visit& visit) const override {
     if (rows.empty()) return;
     const ElementType type = matrix_.reader->description().type;
@@ -39,7 +39,7 @@ class EdgeSource final : public WeightSource {
 
   bool has_integers() const override { return list_.weight_type.is_integer(); }
 
-  void for_each_batch(const Context& context, Range rows, int64_t batch_bytes,
+  void for_each_batch(const JobContext& context, Range rows, int64_t batch_bytes,
                       const Visit& visit) const override {
     for (Range batch{rows.begin, rows.begin}; batch.end < rows.end;) {
       batch = {batch.end, batch.end + 1};
@@ -82,7 +82,7 @@ class DeviceSource final : public WeightSource {
 
   bool has_integers() const override { return rows_.cells.type().is_integer(); }
 
-  void for_each_batch(const Context& /*context*/, Range rows, int64_t /*batch_bytes*/,
+  void for_each_batch(const JobContext& /*context*/, Range rows, int64_t /*batch_bytes*/,
                       const Visit& visit) const override {
     if (!rows.empty())
       visit({rows_.cells.slice(rows.shifted(-rows_.first_vertex)), rows.begin, rows_.zero_is_edge});

@@ -25,7 +25,7 @@ class WeightSource {
   virtual bool has_integers() const = 0;
 
   /// Visits `rows` in order. A batch takes at most `batch_bytes` of device memory, unless it is one row.
-  virtual void for_each_batch(const Context& context, Range rows, int64_t batch_bytes,
+  virtual void for_each_batch(const JobContext& context, Range rows, int64_t batch_bytes,
                               const Visit& visit) const = 0;
 };
 

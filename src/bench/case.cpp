@@ -5,7 +5,7 @@
 
 namespace rankwise {
 
-void write_drawn(const Context& context, io::Hdf5Writer& writer, const io::LargeDataset& dataset,
+void write_drawn(const JobContext& context, io::Hdf5Writer& writer, const io::LargeDataset& dataset,
                  const std::function<void(const Box&, Block)>& draw, int64_t whole_row) {
   constexpr int64_t batch_bytes = int64_t{64} << 20;
   const auto phase = context.during(Phase::compute);

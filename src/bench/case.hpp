@@ -53,7 +53,7 @@ struct CaseSettings {
 
 /// Collective. Fills a dataset with what `draw(box, cells)` leaves in device memory. A box is a run of the
 /// dataset, and is cut from no row of up to `whole_row` cells.
-void write_drawn(const Context& context, io::Hdf5Writer& writer, const io::LargeDataset& dataset,
+void write_drawn(const JobContext& context, io::Hdf5Writer& writer, const io::LargeDataset& dataset,
                  const std::function<void(const Box&, Block)>& draw, int64_t whole_row = 1);
 
 struct Case {
@@ -65,9 +65,9 @@ struct Case {
   std::function<double(int64_t size)> core_seconds;
   std::function<double(int64_t size)> input_bytes;
   /// Collective. For a dry run; refuses work that cannot fit.
-  std::function<std::string(const Context&, int64_t size)> describe_plan;
-  std::function<std::unique_ptr<Trial>(const Context&, CaseSettings)> prepare;
-  std::function<void(const Context&, CaseSettings, io::Output&)> generate;
+  std::function<std::string(const JobContext&, int64_t size)> describe_plan;
+  std::function<std::unique_ptr<Trial>(const JobContext&, CaseSettings)> prepare;
+  std::function<void(const JobContext&, CaseSettings, io::Output&)> generate;
   bool takes_graph = false;
 };
 

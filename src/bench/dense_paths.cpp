@@ -36,7 +36,7 @@ bool solve_bellman(const std::vector<std::array<double, checked_rows>>& distance
 
 class DenseTrial final : public Trial {
  public:
-  DenseTrial(const Context& context, int64_t size, UniformIntegers weights)
+  DenseTrial(const JobContext& context, int64_t size, UniformIntegers weights)
       : context_(context), weights_(weights), vertices_(Range{0, size}) {
     // The input takes as much as 32-bit distances do, so their plan says whether it fits.
     const Range rows = plan_dense(context, size, type_of<uint32_t>).rows_of(context.world.rank());
@@ -85,7 +85,7 @@ class DenseTrial final : public Trial {
     return sources;
   }
 
-  Context context_;
+  JobContext context_;
   UniformIntegers weights_;
   Vertices vertices_;
   BlockBuffer input_;
@@ -96,7 +96,7 @@ class DenseTrial final : public Trial {
 /// The rounds of Floyd-Warshall on one rank's rows. Their time does not depend on what the panels hold.
 class DenseShare final : public Trial {
  public:
-  DenseShare(const Context& context, CaseSettings settings, ElementType type)
+  DenseShare(const JobContext& context, CaseSettings settings, ElementType type)
       : context_(context),
         plan_(plan_dense(context, settings.size, type, {}, settings.share_of)),
         rows_(context.device, type, plan_.padded_rows_of(0).size(), plan_.columns()) {
@@ -108,12 +108,12 @@ class DenseShare final : public Trial {
   bool accepts(const Figures& /*figures*/) const override { return false; }
 
  private:
-  Context context_;
+  JobContext context_;
   DensePlan plan_;
   BlockBuffer rows_;
 };
 
-void write_weights(const Context& context, int64_t size, UniformIntegers weights, io::Output& output) {
+void write_weights(const JobContext& context, int64_t size, UniformIntegers weights, io::Output& output) {
   const io::LargeDataset dataset{"weights", {{"from", size}, {"to", size}}, type_of<int32_t>};
   io::Hdf5Writer writer = output.open_hdf5({{}, {dataset}});
   write_drawn(context, writer, dataset, [&](const Box& box, Block cells) {
@@ -129,17 +129,17 @@ Case dense_case(std::string name, int64_t vertices, int32_t heaviest) {
           Vertices::most,
           dense_core_seconds,
           [](int64_t size) { return std::pow(static_cast<double>(size), 2) * sizeof(int32_t); },
-          [](const Context& context, int64_t size) {
+          [](const JobContext& context, int64_t size) {
             return describe(context, plan_dense(context, size, DistanceTypes::members.front()));
           },
-          [=](const Context& context, CaseSettings settings) -> std::unique_ptr<Trial> {
+          [=](const JobContext& context, CaseSettings settings) -> std::unique_ptr<Trial> {
             if (settings.share_of > 1)
               return std::make_unique<DenseShare>(context, settings,
                                                   first_distance_type({{}, 0, heaviest, heaviest}));
             return std::make_unique<DenseTrial>(context, settings.size,
                                                 UniformIntegers{settings.seed, 1, heaviest});
           },
-          [=](const Context& context, CaseSettings settings, io::Output& output) {
+          [=](const JobContext& context, CaseSettings settings, io::Output& output) {
             write_weights(context, settings.size, {settings.seed, 1, heaviest}, output);
           }};
 }

@@ -47,12 +47,12 @@ struct Expected {
 
 class GroupTrial final : public Trial {
  public:
-  GroupTrial(const Context& context, CaseSettings settings, int32_t groups)
+  GroupTrial(const JobContext& context, CaseSettings settings, int32_t groups)
       : context_(context), input_(settings, groups), rows_(settings.own(context.world, settings.size)) {
     using enum Statistic;
     statistics_ = settings.all_statistics ? std::vector{count, min, max, argmin, argmax, sum, mean}
                                           : std::vector{min, max};
-    context.device.expect_unplanned("the input");
+    const Device::Unplanned unplanned(context.device, "the input");
     keys_ = {context.device, rows_.size()};
     values_ = {context.device, rows_.size()};
     fill_keys(context.stream(), keys_.span(), input_.keys, rows_.begin);
@@ -137,7 +137,7 @@ class GroupTrial final : public Trial {
     return all;
   }
 
-  Context context_;
+  JobContext context_;
   Input input_;
   Range rows_;
   std::vector<Statistic> statistics_;
@@ -147,7 +147,7 @@ class GroupTrial final : public Trial {
   GroupResults finished_;
 };
 
-void write_input(const Context& context, const Input& input, io::Output& output) {
+void write_input(const JobContext& context, const Input& input, io::Output& output) {
   const std::vector<std::pair<std::string, int64_t>> axes{{"row", input.keys.rows}};
   const io::LargeDataset keys{"keys", axes, type_of<int32_t>};
   const io::LargeDataset values{"values", axes, type_of<float>};
@@ -162,20 +162,21 @@ void write_input(const Context& context, const Input& input, io::Output& output)
 }
 
 Case group_case(std::string name, int64_t rows, int32_t groups) {
-  return {
-      std::move(name),
-      fmt::format("min and max of {} float32 values in {} groups", rows, groups),
-      rows,
-      int64_t{1} << 50,
-      [](int64_t size) { return 10 * group_core_seconds(static_cast<double>(size)); },  // with the check
-      [](int64_t size) { return static_cast<double>(size) * (sizeof(int32_t) + sizeof(float)); },
-      [](const Context& /*context*/, int64_t /*size*/) { return "each rank holds its share of the rows\n"; },
-      [=](const Context& context, CaseSettings settings) {
-        return std::make_unique<GroupTrial>(context, settings, groups);
-      },
-      [=](const Context& context, CaseSettings settings, io::Output& output) {
-        write_input(context, {settings, groups}, output);
-      }};
+  return {std::move(name),
+          fmt::format("min and max of {} float32 values in {} groups", rows, groups),
+          rows,
+          int64_t{1} << 50,
+          [](int64_t size) { return 10 * group_core_seconds(static_cast<double>(size)); },  // with the check
+          [](int64_t size) { return static_cast<double>(size) * (sizeof(int32_t) + sizeof(float)); },
+          [](const JobContext& /*context*/, int64_t /*size*/) {
+            return "each rank holds its share of the rows\n";
+          },
+          [=](const JobContext& context, CaseSettings settings) {
+            return std::make_unique<GroupTrial>(context, settings, groups);
+          },
+          [=](const JobContext& context, CaseSettings settings, io::Output& output) {
+            write_input(context, {settings, groups}, output);
+          }};
 }
 
 }  // namespace

@@ -47,7 +47,7 @@ struct Recipe {
   }
 };
 
-BlockBuffer draw_points(const Context& context, const RandomPoints& points, Range rows) {
+BlockBuffer draw_points(const JobContext& context, const RandomPoints& points, Range rows) {
   BlockBuffer buffer(context.device, type_of<float>, rows.size(), points.width);
   fill_points(context.stream(), buffer.block().as<float>(), points, rows.begin);
   return buffer;
@@ -64,12 +64,12 @@ double plain_distance(Metric metric, const float* a, const float* b, int64_t wid
 
 class KnnTrial final : public Trial {
  public:
-  KnnTrial(const Context& context, const Recipe& recipe, CaseSettings settings)
+  KnnTrial(const JobContext& context, const Recipe& recipe, CaseSettings settings)
       : context_(context),
         problem_(recipe.problem(settings.size)),
         shard_(settings.own(context.world, settings.size)) {
     if (settings.share_of > 1) problem_.rows = shard_;
-    context.device.expect_unplanned("the input");
+    const Device::Unplanned unplanned(context.device, "the input");
     const int64_t memory = context.device.memory_left();
     data_ = draw_points(context, recipe.points(settings, false), shard_);
     queries_ = draw_points(context, recipe.points(settings, true), {0, problem_.queries});
@@ -166,7 +166,7 @@ class KnnTrial final : public Trial {
     return true;
   }
 
-  Context context_;
+  JobContext context_;
   Problem problem_;
   Range shard_;
   Plan plan_{};
@@ -175,7 +175,8 @@ class KnnTrial final : public Trial {
   std::vector<Found> found_;
 };
 
-void write_points(const Context& context, const Recipe& recipe, CaseSettings settings, io::Output& output) {
+void write_points(const JobContext& context, const Recipe& recipe, CaseSettings settings,
+                  io::Output& output) {
   std::vector<std::pair<std::string, RandomPoints>> sets{{"data", recipe.points(settings, false)}};
   if (recipe.queries > 0) sets.emplace_back("queries", recipe.points(settings, true));
   io::FileLayout layout;
@@ -207,14 +208,14 @@ Case knn_case(std::string name, int64_t rows, Recipe recipe) {
           [=](int64_t size) {
             return static_cast<double>((size + recipe.queries) * recipe.width) * sizeof(float);
           },
-          [=](const Context& context, int64_t size) {
+          [=](const JobContext& context, int64_t size) {
             return Plan::make(recipe.problem(size), context.world.size(), context.device.memory_limit())
                 .describe();
           },
-          [=](const Context& context, CaseSettings settings) {
+          [=](const JobContext& context, CaseSettings settings) {
             return std::make_unique<KnnTrial>(context, recipe.with(settings), settings);
           },
-          [=](const Context& context, CaseSettings settings, io::Output& output) {
+          [=](const JobContext& context, CaseSettings settings, io::Output& output) {
             write_points(context, recipe.with(settings), settings, output);
           }};
 }

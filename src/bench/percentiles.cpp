@@ -15,7 +15,7 @@ constexpr int64_t checked_columns = 8;
 /// A rank's part of the input, in device memory: its columns, or its rows if there are too few columns.
 class Input {
  public:
-  Input(const Context& context, RandomFloats values, const CaseSettings& settings)
+  Input(const JobContext& context, RandomFloats values, const CaseSettings& settings)
       : values_(values), columns_{0, values.columns} {
     const World& world = context.world;
     plan_.is_spread = values.columns < settings.ranks(world);
@@ -95,10 +95,10 @@ struct Standing {
 
 class PercentileTrial final : public Trial {
  public:
-  PercentileTrial(const Context& context, RandomFloats values, const CaseSettings& settings)
+  PercentileTrial(const JobContext& context, RandomFloats values, const CaseSettings& settings)
       : context_(context),
         input_(context, values, settings),
-        percentiles_(context, {{case_percents.begin(), case_percents.end()}}, input_.plan().widest) {}
+        percentiles_(context, {{case_percents.begin(), case_percents.end()}}, {}, input_.plan().widest) {}
 
   void run() override {
     answer_ = percentiles_.of(LocalColumns::in_memory(input_.columns(), input_.plan().is_spread));
@@ -157,7 +157,7 @@ class PercentileTrial final : public Trial {
     return valid;
   }
 
-  Context context_;
+  JobContext context_;
   Input input_;
   Percentiles percentiles_;
   std::optional<Percentiles::Answer> answer_;
@@ -165,7 +165,7 @@ class PercentileTrial final : public Trial {
 
 class SortTrial final : public Trial {
  public:
-  SortTrial(const Context& context, RandomFloats values, const CaseSettings& settings)
+  SortTrial(const JobContext& context, RandomFloats values, const CaseSettings& settings)
       : context_(context),
         input_(context, values, settings),
         sorter_(context, input_.plan(), values.rows, type_of<uint32_t>, std::nullopt),
@@ -199,13 +199,13 @@ class SortTrial final : public Trial {
   }
 
  private:
-  Context context_;
+  JobContext context_;
   Input input_;
   Sorter sorter_;
   Buffer<float> sorted_;
 };
 
-void write_values(const Context& context, RandomFloats values, io::Output& output) {
+void write_values(const JobContext& context, RandomFloats values, io::Output& output) {
   const io::LargeDataset dataset{
       "values", {{"row", values.rows}, {"column", values.columns}}, type_of<float>};
   io::Hdf5Writer writer = output.open_hdf5({{}, {dataset}});
@@ -234,14 +234,14 @@ Case float_case(std::string name, int64_t rows, int64_t columns) {
             return sorts ? sort_core_seconds(cells(size)) : percentile_core_seconds(cells(size));
           },
           [=](int64_t size) { return cells(size) * sizeof(float); },
-          [=](const Context& context, int64_t size) {
+          [=](const JobContext& context, int64_t size) {
             return fmt::format("each rank holds its share of the {}\n",
                                values({size}).columns < context.world.size() ? "rows" : "columns");
           },
-          [=](const Context& context, CaseSettings settings) {
+          [=](const JobContext& context, CaseSettings settings) {
             return std::make_unique<Kind>(context, values(settings), settings);
           },
-          [=](const Context& context, CaseSettings settings, io::Output& output) {
+          [=](const JobContext& context, CaseSettings settings, io::Output& output) {
             write_values(context, values(settings), output);
           }};
 }

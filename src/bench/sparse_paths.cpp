@@ -1,7 +1,6 @@
 #include <queue>
 
-#include "src/apsp/method_choice.hpp"
-#include "src/apsp/solution.hpp"
+#include "src/apsp/solver.hpp"
 #include "src/apsp/sparse_plan.hpp"
 #include "src/bench/dense_paths.hpp"
 #include "src/io/graphs/graph.hpp"
@@ -63,7 +62,7 @@ RowSummary plain_summary(const EdgeList& list, int64_t vertices, int64_t source)
 
 class SparseTrial final : public Trial {
  public:
-  SparseTrial(const Context& context, Graph graph, int share_of)
+  SparseTrial(const JobContext& context, Graph graph, int share_of)
       : context_(context),
         share_of_(share_of),
         graph_(std::move(graph)),
@@ -74,12 +73,11 @@ class SparseTrial final : public Trial {
   }
 
   void run() override {
-    const auto weights = weights_of(graph_);
-    const Problem problem{graph_.name, graph_.vertices, *weights};
-    const Survey survey = survey_edges(context_, problem, list_, std::nullopt);
     std::vector<int64_t> sources = graph_.vertices.all_positions();
     sources.resize(ceil_div(std::ssize(sources), share_of_));
-    summaries_ = sparse_solution(context_, {problem, survey, sources}, list_, false)->summaries();
+    summaries_ = Solver(context_, graph_, {.method = Method::sparse, .sources = std::move(sources)})
+                     .solve()
+                     .summaries();
   }
 
   Figures sample() const override {
@@ -103,7 +101,7 @@ class SparseTrial final : public Trial {
     return figures;
   }
 
-  Context context_;
+  JobContext context_;
   int share_of_;
   Graph graph_;
   const EdgeList& list_;
@@ -130,11 +128,11 @@ Case sparse_case(const std::string& name, const char* what, int64_t vertices, La
           Vertices::most,
           [=](int64_t size) { return size_of(size).core_seconds(); },
           [=](int64_t size) { return static_cast<double>(size_of(size).edges) * sizeof(Edge); },
-          [=](const Context& context, int64_t size) {
+          [=](const JobContext& context, int64_t size) {
             size_of(size).require_memory(context, type_of<uint32_t>);
             return size_of(size).describe(context);
           },
-          [=](const Context& context, const CaseSettings& settings) {
+          [=](const JobContext& context, const CaseSettings& settings) {
             size_of(settings.size).require_memory(context, type_of<uint32_t>);
             return std::make_unique<SparseTrial>(context,
                                                  settings.graph != nullptr
@@ -142,7 +140,7 @@ Case sparse_case(const std::string& name, const char* what, int64_t vertices, La
                                                      : make_lattice(lattice, heaviest, settings),
                                                  settings.share_of);
           },
-          [=](const Context& /*context*/, const CaseSettings& settings, io::Output& output) {
+          [=](const JobContext& /*context*/, const CaseSettings& settings, io::Output& output) {
             write_edges(make_lattice(lattice, heaviest, settings), output);
           },
           true};

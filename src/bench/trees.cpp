@@ -18,7 +18,7 @@ struct DrawnRows {
   std::vector<std::array<typename Sample::Element, Sample::columns>> cells;
   std::vector<uint32_t> labels;
 
-  DrawnRows(const Context& context, CaseSettings settings, Range rows)
+  DrawnRows(const JobContext& context, CaseSettings settings, Range rows)
       : cells(rows.size()), labels(rows.size()) {
     const Sample sample(settings.seed, settings.flavour, settings.size);
 #pragma omp parallel for num_threads(context.stream().threads())
@@ -118,14 +118,14 @@ bool has_no_better_split(Algorithm algorithm, double least, const std::vector<La
 template <class Sample>
 class TreeTrial final : public Trial {
  public:
-  TreeTrial(const Context& context, Algorithm algorithm, CaseSettings settings)
+  TreeTrial(const JobContext& context, Algorithm algorithm, CaseSettings settings)
       : context_(context),
         settings_(settings),
         problem_(problem_of<Sample>(algorithm, settings.size)),
         own_(settings.own(context.world, problem_.columns())) {
     auto& kinds = problem_.are_categories;
     if (settings.share_of > 1) kinds.erase(kinds.begin() + own_.size(), kinds.end());
-    context.device.expect_unplanned("the input");
+    const Device::Unplanned unplanned(context.device, "the input");
     cells_ = {context.device, problem_.type, settings.size, own_.size()};
     labels_ = {context.device, settings.size};
     for (const Range rows : Range{0, settings.size}.pieces(rows_per_piece)) {
@@ -229,7 +229,7 @@ class TreeTrial final : public Trial {
     return walk;
   }
 
-  Context context_;
+  JobContext context_;
   CaseSettings settings_;
   Problem problem_;
   Range own_;
@@ -239,7 +239,7 @@ class TreeTrial final : public Trial {
 };
 
 template <class Sample>
-void write_sample(const Context& context, CaseSettings settings, io::Output& output) {
+void write_sample(const JobContext& context, CaseSettings settings, io::Output& output) {
   const ElementType type = type_of<typename Sample::Element>;
   io::Hdf5Writer writer =
       output.open_hdf5({{},
@@ -265,12 +265,12 @@ Case tree_case(std::string name, Algorithm algorithm, int64_t rows, const char* 
           [](int64_t size) {
             return static_cast<double>(size) * (Sample::columns * sizeof(typename Sample::Element) + 1);
           },
-          [=](const Context& context, int64_t size) {
+          [=](const JobContext& context, int64_t size) {
             const Problem problem = problem_of<Sample>(algorithm, size);
             problem.require_memory(context.world.size(), context.device.memory_limit());
             return problem.describe_plan(context.world.size());
           },
-          [=](const Context& context, CaseSettings settings) {
+          [=](const JobContext& context, CaseSettings settings) {
             return std::make_unique<TreeTrial<Sample>>(context, algorithm, settings);
           },
           write_sample<Sample>};

@@ -1,9 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "src/apsp/answers.hpp"
-#include "src/apsp/dense.hpp"
-#include "src/apsp/method_choice.hpp"
-#include "src/apsp/saved_matrix.hpp"
+#include "src/apsp/solver.hpp"
 #include "src/apsp/step_choice.hpp"
 #include "src/cli/apsp_output.hpp"
 #include "src/cli/command.hpp"
@@ -75,7 +73,7 @@ std::optional<std::vector<int64_t>> choose_sources(const Invocation& invocation,
   return io::select_vertices(vertices, *request.sources, request.graph.reading, invocation.logger());
 }
 
-Checkpoint::Identity identify(const Context& context, const Request& request, const Graph& graph,
+Checkpoint::Identity identify(const JobContext& context, const Request& request, const Graph& graph,
                               const std::optional<std::vector<int64_t>>& sources, int64_t path_end) {
   const std::string matrix = request.type.name() + (request.predecessors ? " with predecessors" : "");
   return {{"command", "apsp"},
@@ -85,28 +83,6 @@ Checkpoint::Identity identify(const Context& context, const Request& request, co
           {"answer", request.writes_matrix() ? matrix
                      : request.summary       ? "summary"
                                              : fmt::format("path to position {}", path_end)}};
-}
-
-/// What auto chooses depends on the ranks and the device, which may have changed.
-apsp::Method method_to_resume(Checkpoint& checkpoint, apsp::Method asked, const Logger& logger) {
-  const bool is_dense = apsp::saved_distance_type(checkpoint).has_value();
-  const apsp::Method saved = is_dense ? apsp::Method::dense : apsp::Method::sparse;
-  if (asked != saved && asked != apsp::Method::automatic) {
-    logger.warning(fmt::format("{} was begun with --method {}, and goes on with that",
-                               checkpoint.store().name(), is_dense ? "dense" : "sparse"));
-  }
-  return saved;
-}
-
-/// `sparse` is null for the dense method.
-std::string describe_run(const Context& context, const apsp::Problem& problem, const apsp::Survey& survey,
-                         int64_t sources, const EdgeList* sparse) {
-  const int64_t vertices = problem.vertices.size();
-  return fmt::format("graph: {}, {} vertices, weights in steps of {}\ndistances: {} x {}\n", problem.name,
-                     vertices, survey.step.length(1), sources, vertices) +
-         (sparse != nullptr ? apsp::SparseSize{vertices, std::ssize(sparse->edges), sources}.describe(context)
-                            : apsp::describe(context, apsp::plan_dense(context, vertices,
-                                                                       apsp::first_distance_type(survey))));
 }
 
 /// Text cannot be taken back once it is printed, so there all distances are checked before any is written.
@@ -125,24 +101,6 @@ apsp::Totals write_answers(const ApspOutput& job, const Request& request, apsp::
   } else if (request.summary) {
     job.write_summary(summaries);
   }
-  return totals;
-}
-
-/// `sparse` is null for the dense method. A sparse path is one short step, and so needs no checkpoint.
-apsp::Totals solve_and_write(const ApspOutput& job, const Request& request, const EdgeList* sparse,
-                             int64_t path_end, Checkpoint* checkpoint) {
-  const bool wants_path = !request.path.empty();
-  if (sparse != nullptr && checkpoint != nullptr && !wants_path) {
-    return write_answers(job, request,
-                         *apsp::saved_rows(job.context, job.task, *sparse, request.wanted(), *checkpoint));
-  }
-  const std::unique_ptr<apsp::Solution> solution =
-      sparse != nullptr
-          ? apsp::sparse_solution(job.context, job.task, *sparse, request.predecessors || wants_path)
-          : apsp::dense_solution(job.context, job.task, checkpoint);
-  const apsp::Totals totals =
-      write_answers(job, request, *apsp::result_rows(job.context, job.task, *solution, request.wanted()));
-  if (wants_path) job.write_path(*solution, path_end);
   return totals;
 }
 
@@ -167,28 +125,20 @@ void run_apsp(Invocation& invocation) {
 
   const auto computing = invocation.world().timings().during(Phase::compute);
   Checkpoint* const checkpoint = invocation.checkpoint();
-  const Context context = invocation.start(apsp::estimate_core_seconds(graph, source_count, request.method));
-  apsp::Method method = request.method;
-  if (checkpoint != nullptr) {
-    checkpoint->claim(identify(context, request, graph, chosen, path_end));
-    if (checkpoint->is_resumed()) method = method_to_resume(*checkpoint, method, logger);
-  }
-  const EdgeList* const list = apsp::choose_method(context, graph, source_count, method);
-  const bool is_sparse = list != nullptr;
-  const auto weights = apsp::weights_of(graph);
-  const apsp::Problem problem{graph.name, graph.vertices, *weights};
-  const apsp::Survey survey = is_sparse ? apsp::survey_edges(context, problem, *list, request.grid)
-                                        : apsp::survey_graph(context, problem, request.grid);
+  const JobContext context =
+      invocation.start(apsp::estimate_core_seconds(graph, source_count, request.method));
+  if (checkpoint != nullptr) checkpoint->claim(identify(context, request, graph, chosen, path_end));
+  apsp::Solver solver(context, graph,
+                      {request.method, request.grid, chosen, request.wanted(), !request.path.empty()},
+                      checkpoint);
   const int64_t bytes_each = request.type.bytes + (request.predecessors ? int64_t{sizeof(int32_t)} : 0);
   invocation.output().expect_bytes(static_cast<double>(values) * static_cast<double>(bytes_each));
   context.world.agree();
-  if (invocation.is_dry_run())
-    return invocation.finish_dry_run(describe_run(context, problem, survey, source_count, list));
+  if (invocation.is_dry_run()) return invocation.finish_dry_run(solver.describe_plan());
 
-  const std::vector<int64_t> sources = chosen ? *chosen : graph.vertices.all_positions();
-  const apsp::Task task{problem, survey, sources};
-  const apsp::Totals totals =
-      solve_and_write({context, task, graph.units, invocation.output()}, request, list, path_end, checkpoint);
+  const ApspOutput output{context, solver.task(), graph.units, invocation.output()};
+  const apsp::Totals totals = write_answers(output, request, solver.solve());
+  if (!request.path.empty()) output.write_path(solver.route_to(path_end), path_end);
 
   logger.notice(fmt::format("{}, {} vertices, {} reachable pairs, {} {}, mean distance {}",
                             graph.is_directed ? "directed" : "undirected", vertices, totals.pairs,
@@ -196,7 +146,7 @@ void run_apsp(Invocation& invocation) {
                             totals.pairs > 0 ? fmt::format("{:.6g}", totals.mean_distance()) : "none"));
   invocation.finish({{"vertices", vertices},
                      {"directed", graph.is_directed},
-                     {"step", survey.step.length(1)},
+                     {"step", solver.task().survey.step.length(1)},
                      {"pairs", totals.pairs},
                      {"distance_sum", totals.distance_sum},
                      {"diameter", totals.diameter},

@@ -97,14 +97,7 @@ void ApspOutput::write_matrix(apsp::ResultRows& matrix, ElementType type, bool w
 }
 
 void ApspOutput::write_summary(const std::vector<apsp::RowSummary>& summaries) const {
-  std::vector<int64_t> reachable;
-  std::vector<double> eccentricity;
-  std::vector<double> distance_sum;
-  for (const apsp::RowSummary& row : summaries) {
-    reachable.push_back(row.reachable);
-    eccentricity.push_back(apsp::eccentricity(row, task.survey.step));
-    distance_sum.push_back(task.survey.step.length(row.sum));
-  }
+  const auto [reachable, eccentricity, distance_sum] = apsp::SummaryColumns(summaries, task.survey.step);
   std::vector<io::SmallDataset> columns =
       output.is_hdf5() ? coordinates(*this) : std::vector<io::SmallDataset>();
   if (!output.is_hdf5()) columns.push_back({"vertex", "sources", task.problem.vertices.column(task.sources)});
@@ -114,8 +107,7 @@ void ApspOutput::write_summary(const std::vector<apsp::RowSummary>& summaries) c
   output.write_table(columns);
 }
 
-void ApspOutput::write_path(apsp::Solution& solution, int64_t end) const {
-  const apsp::Route route = apsp::find_route(context, task, solution, end);
+void ApspOutput::write_path(const apsp::Route& route, int64_t end) const {
   if (route.vertices.empty()) {
     context.logger.notice(fmt::format("there is no path from {} to {}",
                                       task.problem.vertices.name(task.sources.front()),

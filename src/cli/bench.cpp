@@ -22,7 +22,7 @@ struct Measurement {
 };
 
 /// From a common start until the slowest rank is done.
-Measurement measure_once(const Context& context, Trial& trial) {
+Measurement measure_once(const JobContext& context, Trial& trial) {
   World& world = context.world;
   context.stream().synchronize();
   world.agree();
@@ -35,7 +35,7 @@ Measurement measure_once(const Context& context, Trial& trial) {
 }
 
 /// The time is the median.
-Measurement measure(const Context& context, const Case& chosen, CaseSettings settings,
+Measurement measure(const JobContext& context, const Case& chosen, CaseSettings settings,
                     std::optional<int64_t> repeat) {
   const auto phase = context.during(Phase::compute);
   const Logger quiet = context.logger.quietly();
@@ -59,7 +59,7 @@ Measurement measure(const Context& context, const Case& chosen, CaseSettings set
   return {(seconds[(runs - 1) / 2] + seconds[runs / 2]) / 2, first.traffic};
 }
 
-std::string describe_plans(const Context& context, const Arguments& arguments,
+std::string describe_plans(const JobContext& context, const Arguments& arguments,
                            const std::vector<Case>& cases) {
   std::string text;
   for (const Case& each : cases) {
@@ -82,7 +82,7 @@ void run_bench(Invocation& invocation) {
   std::optional<io::Source> graph;
   if (const auto text = arguments.text("graph")) graph = invocation.input(*text);
 
-  const Context context = invocation.start(std::numeric_limits<double>::infinity());
+  const JobContext context = invocation.start(std::numeric_limits<double>::infinity());
   const int threads = context.world.size() * context.world.all_gather(context.stream().threads()).front();
   if (arguments.operands().empty() && !context.device.is_gpu()) {
     std::erase_if(cases, [&](const Case& each) {

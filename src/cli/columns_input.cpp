@@ -70,7 +70,7 @@ ColumnsInput line_up(ArrayPointer array, std::vector<io::KeyArray> keys, const s
   std::stable_partition(order.begin() + first, order.end(),
                         [&](int64_t axis) { return std::ranges::count(axes, axis) > 0; });
   array = io::merged(io::permuted(std::move(array), order), {first, first + std::ssize(axes)});
-  const AxisLayout along{array->description().shape, first, array->description().chunk_shape};
+  const AxisLayout along = AxisLayout::of(array->description(), first);
   return {std::move(array), along, std::move(keys)};
 }
 
@@ -121,19 +121,6 @@ std::vector<std::pair<std::string, int64_t>> ColumnsInput::carry_axes(
 std::string ColumnsInput::describe() const {
   return fmt::format("input: {}, {}, along axis {} of {}\n", description().label, description().type.name(),
                      along.axis, list_axes(description()));
-}
-
-std::string name_column(const Description& array, int64_t axis, int64_t offset) {
-  if (!array.column_names.empty() && axis == 0) return array.column_names[offset];
-  if (array.shape.size() == 1) return array.name;
-  Box box = whole(array.shape);
-  for (size_t index = 0; index < box.size(); ++index)
-    box[index] = box[index].shifted(array.axes[index].first);
-  const Shape cell = cell_at(without_axis(box, axis), offset);
-  if (cell.size() > 1) return fmt::format("[{}]", fmt::join(cell, " "));
-  const std::optional<Coordinate>& coordinate = array.axes[1 - axis].coordinate;
-  const auto* const names = coordinate ? std::get_if<std::vector<std::string>>(&coordinate->values) : nullptr;
-  return names != nullptr ? (*names)[offset] : std::to_string(cell.front());
 }
 
 }  // namespace rankwise::cli

@@ -26,10 +26,6 @@ struct ColumnsInput {
   std::string describe() const;
 };
 
-/// The name of the cell at `offset` among all axes of `array` but `axis`: a table's column, an index, or
-/// several in brackets.
-std::string name_column(const Array::Description& array, int64_t axis, int64_t offset);
-
 inline constexpr Option axis_option{"axis", "N|NAME|all",
                                     "along which the columns run (default: time, or else axis 0)"};
 inline constexpr Option by_option{"by", "KEYS", "columns or datasets of the same file, or another SOURCE"};

@@ -9,6 +9,7 @@
 #include <memory>
 
 #include "kernels/runtime/timings.hpp"
+#include "src/io/sources/source.hpp"
 #include "src/io/writing/visible_text.hpp"
 
 namespace rankwise::cli {
@@ -55,6 +56,13 @@ class ProgressBar {
 void print_message(std::string_view kind, std::string_view text) {
   std::cerr << fmt::format("rankwise: {}{}{}\n", kind, kind.empty() ? "" : ": ",
                            io::with_visible_controls(text));
+}
+
+std::string message_of(const Failure& failure) {
+  return failure.describe([](const Remedy& remedy) {
+    return (remedy.option.size() == 1 ? "-" : "--") + remedy.option +
+           (remedy.value.empty() ? "" : ' ' + io::as_typed(remedy.value));
+  });
 }
 
 Logger console_logger() {

@@ -127,7 +127,7 @@ void run_convert(Invocation& invocation) {
   const auto reading = invocation.world().timings().during(Phase::read);
   const io::ArrayOutput contents = open_contents(invocation, invocation.input(operand));
   invocation.output().expect_bytes(contents.bytes());
-  const Context context = invocation.start(0);  // It only copies.
+  const JobContext context = invocation.start(0);  // It only copies.
 
   std::string plan;
   for (const io::LargeDataset& dataset : contents.layout.large) {

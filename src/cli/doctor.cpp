@@ -35,7 +35,7 @@ std::string list_cores(const std::vector<int>& cores) {
   return fmt::format("{}", fmt::join(runs, " "));
 }
 
-Json survey_libraries(const Context& context, Findings& findings) {
+Json survey_libraries(const JobContext& context, Findings& findings) {
   Json versions{{"rankwise", version}, {"MPI", mpi_version()}, {"HDF5", io::hdf5::library_version()}};
   if constexpr (built_with_cuda) {
     versions["CUDA"] = cuda_version();
@@ -69,7 +69,7 @@ Json survey_ranks(World& world, const Placement& own, Findings& findings) {
 }
 
 /// A small case of each job, with its own check of the answer.
-Json run_each_job(const Context& context, Findings& findings) {
+Json run_each_job(const JobContext& context, Findings& findings) {
   constexpr int64_t least_memory = 256 << 20;
   Json result = Json::object();
   if (context.device.memory_limit() < least_memory) {
@@ -98,7 +98,7 @@ Json run_each_job(const Context& context, Findings& findings) {
   return result;
 }
 
-Json run_site_checks(const Context& context, const std::string& folder, Findings& findings) {
+Json run_site_checks(const JobContext& context, const std::string& folder, Findings& findings) {
   std::vector<SiteCheck> checks;
   if (context.world.size() > 1) checks = check_collectives(context);
   std::ranges::copy(check_file_system(context, folder), std::back_inserter(checks));
@@ -116,7 +116,7 @@ void run_doctor(Invocation& invocation) {
   const std::vector<std::string>& operands = invocation.arguments().operands();
   if (operands.size() > 1) throw wrong_usage("doctor takes one folder, not {}; see --help", operands.size());
   const std::string folder = operands.empty() ? "." : operands.front();
-  const Context context = invocation.start(std::numeric_limits<double>::infinity());
+  const JobContext context = invocation.start(std::numeric_limits<double>::infinity());
   if (invocation.is_dry_run())
     return invocation.finish_dry_run(
         fmt::format("checks: collectives, a file in {}, and each job\n", folder));

@@ -33,6 +33,8 @@ std::string describe(const std::exception_ptr& exception) {
     if (exception) std::rethrow_exception(exception);
   } catch (const std::bad_alloc&) {
     return "the host is out of memory";
+  } catch (const Failure& failure) {
+    return message_of(failure);
   } catch (const std::exception& error) {
     return error.what();
   }
@@ -77,7 +79,7 @@ bool was_asked_to_stop() { return was_signalled; }
 void abort_on_fault(const World& world) { running_world = &world; }
 
 void exit_after_timeout(const std::string& cause) {
-  report(cause);
+  report(cause + ", or the work needs a larger --comm-timeout");
   std::_Exit(static_cast<int>(ExitStatus::out_of_resources));
 }
 

@@ -14,7 +14,7 @@ void run_generate(Invocation& invocation) {
   const CaseSettings settings = case_settings(arguments, chosen);
   if (!invocation.output().is_hdf5()) throw wrong_usage("generate writes HDF5; give -o FILE.h5");
 
-  const Context context = invocation.start(0);  // A disk is slower than any device.
+  const JobContext context = invocation.start(0);  // A disk is slower than any device.
   const double bytes = chosen.input_bytes(settings.size);
   invocation.output().expect_bytes(bytes);
   if (invocation.is_dry_run())

@@ -6,15 +6,13 @@
 #include "src/cli/command.hpp"
 #include "src/cli/common_options.hpp"
 #include "src/cli/key_output.hpp"
-#include "src/core/device_stager.hpp"
-#include "src/group/statistics.hpp"
+#include "src/group/group_by.hpp"
 #include "src/io/arrays/array_views.hpp"
 #include "src/io/writing/csv.hpp"
 
 namespace rankwise::cli {
 namespace {
 
-using group::Statistic;
 using Statistics = std::vector<Statistic>;
 
 Statistics read_statistics(const Arguments& arguments) {
@@ -41,7 +39,7 @@ io::FileLayout layout_of(const ColumnsInput& input, const Statistics& statistics
   const auto axes = with_axis(without_axis(input.carry_axes(layout, taken), input.along.axis), 0,
                               {Keys::dimension, keys.groups()});
   for (const Statistic statistic : statistics) {
-    io::LargeDataset dataset{name_of(statistic), axes, result_type(statistic, values.type)};
+    io::LargeDataset dataset{group::name_of(statistic), axes, group::result_type(statistic, values.type)};
     if (statistic == Statistic::min || statistic == Statistic::max) dataset.fill_value = values.marker;
     if (statistic == Statistic::min || statistic == Statistic::max || statistic == Statistic::mean)
       dataset.attributes = values.meaning();
@@ -53,37 +51,11 @@ io::FileLayout layout_of(const ColumnsInput& input, const Statistics& statistics
   return layout;
 }
 
-void write_statistics(const Context& context, const ColumnsInput& input, const Statistics& statistics,
-                      const group::Groups& groups, const Keys& keys, io::Results& results) {
-  constexpr int64_t most_bytes = int64_t{256} << 20;
-  const int64_t columns = input.along.columns();
-  const int64_t group_bytes = columns * std::ssize(statistics) * int64_t{sizeof(double)};
-  const int64_t at_once =
-      std::max<int64_t>(1, std::min(most_bytes, context.device.memory_left() / 2) / group_bytes);
-  DeviceStager stager(context);
-  for (const Range part : groups.own.pieces(at_once)) {
-    const group::GroupResults finished =
-        finish_groups(context, groups, part.shifted(-groups.own.begin), statistics);
-    if (finished.overflow) {
-      throw bad_input("{}: the sum of column {} where {} does not fit int64; the mean would",
-                      input.description().label,
-                      name_column(input.description(), input.along.axis, *finished.overflow % columns),
-                      keys.describe(part.begin + *finished.overflow / columns));
-    }
-    for (size_t index = 0; index < statistics.size(); ++index) {
-      const Block& array = finished.arrays[index].block();
-      stager.store(array.bytes().address(), with_axis(whole(input.along.other_axes()), 0, part),
-                   array.type().bytes,
-                   [&](const Box& box, const std::byte* values) { results.write(index, box, values); });
-    }
-  }
-}
-
 void print_table(const ColumnsInput& input, const Statistics& statistics, const Keys& keys,
                  io::Results& results) {
   std::vector<std::string> cells = keys.csv_header();
   cells.emplace_back("column");
-  for (const Statistic statistic : statistics) cells.emplace_back(name_of(statistic));
+  for (const Statistic statistic : statistics) cells.emplace_back(group::name_of(statistic));
   results.print_line(cells);
   const int64_t columns = input.along.columns();
   for (int64_t cell = 0; cell < keys.groups() * columns; ++cell) {
@@ -94,53 +66,40 @@ void print_table(const ColumnsInput& input, const Statistics& statistics, const 
   }
 }
 
-std::string describe_run(const Context& context, const ColumnsInput& input, group::Tracking tracking) {
-  const AxisLayout& along = input.along;
-  const group::TableKind kind{input.description().key_format(), along.columns(), tracking};
-  const int64_t least = kind.least_slot_bytes();
-  if (least > context.device.memory_limit()) {
-    throw out_of_resources("one group of {} needs {} or more on a rank, which has {}; raise --memory",
-                           counted(along.columns(), "column"), readable_bytes(least),
-                           readable_bytes(context.device.memory_limit()));
-  }
-  return input.describe() + fmt::format(
-                                "{} of {}; a rank takes up to {}, in batches\neach group takes {} or more, "
-                                "of the {} on a rank\n",
-                                counted(along.columns(), "column"), counted(along.rows(), "row"),
-                                counted(ceil_div(along.rows(), context.world.size()), "row"),
-                                readable_bytes(least), readable_bytes(context.device.memory_limit()));
-}
-
 void run_group(Invocation& invocation) {
   const Statistics statistics = read_statistics(invocation.arguments());
   const group::Tracking tracking = group::tracking_for(statistics);
   if (!invocation.arguments().has("by"))
     throw wrong_usage("group needs --by with the keys, such as --by species");
   ColumnsInput input = ColumnsInput::open(invocation, "group", tracking.positions);
-  if (input.description().packing) input.array = io::widened(std::move(input.array), type_of<double>);
+  if (input.description().packing) input.array = widened(std::move(input.array), type_of<double>);
   const AxisLayout& along = input.along;
 
   const auto computing = invocation.world().timings().during(Phase::compute);
-  const Context context =
+  const JobContext context =
       invocation.start(group::group_core_seconds(static_cast<double>(volume(along.shape))));
-  if (invocation.is_dry_run()) return invocation.finish_dry_run(describe_run(context, input, tracking));
+  if (invocation.is_dry_run())
+    return invocation.finish_dry_run(input.describe() +
+                                     group::describe_plan(context, input.description(), along, {statistics}));
 
   Keys keys(context, input.keys);
-  const group::Groups groups = group::groups_of_array(context, *input.array, along, keys.array(), tracking);
-  const int64_t values = groups.total * along.columns() * std::ssize(statistics);
-  invocation.output().expect_values(values);
-  invocation.output().expect_bytes(static_cast<double>(values * input.description().type.bytes));
-  keys.set_groups(
-      context.stream().download(groups.table.keys_of(groups.listing, {0, groups.own.size()}).span()),
-      groups.own, groups.total, groups.rows_without_key);
-
-  io::Results results(context.world, invocation.output(), layout_of(input, statistics, keys));
-  keys.write(results);
-  write_statistics(context, input, statistics, groups, keys, results);
-  results.close([&] { print_table(input, statistics, keys, results); });
+  std::optional<io::Results> results;
+  const auto take_keys = [&](const group::GroupKeys& found) {
+    const int64_t values = found.total * along.columns() * std::ssize(statistics);
+    invocation.output().expect_values(values);
+    invocation.output().expect_bytes(static_cast<double>(values * input.description().type.bytes));
+    keys.set_groups(found);
+    keys.write(results.emplace(context.world, invocation.output(), layout_of(input, statistics, keys)));
+  };
+  const auto write = [&](size_t dataset, const Box& box, const std::byte* values) {
+    results->write(dataset, box, values);
+  };
+  group::group_by(context, *input.array, along, keys.arrays(), {statistics},
+                  {take_keys, {write}, std::bind_front(&Keys::describe, &keys)});
+  results->close([&] { print_table(input, statistics, keys, *results); });
   context.logger.notice(
-      fmt::format("{} of {}", counted(groups.total, "group"), counted(along.columns(), "column")));
-  invocation.finish({{"groups", groups.total}});
+      fmt::format("{} of {}", counted(keys.groups(), "group"), counted(along.columns(), "column")));
+  invocation.finish({{"groups", keys.groups()}});
 }
 
 }  // namespace

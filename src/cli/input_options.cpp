@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "src/cli/common_options.hpp"
+#include "src/cli/console.hpp"
 #include "src/io/sources/source_kind.hpp"
 #include "src/io/text/numbers.hpp"
 
@@ -54,8 +55,8 @@ std::vector<io::KeyArray> open_named(const Invocation& invocation, const std::st
       return open(other, is_own && is_alike(other));
     }
     if (text.find('.') == std::string::npos) throw;
-    throw Refusal(refusal.status(),
-                  fmt::format("{}; nor is there a file {}", refusal.what(), text.substr(0, text.rfind(':'))));
+    throw Refusal(refusal.status(), fmt::format("{}; nor is there a file {}", message_of(refusal),
+                                                text.substr(0, text.rfind(':'))));
   }
 }
 

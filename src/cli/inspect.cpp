@@ -15,7 +15,7 @@ void run_inspect(Invocation& invocation) {
   io::ReadOptions options = read_options(invocation);
   options.uses_valid_range = options.uses_valid_range.value_or(false);  // It shows what is stored.
   const io::Source source = invocation.input(operand);
-  const Context context = invocation.start(0);  // It only reads.
+  const JobContext context = invocation.start(0);  // It only reads.
   const auto phase = context.during(Phase::read);
   const std::vector<io::Item> items =
       io::take_inventory(context.world, source, options, context.logger, !invocation.is_dry_run());

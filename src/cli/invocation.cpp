@@ -27,7 +27,7 @@ struct Costs {
 };
 
 /// Each figure is the largest over the ranks.
-Costs gather_costs(const Context& context) {
+Costs gather_costs(const JobContext& context) {
   const Timings::Seconds phases = context.world.timings().seconds();
   Costs most{phases, std::accumulate(phases.begin(), phases.end(), 0.0), context.device.peak_bytes(),
              peak_host_bytes(), context.world.heaviest(context.world.traffic())};
@@ -179,7 +179,7 @@ void Invocation::refuse_unused_options() const {
   }
 }
 
-Context Invocation::start(double core_seconds) {
+JobContext Invocation::start(double core_seconds) {
   if (command_ != "inspect") refuse_unused_options();
   return machine_.emplace(world_, logger_, machine_options_, core_seconds).context();
 }
@@ -206,7 +206,7 @@ void Invocation::finish(const Json& result) {
 }
 
 void Invocation::conclude(const Json& result) {
-  const Context context = machine_->context();
+  const JobContext context = machine_->context();
   const Costs costs = gather_costs(context);
   if (report_ && world_.is_root()) {
     const Json report{{"command", command_},

@@ -42,7 +42,7 @@ class Invocation {
   void expect_heavy_work_on(const io::Source& source);
   /// Collective. Once the inputs are open. Opens the devices for work that would take one CPU core about
   /// `core_seconds`.
-  Context start(double core_seconds);
+  JobContext start(double core_seconds);
   /// After `start`.
   const Machine& machine() const { return machine_.value(); }
 

@@ -6,45 +6,39 @@
 
 namespace rankwise::cli {
 
-Keys::Keys(const Context& context, const std::vector<io::KeyArray>& parts)
+Keys::Keys(const JobContext& context, const std::vector<io::KeyArray>& parts)
     : context_(context), parts_(parts) {
-  std::vector<Array*> arrays;
   for (const io::KeyArray& part : parts) {
-    arrays.push_back(part.array.get());
     std::string name = "key_" + part.array->description().name;
     std::ranges::replace(name, '/', '_');
     while (std::ranges::count(columns_, name, &Column::dataset) > 0) name += '_';
     columns_.push_back({name, {}, {}});
   }
-  if (parts.size() > 1) composite_ = std::make_unique<group::Composite>(context, arrays);
 }
 
-void Keys::set_groups(const std::vector<uint64_t>& own_keys, Range own, int64_t total,
-                      int64_t rows_without_key) {
-  own_ = own;
-  total_ = total;
-  if (rows_without_key > 0)
-    context_.logger.notice(fmt::format("dropped {} without a key", counted(rows_without_key, "row")));
+std::vector<Array*> Keys::arrays() const {
+  std::vector<Array*> found(parts_.size());
+  std::ranges::transform(parts_, found.begin(), [](const io::KeyArray& part) { return part.array.get(); });
+  return found;
+}
 
-  std::vector<std::vector<uint64_t>> decoded(composite_ ? parts_.size() : 0);
-  for (size_t group = 0; composite_ && group < own_keys.size(); ++group) {
-    const std::vector<uint64_t> keys = composite_->decode(own_keys[group]);
-    for (size_t part = 0; part < keys.size(); ++part) decoded[part].push_back(keys[part]);
-  }
+void Keys::set_groups(const group::GroupKeys& keys) {
+  own_ = keys.own;
+  total_ = keys.total;
+  rows_without_key_ = keys.rows_without_key;
+  keys.write({[&](size_t part, const Box& box, const std::byte* values) {
+    columns_[part].own.assign(values, values + volume(box) * parts_[part].array->description().type.bytes);
+  }});
   for (size_t part = 0; part < parts_.size(); ++part) {
-    const KeyFormat format = parts_[part].array->description().key_format();
-    StorageTypes::visit(format.storage_type(), [&]<class Storage>(Storage) {
-      std::vector<Storage> elements(own_keys.size());
-      std::ranges::transform(composite_ ? decoded[part] : own_keys, elements.begin(), [&](uint64_t key) {
-        return format.bits<Storage>(static_cast<KeyOf<Storage>>(key));
-      });
-      const auto bytes = std::as_bytes(std::span(elements));
-      columns_[part].own.assign(bytes.begin(), bytes.end());
-      if (!parts_[part].texts) return;
-      for (const Storage code : context_.world.all_gather_joined(elements)) {
-        if (context_.world.is_root()) columns_[part].texts.push_back((*parts_[part].texts)[code]);
-      }
-    });
+    Column& column = columns_[part];
+    if (!parts_[part].texts) continue;
+    const std::vector<std::byte> codes = context_.world.all_gather_joined(column.own);
+    if (!context_.world.is_root()) continue;
+    StorageTypes::visit(
+        parts_[part].array->description().key_format().storage_type(), [&]<class Storage>(Storage) {
+          for (const Storage code : std::span(reinterpret_cast<const Storage*>(codes.data()), total_))
+            column.texts.push_back((*parts_[part].texts)[code]);
+        });
   }
 }
 

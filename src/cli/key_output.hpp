@@ -1,7 +1,7 @@
-// The keys of groups: as the one array by which rows are grouped, and as users see them in a result.
+// The keys of groups, as users see them in a result.
 #pragma once
 
-#include "src/group/composite.hpp"
+#include "src/group/key_columns.hpp"
 #include "src/io/sources/key_arrays.hpp"
 #include "src/io/writing/results.hpp"
 
@@ -9,15 +9,16 @@ namespace rankwise::cli {
 
 class Keys {
  public:
-  /// Collective. `parts` must outlive it.
-  Keys(const Context& context, const std::vector<io::KeyArray>& parts);
+  /// `parts` must outlive it.
+  Keys(const JobContext& context, const std::vector<io::KeyArray>& parts);
 
-  Array& array() const { return composite_ ? *composite_ : *parts_.front().array; }
+  std::vector<Array*> arrays() const;
 
-  /// The rest need the order keys of this rank's range of the groups. Collective.
-  void set_groups(const std::vector<uint64_t>& own_keys, Range own, int64_t total, int64_t rows_without_key);
+  /// Collective. The rest need this first.
+  void set_groups(const group::GroupKeys& keys);
 
   int64_t groups() const { return total_; }
+  int64_t rows_without_key() const { return rows_without_key_; }
 
   /// The names of their datasets, and of the dimension of groups.
   std::vector<std::string> taken_names() const;
@@ -40,12 +41,12 @@ class Keys {
     size_t index = 0;                ///< Among the large datasets.
   };
 
-  Context context_;
+  JobContext context_;
   const std::vector<io::KeyArray>& parts_;
-  std::unique_ptr<group::Composite> composite_;
   std::vector<Column> columns_;
   Range own_;
   int64_t total_ = 0;
+  int64_t rows_without_key_ = 0;
 };
 
 }  // namespace rankwise::cli

@@ -4,27 +4,18 @@
 #include "src/cli/command.hpp"
 #include "src/cli/common_options.hpp"
 #include "src/cli/knn_output.hpp"
-#include "src/core/device_stager.hpp"
 #include "src/io/checkpoints/fingerprint.hpp"
 #include "src/io/text/text_file.hpp"
+#include "src/knn/array_points.hpp"
 #include "src/knn/saved_lists.hpp"
 
 namespace rankwise::cli {
 namespace {
 
-using knn::Metric;
-
-struct MetricChoice {
-  Metric metric = Metric::squares;
-  bool takes_roots = false;
-};
-
-constexpr MetricChoice euclidean{Metric::squares, true};
-
-constexpr std::initializer_list<std::pair<const char*, MetricChoice>> metric_names{
-    {"euclidean", euclidean},           {"sqeuclidean", {Metric::squares}},
-    {"manhattan", {Metric::manhattan}}, {"chebyshev", {Metric::chebyshev}},
-    {"cosine", {Metric::cosine}},       {"dot", {Metric::dot}}};
+constexpr std::initializer_list<std::pair<const char*, DistanceMetric>> metric_names{
+    {"euclidean", DistanceMetric::euclidean}, {"sqeuclidean", DistanceMetric::sqeuclidean},
+    {"manhattan", DistanceMetric::manhattan}, {"chebyshev", DistanceMetric::chebyshev},
+    {"cosine", DistanceMetric::cosine},       {"dot", DistanceMetric::dot}};
 
 /// Degrees of latitude and of longitude differ in length, and longitudes wrap around.
 void refuse_places(const Array::Description& data) {
@@ -46,67 +37,15 @@ void refuse_places(const Array::Description& data) {
       data.label, names[0], names[1]);
 }
 
-MetricChoice declared_metric(const KnnInput& input) {
+DistanceMetric declared_metric(const KnnInput& input) {
   refuse_places(input.data->description());
   const std::string& name = input.declared_metric;
-  if (name.empty() || name == "euclidean") return euclidean;
-  if (name == "angular" || name == "cosine") return {Metric::cosine};
-  if (name == "dot" || name == "ip") return {Metric::dot};
+  if (name.empty() || name == "euclidean") return DistanceMetric::euclidean;
+  if (name == "angular" || name == "cosine") return DistanceMetric::cosine;
+  if (name == "dot" || name == "ip") return DistanceMetric::dot;
   throw bad_input("{} is meant for the distance {}, which is not offered; choose another with --metric",
                   input.data->description().label, io::excerpt(name));
 }
-
-knn::Problem state_problem(const KnnInput& input, MetricChoice metric, int64_t k) {
-  const Array::Description& data = input.data->description();
-  const Array::Description& asked = input.asked().description();
-  const knn::Problem problem{.metric = metric.metric,
-                             .takes_roots = metric.takes_roots,
-                             .k = k,
-                             .width = data.shape[1],
-                             .rows = Range{0, data.shape[0]}.shifted(data.axes.front().first),
-                             .data_type = data.type,
-                             .queries = asked.shape[0],
-                             .query_type = asked.type,
-                             .is_self_join = !input.queries};
-  if (k > problem.rows.size() - (problem.is_self_join ? 1 : 0)) {
-    throw bad_input("-k is {}, but {} has only {}{}; ask for fewer", k, data.label,
-                    counted(problem.rows.size(), "row"),
-                    problem.is_self_join ? ", and a row is not its own neighbour" : "");
-  }
-  return problem;
-}
-
-/// Rows of an array on the device. Those that are asked for again have stayed.
-class RowsOnDevice {
- public:
-  RowsOnDevice(const Context& context, Array& array, DeviceStager& stager)
-      : device_(context.device), array_(array), stager_(stager) {}
-
-  knn::PointSource source() {
-    return {array_.description().label, [this](Range rows) { return fetch(rows); },
-            array_.description().column_names,
-            [this](int64_t index) { return array_.description().axes.front().number(index); }};
-  }
-
- private:
-  Block fetch(Range rows) {
-    if (rows == held_) return buffer_.block().slice({0, rows.size()});
-    const Array::Description& array = array_.description();
-    if (rows.size() > buffer_.block().rows()) {
-      buffer_ = {};
-      buffer_ = {device_, array.type, rows.size(), array.shape[1]};
-    }
-    stager_.load(array_, {rows, {0, array.shape[1]}}, buffer_.block().bytes().address());
-    held_ = rows;
-    return buffer_.block().slice({0, rows.size()});
-  }
-
-  Device& device_;
-  Array& array_;
-  DeviceStager& stager_;
-  BlockBuffer buffer_;
-  Range held_;
-};
 
 std::string describe_inputs(const KnnInput& input) {
   const auto describe = [](const char* role, const Array::Description& array) {
@@ -116,16 +55,15 @@ std::string describe_inputs(const KnnInput& input) {
   return describe("data", input.data->description()) + describe("queries", input.asked().description());
 }
 
-Checkpoint::Identity identify(const Context& context, const KnnInput& input, const knn::Problem& problem,
-                              const std::string& label_option, knn::Weighting weighting) {
-  const auto metric = std::ranges::find_if(metric_names, [&](const auto& each) {
-    return each.second.metric == problem.metric && each.second.takes_roots == problem.takes_roots;
-  });
+Checkpoint::Identity identify(const JobContext& context, const KnnInput& input, int64_t k,
+                              DistanceMetric metric, const std::string& label_option,
+                              knn::Weighting weighting) {
   return {{"command", "knn"},
           {"data", io::fingerprint(context, *input.data)},
           {"queries", input.queries ? io::fingerprint(context, *input.queries) : "the data"},
-          {"k", std::to_string(problem.k)},
-          {"metric", metric->first},
+          {"k", std::to_string(k)},
+          {"metric",
+           std::ranges::find(metric_names, metric, [](const auto& each) { return each.second; })->first},
           {input.labels ? label_option : "label",
            input.labels ? io::fingerprint(context, *input.labels) : "none"},
           {"weights", weighting == knn::Weighting::distance ? "distance" : "uniform"}};
@@ -143,30 +81,32 @@ void run_knn(Invocation& invocation) {
   const std::string label_option = arguments.one_of({"label", "target"});
   if (label_option.empty() && (arguments.has("truth") || weighting == knn::Weighting::distance))
     throw wrong_usage("--{} needs --label or --target", arguments.has("truth") ? "truth" : "weights");
-  const auto check_weights = [&](MetricChoice metric) {
-    if (metric.metric == Metric::dot && weighting == knn::Weighting::distance)
+  const auto check_weights = [&](DistanceMetric metric) {
+    if (metric == DistanceMetric::dot && weighting == knn::Weighting::distance)
       throw wrong_usage("--weights distance cannot go with the metric dot, whose distances can be negative");
     return metric;
   };
-  check_weights(chosen_metric.value_or(euclidean));
+  check_weights(chosen_metric.value_or(DistanceMetric::euclidean));
 
   const KnnInput input = KnnInput::open(invocation, label_option);
-  const knn::Problem problem =
-      state_problem(input, check_weights(chosen_metric ? *chosen_metric : declared_metric(input)), *k);
+  const DistanceMetric metric = check_weights(chosen_metric ? *chosen_metric : declared_metric(input));
+  const auto problem = knn::Problem::of(input.data->description(),
+                                        input.queries ? &input.queries->description() : nullptr, metric, *k);
   KnnOutput::expect(invocation.output(), problem, input.labels.has_value());
   const auto computing = invocation.world().timings().during(Phase::compute);
-  const Context context = invocation.start(problem.core_seconds());
+  const JobContext context = invocation.start(problem.core_seconds());
   const knn::Plan plan = knn::Plan::make(problem, context.world.size(), context.device.memory_limit());
   std::optional<Predictions> predictions;
   if (input.labels) predictions.emplace(context, input, label_option == "label", weighting);
   Checkpoint* const checkpoint = invocation.checkpoint();
-  if (checkpoint != nullptr) checkpoint->claim(identify(context, input, problem, label_option, weighting));
+  if (checkpoint != nullptr)
+    checkpoint->claim(identify(context, input, problem.k, metric, label_option, weighting));
   if (invocation.is_dry_run()) return invocation.finish_dry_run(describe_inputs(input) + plan.describe());
 
   KnnOutput output(context, invocation.output(), problem, input, predictions ? &*predictions : nullptr);
   DeviceStager stager(context);
-  RowsOnDevice data(context, *input.data, stager);
-  RowsOnDevice queries(context, input.asked(), stager);
+  knn::ArrayPoints data(stager, *input.data);
+  knn::ArrayPoints queries(stager, input.asked());
   if (checkpoint == nullptr) {
     knn::find_neighbours(context, problem, plan, data.source(), queries.source(),
                          [&](const knn::Found& found) { output.write(found); });

@@ -50,7 +50,7 @@ void KnnOutput::expect(const io::Output& output, const knn::Problem& problem, bo
     throw bad_input("a {} file cannot count past 2^31 rows; give -o FILE.h5", output.extension());
 }
 
-KnnOutput::KnnOutput(const Context& context, io::Output& output, const knn::Problem& problem,
+KnnOutput::KnnOutput(const JobContext& context, io::Output& output, const knn::Problem& problem,
                      const KnnInput& input, Predictions* predictions)
     : context_(context),
       output_(output),

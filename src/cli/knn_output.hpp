@@ -12,7 +12,7 @@ class KnnOutput {
   static void expect(const io::Output& output, const knn::Problem& problem, bool predicts);
 
   /// These are collective. `predictions` may be null.
-  KnnOutput(const Context& context, io::Output& output, const knn::Problem& problem, const KnnInput& input,
+  KnnOutput(const JobContext& context, io::Output& output, const knn::Problem& problem, const KnnInput& input,
             Predictions* predictions);
   void write(const knn::Found& found);
   void close();
@@ -25,7 +25,7 @@ class KnnOutput {
   std::string as_text(const NeighbourLists& lists) const;
   std::string as_indices(const NeighbourLists& lists) const;
 
-  Context context_;
+  JobContext context_;
   io::Output& output_;
   knn::Problem problem_;
   Predictions* predictions_;

@@ -18,7 +18,7 @@ void require_finite(const io::KeyArray& source, const std::vector<double>& numbe
 
 }  // namespace
 
-Predictions::Predictions(const Context& context, const KnnInput& input, bool classifies,
+Predictions::Predictions(const JobContext& context, const KnnInput& input, bool classifies,
                          knn::Weighting weighting)
     : context_(context), weighting_(weighting), first_row_(input.data->description().axes.front().first) {
   const auto phase = context.during(Phase::read);

@@ -20,7 +20,7 @@ struct NeighbourLists {
 class Predictions {
  public:
   /// Refuses missing labels, and true labels of which none is a class.
-  Predictions(const Context& context, const KnnInput& input, bool classifies, knn::Weighting weighting);
+  Predictions(const JobContext& context, const KnnInput& input, bool classifies, knn::Weighting weighting);
 
   /// Null in a regression.
   const io::Classes* classes() const { return classes_ ? &*classes_ : nullptr; }
@@ -38,7 +38,7 @@ class Predictions {
   void score(Json& result) const;
 
  private:
-  Context context_;
+  JobContext context_;
   knn::Weighting weighting_;
   int64_t first_row_;
   std::optional<io::Classes> classes_;

@@ -15,13 +15,6 @@
 namespace rankwise::cli {
 namespace {
 
-/// Bytes stay bytes, and other types become the narrowest float that holds them.
-ElementType coordinate_type(const Array::Description& stored) {
-  if (stored.packing) return type_of<double>;
-  if (stored.type.bytes == 1 && !stored.marker) return stored.type;
-  return stored.type.bytes <= 2 || stored.type == type_of<float> ? type_of<float> : type_of<double>;
-}
-
 ArrayPointer as_points(ArrayPointer array) {
   const Array::Description stored = array->description();
   if (volume(stored.shape) == 0) throw bad_input("{} holds no values", stored.label);
@@ -30,9 +23,7 @@ ArrayPointer as_points(ArrayPointer array) {
   std::vector<int64_t> order(axes);
   std::iota(order.begin(), order.end(), 0);
   std::rotate(order.begin(), order.begin() + stored.row_axis, order.begin() + stored.row_axis + 1);
-  array = io::merged(io::permuted(std::move(array), order), {1, axes});
-  return coordinate_type(stored).bytes == 1 ? std::move(array)
-                                            : io::widened(std::move(array), coordinate_type(stored));
+  return as_coordinates(io::merged(io::permuted(std::move(array), order), {1, axes}));
 }
 
 /// Each different measurement would become a class.

@@ -1,6 +1,5 @@
 #include <nlohmann/json.hpp>
 
-#include "comm/partition.hpp"
 #include "src/cli/command.hpp"
 #include "src/cli/common_options.hpp"
 #include "src/cli/percentile_output.hpp"
@@ -47,9 +46,8 @@ Method read_method(const Arguments& arguments) {
 struct Job {
   Invocation& invocation;
   const ColumnsInput& input;
-  Context context;
-  percentile::PercentileOptions options;
-  Nan nan;
+  JobContext context;
+  PercentileOptions options;
 
   int64_t percents() const { return std::ssize(options.percents); }
 };
@@ -61,11 +59,11 @@ void run_on_columns(const Job& job) {
   if (job.invocation.is_dry_run())
     return job.invocation.finish_dry_run(job.input.describe() + plan.describe(along));
 
-  PercentileOutput output(job.context, job.invocation.output(), job.input, job.options.percents, job.nan);
-  percentile::percentiles_of_array(
-      job.context, *job.input.array, along, plan, job.options,
-      [&](const Box& slab, const auto& answer) { output.take(slab, {}, {along.rows()}, answer); });
-  const int64_t missing = output.close();
+  PercentileOutput output(job.context, job.invocation.output(), job.input, job.options.percents);
+  percentile::percentiles_of_array(job.context, *job.input.array, along, plan, job.options,
+                                   {std::bind_front(&PercentileOutput::write, &output)});
+  const int64_t missing = output.count_missing(job.context.world);
+  output.close();
   job.context.logger.notice(fmt::format("{} of {}, {} missing", counted(along.columns(), "column"),
                                         counted(along.rows(), "row"), counted(missing, "value")));
   job.invocation.finish({{"columns", along.columns()}, {"rows", along.rows()}, {"missing", missing}});
@@ -78,23 +76,19 @@ void run_on_groups(const Job& job) {
         job.input.describe() + fmt::format("ranks take whole groups, each within the {} on a rank\n",
                                            readable_bytes(job.context.device.memory_limit())));
   Keys keys(job.context, job.input.keys);
-  const group::KeyCounts key_counts = group::count_keys(job.context, keys.array());
-  const int64_t groups = std::ssize(key_counts.keys);
-  const Range own = Partition(groups, job.context.world.size()).share(job.context.world.rank());
-  keys.set_groups({key_counts.keys.begin() + own.begin, key_counts.keys.begin() + own.end}, own, groups,
-                  key_counts.rows_without_key);
-  const auto tiles =
-      group::plan_tiles(job.context, along, job.input.description().type, key_counts, job.percents());
-
-  PercentileOutput output(job.context, job.invocation.output(), job.input, job.options.percents, job.nan,
-                          &keys);
-  group::percentiles_of_groups(
-      job.context, *job.input.array, along, keys.array(), key_counts, tiles, job.options,
-      [&](const group::Tile& tile, const auto& answer) {
-        const auto first = key_counts.rows.begin();
-        output.take(tile.slab, tile.groups, {first + tile.groups.begin, first + tile.groups.end}, answer);
-      });
-  const int64_t missing = output.close();
+  std::optional<PercentileOutput> output;
+  group::percentiles_of_groups(job.context, *job.input.array, along, keys.arrays(), job.options,
+                               [&](const group::GroupKeys& found) {
+                                 keys.set_groups(found);
+                                 output.emplace(job.context, job.invocation.output(), job.input,
+                                                job.options.percents, &keys);
+                               },
+                               {[&](size_t dataset, const Box& box, const std::byte* values) {
+                                 output->write(dataset, box, values);
+                               }});
+  const int64_t missing = output->count_missing(job.context.world);
+  output->close();
+  const int64_t groups = keys.groups();
   job.context.logger.notice(fmt::format("{} of {}, {} missing", counted(groups, "group"),
                                         counted(along.columns(), "column"), counted(missing, "value")));
   job.invocation.finish(
@@ -103,16 +97,16 @@ void run_on_groups(const Job& job) {
 
 void run_percentile(Invocation& invocation) {
   const Arguments& arguments = invocation.arguments();
-  percentile::PercentileOptions options{read_percents(arguments), read_method(arguments)};
-  const auto nan = arguments.choice<Nan>(
-      "nan", {{"skip", Nan::skip}, {"propagate", Nan::propagate}, {"error", Nan::error}});
+  const PercentileOptions options{
+      read_percents(arguments), read_method(arguments),
+      arguments
+          .choice<Nan>("nan", {{"skip", Nan::skip}, {"propagate", Nan::propagate}, {"error", Nan::error}})
+          .value_or(Nan::skip)};
   const ColumnsInput input = ColumnsInput::open(invocation, "percentile");
-  options.packing = input.description().packing.value_or(Packing{});
 
   const auto computing = invocation.world().timings().during(Phase::compute);
   const auto cells = static_cast<double>(volume(input.along.shape));
-  const Job job{invocation, input, invocation.start(percentile::percentile_core_seconds(cells)), options,
-                nan.value_or(Nan::skip)};
+  const Job job{invocation, input, invocation.start(percentile::percentile_core_seconds(cells)), options};
   return input.keys.empty() ? run_on_columns(job) : run_on_groups(job);
 }
 

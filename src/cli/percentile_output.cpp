@@ -2,23 +2,17 @@
 
 #include <numeric>
 
-#include "src/io/arrays/missing_cells.hpp"
 #include "src/io/writing/csv.hpp"
 
 namespace rankwise::cli {
-namespace {
 
-constexpr size_t percentiles_dataset = 0;
-constexpr size_t count_dataset = 1;
+using percentile::count_dataset;
+using percentile::percentiles_dataset;
 
-}  // namespace
-
-PercentileOutput::PercentileOutput(const Context& context, io::Output& output, const ColumnsInput& input,
-                                   std::vector<double> percents, Nan nan, Keys* keys)
-    : context_(context),
-      input_(input),
+PercentileOutput::PercentileOutput(const JobContext& context, io::Output& output, const ColumnsInput& input,
+                                   std::vector<double> percents, Keys* keys)
+    : input_(input),
       percents_(std::move(percents)),
-      nan_(nan),
       keys_(keys),
       results_(context.world, output, plan_file(output)) {
   if (keys != nullptr) keys->write(results_);
@@ -41,44 +35,16 @@ io::FileLayout PercentileOutput::plan_file(const io::Output& output) const {
   return layout;
 }
 
-void PercentileOutput::take(const Box& slab, Range groups, const std::vector<int64_t>& rows,
-                            const percentile::Percentiles::Answer& answer) {
-  const int64_t percents = std::ssize(percents_);
-  const int64_t cells = answer.counts.size();
-  context_.stream().synchronize();
-  const auto phase = context_.during(context_.device.is_gpu() ? Phase::transfer : Phase::write);
-  const std::vector<int64_t> counts = context_.stream().download(answer.counts);
-  std::vector<double> values = context_.stream().download(Span(answer.values.address(), percents * cells));
-  for (int64_t cell = 0, width = volume(slab); cell < cells; ++cell) {
-    const int64_t missing = rows[cell / width] - counts[cell];
-    missing_ += missing;
-    if (missing == 0 || nan_ == Nan::skip) continue;
-    if (nan_ == Nan::error) throw name_missing_value(slab, cell % width);
-    for (int64_t index = 0; index < percents; ++index)
-      values[index * cells + cell] = std::numeric_limits<double>::quiet_NaN();
-  }
-  const Box box = keys_ != nullptr ? with_axis(slab, 0, groups) : slab;
-  results_.write(count_dataset, box, reinterpret_cast<const std::byte*>(counts.data()));
-  results_.write(percentiles_dataset, with_axis(box, 0, {0, percents}),
-                 reinterpret_cast<const std::byte*>(values.data()));
+void PercentileOutput::write(size_t dataset, const Box& box, const std::byte* values) {
+  const auto* const counts = reinterpret_cast<const int64_t*>(values);
+  if (dataset == count_dataset) counted_ = std::reduce(counts, counts + volume(box), counted_);
+  results_.write(dataset, box, values);
 }
 
-Refusal PercentileOutput::name_missing_value(const Box& slab, int64_t column) const {
-  const AxisLayout& along = input_.along;
-  Box only;
-  for (const int64_t index : cell_at(slab, column)) only.push_back({index, index + 1});
-  const io::MissingCells missing =
-      io::find_missing(*input_.array, along.box(only, {0, along.rows()}), context_.stream().threads());
-  const Array::Description& array = input_.description();
-  return bad_input("{}: column {} lacks {}, first in row {} counting from 0, and --nan is 'error'",
-                   array.label, name_column(array, along.axis, offset_in(whole(along.other_axes()), only)),
-                   counted(missing.count, "value"), array.axes[along.axis].first + missing.first[along.axis]);
-}
-
-int64_t PercentileOutput::close() {
-  results_.close([&] { print_table(); });
-  const std::vector<int64_t> of_rank = context_.world.all_gather(missing_);
-  return std::accumulate(of_rank.begin(), of_rank.end(), int64_t{0});
+int64_t PercentileOutput::count_missing(World& world) const {
+  const std::vector<int64_t> of_rank = world.all_gather(counted_);
+  const int64_t rows = input_.along.rows() - (keys_ != nullptr ? keys_->rows_without_key() : 0);
+  return rows * input_.along.columns() - std::reduce(of_rank.begin(), of_rank.end());
 }
 
 void PercentileOutput::print_table() {

@@ -13,7 +13,7 @@ namespace {
 using KnownNumbers = std::vector<int64_t>;
 
 /// Enough to show bandwidth rather than latency. Two lists of this length fit the device.
-int64_t numbers_in_a_check(const Context& context) {
+int64_t numbers_in_a_check(const JobContext& context) {
   constexpr int64_t ample = 1 << 22;
   const int ranks = context.world.size();
   return std::max<int64_t>(1, std::min(ample, context.device.memory_limit() / 32) / ranks) * ranks;
@@ -43,7 +43,7 @@ void require_numbers(World& world, const KnownNumbers& found, const KnownNumbers
 
 }  // namespace
 
-std::vector<SiteCheck> check_collectives(const Context& context) {
+std::vector<SiteCheck> check_collectives(const JobContext& context) {
   World& world = context.world;
   Stream& stream = context.stream();
   const int64_t ranks = world.size();
@@ -89,7 +89,7 @@ std::vector<SiteCheck> check_collectives(const Context& context) {
   return checks;
 }
 
-std::vector<SiteCheck> check_file_system(const Context& context, const std::string& folder) {
+std::vector<SiteCheck> check_file_system(const JobContext& context, const std::string& folder) {
   World& world = context.world;
   // An odd length puts the rows of two ranks on one page, which a file system must cope with.
   const Range all{0, numbers_in_a_check(context) | 1};

@@ -12,8 +12,8 @@ struct SiteCheck {
 };
 
 /// Both are collective, and refuse if a number comes out wrong.
-std::vector<SiteCheck> check_collectives(const Context& context);
+std::vector<SiteCheck> check_collectives(const JobContext& context);
 /// Writes a file in `folder`, reads it back on other ranks, and removes it.
-std::vector<SiteCheck> check_file_system(const Context& context, const std::string& folder);
+std::vector<SiteCheck> check_file_system(const JobContext& context, const std::string& folder);
 
 }  // namespace rankwise::cli

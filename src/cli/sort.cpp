@@ -39,27 +39,26 @@ void print_table(const ColumnsInput& input, size_t datasets, io::Results& result
 }
 
 void run_sort(Invocation& invocation) {
-  const percentile::SortOptions options{invocation.arguments().has("descending"),
-                                        invocation.arguments().has("indices")};
-  ColumnsInput input = ColumnsInput::open(invocation, "sort", options.with_indices);
+  const SortOptions options{invocation.arguments().has("descending"), invocation.arguments().has("indices")};
+  ColumnsInput input = ColumnsInput::open(invocation, "sort", options.indices);
   // Stored numbers that differ may unpack to the same value, and must then keep their order.
-  if (input.description().packing) input.array = io::widened(std::move(input.array), type_of<double>);
+  if (input.description().packing) input.array = widened(std::move(input.array), type_of<double>);
   const AxisLayout& along = input.along;
   const ElementType type = input.description().type;
   const int64_t cells = volume(along.shape);
-  const int64_t datasets = options.with_indices ? 2 : 1;
+  const int64_t datasets = options.indices ? 2 : 1;
   if (!invocation.is_dry_run()) invocation.output().expect_values(datasets * cells);
   invocation.output().expect_bytes(
       static_cast<double>(cells * (type.bytes + (datasets - 1) * int64_t{sizeof(int64_t)})));
 
   const auto computing = invocation.world().timings().during(Phase::compute);
-  const Context context = invocation.start(percentile::sort_core_seconds(static_cast<double>(cells)));
-  const SlabPlan plan = percentile::plan_sort(context, along, type, options.with_indices);
+  const JobContext context = invocation.start(percentile::sort_core_seconds(static_cast<double>(cells)));
+  const SlabPlan plan = percentile::plan_sort(context, along, type, options.indices);
   if (invocation.is_dry_run()) return invocation.finish_dry_run(input.describe() + plan.describe(along));
 
-  io::Results results(context.world, invocation.output(), layout_of(input, options.with_indices));
+  io::Results results(context.world, invocation.output(), layout_of(input, options.indices));
   percentile::sort_array(context, *input.array, along, plan, options,
-                         std::bind_front(&io::Results::write, &results));
+                         {std::bind_front(&io::Results::write, &results)});
   results.close([&] { print_table(input, datasets, results); });
   context.logger.notice(
       fmt::format("sorted {} of {}", counted(along.columns(), "column"), counted(along.rows(), "row")));

@@ -6,6 +6,7 @@
 #include "src/cli/common_options.hpp"
 #include "src/cli/labelled_rows.hpp"
 #include "src/cli/true_classes.hpp"
+#include "src/io/models/model.hpp"
 #include "src/tree/predict.hpp"
 
 namespace rankwise::cli {
@@ -24,9 +25,7 @@ void write_probabilities(io::Hdf5Writer& writer, const tree::Tree& tree, Range r
     for (int64_t row = some.begin; row < some.end; ++row) {
       const int64_t node = ends[row - rows.begin];
       if (node == no_node) continue;
-      const auto all = static_cast<double>(tree.rows_of(node));
-      std::ranges::transform(tree.counts_of(node), shares.begin() + (row - some.begin) * tree.classes,
-                             [&](int64_t count) { return static_cast<double>(count) / all; });
+      tree.write_shares(node, &shares[(row - some.begin) * tree.classes]);
     }
     writer.write("probabilities", {some, {0, tree.classes}}, type_of<double>,
                  std::as_bytes(std::span(shares)).data());
@@ -34,7 +33,7 @@ void write_probabilities(io::Hdf5Writer& writer, const tree::Tree& tree, Range r
 }
 
 /// Collective. Writes the output, and returns the class of every row.
-std::vector<int64_t> predict_classes(const Context& context, const tree::Predictor& predictor,
+std::vector<int64_t> predict_classes(const JobContext& context, const tree::Predictor& predictor,
                                      const tree::Model& model, const Array::Description& rows,
                                      io::Output& output) {
   const tree::Tree& tree = model.tree;
@@ -135,7 +134,7 @@ void run_tree_predict(Invocation& invocation) {
   invocation.output().expect_values(rows.shape[0]);
   invocation.output().expect_bytes(8 * static_cast<double>(rows.shape[0]) * static_cast<double>(classes + 1));
 
-  const Context context = invocation.start(tree::Predictor::core_seconds(rows.shape[0]));
+  const JobContext context = invocation.start(tree::Predictor::core_seconds(rows.shape[0]));
   const tree::Predictor predictor(context, model, *queries.points);
   std::optional<TrueClasses> truth;
   if (queries.labels) truth.emplace(context, io::Classes(model.classes), *queries.labels);

@@ -27,7 +27,7 @@ void run_tree_show(Invocation& invocation) {
   const std::vector<Range> levels = model.tree.levels();
   const int64_t depth = std::ssize(levels) - 1;
   const int64_t shown = levels[std::min(depth, max_depth.value_or(depth))].end;
-  const Context context = invocation.start(0);
+  const JobContext context = invocation.start(0);
   if (invocation.is_dry_run()) {
     return invocation.finish_dry_run(fmt::format("model: {} by {}, {}, of which {} would be shown\n",
                                                  model.algorithm_name(), model.criterion_name(),

@@ -3,14 +3,13 @@
 #include "src/cli/command.hpp"
 #include "src/cli/common_options.hpp"
 #include "src/cli/labelled_rows.hpp"
-#include "src/core/device_stager.hpp"
 #include "src/io/models/model.hpp"
 #include "src/io/sources/labels.hpp"
 #include "src/io/sources/source_kind.hpp"
 #include "src/io/tables/identifiers.hpp"
 #include "src/io/tables/open_table.hpp"
 #include "src/io/text/numbers.hpp"
-#include "src/tree/grow.hpp"
+#include "src/tree/train.hpp"
 
 namespace rankwise::cli {
 namespace {
@@ -26,12 +25,9 @@ tree::Rules read_rules(const Arguments& arguments) {
   const auto criterion = arguments.choice<Criterion>(
       "criterion",
       {{"gini", Criterion::gini}, {"entropy", Criterion::entropy}, {"gain-ratio", Criterion::gain_ratio}});
-  if (algorithm == Algorithm::id3 && criterion == Criterion::gini)
-    throw arguments.unsuitable("criterion", "'entropy' or 'gain-ratio' with --algorithm id3");
-  return {algorithm, criterion.value_or(algorithm == Algorithm::id3 ? Criterion::entropy : Criterion::gini),
-          arguments.integer("max-depth", 0, any).value_or(any),
-          arguments.integer("min-samples-split", 2, any).value_or(2),
-          arguments.integer("min-samples-leaf", 1, any).value_or(1)};
+  return tree::rules_of({algorithm, criterion, arguments.integer("max-depth", 0, any),
+                         arguments.integer("min-samples-split", 2, any).value_or(2),
+                         arguments.integer("min-samples-leaf", 1, any).value_or(1)});
 }
 
 /// Opens the attributes, and finds those that `--categorical` names.
@@ -108,9 +104,8 @@ class AttributeReader {
 };
 
 /// `are_meant` tells the columns that the user knows to be categories.
-void tell_of_many_values(const Context& context, const tree::Attributes& attributes, const io::Schema& schema,
-                         const std::vector<uint8_t>& are_meant) {
-  const std::vector<uint8_t> have_many = context.world.all_gather_joined(attributes.have_many_values());
+void tell_of_many_values(const JobContext& context, const std::vector<uint8_t>& have_many,
+                         const io::Schema& schema, const std::vector<uint8_t>& are_meant) {
   io::Occurrences found;
   for (int64_t column = 0; column < schema.width; ++column) {
     if (have_many[column] != 0 && are_meant[column] == 0) found.add(column, "");
@@ -123,25 +118,13 @@ void tell_of_many_values(const Context& context, const tree::Attributes& attribu
                   found.count > 1 ? fmt::format(", as do {} more columns", found.count - 1) : ""));
 }
 
-tree::Tree grow_from(const Context& context, const tree::Problem& problem, const TrainingRows& data,
+tree::Tree grow_from(const JobContext& context, const tree::Problem& problem, const TrainingRows& data,
                      const io::Classes& classes, const std::vector<uint8_t>& are_meant) {
   std::vector<uint32_t> of_rows(problem.rows);
   for (int64_t row = 0; row < problem.rows; ++row) of_rows[row] = classes.of_row(row);
-  const Buffer<uint32_t> labels(context.device, of_rows);
-  DeviceStager stager(context);
-  tree::Attributes attributes(
-      context.device, problem.rows, problem.own_columns(context.world), problem.are_categories,
-      {labels.span().address(), problem.classes}, [&, slab = std::make_shared<BlockBuffer>()](Range columns) {
-        *slab = {};
-        *slab = {context.device, problem.type, problem.rows, columns.size()};
-        stager.load(*data.points, {{0, problem.rows}, columns}, slab->block().bytes().address());
-        return tree::ColumnSlab{Points::of(slab->block()), 0};
-      });
-  context.world.agree();
-  if (problem.rules.algorithm == Algorithm::id3)
-    tell_of_many_values(context, attributes, data.schema, are_meant);
-
-  return tree::grow(context, problem, attributes).download(context.stream());
+  return tree::train(context, problem, *data.points, of_rows, [&](const std::vector<uint8_t>& have_many) {
+    tell_of_many_values(context, have_many, data.schema, are_meant);
+  });
 }
 
 void run_tree_train(Invocation& invocation) {
@@ -164,15 +147,10 @@ void run_tree_train(Invocation& invocation) {
   data.choose_rows(row_choice);
   data.skip_empty_rows(invocation.logger());
   const Array::Description& stored = data.points->description();
-  if (stored.shape[0] > tree::most_rows)
-    throw bad_input("{} has {} rows, and a tree takes {}; see --rows", stored.label, stored.shape[0],
-                    tree::most_rows);
   const std::vector<uint8_t> are_meant = reader.are_categories(data.schema);
-  tree::Problem problem{
-      rules, stored.shape[0], 0,
-      rules.algorithm == Algorithm::id3 ? std::vector<uint8_t>(are_meant.size(), 1) : are_meant, stored.type};
+  tree::Problem problem = tree::state_problem(rules, stored, are_meant);
 
-  const Context context = invocation.start(problem.core_seconds());
+  const JobContext context = invocation.start(problem.core_seconds());
   problem.require_memory(context.world.size(), context.device.memory_limit());
   const io::Classes classes(data.labels.value(), context.stream().threads());
   problem.classes = classes.count();

@@ -30,7 +30,7 @@ void refuse_other_spellings(const io::Classes& classes, const io::KeyArray& trut
 
 }  // namespace
 
-TrueClasses::TrueClasses(const Context& context, const io::Classes& classes, const io::KeyArray& truth)
+TrueClasses::TrueClasses(const JobContext& context, const io::Classes& classes, const io::KeyArray& truth)
     : logger_(context.logger), of_rows_(classes.find(truth, context.stream().threads())) {
   const Array::Description& description = truth.array->description();
   tell_of_missing_truth(logger_, truth, std::ranges::count(of_rows_, io::Classes::unlabelled));

@@ -11,7 +11,7 @@ namespace rankwise::cli {
 class TrueClasses {
  public:
   /// Tells of labels that are missing or no class, and refuses them if none is a class.
-  TrueClasses(const Context& context, const io::Classes& classes, const io::KeyArray& truth);
+  TrueClasses(const JobContext& context, const io::Classes& classes, const io::KeyArray& truth);
 
   /// As `Classes::find` gives them.
   const std::vector<int64_t>& of_rows() const { return of_rows_; }

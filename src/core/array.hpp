@@ -1,4 +1,4 @@
-// An array of numbers, whatever file it comes from.
+// An array of numbers, in a file or in memory.
 #pragma once
 
 #include <algorithm>
@@ -107,6 +107,9 @@ class Array {
     /// Whether `marker` is just netCDF's default fill, which seldom occurs.
     bool has_default_marker = false;
 
+    /// The rows of axis 0 that each rank can read. Empty if all can read all.
+    std::vector<Range> shards = {};
+
     /// The attributes of a result that has values of this kind.
     Attributes meaning() const { return {{"units", units}, {"calendar", calendar}}; }
     KeyFormat key_format(bool descending = false) const { return KeyFormat::of(type, marker, descending); }
@@ -121,12 +124,20 @@ class Array {
 
   /// Fills `to`, in host memory, with the elements of `box`, which is not empty.
   virtual void read(const Box& box, std::byte* to, int threads) = 0;
+  /// Queues the same into device memory. False if the elements do not lie there, and must be read.
+  virtual bool copy_on_device(const Box& /*box*/, std::byte* /*to*/) { return false; }
+  /// Where kernels can read `box` in place, dense and in C order. Otherwise null.
+  virtual std::byte* find_on_device(const Box& /*box*/) { return nullptr; }
 
  private:
   Description description_;
 };
 
 using ArrayPointer = std::unique_ptr<Array>;
+
+/// The name of the cell at `offset` among all axes of `array` but `axis`: a table's column, an index, or
+/// several in brackets.
+std::string name_column(const Array::Description& array, int64_t axis, int64_t offset);
 
 /// T is as wide as the elements.
 template <class T>

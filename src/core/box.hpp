@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <vector>
 
+#include "kernels/primitives/strided_copy.hpp"
 #include "kernels/runtime/range.hpp"
 
 namespace rankwise {
@@ -35,13 +36,6 @@ Box cells_of_tiles(Box tiles, const Shape& tile);
 
 /// Parts of `box` that are smaller than this cut through chunks, which are then inflated once for each.
 int64_t cells_in_a_layer_of_chunks(const Box& box, const Shape& chunk_shape);
-
-/// Cells in memory that need not be dense.
-template <class Byte>
-struct Strided {
-  Byte* address;
-  Shape strides;
-};
 
 void copy_cells(const Strided<std::byte>& to, const Strided<const std::byte>& from, const Shape& shape,
                 int64_t element_bytes);

@@ -9,7 +9,7 @@
 namespace rankwise {
 
 /// All ranks have the same kind of device and transport, and the same memory limit.
-struct Context {
+struct JobContext {
   World& world;
   Device& device;
   Transport& transport;

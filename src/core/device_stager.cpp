@@ -1,4 +1,5 @@
 #include "src/core/device_stager.hpp"
+
 #include "kernels/primitives/strided_copy.hpp"
 
 namespace rankwise {
@@ -27,7 +28,8 @@ void DeviceStager::start_copy(std::byte* to, const std::byte* from, int64_t byte
 void DeviceStager::load(Array& array, const Box& box, std::byte* to) {
   const auto phase = context_.during(Phase::read);
   const int threads = context_.stream().threads();
-  if (volume(box) == 0) return;
+  context_.world.refuse_if_cancelled();
+  if (volume(box) == 0 || array.copy_on_device(box, to)) return;
   if (!context_.device.is_gpu()) return array.read(box, to, threads);
 
   const int64_t element_bytes = array.description().type.bytes;
@@ -56,8 +58,8 @@ void DeviceStager::load_by_chunks(Array& array, const Box& box, std::byte* to) {
       turn_ = 0;
       std::byte* const buffer = next_buffer(std::min(most, volume(box)) * element_bytes);
       array.read(part, buffer, context_.stream().threads());
-      copy_to_strided(context_.stream(), to + offset_in(box, part) * element_bytes, buffer, shape_of(part),
-                      strides_of(shape_of(box)), element_bytes);
+      copy_strided(context_.stream(), {to + offset_in(box, part) * element_bytes, strides_of(shape_of(box))},
+                   {buffer, strides_of(shape_of(part))}, shape_of(part), element_bytes);
     }
   }
 }
@@ -80,6 +82,28 @@ void DeviceStager::store(const std::byte* from, const Box& box, int64_t element_
   const auto phase = context_.during(Phase::transfer);
   context_.stream().synchronize();
   write(pieces.back(), arrived);
+}
+
+void DeviceStager::store(const std::byte* from, const Box& box, int64_t element_bytes, const Sink& sink,
+                         size_t dataset) {
+  if (sink.from_device) return sink.from_device(dataset, box, from);
+  store(from, box, element_bytes, std::bind_front(std::cref(sink.from_host), dataset));
+}
+
+void DeviceWindow::reserve(int64_t cells, const Box& first) {
+  const int64_t bytes = cells * array_.description().type.bytes;
+  if (bytes <= buffer_.span().size() || array_.find_on_device(first) != nullptr) return;
+  held_.reset();
+  buffer_ = {};
+  buffer_ = {stager_.context().device, bytes};
+}
+
+std::byte* DeviceWindow::show(const Box& box) {
+  stager_.context().world.refuse_if_cancelled();
+  if (std::byte* const address = array_.find_on_device(box)) return address;
+  reserve(volume(box), box);
+  if (std::exchange(held_, box) != box) stager_.load(array_, box, buffer_.span().address());
+  return buffer_.span().address();
 }
 
 }  // namespace rankwise

@@ -18,6 +18,7 @@ namespace {
 constexpr double gpu_start_seconds = 0.5;
 // Left for the libraries' own buffers and for what the budget does not count.
 constexpr double usable_share_of_free_memory = 0.93;
+constexpr double guests_share_of_free_memory = 0.5;
 constexpr size_t most_banner_lines = 8;
 
 struct Gpus {
@@ -28,13 +29,16 @@ struct Gpus {
 };
 
 /// Collective. The GPUs are used only if every rank has run a kernel on its own.
-Gpus open_gpus(World& world, int threads) {
-  const VisibleGpus visible = visible_gpus();
+Gpus open_gpus(World& world, int threads, std::optional<CUstream_st*> borrowed_stream) {
+  VisibleGpus visible = visible_gpus();
+  const bool has_no_choice = borrowed_stream && !visible.uuids.empty();
+  if (has_no_choice) visible.uuids = {visible.uuids[current_gpu()]};
   Gpus gpus{bind_gpus(world.all_gather_lists(visible.uuids))};
+  if (has_no_choice) gpus.bindings[world.rank()].ordinal = current_gpu();
   const auto without = std::ranges::count(gpus.bindings, -1, &GpuBinding::ordinal);
   std::string cause = visible.why_none;
   try {
-    if (without == 0) gpus.own = open_gpu(gpus.bindings[world.rank()].ordinal, threads);
+    if (without == 0) gpus.own = open_gpu(gpus.bindings[world.rank()].ordinal, threads, borrowed_stream);
   } catch (const Fault& error) {
     cause = error.what();
   }
@@ -47,7 +51,7 @@ Gpus open_gpus(World& world, int threads) {
                                : Gpus{.why_none = *first, .are_some_seen = without < world.size()};
 }
 
-void print_banner(const Context& context, const HostShare& host, const Placement& placement) {
+void print_banner(const JobContext& context, const HostShare& host, const Placement& placement) {
   World& world = context.world;
   const std::vector<std::string> lines =
       world.all_gather_text(fmt::format("  rank {} on {}", world.rank(), placement.describe()));
@@ -77,10 +81,10 @@ Machine::Machine(World& world, const Logger& logger, const MachineOptions& optio
   const double cpu_seconds = core_seconds / std::accumulate(all_threads.begin(), all_threads.end(), 0);
   const bool wants_gpu = options.device == DeviceChoice::gpu ||
                          (options.device == DeviceChoice::automatic && cpu_seconds > gpu_start_seconds);
-  Gpus gpus = wants_gpu ? open_gpus(world, threads) : Gpus();
+  Gpus gpus = wants_gpu ? open_gpus(world, threads, options.borrowed_stream) : Gpus();
   why_no_gpu_ = gpus.why_none;
   if (!why_no_gpu_.empty() && options.device == DeviceChoice::gpu)
-    throw out_of_resources("--device gpu: {}; use --device cpu or auto", why_no_gpu_);
+    throw out_of_resources("{}", why_no_gpu_) | Remedy{"device", "use {}", "cpu"};
   if (gpus.are_some_seen) {
     logger.warning("all ranks use their CPUs: " + why_no_gpu_);
   } else if (gpus.bindings.empty() && options.device == DeviceChoice::automatic &&
@@ -109,7 +113,9 @@ Machine::Machine(World& world, const Logger& logger, const MachineOptions& optio
     placement_.device = fmt::format("GPU {} ({}{})", own.ordinal, gpus.own.name,
                                     own.sharers > 1 ? fmt::format(", shared by {} ranks", own.sharers) : "");
   }
-  const auto usable = static_cast<int64_t>(usable_share_of_free_memory * static_cast<double>(free_bytes));
+  const auto usable = static_cast<int64_t>(
+      (options.borrowed_stream ? guests_share_of_free_memory : usable_share_of_free_memory) *
+      static_cast<double>(free_bytes));
   const int64_t limit = options.memory ? std::min(*options.memory, free_bytes) : usable;
   device_ = std::make_unique<Device>(std::move(stream), std::ranges::min(world.all_gather(limit)));
   host_bytes_ = std::ranges::min(world.all_gather(host.memory));

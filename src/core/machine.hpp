@@ -4,18 +4,18 @@
 #include <memory>
 #include <optional>
 
+#include "kernels/runtime/gpu.hpp"
 #include "src/core/context.hpp"
 
 namespace rankwise {
-
-enum class DeviceChoice { automatic, gpu, cpu };
-enum class CommChoice { automatic, nccl, mpi };
 
 struct MachineOptions {
   DeviceChoice device = DeviceChoice::automatic;
   CommChoice comm = CommChoice::automatic;
   std::optional<int64_t> memory;
   std::optional<int> threads;
+  /// In another's program: its stream. The GPU is then the thread's current one, and half the memory is left.
+  std::optional<CUstream_st*> borrowed_stream = {};
 };
 
 /// Where a rank runs.
@@ -33,12 +33,12 @@ class Machine {
   /// `DeviceChoice::automatic` judges whether starting the GPUs pays. Prints the banner.
   Machine(World& world, const Logger& logger, const MachineOptions& options, double core_seconds);
 
-  Context context() const { return {world_, *device_, *transport_, logger_, host_buffer_bytes_}; }
+  JobContext context() const { return {world_, *device_, *transport_, logger_, host_buffer_bytes_}; }
   /// For a dry run.
   std::string describe_host_memory() const;
 
   const Placement& placement() const { return placement_; }
-  /// Empty if the GPUs are used, or `--device cpu` was given.
+  /// Empty if the GPUs are used, or the CPUs were asked for.
   const std::string& why_no_gpu() const { return why_no_gpu_; }
 
  private:

@@ -38,12 +38,20 @@ int64_t widest_of(const std::vector<Box>& slabs) {
   return widest;
 }
 
-int64_t most_whole_columns(const Context& context, const AxisLayout& array, Needs needs) {
+int64_t most_whole_columns(const JobContext& context, const AxisLayout& array, Needs needs) {
   return std::min(needs.columns_within(context.device.memory_limit()),
                   ceil_div(array.columns(), context.world.size()));
 }
 
 }  // namespace
+
+Range AxisLayout::own_rows(const World& world) const {
+  return shards.empty() ? Partition(rows(), world.size()).share(world.rank()) : shards[world.rank()];
+}
+
+int64_t AxisLayout::most_rows(const World& world) const {
+  return shards.empty() ? ceil_div(rows(), world.size()) : std::ranges::max(shards, {}, &Range::size).size();
+}
 
 Columns AxisLayout::in_memory(std::byte* address, const KeyFormat& format, const Box& slab,
                               int64_t row_count) const {
@@ -62,13 +70,16 @@ std::string SlabPlan::describe(const AxisLayout& array) const {
       batches.size() > 1 ? fmt::format(", read in {} parts for each pass", batches.size()) : "");
 }
 
-std::optional<SlabPlan> plan_by_columns(const Context& context, const AxisLayout& array,
+std::optional<SlabPlan> plan_by_columns(const JobContext& context, const AxisLayout& array,
                                         int64_t element_bytes, Needs needs) {
   const int64_t most = most_whole_columns(context, array, needs);
   if (most < 1) return std::nullopt;
   const int64_t slab_bytes = context.device.is_gpu() ? gpu_slab_bytes : cpu_slab_bytes;
-  const int64_t preferred = std::max({slab_bytes / needs.per_column, int64_t{context.stream().threads()},
-                                      columns_for_runs_of(good_run_bytes, array, element_bytes)});
+  const bool stays_whole = array.is_on_device && most == array.columns();
+  const int64_t preferred =
+      stays_whole ? most
+                  : std::max({slab_bytes / needs.per_column, int64_t{context.stream().threads()},
+                              columns_for_runs_of(good_run_bytes, array, element_bytes)});
   // Ranks may have different numbers of threads, and must cut alike.
   const std::vector<Box> all =
       slabs_of(array, std::min(most, std::ranges::max(context.world.all_gather(preferred))));
@@ -78,10 +89,10 @@ std::optional<SlabPlan> plan_by_columns(const Context& context, const AxisLayout
   return SlabPlan{false, slabs, widest_of(slabs), rows, {rows}};
 }
 
-SlabPlan plan_by_rows(const Context& context, const AxisLayout& array, int64_t most_columns,
+SlabPlan plan_by_rows(const JobContext& context, const AxisLayout& array, int64_t most_columns,
                       int64_t most_rows) {
   const std::vector<Box> slabs = slabs_of(array, most_columns);
-  const Range rows = Partition(array.rows(), context.world.size()).share(context.world.rank());
+  const Range rows = array.own_rows(context.world);
   SlabPlan plan{true, slabs, widest_of(slabs), rows, {}};
   const Shape chunk_shape = array.chunk_shape.empty() ? Shape() : Shape{array.chunk_shape[array.axis]};
   for (const Box& batch : split({rows}, most_rows, chunk_shape)) plan.batches.push_back(batch.front());
@@ -89,7 +100,7 @@ SlabPlan plan_by_rows(const Context& context, const AxisLayout& array, int64_t m
   return plan;
 }
 
-bool is_better_spread(const Context& context, const AxisLayout& array, int64_t element_bytes, Needs needs,
+bool is_better_spread(const JobContext& context, const AxisLayout& array, int64_t element_bytes, Needs needs,
                       int64_t long_rows) {
   const int64_t most = most_whole_columns(context, array, needs);
   return most < 1 || (array.columns() < context.world.size() && array.rows() >= fewest_rows_for_idle_ranks) ||

@@ -13,6 +13,22 @@ struct AxisLayout {
   Shape shape;
   int64_t axis = 0;
   Shape chunk_shape = {};
+  std::vector<Range> shards = {};  ///< As an array's description has them.
+  /// Whether all of it can be read in place, so that larger parts cost no memory.
+  bool is_on_device = false;
+
+  static AxisLayout of(const Array::Description& array, int64_t axis = 0) {
+    return {array.shape, axis, array.chunk_shape, array.shards};
+  }
+  static AxisLayout of(Array& array) {
+    AxisLayout layout = of(array.description());
+    layout.is_on_device = array.find_on_device(whole(layout.shape)) != nullptr;
+    return layout;
+  }
+
+  /// Where ranks share out the rows: this rank's, and the most that any has.
+  Range own_rows(const World& world) const;
+  int64_t most_rows(const World& world) const;
 
   int64_t rows() const { return shape[axis]; }
   Shape other_axes() const { return without_axis(shape, axis); }
@@ -43,15 +59,15 @@ struct Needs {
 };
 
 /// Whole columns, in slabs that a file reads well. None if one column does not fit.
-std::optional<SlabPlan> plan_by_columns(const Context& context, const AxisLayout& array,
+std::optional<SlabPlan> plan_by_columns(const JobContext& context, const AxisLayout& array,
                                         int64_t element_bytes, Needs needs);
 /// Slabs of up to `most_columns`, whose rows are shared out and go in batches of up to `most_rows`.
-SlabPlan plan_by_rows(const Context& context, const AxisLayout& array, int64_t most_columns,
+SlabPlan plan_by_rows(const JobContext& context, const AxisLayout& array, int64_t most_columns,
                       int64_t most_rows);
 
 /// Whether whole columns would leave ranks idle, or have the file read and written in slivers. Columns of
 /// fewer than `long_rows` are not worth the collectives.
-bool is_better_spread(const Context& context, const AxisLayout& array, int64_t element_bytes, Needs needs,
+bool is_better_spread(const JobContext& context, const AxisLayout& array, int64_t element_bytes, Needs needs,
                       int64_t long_rows);
 
 }  // namespace rankwise

@@ -31,7 +31,7 @@ std::optional<uint32_t> id_offset(const KeyFormat& format, uint64_t lowest, int6
 }
 
 /// Chao's estimate, from the keys that a sample holds once and twice.
-double estimate_groups(const Context& context, const KeyColumn& keys) {
+double estimate_groups(const JobContext& context, const KeyColumn& keys) {
   const int64_t count = std::min(keys.rows, sampled_keys);
   const BlockBuffer sample(context.device, keys.format.key_type(), count, 1);
   percentile::take_sample(context.stream(), {const_cast<std::byte*>(keys.address), keys.format, 1, keys.rows},
@@ -50,7 +50,7 @@ double estimate_groups(const Context& context, const KeyColumn& keys) {
 
 }  // namespace
 
-Accumulator::Accumulator(const Context& context, const TableKind& kind, ElementType key_type, int64_t rows)
+Accumulator::Accumulator(const JobContext& context, const TableKind& kind, ElementType key_type, int64_t rows)
     : context_(context),
       kind_(kind),
       expected_rows_(rows),

@@ -33,7 +33,7 @@ struct Listing {
 class Accumulator {
  public:
   /// `rows` is about how many will come.
-  Accumulator(const Context& context, const TableKind& kind, ElementType key_type, int64_t rows);
+  Accumulator(const JobContext& context, const TableKind& kind, ElementType key_type, int64_t rows);
 
   /// Returns the number of rows whose key is missing.
   int64_t add(const Batch& batch);
@@ -59,7 +59,7 @@ class Accumulator {
   void for_each_part(const KeyColumn& keys, const std::function<void(Range, Slots)>& take);
   void add_part(const Rows& rows);
 
-  Context context_;
+  JobContext context_;
   TableKind kind_;
   int64_t expected_rows_;
   StateTable table_;

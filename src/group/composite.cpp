@@ -10,8 +10,13 @@ constexpr int128 most_codes = std::numeric_limits<int64_t>::max();
 
 }  // namespace
 
-Composite::Composite(const Context& context, const std::vector<Array*>& columns)
-    : Array({"the keys", "", columns.front()->description().shape, type_of<int64_t>, missing_code}) {
+Composite::Composite(const JobContext& context, const std::vector<Array*>& columns)
+    : Array({.label = "the keys",
+             .name = "",
+             .shape = columns.front()->description().shape,
+             .type = type_of<int64_t>,
+             .marker = missing_code,
+             .shards = columns.front()->description().shards}) {
   int128 codes = 1;
   for (Array* const column : columns) {
     Place place{column, count_keys(context, *column).keys};

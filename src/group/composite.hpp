@@ -12,7 +12,7 @@ namespace rankwise::group {
 class Composite final : public Array {
  public:
   /// Collective. The columns have one axis and one length, and must outlive the result.
-  Composite(const Context& context, const std::vector<Array*>& columns);
+  Composite(const JobContext& context, const std::vector<Array*>& columns);
 
   void read(const Box& box, std::byte* to, int threads) override;
 

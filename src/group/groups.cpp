@@ -2,7 +2,6 @@
 // the end.
 #include "src/group/groups.hpp"
 
-#include "comm/partition.hpp"
 #include "src/core/device_stager.hpp"
 #include "src/group/key_range_owner.hpp"
 
@@ -16,11 +15,12 @@ constexpr int64_t cpu_batch_bytes = int64_t{16} << 20;
 
 }  // namespace
 
-Groups find_groups(const Context& context, const TableKind& kind, const Shard& shard) {
+Groups find_groups(const JobContext& context, const TableKind& kind, const Shard& shard) {
   World& world = context.world;
-  context.device.expect_unplanned(
-      kind.columns == 1 ? "the table of groups"
-                        : fmt::format("the table of groups, with {} columns for each,", kind.columns));
+  const Device::Unplanned unplanned(
+      context.device, kind.columns == 1
+                          ? "the table of groups"
+                          : fmt::format("the table of groups, with {} columns for each,", kind.columns));
   KeyRangeOwner owner(context, kind, shard.key_type, shard.rows);
   std::optional<Accumulator> partial;
   int64_t without_key = 0;
@@ -51,19 +51,22 @@ Groups find_groups(const Context& context, const TableKind& kind, const Shard& s
   return groups;
 }
 
-Groups groups_of_array(const Context& context, Array& values, const AxisLayout& along, Array& keys,
+Groups groups_of_array(const JobContext& context, Array& values, const AxisLayout& along, Array& keys,
                        Tracking tracking) {
   const KeyFormat value_format = values.description().key_format();
   const KeyFormat key_format = keys.description().key_format();
-  const Range rows = Partition(along.rows(), context.world.size()).share(context.world.rank());
+  const Range rows = along.own_rows(context.world);
   const Box all_columns = whole(along.other_axes());
 
   // Batches follow the order of the file, and take whole chunks if those fit.
   const int64_t cell_bytes =
       value_format.type.bytes + ceil_div(key_format.type.bytes, strides_of(along.shape)[along.axis]);
   const Box own = along.box(all_columns, rows);
-  const int64_t wanted = std::max((context.device.is_gpu() ? gpu_batch_bytes : cpu_batch_bytes) / cell_bytes,
-                                  cells_in_a_layer_of_chunks(own, along.chunk_shape));
+  const bool is_in_place = values.find_on_device(own) != nullptr && keys.find_on_device({rows}) != nullptr;
+  const int64_t wanted =
+      is_in_place ? volume(own)
+                  : std::max((context.device.is_gpu() ? gpu_batch_bytes : cpu_batch_bytes) / cell_bytes,
+                             cells_in_a_layer_of_chunks(own, along.chunk_shape));
   // Every row may bring a new group to the table that is still to be sent.
   const TableKind kind{value_format, along.columns(), tracking};
   const int64_t group_bytes = context.world.size() > 1 ? kind.least_slot_bytes() / along.columns() : 0;
@@ -77,18 +80,18 @@ Groups groups_of_array(const Context& context, Array& values, const AxisLayout& 
     most_rows = std::max(most_rows, box[along.axis].size());
   }
 
-  context.device.expect_unplanned("a batch of rows");
-  const Buffer<std::byte> value_memory(context.device, most_cells * value_format.type.bytes);
-  const Buffer<std::byte> key_memory(context.device, most_rows * key_format.type.bytes);
+  const Device::Unplanned unplanned(context.device, "a batch of rows");
   DeviceStager stager(context);
-  Range keys_held;
+  DeviceWindow value_window(stager, values);
+  DeviceWindow key_window(stager, keys);
+  if (&values != &keys) value_window.reserve(most_cells, own);
+  key_window.reserve(most_rows, {rows});
   const auto load = [&](int64_t index) {
     const Range part = boxes[index][along.axis];
     const Box slab = without_axis(boxes[index], along.axis);
-    if (std::exchange(keys_held, part) != part) stager.load(keys, {part}, key_memory.span().address());
-    std::byte* const address = (&values == &keys ? key_memory : value_memory).span().address();
-    if (&values != &keys) stager.load(values, boxes[index], address);
-    return Batch{{key_memory.span().address(), key_format, part.size()},
+    std::byte* const key_address = key_window.show({part});
+    std::byte* const address = &values == &keys ? key_address : value_window.show(boxes[index]);
+    return Batch{{key_address, key_format, part.size()},
                  along.in_memory(address, value_format, slab, part.size()),
                  offset_in(all_columns, slab),
                  values.description().axes[along.axis].first + part.begin};
@@ -96,10 +99,10 @@ Groups groups_of_array(const Context& context, Array& values, const AxisLayout& 
   return find_groups(context, kind, {key_format.type, rows.size(), std::ssize(boxes), load});
 }
 
-KeyCounts count_keys(const Context& context, Array& keys) {
-  const Array::Description& description = keys.description();
+KeyCounts count_keys(const JobContext& context, Array& keys) {
   const Groups groups =
-      groups_of_array(context, keys, {description.shape, 0, description.chunk_shape}, keys, {.counts = true});
+      groups_of_array(context, keys, AxisLayout::of(keys.description()), keys, {.counts = true});
+  const Device::Unplanned unplanned(context.device, "the table of groups");
   const Buffer<int64_t> rows(context.device, groups.own.size());
   finish(context.stream(), groups.table.states(), groups.listing.from(0), groups.own.size(),
          {.count = rows.span().address()});

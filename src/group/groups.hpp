@@ -25,10 +25,10 @@ struct Groups {
 };
 
 /// Collective. Refuses a table that does not fit.
-Groups find_groups(const Context& context, const TableKind& kind, const Shard& shard);
+Groups find_groups(const JobContext& context, const TableKind& kind, const Shard& shard);
 
 /// Collective. `keys` has one for each row of `along`, which describes `values`.
-Groups groups_of_array(const Context& context, Array& values, const AxisLayout& along, Array& keys,
+Groups groups_of_array(const JobContext& context, Array& values, const AxisLayout& along, Array& keys,
                        Tracking tracking);
 
 /// Every key that occurs, sorted, with its number of rows.
@@ -39,7 +39,7 @@ struct KeyCounts {
 };
 
 /// Collective. Every rank gets the whole, in host memory.
-KeyCounts count_keys(const Context& context, Array& keys);
+KeyCounts count_keys(const JobContext& context, Array& keys);
 
 constexpr double group_core_seconds(double values) { return 4e-9 * values; }
 

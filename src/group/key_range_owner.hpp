@@ -10,7 +10,7 @@ namespace rankwise::group {
 /// holding every group.
 class KeyRangeOwner {
  public:
-  KeyRangeOwner(const Context& context, const TableKind& kind, ElementType key_type, int64_t rows)
+  KeyRangeOwner(const JobContext& context, const TableKind& kind, ElementType key_type, int64_t rows)
       : table(context, kind, key_type, rows), context_(context), kind_(kind) {}
 
   /// Collective. Takes its range of every rank's `partial`, about `bytes_at_once` at a time.
@@ -33,7 +33,7 @@ class KeyRangeOwner {
   void send(const Block& from, const std::vector<Range>& sent, const Block& to,
             const std::vector<Range>& received) const;
 
-  Context context_;
+  JobContext context_;
   TableKind kind_;
   std::vector<uint64_t> borders_;  ///< The first key of each rank but the root.
 };

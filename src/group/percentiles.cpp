@@ -6,7 +6,7 @@
 
 #include "comm/partition.hpp"
 #include "kernels/group/members.hpp"
-#include "src/core/device_stager.hpp"
+#include "src/group/groups.hpp"
 
 namespace rankwise::group {
 namespace {
@@ -15,9 +15,16 @@ using percentile::longest_column;
 
 constexpr int64_t batch_bytes = int64_t{64} << 20;
 
+/// Some columns of some groups.
+struct Tile {
+  Box slab;
+  Range groups;
+};
+
 class TileMembers {
  public:
-  TileMembers(const Context& context, const KeyCounts& key_counts, const Tile& tile, const KeyFormat& format)
+  TileMembers(const JobContext& context, const KeyCounts& key_counts, const Tile& tile,
+              const KeyFormat& format)
       : context_(context),
         columns_(volume(tile.slab)),
         format_(format),
@@ -73,7 +80,7 @@ class TileMembers {
     return {group_keys_.span(), starts_.span(), filled_.span(), value_keys_.span().address()};
   }
 
-  Context context_;
+  JobContext context_;
   int64_t columns_;
   KeyFormat format_;
   Buffer<uint64_t> group_keys_;
@@ -84,9 +91,8 @@ class TileMembers {
   Buffer<int64_t> lengths_;
 };
 
-}  // namespace
-
-std::vector<Tile> plan_tiles(const Context& context, const AxisLayout& along, ElementType type,
+/// This rank's tiles, each of which fits its memory and takes one pass over the input.
+std::vector<Tile> plan_tiles(const JobContext& context, const AxisLayout& along, ElementType type,
                              const KeyCounts& key_counts, int64_t percents) {
   if (key_counts.rows.empty()) return {};
   const auto bytes_of = [&](int64_t rows) {
@@ -95,9 +101,10 @@ std::vector<Tile> plan_tiles(const Context& context, const AxisLayout& along, El
   };
   const int64_t room = context.device.memory_limit() / 4 * 3;
   if (const int64_t largest = std::ranges::max(key_counts.rows); bytes_of(largest) > room) {
-    throw out_of_resources("percentiles of a group of {} need {} on a rank, which has {}; raise --memory",
+    throw out_of_resources("percentiles of a group of {} need {} on a rank, which has {}",
                            counted(largest, "row"), readable_bytes(bytes_of(largest) / 3 * 4),
-                           readable_bytes(context.device.memory_limit()));
+                           readable_bytes(context.device.memory_limit())) |
+        more_memory();
   }
   int64_t all_groups = 0;
   for (const int64_t rows : key_counts.rows) all_groups += bytes_of(rows);
@@ -124,19 +131,33 @@ std::vector<Tile> plan_tiles(const Context& context, const AxisLayout& along, El
   return tiles;
 }
 
-void percentiles_of_groups(
-    const Context& context, Array& values, const AxisLayout& along, Array& keys, const KeyCounts& key_counts,
-    const std::vector<Tile>& tiles, const percentile::PercentileOptions& options,
-    const std::function<void(const Tile&, const percentile::Percentiles::Answer&)>& take) {
-  context.device.expect_unplanned("a group's values");
+}  // namespace
+
+void percentiles_of_groups(const JobContext& context, Array& values, const AxisLayout& along,
+                           const std::vector<Array*>& keys, const PercentileOptions& options,
+                           const KeySink& take_keys, const Sink& sink) {
+  const KeyColumns key_columns(context, keys);
+  const KeyCounts key_counts = count_keys(context, key_columns.array());
+  const std::vector<Tile> tiles =
+      plan_tiles(context, along, values.description().type, key_counts, std::ssize(options.percents));
+  const int64_t groups = std::ssize(key_counts.keys);
+  const Range own = Partition(groups, context.world.size()).share(context.world.rank());
+  const auto write_keys = [&](const Sink& to) {
+    key_columns.write(to, own, std::span(key_counts.keys).subspan(own.begin, own.size()));
+  };
+  announce_groups(context.logger, take_keys, {own, groups, key_counts.rows_without_key, write_keys});
+
+  const Packing packing = values.description().packing.value_or(Packing{});
+  percentile::PercentileWriter writer(context, values, along, options.nan, sink);
+  const Device::Unplanned unplanned(context.device, "a group's values");
   DeviceStager stager(context);
   Progress progress(context.logger, "percentiles");
   for (const Tile& tile : tiles) {
     progress.update(&tile - tiles.data(), std::ssize(tiles));
-    const TileMembers members(context, key_counts, tile,
-                              values.description().key_format(options.packing.scale < 0));
-    members.collect(stager, values, along, tile.slab, keys);
-    const percentile::Percentiles percentiles(context, options, tile.groups.size() * volume(tile.slab));
+    const TileMembers members(context, key_counts, tile, values.description().key_format(packing.scale < 0));
+    members.collect(stager, values, along, tile.slab, key_columns.array());
+    const percentile::Percentiles percentiles(context, options, packing,
+                                              tile.groups.size() * volume(tile.slab));
 
     // A long group is searched alone, since that takes memory for every column that goes with it.
     for (Range run{tile.groups.begin, tile.groups.begin}; run.end < tile.groups.end;) {
@@ -145,7 +166,8 @@ void percentiles_of_groups(
       for (; run.end < tile.groups.end && std::max(longest, key_counts.rows[run.end]) <= longest_column;
            ++run.end)
         longest = std::max(longest, key_counts.rows[run.end]);
-      take({tile.slab, run}, percentiles.of(members.share(run.shifted(-tile.groups.begin), longest)));
+      writer.write(tile.slab, run, {key_counts.rows.begin() + run.begin, key_counts.rows.begin() + run.end},
+                   percentiles.of(members.share(run.shifted(-tile.groups.begin), longest)));
     }
   }
 }

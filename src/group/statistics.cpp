@@ -15,10 +15,11 @@ Tracking tracking_for(const std::vector<Statistic>& statistics) {
           .sums = has(Statistic::sum) || has(Statistic::mean)};
 }
 
-GroupResults finish_groups(const Context& context, const Groups& groups, Range part,
+GroupResults finish_groups(const JobContext& context, const Groups& groups, Range part,
                            const std::vector<Statistic>& statistics) {
   const States states = groups.table.states();
   GroupResults finished;
+  const Device::Unplanned unplanned(context.device, "the table of groups");
   std::array<std::byte*, statistic_names.size()> addresses{};
   for (const Statistic statistic : statistics) {
     finished.arrays.emplace_back(context.device, result_type(statistic, states.format.type), part.size(),

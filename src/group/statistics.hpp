@@ -5,7 +5,6 @@
 
 namespace rankwise::group {
 
-enum class Statistic { count, min, max, argmin, argmax, sum, mean };
 inline constexpr std::array statistic_names{"count", "min", "max", "argmin", "argmax", "sum", "mean"};
 
 inline const char* name_of(Statistic statistic) { return statistic_names[static_cast<size_t>(statistic)]; }
@@ -18,7 +17,7 @@ struct GroupResults {
 };
 
 /// `part` counts this rank's groups.
-GroupResults finish_groups(const Context& context, const Groups& groups, Range part,
+GroupResults finish_groups(const JobContext& context, const Groups& groups, Range part,
                            const std::vector<Statistic>& statistics);
 
 }  // namespace rankwise::group

@@ -25,7 +25,7 @@ class Lists {
 
 class Finder {
  public:
-  Finder(const Context& context, const Problem& problem, const Plan& plan, const PointSource& data,
+  Finder(const JobContext& context, const Problem& problem, const Plan& plan, const PointSource& data,
          const PointSource& queries, int64_t first_query)
       : context_(context),
         problem_(problem),
@@ -136,7 +136,7 @@ class Finder {
                   errors.bound.row());
   }
 
-  const Context& context_;
+  const JobContext& context_;
   const Problem& problem_;
   const Plan& plan_;
   const PointSource& data_;
@@ -148,7 +148,7 @@ class Finder {
 
 }  // namespace
 
-void find_neighbours(const Context& context, const Problem& problem, const Plan& plan,
+void find_neighbours(const JobContext& context, const Problem& problem, const Plan& plan,
                      const PointSource& data, const PointSource& queries,
                      const std::function<void(Found)>& take, int64_t first_query) {
   Finder finder(context, problem, plan, data, queries, first_query);

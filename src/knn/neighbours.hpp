@@ -26,7 +26,7 @@ struct Found {
 
 /// Collective. All ranks call `take` for each batch, in order. Refuses coordinates that are missing or too
 /// large, before the first call.
-void find_neighbours(const Context& context, const Problem& problem, const Plan& plan,
+void find_neighbours(const JobContext& context, const Problem& problem, const Plan& plan,
                      const PointSource& data, const PointSource& queries,
                      const std::function<void(Found)>& take, int64_t first_query = 0);
 

@@ -27,7 +27,38 @@ struct BatchCost {
   int64_t operator()(int64_t queries) const { return queries * each + for_uneven_shares; }
 };
 
+Metric kernel_metric(DistanceMetric metric) {
+  switch (metric) {
+    case DistanceMetric::manhattan: return Metric::manhattan;
+    case DistanceMetric::chebyshev: return Metric::chebyshev;
+    case DistanceMetric::cosine: return Metric::cosine;
+    case DistanceMetric::dot: return Metric::dot;
+    default: return Metric::squares;
+  }
+}
+
 }  // namespace
+
+Problem Problem::of(const Array::Description& data, const Array::Description* queries, DistanceMetric metric,
+                    int64_t k) {
+  const Array::Description& asked = queries != nullptr ? *queries : data;
+  const Problem problem{.metric = kernel_metric(metric),
+                        .takes_roots = metric == DistanceMetric::euclidean,
+                        .k = k,
+                        .width = data.shape[1],
+                        .rows = Range{0, data.shape[0]}.shifted(data.axes.front().first),
+                        .data_type = data.type,
+                        .queries = asked.shape[0],
+                        .query_type = asked.type,
+                        .is_self_join = queries == nullptr};
+  if (k > problem.rows.size() - (problem.is_self_join ? 1 : 0)) {
+    throw bad_input("{} are asked for, but {} has only {}{}", counted(k, "neighbour"), data.label,
+                    counted(problem.rows.size(), "row"),
+                    problem.is_self_join ? ", and a row is not its own neighbour" : "") |
+        Remedy{"k", "lower {}"};
+  }
+  return problem;
+}
 
 double Problem::core_seconds() const {
   return core_seconds(choose_method(shape(), queries, std::numeric_limits<int64_t>::max()), queries);
@@ -54,9 +85,10 @@ Plan Plan::make(const Problem& problem, int ranks, int64_t memory) {
   const int64_t shard_bytes = shard_rows * row_bytes;
   const int64_t plain_workspace = least_workspace(choose_method(shape, 1, 0), shape);
   if (const int64_t least = batch_bytes(1) + row_bytes + plain_workspace; least > memory) {
-    throw out_of_resources("{} of a query of {} need {} on a rank, which has {}; raise --memory",
+    throw out_of_resources("{} of a query of {} need {} on a rank, which has {}",
                            counted(problem.k, "neighbour"), counted(problem.width, "coordinate"),
-                           readable_bytes(least), readable_bytes(memory));
+                           readable_bytes(least), readable_bytes(memory)) |
+        more_memory();
   }
 
   // Queries take up to a quarter, and the workspace up to half of the rest.

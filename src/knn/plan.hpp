@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/knn/search.hpp"
+#include "src/core/array.hpp"
 
 namespace rankwise::knn {
 
@@ -15,6 +16,10 @@ struct Problem {
   int64_t queries = 0;
   ElementType query_type;
   bool is_self_join = false;
+
+  /// Without `queries`, each row of the data is one. Refuses more neighbours than there are rows.
+  static Problem of(const Array::Description& data, const Array::Description* queries, DistanceMetric metric,
+                    int64_t k);
 
   /// A row finds itself too, and is dropped at the end.
   int64_t list_length() const { return k + (is_self_join ? 1 : 0); }

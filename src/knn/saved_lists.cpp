@@ -26,7 +26,7 @@ Block as_lists(std::vector<T>& values, int64_t k) {
 
 /// A run can stop only between batches, so they are cut to some seconds, unless most of the time would then
 /// go into what each batch repeats: reading the shard if it does not stay in memory, and preparing it.
-int64_t queries_in_a_step(const Context& context, const Problem& problem, const Plan& plan) {
+int64_t queries_in_a_step(const JobContext& context, const Problem& problem, const Plan& plan) {
   constexpr double step_seconds = 5;
   constexpr double cores_to_match_a_gpu = 1000;
   constexpr double bytes_read_per_second = 1e9;
@@ -47,7 +47,7 @@ int64_t queries_in_a_step(const Context& context, const Problem& problem, const 
 
 }  // namespace
 
-void save_neighbours(const Context& context, const Problem& problem, Plan plan, const PointSource& data,
+void save_neighbours(const JobContext& context, const Problem& problem, Plan plan, const PointSource& data,
                      const PointSource& queries, Checkpoint& checkpoint) {
   const int64_t k = problem.k;
   RowLog log(checkpoint, context.logger, problem.queries, k * int64_t{sizeof(int64_t) + sizeof(double)},
@@ -65,7 +65,7 @@ void save_neighbours(const Context& context, const Problem& problem, Plan plan, 
     find_neighbours(context, problem, plan, data, queries, save, to_do.begin);
 }
 
-void replay_neighbours(const Context& context, const Problem& problem, const Plan& plan,
+void replay_neighbours(const JobContext& context, const Problem& problem, const Plan& plan,
                        Checkpoint& checkpoint, const std::function<void(Found)>& take) {
   const int64_t k = problem.k;
   Progress progress(context.logger, "writing");

@@ -7,11 +7,11 @@
 namespace rankwise::knn {
 
 /// Collective. Finds the neighbours that `checkpoint` lacks, and adds them to it.
-void save_neighbours(const Context& context, const Problem& problem, Plan plan, const PointSource& data,
+void save_neighbours(const JobContext& context, const Problem& problem, Plan plan, const PointSource& data,
                      const PointSource& queries, Checkpoint& checkpoint);
 
 /// Collective. Calls `take` as `find_neighbours` does, with the lists of a checkpoint that has all.
-void replay_neighbours(const Context& context, const Problem& problem, const Plan& plan,
+void replay_neighbours(const JobContext& context, const Problem& problem, const Plan& plan,
                        Checkpoint& checkpoint, const std::function<void(Found)>& take);
 
 }  // namespace rankwise::knn

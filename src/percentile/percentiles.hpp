@@ -1,19 +1,18 @@
 // Percentiles of the columns of an array.
 #pragma once
 
-#include "src/core/selection/percentiles.hpp"
-#include "src/core/slab_plan.hpp"
+#include "src/core/selection/percentile_writer.hpp"
 
 namespace rankwise::percentile {
 
 /// Collective. Refuses only a memory too small for the tables of one column.
-SlabPlan plan_percentiles(const Context& context, const AxisLayout& array, int64_t element_bytes,
+SlabPlan plan_percentiles(const JobContext& context, const AxisLayout& array, int64_t element_bytes,
                           int64_t percents);
 
-/// Collective. Reads the slabs of `plan` and hands on their answers. A spread slab's goes to the root alone.
-void percentiles_of_array(const Context& context, Array& array, const AxisLayout& along, const SlabPlan& plan,
-                          const PercentileOptions& options,
-                          const std::function<void(const Box&, const Percentiles::Answer&)>& take);
+/// Collective. Reads the slabs of `plan` and writes their answers; the root alone writes those of a spread
+/// slab.
+void percentiles_of_array(const JobContext& context, Array& array, const AxisLayout& along,
+                          const SlabPlan& plan, const PercentileOptions& options, const Sink& sink);
 
 constexpr double percentile_core_seconds(double values) { return 1.2e-8 * values; }
 

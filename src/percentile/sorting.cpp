@@ -5,7 +5,6 @@
 #include "comm/partition.hpp"
 #include "kernels/percentile/passes.hpp"
 #include "kernels/primitives/transpose.hpp"
-#include "src/core/device_stager.hpp"
 #include "src/core/selection/places.hpp"
 
 namespace rankwise::percentile {
@@ -18,7 +17,7 @@ constexpr int64_t fewest_spread_rows = 1 << 16;
 constexpr int64_t spread_rows_per_column = 256;
 
 /// Collective. For each of `places` in the order of all ranks' keys, how many of this rank's come before it.
-std::vector<int64_t> find_cuts(const Context& context, const Block& sorted,
+std::vector<int64_t> find_cuts(const JobContext& context, const Block& sorted,
                                const std::vector<int64_t>& places) {
   const auto of_rank =
       context.world.all_gather_lists(equals_in(context, sorted, keys_at_places(context, sorted, places)));
@@ -52,7 +51,7 @@ BlockPair first_rows(const std::array<BlockBuffer, 2>& buffers, int64_t rows) {
 
 }  // namespace
 
-Sorter::Sorter(const Context& context, const SlabPlan& plan, int64_t all_rows, ElementType key,
+Sorter::Sorter(const JobContext& context, const SlabPlan& plan, int64_t all_rows, ElementType key,
                std::optional<int64_t> first_index)
     : context_(context),
       is_spread_(plan.is_spread),
@@ -112,7 +111,7 @@ void Sorter::exchange(BlockPair& keys, BlockPair& indices) const {
   }
 }
 
-SlabPlan plan_sort(const Context& context, const AxisLayout& array, ElementType type, bool with_indices) {
+SlabPlan plan_sort(const JobContext& context, const AxisLayout& array, ElementType type, bool with_indices) {
   const int64_t index_bytes = with_indices ? sizeof(int64_t) : 0;
   const int64_t held = type.bytes + index_bytes;
   const int64_t working = 2 * (KeyFormat::of(type).key_type().bytes + index_bytes);
@@ -128,21 +127,20 @@ SlabPlan plan_sort(const Context& context, const AxisLayout& array, ElementType 
     return plan_by_rows(context, array, spread.columns_within(memory), own_rows);
   if (const auto plan = plan_by_columns(context, array, type.bytes, whole)) return *plan;
   throw out_of_resources(
-      "sorting a column of {} needs {} on each of {}, and a rank has {}; raise --memory or use more ranks",
-      counted(array.rows(), "row"),
+      "sorting a column of {} needs {} on each of {}, and a rank has {}", counted(array.rows(), "row"),
       readable_bytes(std::min(whole.fixed + whole.per_column, spread.fixed + spread.per_column)),
-      counted(ranks, "rank"), readable_bytes(memory));
+      counted(ranks, "rank"), readable_bytes(memory)) |
+      more_memory(true);
 }
 
-void sort_array(const Context& context, Array& array, const AxisLayout& along, const SlabPlan& plan,
-                SortOptions options,
-                const std::function<void(size_t dataset, const Box&, const std::byte*)>& write) {
+void sort_array(const JobContext& context, Array& array, const AxisLayout& along, const SlabPlan& plan,
+                const SortOptions& options, const Sink& sink) {
   const KeyFormat format = array.description().key_format(options.descending);
   const int64_t first_index = array.description().axes[along.axis].first;
   const Sorter sorter(context, plan, along.rows(), format.key_type(),
-                      options.with_indices ? std::optional(first_index) : std::nullopt);
+                      options.indices ? std::optional(first_index) : std::nullopt);
   const BlockBuffer values(context.device, format.type, plan.widest, plan.rows.size());
-  const BlockBuffer indices(context.device, type_of<int64_t>, options.with_indices ? plan.widest : 0,
+  const BlockBuffer indices(context.device, type_of<int64_t>, options.indices ? plan.widest : 0,
                             plan.rows.size());
   const std::array results{values.block(), indices.block()};
   DeviceStager stager(context);
@@ -151,12 +149,14 @@ void sort_array(const Context& context, Array& array, const AxisLayout& along, c
     progress.update(index, std::ssize(plan.slabs));
     const Box box = along.box(plan.slabs[index], plan.rows);
     std::byte* const address = values.block().bytes().address();
-    stager.load(array, box, address);
-    sorter.sort(along.in_memory(address, format, plan.slabs[index], plan.rows.size()), address,
-                indices.block().bytes().address());
-    for (size_t dataset = 0; dataset < (options.with_indices ? 2 : 1); ++dataset) {
-      stager.store(results[dataset].bytes().address(), box, results[dataset].type().bytes,
-                   [&](const Box& part, const std::byte* bytes) { write(dataset, part, bytes); });
+    std::byte* const in_place = array.find_on_device(box);
+    context.world.refuse_if_cancelled();
+    if (in_place == nullptr) stager.load(array, box, address);
+    sorter.sort(along.in_memory(in_place != nullptr ? in_place : address, format, plan.slabs[index],
+                                plan.rows.size()),
+                address, indices.block().bytes().address());
+    for (size_t dataset = 0; dataset < (options.indices ? 2 : 1); ++dataset) {
+      stager.store(results[dataset].bytes().address(), box, results[dataset].type().bytes, sink, dataset);
     }
   }
 }

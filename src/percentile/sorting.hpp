@@ -5,6 +5,8 @@
 
 #include "kernels/primitives/sort.hpp"
 #include "kernels/runtime/buffer.hpp"
+#include "rankwise/options.hpp"
+#include "src/core/device_stager.hpp"
 #include "src/core/slab_plan.hpp"
 
 namespace rankwise::percentile {
@@ -13,7 +15,7 @@ namespace rankwise::percentile {
 class Sorter {
  public:
   /// Indices count from `first_index` at the array's first row. Without one, there are none.
-  Sorter(const Context& context, const SlabPlan& plan, int64_t all_rows, ElementType key,
+  Sorter(const JobContext& context, const SlabPlan& plan, int64_t all_rows, ElementType key,
          std::optional<int64_t> first_index);
 
   /// Collective if the plan is spread; each rank then ends with the same rows as it brought.
@@ -24,7 +26,7 @@ class Sorter {
   /// Trades the sorted keys of one column, with their indices, for those that belong in this rank's rows.
   void exchange(BlockPair& keys, BlockPair& indices) const;
 
-  Context context_;
+  JobContext context_;
   bool is_spread_;
   Range rows_;
   int64_t all_rows_;
@@ -35,17 +37,11 @@ class Sorter {
 };
 
 /// Collective. Refuses a column that does not fit the ranks together.
-SlabPlan plan_sort(const Context& context, const AxisLayout& array, ElementType type, bool with_indices);
+SlabPlan plan_sort(const JobContext& context, const AxisLayout& array, ElementType type, bool with_indices);
 
-struct SortOptions {
-  bool descending = false;
-  bool with_indices = false;
-};
-
-/// Collective. `write` gets host memory: the values as dataset 0, and the indices as dataset 1.
-void sort_array(const Context& context, Array& array, const AxisLayout& along, const SlabPlan& plan,
-                SortOptions options,
-                const std::function<void(size_t dataset, const Box&, const std::byte*)>& write);
+/// Collective. Writes the values as dataset 0, and the indices as dataset 1.
+void sort_array(const JobContext& context, Array& array, const AxisLayout& along, const SlabPlan& plan,
+                const SortOptions& options, const Sink& sink);
 
 constexpr double sort_core_seconds(double values) { return 2e-8 * values; }
 

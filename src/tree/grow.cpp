@@ -18,7 +18,7 @@ int64_t planned_bytes(const Problem& problem, int ranks) {
 /// Any allocation may be refused, so the ranks agree before each exchange.
 class Grower {
  public:
-  Grower(const Context& context, const Problem& problem, Attributes& attributes)
+  Grower(const JobContext& context, const Problem& problem, Attributes& attributes)
       : context_(context),
         device_(context.device),
         attributes_(attributes),
@@ -121,7 +121,7 @@ class Grower {
     return next;
   }
 
-  Context context_;
+  JobContext context_;
   Device& device_;
   Attributes& attributes_;
   int64_t ranks_with_columns_;
@@ -145,10 +145,10 @@ double Problem::core_seconds() const {
 
 void Problem::require_memory(int ranks, int64_t memory) const {
   if (planned_bytes(*this, ranks) <= memory) return;
-  throw out_of_resources("{} of {} need {} on a rank, which has {}; raise --memory{}",
-                         counted(columns(), "attribute"), counted(rows, "row"),
-                         readable_bytes(planned_bytes(*this, ranks)), readable_bytes(memory),
-                         ranks < columns() ? " or use more ranks" : "");
+  throw out_of_resources("{} of {} need {} on a rank, which has {}", counted(columns(), "attribute"),
+                         counted(rows, "row"), readable_bytes(planned_bytes(*this, ranks)),
+                         readable_bytes(memory)) |
+      more_memory(ranks < columns());
 }
 
 std::string Problem::describe_plan(int ranks) const {
@@ -174,8 +174,8 @@ Tree GrownTree::download(Stream& stream) const {
   return tree;
 }
 
-GrownTree grow(const Context& context, const Problem& problem, Attributes& attributes) {
-  context.device.expect_unplanned("the tree");
+GrownTree grow(const JobContext& context, const Problem& problem, Attributes& attributes) {
+  const Device::Unplanned unplanned(context.device, "the tree");
   return Grower(context, problem, attributes).grow();
 }
 

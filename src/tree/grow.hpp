@@ -37,6 +37,6 @@ struct GrownTree {
 };
 
 /// Collective. Uses up the order of `attributes`.
-GrownTree grow(const Context& context, const Problem& problem, Attributes& attributes);
+GrownTree grow(const JobContext& context, const Problem& problem, Attributes& attributes);
 
 }  // namespace rankwise::tree

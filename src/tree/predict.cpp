@@ -1,8 +1,8 @@
 #include "src/tree/predict.hpp"
 
-#include "comm/partition.hpp"
 #include "kernels/runtime/buffer.hpp"
 #include "src/core/device_stager.hpp"
+#include "src/core/slab_plan.hpp"
 
 namespace rankwise::tree {
 namespace {
@@ -11,7 +11,7 @@ constexpr int64_t ample_bytes_of_rows = int64_t{256} << 20;
 
 }  // namespace
 
-Predictor::Predictor(const Context& context, const TrainedTree& model, Array& rows)
+Predictor::Predictor(const JobContext& context, const TrainedTree& model, Array& rows)
     : context_(context),
       model_(model),
       rows_(rows),
@@ -19,11 +19,12 @@ Predictor::Predictor(const Context& context, const TrainedTree& model, Array& ro
       row_bytes_(model.columns() * rows.description().type.bytes + int64_t{sizeof(int64_t)}) {
   const int64_t memory = context.device.memory_limit();
   if (tree_bytes_ + row_bytes_ > memory) {
-    throw out_of_resources("the tree and one row need {} on a rank, which has {}; raise --memory",
-                           readable_bytes(tree_bytes_ + row_bytes_), readable_bytes(memory));
+    throw out_of_resources("the tree and one row need {} on a rank, which has {}",
+                           readable_bytes(tree_bytes_ + row_bytes_), readable_bytes(memory)) |
+        more_memory();
   }
   rows_at_once_ = std::clamp<int64_t>(std::min(memory - tree_bytes_, ample_bytes_of_rows) / row_bytes_, 1,
-                                      ceil_div(rows.description().shape[0], context.world.size()));
+                                      AxisLayout::of(rows.description()).most_rows(context.world));
 }
 
 std::string Predictor::describe_plan() const {
@@ -41,17 +42,19 @@ void Predictor::run(const std::function<void(Range, const std::vector<int64_t>&)
   const TreeView view{nodes.span().address(),
                       model_.algorithm == Algorithm::id3 ? values.span().address() : nullptr,
                       are_categories.span().address()};
-  const BlockBuffer cells(device, description.type, rows_at_once_, model_.columns());
   const Buffer<int64_t> ends(device, rows_at_once_);
 
   DeviceStager stager(context_);
+  DeviceWindow window(stager, rows_);
   Progress progress(context_.logger, "predicting");
-  const Range own = Partition(description.shape[0], context_.world.size()).share(context_.world.rank());
+  const Range own = AxisLayout::of(description).own_rows(context_.world);
   for (const Range rows : own.pieces(rows_at_once_)) {
     progress.update(rows.begin - own.begin, own.size());
     const Range places{0, rows.size()};
-    stager.load(rows_, {rows, {0, model_.columns()}}, cells.block().bytes().address());
-    descend(context_.stream(), view, Points::of(cells.block().slice(places)), ends.slice(places));
+    const Bytes cells(window.show({rows, {0, model_.columns()}}),
+                      rows.size() * model_.columns() * description.type.bytes);
+    descend(context_.stream(), view, Points::of({cells, description.type, rows.size(), model_.columns()}),
+            ends.slice(places));
     take(rows, context_.stream().download(ends.slice(places)));
   }
 }

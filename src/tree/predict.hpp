@@ -10,7 +10,7 @@ namespace rankwise::tree {
 class Predictor {
  public:
   /// `rows` has the model's columns. Refuses a tree that does not fit the device.
-  Predictor(const Context& context, const TrainedTree& model, Array& rows);
+  Predictor(const JobContext& context, const TrainedTree& model, Array& rows);
 
   static double core_seconds(int64_t rows) { return 2e-7 * static_cast<double>(rows); }
   std::string describe_plan() const;
@@ -19,7 +19,7 @@ class Predictor {
   void run(const std::function<void(Range, const std::vector<int64_t>&)>& take) const;
 
  private:
-  Context context_;
+  JobContext context_;
   const TrainedTree& model_;
   Array& rows_;
   int64_t tree_bytes_;

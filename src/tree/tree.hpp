@@ -26,6 +26,12 @@ struct Tree {
   int64_t rows_of(int64_t node) const {
     return std::accumulate(counts_of(node).begin(), counts_of(node).end(), int64_t{0});
   }
+  /// The share of each class among the node's rows.
+  void write_shares(int64_t node, double* shares) const {
+    const auto all = static_cast<double>(rows_of(node));
+    std::ranges::transform(counts_of(node), shares,
+                           [&](int64_t count) { return static_cast<double>(count) / all; });
+  }
   /// Of equally common classes, the lowest.
   int64_t majority(int64_t node) const {
     return std::ranges::max_element(counts_of(node)) - counts_of(node).begin();

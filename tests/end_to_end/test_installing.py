@@ -1,11 +1,12 @@
-"""The installed program and the Debian package work away from the checkout."""
+"""The installed program, the library and the Debian package work away from the checkout."""
 
 import os
+import re
 import shutil
 import subprocess
 
 import pytest
-from conftest import ENVIRONMENT, ROOT
+from conftest import ENVIRONMENT, ROOT, launcher
 
 pytestmark = pytest.mark.heavy
 
@@ -38,6 +39,49 @@ def check_installation(rw, prefix):
 def test_install(rw, build):
     output_of("cmake", "--install", build, "--prefix", rw.folder / "prefix")
     check_installation(rw, rw.folder / "prefix")
+
+
+def test_examples_of_the_library(rw, build):
+    prefix, examples = rw.folder / "prefix", rw.folder / "examples"
+    output_of("cmake", "--install", build, "--prefix", prefix)
+    flags = "-DCMAKE_CXX_FLAGS=-Wall -Wextra -Werror"
+    source = prefix / "share/rankwise/examples"
+    output_of("cmake", "-S", source, "-B", examples, f"-DCMAKE_PREFIX_PATH={prefix}", flags)
+    output_of("cmake", "--build", examples)
+    assert "0 tests failed out of 6" in output_of("ctest", "--test-dir", examples, env=ENVIRONMENT)
+
+    # The guide shows their lines, and what they print.
+    guide = (ROOT / "docs/library.md").read_text()
+    for example in source.glob("*.cpp"):
+        section = guide.split(f"examples/{example.name})")[1].split("\n## ")[0]
+        code, printed = re.findall(r"```\w+\n(.*?)```", section, re.DOTALL)[:2]
+        for line in code.splitlines():
+            assert line.strip() == "..." or line.strip() in example.read_text(), line
+        on_cpus = ENVIRONMENT | {"CUDA_VISIBLE_DEVICES": ""}
+        assert output_of(*launcher(2), examples / example.stem, env=on_cpus) == printed
+
+
+def test_the_library_is_a_guest(build):
+    """It needs no file format, shows no foreign symbol, and has no way to print, exit or take a signal."""
+    library = build / "librankwise.so"
+    assert not re.search("hdf5|netcdf|boost", output_of("readelf", "--dynamic", library))
+    assert not re.search(r" (cuda|nccl|MPI_)", output_of("nm", "-D", "--defined-only", library))
+    assert "MPI_Init_thread" not in output_of("nm", "-D", library)
+    # The library as a whole also has what the CUDA runtime imports.
+    layers = [*build.glob("kernels/*.a"), *build.glob("src/*.a")]
+    own = [path for path in layers if not re.search("_(io|bench|cli)", path.name)]
+    imports = set(output_of("nm", "--undefined-only", *own).split())
+    assert len(own) == 7 and "memcpy" in imports
+    assert not imports & {
+        "stdout",
+        "stderr",
+        "_ZSt4cout",
+        "_ZSt4cerr",
+        "exit",
+        "_Exit",
+        "signal",
+        "sigaction",
+    }
 
 
 @pytest.mark.usefixtures("open_mpi")

@@ -31,7 +31,7 @@ struct HostRows {
 };
 
 template <class T>
-void check_relax(const Context& context, int64_t height, int64_t strips, int64_t pivots, Range skipped) {
+void check_relax(const JobContext& context, int64_t height, int64_t strips, int64_t pivots, Range skipped) {
   const int64_t width = strips * strip_bytes / int64_t{sizeof(T)};
   const int64_t first_pivot = width - pivots;
   HostRows<T> before(height, width, 1);
@@ -56,7 +56,7 @@ void check_relax(const Context& context, int64_t height, int64_t strips, int64_t
 }
 
 template <class T>
-void check_close(const Context& context, int64_t pivots, int64_t first_pivot) {
+void check_close(const JobContext& context, int64_t pivots, int64_t first_pivot) {
   HostRows<T> before(pivots, padded_columns(first_pivot + pivots + 1, type_of<T>), 3);
   for (int64_t k = 0; k < pivots; ++k) before.at(k, first_pivot + k) = 0;
   HostRows<T> expected = before;

@@ -1,5 +1,4 @@
 #include "kernels/runtime/buffer.hpp"
-#include "kernels/runtime/gpu.hpp"
 #include "tests/support/machines.hpp"
 
 namespace rankwise::testing {
@@ -15,19 +14,14 @@ TEST(Device, CountsBuffersAgainstItsLimit) {
   EXPECT_EQ(device.peak_bytes(), 80);
 }
 
-class DeviceLifetime : public MachineTest {};
-
-TEST_P(DeviceLifetime, BufferOutlivesItsDevice) {
-  const std::vector<int64_t> values{3, 1, 4};
-  Buffer<int64_t> kept;
+TEST(Device, RefusesOnlyWhileWorkIsUnplanned) {
+  Device device(make_cpu_stream(1), 100);
   {
-    Device device(GetParam() == "cpu" ? make_cpu_stream(1) : open_gpu(0, 1).stream, 100);
-    kept = {device, values};
+    const Device::Unplanned unplanned(device, "the table");
+    EXPECT_THROW(Buffer<int64_t>(device, 13), Refusal);
   }
-  EXPECT_EQ(context().stream().download(kept.span()), values);
+  EXPECT_THROW(Buffer<int64_t>(device, 13), Fault);
 }
-
-INSTANTIATE_TEST_SUITE_P(, DeviceLifetime, each_device(), machine_name);
 
 }  // namespace
 }  // namespace rankwise::testing

@@ -124,7 +124,7 @@ class Columnwise : public testing::MachineTest {
     Device device(context().stream().make_urgent_stream(),
                   setting.spare_memory + (columns + 1) * (search_bytes_per_column + 32 * setting.percents));
     const Percentiles percentiles({context().world, device, context().transport, context().logger}, options,
-                                  columns);
+                                  {}, columns);
     const auto answer =
         percentiles.of(LocalColumns::in_memory(sample.held_in(input, rows.size()), setting.is_spread));
     const auto found = device.stream().download(Span(answer.values.address(), columns * setting.percents));

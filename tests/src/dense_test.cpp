@@ -13,7 +13,7 @@ using testing::world;
 class DenseOnRanks : public testing::MachineTest {
  protected:
   /// Checks every distance of this rank, and returns how many bits they were computed in.
-  static int64_t check(const Context& context, const Graph& graph, std::optional<int64_t> panel_rows) {
+  static int64_t check(const JobContext& context, const Graph& graph, std::optional<int64_t> panel_rows) {
     const auto weights = weights_of(graph);
     const Problem problem{graph.name, graph.vertices, *weights};
     const Distances distances =

@@ -32,7 +32,7 @@ TEST_P(HostBuffers, LongChunksArriveWithinTheBound) {
   const Shape chunk{40, 4, 4};
   const Box box{{3, 40}, {2, 13}, {1, 22}};
   for (const int64_t cells : {100, 700, 2500, 100'000}) {
-    Context bounded = context();
+    JobContext bounded = context();
     bounded.host_buffer_bytes = cells * int64_t{sizeof(int32_t)};
     ChunkedPositions array({40, 13, 22}, chunk);
     const Buffer<int32_t> loaded(bounded.device, volume(box));

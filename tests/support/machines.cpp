@@ -26,7 +26,7 @@ void MachineTest::SetUp() {
     GTEST_SKIP() << "no GPU: " << gpus.why_none;
 }
 
-Context MachineTest::context() {
+JobContext MachineTest::context() {
   static const Logger silent;
   const MachineOptions options{GetParam() == "cpu" ? DeviceChoice::cpu : DeviceChoice::gpu,
                                GetParam() == "gpu_nccl" ? CommChoice::nccl : CommChoice::mpi, std::nullopt,

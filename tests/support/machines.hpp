@@ -13,7 +13,7 @@ World& world();
 class MachineTest : public ::testing::TestWithParam<std::string> {
  protected:
   void SetUp() override;
-  static Context context();
+  static JobContext context();
 };
 
 inline auto each_device() { return ::testing::Values("cpu", "gpu_mpi"); }

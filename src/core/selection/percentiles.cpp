@@ -1,12 +1,14 @@
 #include "src/core/selection/percentiles.hpp"
 
+#include <fmt/ranges.h>
+
 #include "kernels/percentile/passes.hpp"
 
 namespace rankwise::percentile {
 namespace {
 
 std::vector<double> quantiles_of(std::vector<double> percents) {
-  for (double& percent : percents) percent /= 100;
+  for (double& percent : percents) percent = std::fabs(percent) / 100;  // never -0
   return percents;
 }
 
@@ -14,14 +16,30 @@ int64_t keys_per_column(int64_t percents) { return 2 * std::min(percents, most_p
 
 }  // namespace
 
+void check(const PercentileOptions& options) {
+  if (options.percents.empty())
+    throw wrong_usage("no percentile is asked for") | Remedy{"percents", "name one in {}"};
+  for (const double percent : options.percents) {
+    if (!(percent >= 0 && percent <= 100))
+      throw wrong_usage("a percent is from 0 to 100, not {}", percent) | Remedy{"percents", "correct {}"};
+  }
+}
+
+std::string describe(const PercentileOptions& options) {
+  return fmt::format("percentiles [{}], method {}, nan {}", fmt::join(options.percents, " "),
+                     static_cast<int>(options.method), static_cast<int>(options.nan));
+}
+
 int64_t Percentiles::bytes_per_column(int64_t percents) {
   return percents * int64_t{sizeof(double)} + (keys_per_column(percents) + 1) * int64_t{sizeof(int64_t)};
 }
 
-Percentiles::Percentiles(const Context& context, PercentileOptions options, int64_t most_columns)
+Percentiles::Percentiles(const JobContext& context, const PercentileOptions& options, Packing packing,
+                         int64_t most_columns)
     : context_(context),
-      options_(std::move(options)),
-      quantiles_(quantiles_of(options_.percents)),
+      method_(options.method),
+      packing_(packing),
+      quantiles_(quantiles_of(options.percents)),
       device_quantiles_(context.device, quantiles_),
       keys_(context.device, most_columns * keys_per_column(std::ssize(quantiles_))),
       counts_(context.device, most_columns),
@@ -33,11 +51,11 @@ Percentiles::Answer Percentiles::of(const LocalColumns& share) const {
   for (const Range group : Range{0, std::ssize(quantiles_)}.pieces(most_pairs)) {
     const HostTargets wanted{Targets::Kind::percentiles, 2 * group.size(),
                              std::vector(quantiles_.begin() + group.begin, quantiles_.begin() + group.end), 0,
-                             options_.method};
+                             method_};
     const Targets targets = wanted.with_numbers_at(device_quantiles_.slice(group).address());
     const Selection found{{keys_.span().address(), share.columns, wanted.count}, answer.counts};
     find_places(context_, share, wanted, targets, found);
-    interpolate_percentiles(context_.stream(), found, targets, share.format, options_.packing,
+    interpolate_percentiles(context_.stream(), found, targets, share.format, packing_,
                             answer.values.slice(group));
   }
   return answer;

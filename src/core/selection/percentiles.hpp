@@ -2,16 +2,14 @@
 #pragma once
 
 #include "kernels/runtime/buffer.hpp"
+#include "rankwise/options.hpp"
 #include "src/core/selection/places.hpp"
 
 namespace rankwise::percentile {
 
-struct PercentileOptions {
-  std::vector<double> percents;
-  Method method = Method::linear;
-
-  Packing packing = {};
-};
+/// Refuses a list of percents that is empty or out of range.
+void check(const PercentileOptions& options);
+std::string describe(const PercentileOptions& options);
 
 /// Finds the same percentiles for slab after slab.
 class Percentiles {
@@ -25,15 +23,17 @@ class Percentiles {
   /// What an answer takes, and the keys from which it is made.
   static int64_t bytes_per_column(int64_t percents);
 
-  Percentiles(const Context& context, PercentileOptions options, int64_t most_columns);
+  Percentiles(const JobContext& context, const PercentileOptions& options, Packing packing,
+              int64_t most_columns);
 
   /// Collective if the share is spread, and then every rank gets the answer. Its keys must ascend with the
   /// unpacked values.
   Answer of(const LocalColumns& share) const;
 
  private:
-  Context context_;
-  PercentileOptions options_;
+  JobContext context_;
+  Method method_;
+  Packing packing_;
   std::vector<double> quantiles_;
   Buffer<double> device_quantiles_;
   Buffer<uint64_t> keys_;

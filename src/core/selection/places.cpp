@@ -33,7 +33,7 @@ struct Found {
 };
 
 /// Columns that are interleaved are first copied apart, some at a time, where that reads faster.
-void select_in_memory(const Context& context, const Columns& columns, const Targets& targets,
+void select_in_memory(const JobContext& context, const Columns& columns, const Targets& targets,
                       const Selection& found, int64_t allowance) {
   constexpr int64_t fewest_columns_per_thread = 64;
   constexpr int64_t cached_bytes_per_thread = 256 << 10;
@@ -58,7 +58,7 @@ void select_in_memory(const Context& context, const Columns& columns, const Targ
   }
 }
 
-Found select_to_host(const Context& context, const Columns& columns, const HostTargets& wanted,
+Found select_to_host(const JobContext& context, const Columns& columns, const HostTargets& wanted,
                      int64_t allowance) {
   const Buffer<double> numbers(context.device, wanted.numbers);
   const Buffer<uint64_t> keys(context.device, columns.count() * wanted.count);
@@ -68,11 +68,11 @@ Found select_to_host(const Context& context, const Columns& columns, const HostT
   return {context.stream().download(keys.span()), context.stream().download(valid.span())};
 }
 
-bool is_shared(const Context& context, const LocalColumns& share) {
+bool is_shared(const JobContext& context, const LocalColumns& share) {
   return share.is_spread && context.world.size() > 1;
 }
 
-bool is_short(const Context& context, const LocalColumns& share) {
+bool is_short(const JobContext& context, const LocalColumns& share) {
   return !is_shared(context, share) && share.batches.size() == 1 && share.rows() <= longest_column;
 }
 
@@ -80,7 +80,7 @@ bool is_short(const Context& context, const LocalColumns& share) {
 class Search {
  public:
   /// `quantiles` says roughly where each pair lies: for all columns, or for each in turn.
-  Search(const Context& context, const LocalColumns& share, const HostTargets& wanted,
+  Search(const JobContext& context, const LocalColumns& share, const HostTargets& wanted,
          std::vector<double> quantiles, Budget budget)
       : context_(context),
         share_(share),
@@ -274,7 +274,7 @@ class Search {
     return found_;
   }
 
-  const Context& context_;
+  const JobContext& context_;
   const LocalColumns& share_;
   const HostTargets& wanted_;
   std::vector<double> quantiles_;
@@ -288,7 +288,7 @@ class Search {
 
 }  // namespace
 
-void find_places(const Context& context, const LocalColumns& share, const HostTargets& wanted,
+void find_places(const JobContext& context, const LocalColumns& share, const HostTargets& wanted,
                  const Targets& targets, const Selection& found) {
   const int64_t quarter = share.rows() * share.columns * share.format.type.bytes / 4;
   const bool selects_at_once = is_short(context, share);
@@ -316,7 +316,7 @@ void find_places(const Context& context, const LocalColumns& share, const HostTa
   context.stream().upload(found.valid, result.valid.data());
 }
 
-std::vector<uint64_t> keys_at_places(const Context& context, const Block& keys,
+std::vector<uint64_t> keys_at_places(const JobContext& context, const Block& keys,
                                      const std::vector<int64_t>& places) {
   const LocalColumns share =
       LocalColumns::in_memory(Columns::along_rows(keys, KeyFormat::of(keys.type())), true);
@@ -336,7 +336,8 @@ std::vector<uint64_t> keys_at_places(const Context& context, const Block& keys,
   return result;
 }
 
-std::vector<Range> equals_in(const Context& context, const Block& sorted, const std::vector<uint64_t>& keys) {
+std::vector<Range> equals_in(const JobContext& context, const Block& sorted,
+                             const std::vector<uint64_t>& keys) {
   const Buffer<Range> equals(context.device, std::ssize(keys));
   find_equals(context.stream(), sorted, Buffer<uint64_t>(context.device, keys).span(), equals.span());
   return context.stream().download(equals.span());

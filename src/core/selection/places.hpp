@@ -45,13 +45,14 @@ inline constexpr int64_t search_bytes_per_column = 48 << 10;
 
 /// Collective if the share is spread. Beyond the above it takes under a quarter of the share's bytes, or a
 /// few megabytes, and makes more passes if less is left. `targets` is `wanted` as the device sees it.
-void find_places(const Context& context, const LocalColumns& share, const HostTargets& wanted,
+void find_places(const JobContext& context, const LocalColumns& share, const HostTargets& wanted,
                  const Targets& targets, const Selection& found);
 
 /// Collective. The keys at `places` in the order of all ranks' `keys`, each of which is one row.
-std::vector<uint64_t> keys_at_places(const Context& context, const Block& keys,
+std::vector<uint64_t> keys_at_places(const JobContext& context, const Block& keys,
                                      const std::vector<int64_t>& places);
 /// For each of `keys`, the range of its equals in the only row of `sorted`.
-std::vector<Range> equals_in(const Context& context, const Block& sorted, const std::vector<uint64_t>& keys);
+std::vector<Range> equals_in(const JobContext& context, const Block& sorted,
+                             const std::vector<uint64_t>& keys);
 
 }  // namespace rankwise::percentile

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "src/core/array.hpp"
+#include "src/core/widening.hpp"
 
 namespace rankwise::io {
 
@@ -13,13 +14,6 @@ bool are_stored_alike(const Array::Description& a, const Array::Description& b);
 
 /// The same elements in the same shape.
 ArrayPointer redescribed(ArrayPointer array, Array::Description description);
-
-Array::Description widened_description(Array::Description description, ElementType type);
-/// Unpacked, as int32, int64, float32 or float64, with missing values as missing.hpp has them. An integer
-/// that would change is refused when it is read, unless the array may be rounded.
-ArrayPointer widened(ArrayPointer array, ElementType type);
-/// As the first of those types that suits its elements. Refuses a uint64 that is too large when it is read.
-ArrayPointer widened(ArrayPointer array);
 
 /// Only `part` of one axis.
 ArrayPointer sliced(ArrayPointer array, int64_t axis, Range part);

@@ -42,7 +42,7 @@ uint64_t join_checksums(World& world, uint64_t own) {
   return std::accumulate(all.begin(), all.end(), uint64_t{0});
 }
 
-std::string fingerprint(const Context& context, Array& array) {
+std::string fingerprint(const JobContext& context, Array& array) {
   constexpr int64_t cells_hashed_at_once = 1 << 22;
   const auto phase = context.during(Phase::read);
   const Array::Description& description = array.description();
@@ -67,14 +67,14 @@ std::string fingerprint(const Context& context, Array& array) {
                      join_checksums(context.world, sum));
 }
 
-std::string fingerprint(const Context& context, const KeyArray& keys) {
+std::string fingerprint(const JobContext& context, const KeyArray& keys) {
   std::string values = fingerprint(context, *keys.array);
   if (!keys.texts) return values;
   const auto text_at = [&](int64_t index) { return (*keys.texts)[index]; };
   return fmt::format("{}, texts {:016x}", values, checksum_of_texts(std::ssize(*keys.texts), text_at));
 }
 
-std::string fingerprint(const Context& context, const Graph& graph) {
+std::string fingerprint(const JobContext& context, const Graph& graph) {
   const Vertices& vertices = graph.vertices;
   const std::string names =
       fmt::format("{} vertices, {:016x}", vertices.size(),

@@ -17,9 +17,9 @@ uint64_t join_checksums(World& world, uint64_t own);
 
 // One short line that tells an input from any other, whatever its file is called. Those that take a context
 // are collective.
-std::string fingerprint(const Context& context, Array& array);
-std::string fingerprint(const Context& context, const KeyArray& keys);
-std::string fingerprint(const Context& context, const Graph& graph);
+std::string fingerprint(const JobContext& context, Array& array);
+std::string fingerprint(const JobContext& context, const KeyArray& keys);
+std::string fingerprint(const JobContext& context, const Graph& graph);
 std::string fingerprint(std::span<const int64_t> numbers);
 
 }  // namespace rankwise::io

@@ -2,11 +2,11 @@
 
 #include <bit>
 
+#include "src/core/edge_order.hpp"
 #include "src/io/arrays/array_views.hpp"
 #include "src/io/datasets/dataset_array.hpp"
 #include "src/io/datasets/own_file.hpp"
 #include "src/io/graphs/edge_collector.hpp"
-#include "src/io/graphs/edge_order.hpp"
 #include "src/io/sources/source_kind.hpp"
 #include "src/io/writing/converted_arrays.hpp"
 

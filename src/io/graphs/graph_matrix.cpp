@@ -2,63 +2,13 @@
 #include <fmt/ranges.h>
 #include <unordered_map>
 
+#include "src/core/adjusted_matrix.hpp"
 #include "src/io/arrays/array_views.hpp"
 #include "src/io/graphs/graph_formats.hpp"
 #include "src/io/graphs/vertex_names.hpp"
 
 namespace rankwise::io {
 namespace {
-
-Array::Description adjusted(Array::Description description, const GraphOptions& options) {
-  if (description.type.is_integer() || options.unweighted) description.type = type_of<int64_t>;
-  if (options.unweighted) description.units.clear();
-  return description;
-}
-
-/// A matrix with `--undirected` or `--unweighted` applied. Cells without an edge are missing.
-class AdjustedMatrix final : public Array {
- public:
-  AdjustedMatrix(ArrayPointer original, GraphOptions options)
-      : Array(adjusted(original->description(), options)),
-        original_(std::move(original)),
-        options_(std::move(options)) {}
-
-  void read(const Box& box, std::byte* to, int threads) override {
-    apsp::WeightTypes::visit(original_->description().type, [&]<class Weight>(Weight) {
-      const std::vector<Weight> forward = read_values<Weight>(*original_, box, threads);
-      const std::vector<Weight> backward = options_.undirected
-                                               ? read_values<Weight>(*original_, {box[1], box[0]}, threads)
-                                               : std::vector<Weight>();
-      TypeSet<int64_t, double>::visit(description().type, [&]<class T>(T) {
-        combine(forward, backward, Matrix<T>(reinterpret_cast<T*>(to), box[0].size(), box[1].size()),
-                threads);
-      });
-    });
-  }
-
- private:
-  template <class Weight, class T>
-  void combine(const std::vector<Weight>& forward, const std::vector<Weight>& backward, Matrix<T> to,
-               int threads) const {
-    const auto is_edge = [&](Weight weight) { return apsp::is_edge(weight, options_.zero_edges); };
-#pragma omp parallel for num_threads(threads)
-    for (int64_t row = 0; row < to.rows(); ++row) {
-      for (int64_t column = 0; column < to.columns(); ++column) {
-        Weight weight = forward[row * to.columns() + column];
-        if (!backward.empty()) {
-          const Weight back = backward[column * to.rows() + row];
-          if (is_edge(back) && (!is_edge(weight) || back < weight)) weight = back;
-        }
-        to.address()[row * to.columns() + column] = !is_edge(weight)      ? missing_value<T>()
-                                                    : options_.unweighted ? T{1}
-                                                                          : static_cast<T>(weight);
-      }
-    }
-  }
-
-  ArrayPointer original_;
-  GraphOptions options_;
-};
 
 /// Of narrow integers, as int32 with 0 in the gaps.
 class GapsAsZeros final : public Array {
@@ -139,8 +89,7 @@ Graph matrix_graph(ArrayPointer matrix, const GraphOptions& options, std::vector
   }
   matrix = in_order_of_rows(as_weights(std::move(matrix), options), row_labels, column_labels);
   if (row_labels.empty()) row_labels = column_labels;
-  if (options.undirected || options.unweighted)
-    matrix = std::make_unique<AdjustedMatrix>(std::move(matrix), options);
+  matrix = adjusted_matrix(std::move(matrix), {options.undirected, options.unweighted, options.zero_edges});
   std::string units = matrix->description().units;
   return {name, std::move(units),
           row_labels.empty() ? Vertices(Range{0, shape[0]}) : labelled_vertices(std::move(row_labels), name),

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <numeric>
 
-#include "src/io/graphs/edge_order.hpp"
+#include "src/core/edge_order.hpp"
 
 namespace rankwise::io {
 

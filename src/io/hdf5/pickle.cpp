@@ -6,6 +6,7 @@
 #include <cmath>
 #include <cstring>
 #include <unordered_map>
+#include <utility>
 
 #include "kernels/runtime/error.hpp"
 #include "src/io/text/numbers.hpp"

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "src/io/arrays/large_vector.hpp"
+#include "src/core/large_vector.hpp"
 
 namespace rankwise::io {
 

@@ -25,14 +25,6 @@ inline std::optional<double> parse_real(std::string_view text) { return parse_nu
 /// Whether `value` is whole, and too small to have been rounded from a neighbouring integer.
 inline bool is_exact_integer(double value) { return value == std::trunc(value) && std::fabs(value) < 0x1p53; }
 
-/// Whether float64 holds it exactly.
-template <class Integer>
-bool fits_float64(Integer integer) {
-  const auto bits = static_cast<uint64_t>(integer);
-  const uint64_t size = integer < Integer{0} ? 0 - bits : bits;
-  return size >> 53 == 0 || size >> std::countr_zero(size) >> 53 == 0;
-}
-
 /// "3-7" as its two ends. Either may be negative.
 inline std::optional<std::pair<int64_t, int64_t>> parse_interval(std::string_view text) {
   const size_t dash = text.find('-', 1);

@@ -1,11 +1,11 @@
-// From edges as a file lists them to a graph.
+// From edges in any order to a graph.
 #pragma once
 
-#include "src/io/graphs/graph.hpp"
+#include "src/core/graph.hpp"
 
-namespace rankwise::io {
+namespace rankwise {
 
 /// Sorts the edges, and keeps the lightest of parallel ones.
 Graph graph_of_edges(const std::string& name, Vertices vertices, EdgeList list, int threads);
 
-}  // namespace rankwise::io
+}  // namespace rankwise

@@ -5,7 +5,7 @@
 
 #include "kernels/runtime/huge_pages.hpp"
 
-namespace rankwise::io {
+namespace rankwise {
 
 /// An empty one that can grow to `count` items.
 template <class T>
@@ -23,4 +23,4 @@ std::vector<T> large_vector(int64_t count) {
   return items;
 }
 
-}  // namespace rankwise::io
+}  // namespace rankwise

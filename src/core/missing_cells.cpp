@@ -1,6 +1,6 @@
-#include "src/io/arrays/missing_cells.hpp"
+#include "src/core/missing_cells.hpp"
 
-namespace rankwise::io {
+namespace rankwise {
 
 MissingCells find_missing(Array& array, const Box& box, int threads) {
   constexpr int64_t cells_at_once = int64_t{1} << 23;
@@ -20,4 +20,4 @@ MissingCells find_missing(Array& array, const Box& box, int threads) {
   return missing;
 }
 
-}  // namespace rankwise::io
+}  // namespace rankwise

@@ -3,7 +3,7 @@
 
 #include "src/core/array.hpp"
 
-namespace rankwise::io {
+namespace rankwise {
 
 struct MissingCells {
   int64_t count = 0;
@@ -12,4 +12,4 @@ struct MissingCells {
 
 MissingCells find_missing(Array& array, const Box& box, int threads);
 
-}  // namespace rankwise::io
+}  // namespace rankwise

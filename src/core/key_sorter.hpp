@@ -1,13 +1,13 @@
-// Sorting on the host by integer keys, for readers.
+// Sorting on the host by integer keys.
 #pragma once
 
 #include <span>
 #include <tuple>
 
 #include "kernels/primitives/sort.hpp"
-#include "src/io/arrays/large_vector.hpp"
+#include "src/core/large_vector.hpp"
 
-namespace rankwise::io {
+namespace rankwise {
 
 /// Its memory serves one list after another.
 class KeySorter {
@@ -44,4 +44,4 @@ class KeySorter {
   std::vector<int64_t> memory_;
 };
 
-}  // namespace rankwise::io
+}  // namespace rankwise

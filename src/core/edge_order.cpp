@@ -1,13 +1,14 @@
 // Edges are dealt into buckets by the top bits of their source, and each bucket is sorted within the cache.
-#include "src/io/graphs/edge_order.hpp"
+#include "src/core/edge_order.hpp"
 
 #include <algorithm>
 #include <bit>
 #include <numeric>
 
-#include "src/io/arrays/key_sorter.hpp"
+#include "kernels/runtime/error.hpp"
+#include "src/core/key_sorter.hpp"
 
-namespace rankwise::io {
+namespace rankwise {
 namespace {
 
 /// An edge in two thirds of the memory.
@@ -90,4 +91,4 @@ Graph graph_of_edges(const std::string& name, Vertices vertices, EdgeList list, 
   return {name, "", std::move(vertices), std::move(list)};
 }
 
-}  // namespace rankwise::io
+}  // namespace rankwise

@@ -1,0 +1,54 @@
+#include "src/apsp/solver.hpp"
+
+#include "src/apsp/dense.hpp"
+#include "src/apsp/saved_matrix.hpp"
+
+namespace rankwise::apsp {
+
+Solver::Solver(const JobContext& context, Graph& graph, Request request, Checkpoint* checkpoint)
+    : context_(context),
+      graph_(graph),
+      request_(std::move(request)),
+      checkpoint_(checkpoint),
+      edges_(choose_method(context, graph, source_count(), method())),
+      weights_(weights_of(graph)),
+      problem_{graph.name, graph.vertices, *weights_},
+      survey_(edges_ != nullptr ? survey_edges(context, problem_, *edges_, request_.grid)
+                                : survey_graph(context, problem_, request_.grid)) {}
+
+// The automatic choice depends on the ranks and the device, which may have changed since a checkpoint.
+Method Solver::method() const {
+  if (checkpoint_ == nullptr || !checkpoint_->is_resumed()) return request_.method;
+  const bool is_dense = saved_distance_type(*checkpoint_).has_value();
+  const Method saved = is_dense ? Method::dense : Method::sparse;
+  if (request_.method != saved && request_.method != Method::automatic) {
+    context_.logger.warning(fmt::format("{} was begun with the method {}, and goes on with that",
+                                        checkpoint_->store().name(), is_dense ? "dense" : "sparse"));
+  }
+  return saved;
+}
+
+std::string Solver::describe_plan() const {
+  const int64_t vertices = graph_.vertices.size();
+  return fmt::format("graph: {}, {} vertices, weights in steps of {}\ndistances: {} x {}\n", graph_.name,
+                     vertices, survey_.step.length(1), source_count(), vertices) +
+         (edges_ != nullptr
+              ? SparseSize{vertices, std::ssize(edges_->edges), source_count()}.describe(context_)
+              : describe(context_, plan_dense(context_, vertices, first_distance_type(survey_))));
+}
+
+ResultRows& Solver::solve() {
+  sources_ = request_.sources ? *request_.sources : graph_.vertices.all_positions();
+  // A sparse route is one short step, and so needs no checkpoint.
+  if (edges_ != nullptr && checkpoint_ != nullptr && !request_.has_route) {
+    rows_ = saved_rows(context_, task_, *edges_, request_.rows, *checkpoint_);
+    return *rows_;
+  }
+  solution_ = edges_ != nullptr ? sparse_solution(context_, task_, *edges_,
+                                                  request_.rows.predecessors || request_.has_route)
+                                : dense_solution(context_, task_, checkpoint_);
+  rows_ = result_rows(context_, task_, *solution_, request_.rows);
+  return *rows_;
+}
+
+}  // namespace rankwise::apsp

@@ -1,0 +1,40 @@
+// A caller's view or source as an `Array`.
+#pragma once
+
+#include "rankwise/source.hpp"
+#include "src/core/library/session.hpp"
+#include "src/core/patch_array.hpp"
+
+namespace rankwise {
+
+struct InputArray {
+  /// Of all ranks' rows. Its first axis counts them.
+  ArrayPointer array;
+  /// This rank's part of a result that has a row for each of these.
+  Range own_rows;
+  /// Where results go.
+  Location location = Location::host;
+
+  /// Collective. Refuses a view that makes no sense, and inputs that do not go together over the ranks.
+  static InputArray of_rows(Session& session, const Input& input, const std::string& label);
+  /// Collective. The same for an input that every rank has whole.
+  static InputArray whole_on_each_rank(Session& session, const Input& input, const std::string& label);
+  /// Collective. [row][column], where a view of one axis is one column. Refuses any other shape.
+  static InputArray of_points(Session& session, const Input& input, const std::string& label);
+
+  const Array::Description& description() const { return array->description(); }
+  int64_t rows() const { return description().shape.front(); }
+  /// All columns of some rows.
+  Box box_of(Range some_rows) const {
+    return with_axis(without_axis(whole(description().shape), 0), 0, some_rows);
+  }
+
+  void require_rows() const;
+  /// Refuses unless this has one value for each row of `other`.
+  void require_one_for_each_row_of(const InputArray& other) const;
+
+  /// Collective. Brings `boxes` here from the ranks that have them. No others can be read afterwards.
+  void gather(const JobContext& context, const std::vector<Box>& boxes);
+};
+
+}  // namespace rankwise

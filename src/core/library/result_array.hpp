@@ -1,0 +1,33 @@
+// Collects a dataset of a result in a tensor, whichever ranks compute its parts.
+#pragma once
+
+#include "rankwise/view.hpp"
+#include "src/core/device_stager.hpp"
+#include "src/core/patch.hpp"
+
+namespace rankwise {
+
+class ResultArray {
+ public:
+  /// `own` is the part of the dataset that this rank gets.
+  ResultArray(const JobContext& context, ElementType type, const Box& own, Location location);
+
+  /// Each cell of the dataset is written once, on one rank.
+  void write(const Box& box, const void* values, Location location);
+  /// Collective.
+  Tensor collect();
+  /// In place of that, if each rank has written just its own part.
+  const Tensor& own() const { return tensor_; }
+
+ private:
+  JobContext context_;
+  Tensor tensor_;
+  Patch own_;
+  std::vector<Patch> written_;
+  std::vector<Allocation> for_others_;
+};
+
+/// Dataset i goes to `results[i]`, which need not be there until it is written.
+Sink sink_into(const JobContext& context, std::vector<ResultArray>& results);
+
+}  // namespace rankwise

@@ -1,0 +1,39 @@
+// An array of which a rank has some parts in memory.
+#pragma once
+
+#include "src/core/array.hpp"
+#include "src/core/context.hpp"
+#include "src/core/patch.hpp"
+
+namespace rankwise {
+
+/// Only cells of its patches may be read.
+class PatchArray final : public Array {
+ public:
+  /// `memory` is kept for as long as the patches are.
+  PatchArray(Stream& stream, Description description, std::vector<Patch> patches,
+             std::vector<Allocation> memory = {})
+      : Array(std::move(description)),
+        stream_(stream),
+        patches_(std::move(patches)),
+        memory_(std::move(memory)) {}
+
+  /// With `boxes` as dense patches, which are left to be filled in.
+  static std::unique_ptr<PatchArray> allocate(Stream& stream, Description description,
+                                              const std::vector<Box>& boxes, Location location);
+
+  const std::vector<Patch>& patches() const { return patches_; }
+
+  void read(const Box& box, std::byte* to, int threads) override;
+  bool copy_on_device(const Box& box, std::byte* to) override;
+  std::byte* find_on_device(const Box& box) override;
+
+ private:
+  void copy_to(const Patch& to) const;
+
+  Stream& stream_;
+  std::vector<Patch> patches_;
+  std::vector<Allocation> memory_;
+};
+
+}  // namespace rankwise

@@ -1,0 +1,57 @@
+#include "src/core/selection/percentile_writer.hpp"
+
+#include "src/core/missing_cells.hpp"
+
+namespace rankwise::percentile {
+namespace {
+
+Remedy other_rule() { return {"nan", "to pass over such values, set {}", "skip"}; }
+
+}  // namespace
+
+void PercentileWriter::write(const Box& slab, std::optional<Range> groups, const std::vector<int64_t>& rows,
+                             const Percentiles::Answer& answer) {
+  const int64_t percents = answer.values.rows();
+  const int64_t cells = answer.counts.size();
+  const auto write_both = [&](const Sink::Write& write, const int64_t* counts, const double* values) {
+    const Box box = groups ? with_axis(slab, 0, *groups) : slab;
+    write(count_dataset, box, reinterpret_cast<const std::byte*>(counts));
+    write(percentiles_dataset, with_axis(box, 0, {0, percents}), reinterpret_cast<const std::byte*>(values));
+  };
+  if (sink_.from_device && nan_ == Nan::skip)
+    return write_both(sink_.from_device, answer.counts.address(), answer.values.address());
+
+  context_.stream().synchronize();
+  const auto phase = context_.during(context_.device.is_gpu() ? Phase::transfer : Phase::write);
+  const std::vector<int64_t> counts = context_.stream().download(answer.counts);
+  std::vector<double> values = context_.stream().download(Span(answer.values.address(), percents * cells));
+  for (int64_t cell = 0, width = volume(slab); cell < cells; ++cell) {
+    const int64_t missing = rows[cell / width] - counts[cell];
+    if (missing == 0 || nan_ == Nan::skip) continue;
+    if (nan_ == Nan::error) {
+      // A slab is a run of the columns.
+      const int64_t column = offset_in(whole(along_.other_axes()), slab) + cell % width;
+      if (along_.shards.empty()) throw name_missing_value(column);
+      throw bad_input("{}: column {} lacks {}", array_.description().label, column,
+                      counted(missing, "value")) |
+          other_rule();
+    }
+    for (int64_t index = 0; index < percents; ++index)
+      values[index * cells + cell] = std::numeric_limits<double>::quiet_NaN();
+  }
+  write_both(sink_.from_host, counts.data(), values.data());
+}
+
+Refusal PercentileWriter::name_missing_value(int64_t column) const {
+  Box only;
+  for (const int64_t index : cell_at(whole(along_.other_axes()), column)) only.push_back({index, index + 1});
+  const MissingCells missing =
+      find_missing(array_, along_.box(only, {0, along_.rows()}), context_.stream().threads());
+  const Array::Description& array = array_.description();
+  return bad_input("{}: column {} lacks {}, first in row {} counting from 0", array.label,
+                   name_column(array, along_.axis, column), counted(missing.count, "value"),
+                   array.axes[along_.axis].first + missing.first[along_.axis]) |
+         other_rule();
+}
+
+}  // namespace rankwise::percentile

@@ -1,0 +1,35 @@
+// Takes percentiles from the device to a sink, and applies the rule for missing values.
+#pragma once
+
+#include "src/core/device_stager.hpp"
+#include "src/core/selection/percentiles.hpp"
+#include "src/core/slab_plan.hpp"
+
+namespace rankwise::percentile {
+
+/// The datasets of a result: float64 [percent][group][other axes], and int64 without the percents. There is
+/// an axis of groups only if there are keys.
+inline constexpr size_t percentiles_dataset = 0;
+inline constexpr size_t count_dataset = 1;
+
+class PercentileWriter {
+ public:
+  PercentileWriter(const JobContext& context, Array& array, const AxisLayout& along, Nan nan,
+                   const Sink& sink)
+      : context_(context), array_(array), along_(along), nan_(nan), sink_(sink) {}
+
+  /// `rows` has the size of each of `groups`, or without any that of a column.
+  void write(const Box& slab, std::optional<Range> groups, const std::vector<int64_t>& rows,
+             const Percentiles::Answer& answer);
+
+ private:
+  Refusal name_missing_value(int64_t column) const;
+
+  JobContext context_;
+  Array& array_;
+  const AxisLayout& along_;
+  Nan nan_;
+  const Sink& sink_;
+};
+
+}  // namespace rankwise::percentile

@@ -1,0 +1,36 @@
+// Exact nearest neighbours.
+//
+//   rankwise::NeighborIndex index(context, points, {.metric = rankwise::DistanceMetric::cosine});
+//   auto near = index.search(queries, {.k = 10});
+#pragma once
+
+#include "rankwise/context.hpp"
+#include "rankwise/options.hpp"
+#include "rankwise/source.hpp"
+
+namespace rankwise {
+
+/// For this rank's queries, and where they lie. The nearest comes first, and of equals the lowest row.
+struct NeighborResult {
+  Tensor neighbors;  ///< int64 [query][k].
+  Tensor distances;  ///< float64 [query][k].
+};
+
+/// Copies share the points. Searches need the context to be still there.
+class RANKWISE_API NeighborIndex {
+ public:
+  /// Collective. `points` is [row][coordinate]. A view is copied; a source is read by each search, and must
+  /// outlive the index.
+  NeighborIndex(Context& context, const Input& points, const IndexOptions& options = {});
+
+  /// Collective.
+  NeighborResult search(const Input& queries, const SearchOptions& options) const;
+  /// Collective. The queries are the points that this rank gave, and none is its own neighbour.
+  NeighborResult search_self(const SearchOptions& options) const;
+
+ private:
+  struct State;
+  std::shared_ptr<State> state_;
+};
+
+}  // namespace rankwise

@@ -1,0 +1,32 @@
+// Percentiles and sorting of columns.
+//
+//   auto spread = rankwise::percentiles(context, rankwise::View(data, {rows, 3}), {.percents = {5, 50, 95}});
+#pragma once
+
+#include "rankwise/context.hpp"
+#include "rankwise/options.hpp"
+#include "rankwise/source.hpp"
+
+namespace rankwise {
+
+/// Whole on every rank, and where the input lies. "Columns" are the input's axes after its rows.
+struct PercentileResult {
+  Tensor percentiles;             ///< float64 [percent][columns], or [percent][group][columns].
+  Tensor count;                   ///< int64, without the axis of percents: the values that are not missing.
+  std::vector<Tensor> keys = {};  ///< [group], for each key.
+};
+
+/// Collective.
+RANKWISE_API PercentileResult percentiles(Context& context, const Input& values,
+                                          const PercentileOptions& options);
+
+/// As many rows as this rank gave, where the input lies.
+struct SortResult {
+  Tensor sorted;
+  Tensor indices;  ///< int64, if asked for.
+};
+
+/// Collective. Sorts each column on its own, over all ranks. Equal values keep their order.
+RANKWISE_API SortResult sort(Context& context, const Input& values, const SortOptions& options = {});
+
+}  // namespace rankwise

@@ -1,0 +1,9 @@
+// The whole library. docs/library.md is its guide.
+#pragma once
+
+#include "rankwise/error.hpp"
+#include "rankwise/group.hpp"
+#include "rankwise/neighbors.hpp"
+#include "rankwise/paths.hpp"
+#include "rankwise/percentile.hpp"
+#include "rankwise/tree.hpp"

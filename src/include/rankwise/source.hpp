@@ -1,0 +1,47 @@
+// Input that is read as the job goes, and so need not fit in memory.
+//
+//   struct Ramp : rankwise::Source {
+//     Layout layout() const override { return {rankwise::type_of<int64_t>, {1'000'000'000}}; }
+//     void read(Indices start, Indices count, void* to) override {
+//       std::iota(static_cast<int64_t*>(to), static_cast<int64_t*>(to) + count[0], start[0]);
+//     }
+//   };
+#pragma once
+
+#include <functional>
+#include <span>
+#include <variant>
+
+#include "rankwise/view.hpp"
+
+namespace rankwise {
+
+/// The rows of all ranks, of which any rank can read any part. The job decides which rank reads what.
+class Source {
+ public:
+  using Indices = std::span<const int64_t>;
+
+  struct Layout {
+    ElementType type;
+    std::vector<int64_t> shape;  ///< The first axis counts the rows.
+    /// Of the pieces that are stored, and so are best read, as a whole. Empty if there are none.
+    std::vector<int64_t> chunk_shape = {};
+    std::optional<int64_t> missing = {};  ///< As in a `View`.
+  };
+
+  Source() = default;
+  Source(const Source&) = delete;
+  Source& operator=(const Source&) = delete;
+  virtual ~Source() = default;
+
+  virtual Layout layout() const = 0;
+  /// Fills `to`, in host memory and C order, with `count` elements along each axis from `start`. It runs on
+  /// the calling thread. If it throws, this rank gets that exception, and the others an `InputError`.
+  virtual void read(Indices start, Indices count, void* to) = 0;
+};
+
+/// Rows are numbered in rank order. Where a result has a row for each row of a source, the ranks get
+/// consecutive shares of nearly equal size.
+using Input = std::variant<View, std::reference_wrapper<Source>>;
+
+}  // namespace rankwise

@@ -1,0 +1,69 @@
+// Element types, and the choices that options offer.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <type_traits>
+
+#define RANKWISE_API __attribute__((visibility("default")))
+
+namespace rankwise {
+
+/// Integers of 1, 2, 4 or 8 bytes, and floats of 2, 4 or 8. `type_of<float>` is one.
+struct ElementType {
+  enum class Kind { signed_integer, unsigned_integer, real };
+
+  Kind kind = Kind::real;
+  int64_t bytes = 8;
+
+  bool is_integer() const { return kind != Kind::real; }
+  bool operator==(const ElementType&) const = default;
+
+  /// As NumPy calls it.
+  std::string name() const {
+    const char* family = kind == Kind::real ? "float" : kind == Kind::signed_integer ? "int" : "uint";
+    return family + std::to_string(8 * bytes);
+  }
+};
+
+template <class T>
+inline constexpr ElementType type_of{std::is_floating_point_v<T> ? ElementType::Kind::real
+                                     : std::is_signed_v<T>       ? ElementType::Kind::signed_integer
+                                                                 : ElementType::Kind::unsigned_integer,
+                                     sizeof(T)};
+
+enum class Location { host, gpu };
+
+enum class DeviceChoice { automatic, gpu, cpu };
+enum class CommChoice { automatic, nccl, mpi };
+
+/// As in numpy.percentile.
+enum class PercentileMethod {
+  inverted_cdf,
+  averaged_inverted_cdf,
+  closest_observation,
+  interpolated_inverted_cdf,
+  hazen,
+  weibull,
+  linear,
+  median_unbiased,
+  normal_unbiased,
+  lower,
+  higher,
+  midpoint,
+  nearest
+};
+
+/// What a missing value does to the percentiles of its column.
+enum class Nan { skip, propagate, error };
+
+enum class Statistic { count, min, max, argmin, argmax, sum, mean };
+
+enum class DistanceMetric { euclidean, sqeuclidean, manhattan, chebyshev, cosine, dot };
+
+enum class TreeAlgorithm { cart, id3 };
+enum class TreeCriterion { gini, entropy, gain_ratio };
+
+enum class PathMethod { automatic, dense, sparse };
+
+}  // namespace rankwise
