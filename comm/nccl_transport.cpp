@@ -102,13 +102,15 @@ class NcclTransport final : public Transport {
   }
 
   /// A stream whose peer has failed never becomes idle, so this polls instead of synchronising.
-  void finish(Stream& stream) const {
+  void finish(Stream& stream) {
     poll_until([&] { return is_done(stream); });
   }
 
-  bool is_done(Stream& stream) const {
+  bool is_done(Stream& stream) {
     ncclResult_t status = ncclSuccess;
     check_nccl(ncclCommGetAsyncError(communicator_, &status), "ncclCommGetAsyncError");
+    // Unwinding frees pinned memory, which would wait for the kernel that is stuck.
+    if (status != ncclSuccess) abort();
     check_nccl(status, "a collective of NCCL");
     return stream.idle();
   }

@@ -50,6 +50,21 @@ StreamHandle make_stream(int priority) {
   return {handle, [](cudaStream_t made) { release_checked_later(cudaStreamDestroy(made)); }};
 }
 
+/// On any thread. `stream` has no owner if it is gone.
+void release_lasting(void* address, int ordinal, const StreamHandle& stream) {
+  int current = ordinal;
+  release_checked_later(cudaGetDevice(&current));
+  if (current != ordinal) release_checked_later(cudaSetDevice(ordinal));
+  if (stream.use_count() > 0) {
+    release_checked_later(cudaFreeAsync(address, stream.get()));
+  } else {
+    // Memory of a pool is freed without waiting for the kernels that use it.
+    release_checked_later(cudaDeviceSynchronize());
+    release_checked_later(cudaFree(address));
+  }
+  if (current != ordinal) release_checked_later(cudaSetDevice(current));
+}
+
 class CudaStream final : public Stream {
  public:
   CudaStream(int ordinal, int threads, StreamHandle handle, Pool pool)
@@ -104,12 +119,8 @@ class CudaStream final : public Stream {
     check_cuda(status, "allocating GPU memory");
     has_lent_ = true;
     return {static_cast<std::byte*>(memory),
-            [pool = pool_, stream = std::weak_ptr(owner_)](std::byte* address) {
-              const StreamHandle alive = stream.lock();
-              if (alive.use_count() > 0) return release_checked_later(cudaFreeAsync(address, alive.get()));
-              // Memory of a pool is freed without waiting for the kernels that use it.
-              release_checked_later(cudaDeviceSynchronize());
-              release_checked_later(cudaFree(address));
+            [ordinal = ordinal_, pool = pool_, stream = std::weak_ptr(owner_)](std::byte* address) {
+              release_lasting(address, ordinal, stream.lock());
             }};
   }
 

@@ -60,13 +60,22 @@ Tensor tensor_of(const JobContext& context, const std::vector<T>& values, Locati
   return result.own();
 }
 
-/// The rows that this rank computes, which follow one another.
+/// As many rows as this rank computes. They are those very rows if the sources ascend, and then none is
+/// moved.
 Range own_rows_of(const World& world, const std::vector<apsp::Batch>& batches) {
   Range own;
   for (const apsp::Batch& batch : batches) {
-    if (batch.owner == world.rank()) own = {own.empty() ? batch.rows.begin : own.begin, batch.rows.end};
+    if (batch.owner < world.rank()) own = own.shifted(batch.rows.size());
+    if (batch.owner == world.rank()) own.end += batch.rows.size();
   }
   return own;
+}
+
+template <class T>
+void require_same_graph(World& world, const std::vector<T>& cells) {
+  const std::string_view bytes(reinterpret_cast<const char*>(cells.data()), cells.size() * sizeof(T));
+  require_same(world, "their graphs, though each must pass the whole",
+               fmt::format("the checksum {:x}", std::hash<std::string_view>()(bytes)));
 }
 
 PathResult solve_for_caller(const JobContext& context, Graph graph, const PathOptions& options,
@@ -91,8 +100,8 @@ PathResult solve_for_caller(const JobContext& context, Graph graph, const PathOp
       if (options.predecessors)
         predecessors.write({batch.rows, vertices}, found.predecessors.bytes().address(), Location::host);
     }
-    result.distances = distances.own();
-    if (options.predecessors) result.predecessors = predecessors.own();
+    result.distances = distances.collect();
+    if (options.predecessors) result.predecessors = predecessors.collect();
   }
 
   const std::vector<apsp::RowSummary> summaries = rows.summaries();
@@ -153,6 +162,7 @@ PathResult shortest_paths(Context& context, const Input& matrix, const PathOptio
     WeightMatrix weights{widened(std::move(input.array)), options.zero_edges};
     weights.reader =
         adjusted_matrix(std::move(weights.reader), {options.undirected, false, options.zero_edges});
+    if (job.world.size() > 1) require_same_graph(job.world, apsp::sample_edges(weights));
     return solve_for_caller(job, {"matrix", "", Vertices(Range{0, vertices}), std::move(weights)}, options,
                             input.location);
   });
@@ -169,13 +179,7 @@ PathResult shortest_paths(Context& context, const Edges& edges, const PathOption
                                    : list_given_edges<double>)(session, edges, options.undirected);
     Graph graph =
         graph_of_edges("edges", Vertices(Range{0, edges.vertices}), std::move(given), job.stream().threads());
-    if (job.world.size() > 1) {
-      const std::vector<apsp::Edge>& sorted = std::get<EdgeList>(graph.weights).edges;
-      const std::string_view bytes(reinterpret_cast<const char*>(sorted.data()),
-                                   sorted.size() * sizeof(apsp::Edge));
-      require_same(job.world, "their edges, though each must pass all",
-                   fmt::format("the checksum {:x}", std::hash<std::string_view>()(bytes)));
-    }
+    if (job.world.size() > 1) require_same_graph(job.world, std::get<EdgeList>(graph.weights).edges);
     return solve_for_caller(job, std::move(graph), options, edges.from.location);
   });
 }

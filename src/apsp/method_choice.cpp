@@ -27,17 +27,18 @@ bool weigh_the_same(const std::vector<Edge>& edges) {
   return std::ranges::adjacent_find(edges, std::not_equal_to(), &Edge::weight) == edges.end();
 }
 
+std::vector<Range> bands_of(int64_t vertices) {
+  return Range{0, vertices}.pieces(ceil_div(vertices, sampled_rows));
+}
+
 /// Estimated from a few rows, if it is a matrix.
 SparseSize size_up(const Graph& graph, int64_t sources) {
   const int64_t vertices = graph.vertices.size();
   if (const auto* list = std::get_if<EdgeList>(&graph.weights))
     return {vertices, std::ssize(list->edges), sources, weigh_the_same(list->edges)};
-  const std::vector<Range> bands = Range{0, vertices}.pieces(ceil_div(vertices, sampled_rows));
-  std::vector<Edge> edges;
-  for (const Range band : bands)
-    add_edges(std::get<WeightMatrix>(graph.weights), Range{0, 1}.shifted((band.begin + band.end) / 2), 1,
-              edges);
-  return {vertices, std::ssize(edges) / std::ssize(bands) * vertices, sources, weigh_the_same(edges)};
+  const std::vector<Edge> edges = sample_edges(std::get<WeightMatrix>(graph.weights));
+  return {vertices, std::ssize(edges) / std::ssize(bands_of(vertices)) * vertices, sources,
+          weigh_the_same(edges)};
 }
 
 /// Collective. None if there are more than `most`.
@@ -66,6 +67,13 @@ bool is_better_sparse(const JobContext& context, const EdgeList& list, int64_t v
 }
 
 }  // namespace
+
+std::vector<Edge> sample_edges(const WeightMatrix& matrix) {
+  std::vector<Edge> edges;
+  for (const Range band : bands_of(matrix.reader->description().shape.front()))
+    add_edges(matrix, Range{0, 1}.shifted((band.begin + band.end) / 2), 1, edges);
+  return edges;
+}
 
 double estimate_core_seconds(const Graph& graph, int64_t sources, Method method) {
   const double dense = dense_core_seconds(graph.vertices.size());

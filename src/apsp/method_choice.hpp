@@ -7,6 +7,9 @@ namespace rankwise::apsp {
 
 using Method = PathMethod;
 
+/// Those of the few rows from which the method is chosen.
+std::vector<Edge> sample_edges(const WeightMatrix& matrix);
+
 /// About how long one CPU core needs.
 double estimate_core_seconds(const Graph& graph, int64_t sources, Method method);
 

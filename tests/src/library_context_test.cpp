@@ -47,8 +47,12 @@ TEST_P(LibraryOnRanks, AFlawedViewOnOneRankIsAnErrorOnAll) {
   expect("has rows of int32", [](View& view) { view.type = type_of<int32_t>; });
   expect_error<InputError>(library(), "differ in what they ask",
                            [&] { sort(library(), cells, {.descending = is_last_rank()}); });
-  expect_error<InputError>(library(), "differ in their edges", [&] {
+  expect_error<InputError>(library(), "differ in their graphs", [&] {
     shortest_paths(library(), Edges{9, std::vector{world().rank()}, std::vector{8}});
+  });
+  const std::vector<int> matrix(size_t{400} * 400, is_last_rank() ? 1 : 0);
+  expect_error<InputError>(library(), "differ in their graphs", [&] {
+    shortest_paths(library(), View(matrix.data(), {400, 400}));
   });
 }
 

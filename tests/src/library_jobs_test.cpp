@@ -292,6 +292,31 @@ TEST_P(LibraryOnRanks, ShortestPaths) {
   });
 }
 
+TEST_P(LibraryOnRanks, SourcesKeepTheirOrderWhicheverRanksHaveThem) {
+  constexpr int vertices = 300;
+  std::vector<int> from(vertices - 1);
+  std::vector<int> to(vertices - 1);
+  std::iota(from.begin(), from.end(), 0);
+  std::iota(to.begin(), to.end(), 1);
+  const std::vector<int64_t> sources{299, 0, 298, 1, 150};
+  const PathResult found = shortest_paths(
+      library(), Edges{vertices, from, to},
+      {.method = PathMethod::dense, .undirected = true, .sources = sources, .predecessors = true});
+  std::vector<double> distances;
+  std::vector<int32_t> before;
+  for (const int64_t source : sources) {
+    for (int vertex = 0; vertex < vertices; ++vertex) {
+      distances.push_back(static_cast<double>(std::abs(vertex - source)));
+      before.push_back(vertex == source ? -9999 : vertex < source ? vertex + 1 : vertex - 1);
+    }
+  }
+  EXPECT_EQ(world().all_gather_joined(found.sources), sources);
+  EXPECT_EQ(world().all_gather_joined(found.distances.to_vector<double>()), distances);
+  EXPECT_EQ(world().all_gather_joined(found.predecessors.to_vector<int32_t>()), before);
+  EXPECT_EQ(world().all_gather_joined(found.eccentricity.to_vector<double>()),
+            (std::vector<double>{299, 299, 298, 298, 150}));
+}
+
 }  // namespace
 
 INSTANTIATE_TEST_SUITE_P(Each, LibraryOnRanks, each_transport(), machine_name);

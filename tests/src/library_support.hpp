@@ -56,6 +56,11 @@ enum class Way { dense, backwards, dense_on_device, backwards_on_device, source 
 
 class LibraryOnRanks : public MachineTest {
  protected:
+  void SetUp() override {
+    MachineTest::SetUp();
+    if (!IsSkipped()) context();  // which makes this rank's GPU the current one
+  }
+
   static void TearDownTestSuite() { contexts.clear(); }
 
   static ContextOptions options(std::optional<int64_t> memory = {}) {

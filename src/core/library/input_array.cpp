@@ -137,6 +137,7 @@ InputArray open_source(Session& session, Source& source, const std::string& labe
 InputArray open_view(const JobContext& context, const View& view, const std::string& label, Reading reading) {
   World& world = context.world;
   check_view(context.stream(), label, view);
+  if (view.location == Location::host) context.stream().synchronize();  // Queued work may be filling it.
   Patch patch = patch_of(view);
   if (reading == Reading::points && patch.box.size() == 1) {
     patch.box.push_back({0, 1});

@@ -39,6 +39,7 @@ struct View {
 };
 
 /// An array in C order that owns its memory, and may outlive its context. Copies share the memory.
+/// GPU memory is released in the order of the context's stream, so work on other streams must have ended.
 class RANKWISE_API Tensor {
  public:
   Tensor() = default;

@@ -15,11 +15,11 @@ class WriteBehind {
   explicit WriteBehind(std::string path) : path_(std::move(path)) {}
 
   void note_written(int64_t bytes) {
-    constexpr int64_t bytes_per_turn = int64_t{32} << 20;
+    constexpr int64_t bytes_per_write_back = int64_t{32} << 20;
     waiting_bytes_ += bytes;
     const bool is_busy =
         turn_.valid() && turn_.wait_for(std::chrono::seconds(0)) != std::future_status::ready;
-    if (waiting_bytes_ < bytes_per_turn || is_busy) return;
+    if (waiting_bytes_ < bytes_per_write_back || is_busy) return;
     waiting_bytes_ = 0;
     turn_ = std::async(std::launch::async, [path = path_] {
       const int descriptor = open(path.c_str(), O_WRONLY | O_CLOEXEC);
