@@ -186,7 +186,7 @@ JobContext Invocation::start(double core_seconds) {
 
 void Invocation::finish_dry_run(const std::string& plan) {
   world_.agree();
-  if (world_.is_root()) io::print(machine_->describe_host_memory() + plan);
+  if (world_.is_root()) io::print(plan + machine_->describe_host_memory());
   if (world_.is_root() && checkpoint_) {
     io::print(fmt::format("checkpoint: {}, {}\n", checkpoint_file_->name(),
                           checkpoint_->is_resumed() ? "which is sound and would be resumed" : "a new one"));
