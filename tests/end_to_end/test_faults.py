@@ -45,6 +45,20 @@ def test_stalled_or_killed_rank_ends_the_job(rw, number, cause):
     assert not list(rw.folder.glob("*" if number == signal.SIGSTOP else "[!.]*"))
 
 
+@pytest.mark.heavy
+def test_any_rank_that_ends_the_job_removes_the_lock(rw):
+    job = ("apsp", rw.dimacs(8000, [(0, 1, 1)]), "--method", "dense", "--summary", "--device", "cpu")
+    with rw.start(*job, "--threads", 1, "--checkpoint", "saved", "--comm-timeout", 3, ranks=2) as process:
+        try:
+            wait_for_line(process, "rank 0 on")
+            os.kill(min(ranks_of(process)), signal.SIGSTOP)
+            assert list(rw.folder.glob(".*lock"))
+            log = process.communicate(timeout=120)[1]
+        finally:
+            process.terminate()
+    assert "--comm-timeout" in log and not list(rw.folder.glob(".*lock"))
+
+
 def run_on_disk(rw, mount_options, words, ranks, meanwhile=":"):
     """The folder disk is a file system of its own. Standard output lists what it holds at the end."""
     (rw.folder / "disk").mkdir()

@@ -121,8 +121,14 @@ OpenFolder::~OpenFolder() {
   if (descriptor_ >= 0) close(descriptor_);
 }
 
-FileLock::FileLock(const World& world, const std::string& path) {
-  if (!world.is_root()) return;
+// By delegating, it is released even if the broadcast throws.
+FileLock::FileLock(World& world, const std::string& path) : FileLock() {
+  if (world.is_root()) take(path);
+  path_ = world.broadcast(descriptor_ >= 0 ? path_ : "");
+  if (!path_.empty()) replace_pending_path(nullptr, path_.c_str());
+}
+
+void FileLock::take(const std::string& path) {
   std::error_code error;
   const fs::path target = place_of(path, error);
   path_ = target.parent_path() / (pending_prefix(target) + "lock");
@@ -132,17 +138,16 @@ FileLock::FileLock(const World& world, const std::string& path) {
     descriptor_ = open(path_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0666);
     if (descriptor_ < 0) return;
     if (flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-      close(descriptor_);
+      close(std::exchange(descriptor_, -1));
       throw wrong_usage("{} is in use by another run; wait for that, or give another --checkpoint", path);
     }
     if (fstat(descriptor_, &locked) != 0) break;
   }
-  if (descriptor_ >= 0) replace_pending_path(nullptr, path_.c_str());
 }
 
 FileLock::~FileLock() {
-  if (descriptor_ < 0) return;
   replace_pending_path(path_.c_str(), nullptr);
+  if (descriptor_ < 0) return;
   unlink(path_.c_str());
   close(descriptor_);
 }

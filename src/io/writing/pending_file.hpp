@@ -58,13 +58,17 @@ class OpenFolder {
 /// Keeps other runs away from a file while this process lives, by a lock on a hidden file beside it.
 class FileLock {
  public:
-  /// Only the root takes it, and refuses if another run has. Where locks are not to be had, it does nothing.
-  FileLock(const World& world, const std::string& path);
+  /// Collective. The root takes it, and refuses if another run has. Where locks are not to be had, it does
+  /// nothing.
+  FileLock(World& world, const std::string& path);
   FileLock(const FileLock&) = delete;
   FileLock& operator=(const FileLock&) = delete;
   ~FileLock();
 
  private:
+  FileLock() = default;
+  void take(const std::string& path);
+
   std::string path_;
   int descriptor_ = -1;
 };
