@@ -275,5 +275,5 @@ def test_text_that_is_not_utf8(rw):
 
 def test_dry_run_knows_the_size_of_a_group(rw):
     words = ("group", rw.array(np.ones((2, 10_000), "f4")), "--by", rw.array([0, 1]), "--dry-run")
-    assert "each group takes 156" in rw.lines(*words)[-1]
+    assert "each group takes 156" in rw.lines(*words)[-2]
     rw.refuses(4, *words, "--memory", "100K", naming=["one group"])
