@@ -4,6 +4,7 @@ add_library(rankwise_comm STATIC
   mpi_process.cpp
   mpi_transport.cpp
   transport.cpp
+  turns.cpp
   watchdog.cpp
   world.cpp)
 # Only a program that owns its process links this, so it stays an object of its own.

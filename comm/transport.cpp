@@ -5,11 +5,17 @@ namespace rankwise {
 void Transport::start_broadcast(Stream& stream, Bytes data, int root) {
   if (world_.size() == 1) return;
   world_.count_collective(world_.rank() == root ? data.size() : 0, world_.rank() == root ? 0 : data.size());
-  under_way_ = broadcast(stream, data, root);
+  const auto start = [this, &stream, data, root] { under_way_ = broadcast(stream, data, root); };
+  if (!world_.takes_turns()) return start();
+  postponed_ = start;
 }
 
 void Transport::await() {
-  if (under_way_) world_.wait("a broadcast", [&] { poll_until(std::exchange(under_way_, {})); });
+  if (!under_way_ && !postponed_) return;
+  world_.wait("a broadcast", [&] {
+    if (postponed_) std::exchange(postponed_, {})();
+    if (under_way_) poll_until(std::exchange(under_way_, {}));
+  });
 }
 
 void Transport::advance_beside(Stream& busy) {

@@ -54,6 +54,7 @@ class Transport {
  private:
   World& world_;
   Broadcast under_way_;
+  std::function<void()> postponed_;  ///< Ranks that take turns start a broadcast only as they await it.
 };
 
 /// Serves CPUs, and GPUs through host memory.

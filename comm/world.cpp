@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "comm/turns.hpp"
+
 namespace rankwise {
 
 World::World(MPI_Comm communicator, Watchdog::Alarm on_timeout) : watchdog_(std::move(on_timeout)) {
@@ -25,7 +27,8 @@ void World::close() {
 
 void World::wait(const char* waiting_for, const std::function<void()>& call) {
   const auto phase = timings_.during(Phase::communicate);
-  watchdog_.watch(waiting_for, call);
+  const auto watched = [&] { watchdog_.watch(waiting_for, call); };
+  return takes_turns() ? turns_->between(watched) : watched();
 }
 
 std::optional<AgreedRefusal> World::vote(const Refusal* own) {

@@ -108,6 +108,7 @@ class World {
   /// Runs a call that blocks on other ranks, under the timeout, and counts its time as communication.
   void wait(const char* waiting_for, const std::function<void()>& call);
 
+  bool takes_turns() const { return turns_ != nullptr; }
   Watchdog& watchdog() { return watchdog_; }
   Timings& timings() { return timings_; }
 
@@ -126,6 +127,8 @@ class World {
   Traffic heaviest(Traffic own);
 
  private:
+  friend class Turns;
+
   static constexpr int64_t default_message_bytes = int64_t{1} << 30;
 
   MpiChannel control() const { return {communicator_, default_message_bytes}; }
@@ -140,6 +143,7 @@ class World {
   MPI_Comm communicator_ = MPI_COMM_NULL;
   MPI_Comm data_ = MPI_COMM_NULL;
   Traffic traffic_;
+  class Turns* turns_ = nullptr;  ///< During this rank's turn.
 };
 
 }  // namespace rankwise

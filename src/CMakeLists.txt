@@ -1,25 +1,32 @@
-# The library rankwise_<folder>, of the sources that follow.
+# The library rankwise_<name of the folder>, of the sources that follow.
 function(add_layer folder)
-  add_library(rankwise_${folder} STATIC ${ARGN})
-  export_headers(rankwise_${folder} src/${folder})
+  cmake_path(GET folder FILENAME name)
+  add_library(rankwise_${name} STATIC ${ARGN})
+  export_headers(rankwise_${name} src/${folder})
 endfunction()
 
+add_layer(core/base
+  core/base/adjusted_matrix.cpp
+  core/base/array.cpp
+  core/base/box.cpp
+  core/base/column.cpp
+  core/base/edge_order.cpp
+  core/base/host.cpp
+  core/base/host_share.cpp
+  core/base/machine.cpp
+  core/base/missing_cells.cpp
+  core/base/widening.cpp)
+target_link_libraries(rankwise_base PUBLIC rankwise_comm)
+
 add_layer(core
-  core/adjusted_matrix.cpp
-  core/array.cpp
-  core/box.cpp
-  core/checkpoint.cpp
-  core/column.cpp
+  core/checkpointer.cpp
   core/device_stager.cpp
-  core/edge_order.cpp
-  core/host.cpp
-  core/host_share.cpp
+  core/library/guest_session.cpp
   core/library/input_array.cpp
+  core/library/labels.cpp
   core/library/result_array.cpp
-  core/library/session.cpp
+  core/library/result_writer.cpp
   core/library/tensor.cpp
-  core/machine.cpp
-  core/missing_cells.cpp
   core/patch.cpp
   core/patch_array.cpp
   core/redistribute.cpp
@@ -27,10 +34,8 @@ add_layer(core
   core/selection/percentiles.cpp
   core/selection/places.cpp
   core/selection/splitting.cpp
-  core/slab_plan.cpp
-  core/vertices.cpp
-  core/widening.cpp)
-target_link_libraries(rankwise_core PUBLIC rankwise_comm)
+  core/slab_plan.cpp)
+target_link_libraries(rankwise_core PUBLIC rankwise_base)
 
 add_layer(apsp
   apsp/answers.cpp
@@ -39,6 +44,7 @@ add_layer(apsp
   apsp/dijkstra.cpp
   apsp/elimination.cpp
   apsp/floyd_warshall.cpp
+  apsp/given_graph.cpp
   apsp/library.cpp
   apsp/method_choice.cpp
   apsp/plan.cpp
@@ -73,6 +79,7 @@ add_layer(group
 target_link_libraries(rankwise_group PUBLIC rankwise_core)
 
 add_layer(knn
+  knn/answers.cpp
   knn/library.cpp
   knn/neighbours.cpp
   knn/plan.cpp
@@ -86,13 +93,23 @@ add_layer(percentile
 target_link_libraries(rankwise_percentile PUBLIC rankwise_core)
 
 add_layer(tree
+  tree/flaws.cpp
   tree/grow.cpp
   tree/library.cpp
   tree/predict.cpp
-  tree/train.cpp)
+  tree/train.cpp
+  tree/tree.cpp)
 target_link_libraries(rankwise_tree PUBLIC rankwise_core)
 
+# The layers above get the jobs' code, but see only the public headers and core/base.
+add_library(rankwise_jobs INTERFACE)
+target_link_libraries(rankwise_jobs INTERFACE rankwise_base)
+foreach(job apsp group knn percentile tree)
+  target_link_libraries(rankwise_jobs INTERFACE $<LINK_ONLY:rankwise_${job}>)
+endforeach()
+
 add_layer(io
+  io/arrays/array_source.cpp
   io/arrays/array_views.cpp
   io/arrays/dense_file.cpp
   io/arrays/markers.cpp
@@ -117,6 +134,7 @@ add_layer(io
   io/graphs/edge_table.cpp
   io/graphs/graph.cpp
   io/graphs/graph_matrix.cpp
+  io/graphs/graph_sources.cpp
   io/graphs/graph_table.cpp
   io/graphs/graphml.cpp
   io/graphs/matrix_market.cpp
@@ -125,6 +143,7 @@ add_layer(io
   io/graphs/numbered_lines.cpp
   io/graphs/vertex_names.cpp
   io/graphs/vertex_numbers.cpp
+  io/graphs/vertices.cpp
   io/hdf5/hdf5.cpp
   io/hdf5/hdf5_array.cpp
   io/hdf5/hdf5_chunks.cpp
@@ -180,7 +199,7 @@ add_layer(io
   io/writing/pending_file.cpp
   io/writing/results.cpp
   io/writing/visible_text.cpp)
-target_link_libraries(rankwise_io PUBLIC rankwise_tree hdf5::hdf5 hdf5::hdf5_hl Boost::iostreams ZLIB::ZLIB
+target_link_libraries(rankwise_io PUBLIC rankwise_jobs hdf5::hdf5 hdf5::hdf5_hl Boost::iostreams ZLIB::ZLIB
                                          ${NETCDF_LIBRARY} pugixml::pugixml Iconv::Iconv)
 target_include_directories(rankwise_io SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR} ${NETCDF_INCLUDE_DIR})
 
@@ -192,8 +211,7 @@ add_layer(bench
   bench/percentiles.cpp
   bench/sparse_paths.cpp
   bench/trees.cpp)
-target_link_libraries(rankwise_bench PUBLIC rankwise_io rankwise_apsp rankwise_group rankwise_knn rankwise_percentile
-                                            rankwise_tree)
+target_link_libraries(rankwise_bench PUBLIC rankwise_io)
 
 add_layer(cli
   cli/apsp.cpp
@@ -202,6 +220,8 @@ add_layer(cli
   cli/bench.cpp
   cli/cases.cpp
   cli/columns_input.cpp
+  cli/columns_output.cpp
+  cli/command_session.cpp
   cli/commands.cpp
   cli/common_options.cpp
   cli/console.cpp

@@ -14,11 +14,15 @@ add_executable(rankwise_tests
   src/group_test.cpp
   src/library_context_test.cpp
   src/library_jobs_test.cpp
+  src/library_streams_test.cpp
   src/run_test.cpp
   src/sparse_test.cpp
   src/tree_test.cpp
   support/machines.cpp)
 target_link_libraries(rankwise_tests PRIVATE rankwise_cli GTest::gtest)
+foreach(job apsp group knn percentile tree)
+  target_link_libraries(rankwise_tests PRIVATE rankwise_${job})
+endforeach()
 export_headers(rankwise_tests tests)
 # Optimising the tests would take longer than running them.
 target_compile_options(rankwise_tests PRIVATE -O1)

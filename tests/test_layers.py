@@ -1,4 +1,4 @@
-"""A layer sees the headers of those below it, and no others."""
+"""A layer sees the headers of those below it and no others, and those above the library see no job's."""
 
 import json
 import shlex
@@ -9,13 +9,13 @@ import pytest
 from conftest import ROOT
 
 JOBS = ["src/apsp", "src/group", "src/knn", "src/percentile", "src/tree"]
-BASE = ["kernels", "comm", "src/core"]
-LAYERS = [*BASE, *JOBS, "src/io", "src/bench", "src/cli"]
+BASE = ["kernels", "comm", "src/core/base", "src/core"]
+ABOVE = ["src/io", "src/bench", "src/cli"]
+LAYERS = [*BASE, *JOBS, *ABOVE]
 SEEN = {
     **{layer: BASE[: index + 1] for index, layer in enumerate(BASE)},
     **{job: [*BASE, job] for job in JOBS},
-    "src/io": [*BASE, "src/tree", "src/io"],
-    "src/bench": LAYERS[:-1],
+    **{layer: BASE[:-1] + ABOVE[: index + 1] for index, layer in enumerate(ABOVE)},
 }
 
 
@@ -27,9 +27,12 @@ def test_headers_that_a_layer_finds(request, layer):
     target = f"/rankwise_{Path(layer).name}.dir/"
     commands = (entry["command"] for entry in json.loads(listing.read_text()))
     words = shlex.split(next(each for each in commands if target in each and "nvcc" not in each))
+    headers = {
+        other: min((ROOT / other).rglob("*.hpp"), key=lambda path: len(path.parts)) for other in LAYERS
+    }
     probe = "".join(
-        f"#if __has_include(<{next((ROOT / other).rglob('*.hpp')).relative_to(ROOT)}>)\n{other}\n#endif\n"
-        for other in LAYERS
+        f"#if __has_include(<{header.relative_to(ROOT)}>)\n{other}\n#endif\n"
+        for other, header in headers.items()
     )
     found = subprocess.check_output(
         [*words[: words.index("-o")], "-E", "-P", "-x", "c++", "-"],

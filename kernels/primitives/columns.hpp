@@ -128,14 +128,6 @@ struct KeyFormat {
   }
 };
 
-/// How stored numbers become values.
-struct Packing {
-  double scale = 1;
-  double offset = -0.0;  // which changes no value, not even -0
-
-  constexpr double unpack(double stored) const { return stored * scale + offset; }
-};
-
 /// An array [outer][pitch][inner] in device memory. A column runs down the middle axis; columns are counted
 /// in C order over the other two.
 struct Columns {

@@ -20,4 +20,10 @@ Allocation Device::allocate(int64_t bytes) {
   return {memory.get(), [this, memory, bytes](std::byte* /*address*/) { used_ -= bytes; }};
 }
 
+Allocation Device::set_aside(int64_t bytes) {
+  const Allocation memory = allocate(bytes);
+  set_aside_ += bytes;
+  return {memory.get(), [this, memory, bytes](std::byte* /*address*/) { set_aside_ -= bytes; }};
+}
+
 }  // namespace rankwise

@@ -20,7 +20,8 @@ class Device {
   /// For short work that others wait on. `stream()` must wait for it before a buffer it uses is released.
   Stream& urgent_stream() { return *urgent_stream_; }
 
-  int64_t memory_limit() const { return limit_; }
+  /// What a job may plan with.
+  int64_t memory_limit() const { return limit_ - set_aside_; }
   int64_t memory_left() const { return limit_ - used_; }
   int64_t peak_bytes() const { return peak_; }
 
@@ -41,12 +42,15 @@ class Device {
 
   /// Counts against the limit for as long as it lives. Work is planned to fit, so passing it is a fault.
   Allocation allocate(int64_t bytes);
+  /// The same for memory that stays while jobs run, and so lowers their limit. All ranks take as much.
+  Allocation set_aside(int64_t bytes);
 
  private:
   std::unique_ptr<Stream> stream_;
   std::unique_ptr<Stream> urgent_stream_;
   int64_t limit_;
   int64_t used_ = 0;
+  int64_t set_aside_ = 0;
   int64_t peak_ = 0;
   std::string unplanned_;
 };

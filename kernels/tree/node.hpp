@@ -1,22 +1,13 @@
 // The nodes of a tree, which are numbered breadth-first, and the way of a row through them.
 #pragma once
 
-#include <limits>
-
 #include "kernels/primitives/points.hpp"
 #include "kernels/runtime/stream.hpp"
+#include "rankwise/types.hpp"
 
 namespace rankwise::tree {
 
-struct Node {
-  int64_t feature = -1;  ///< None for a leaf.
-  int64_t children = 0;
-  int64_t first_child = 0;
-  int64_t missing = -1;  ///< The child that takes missing values, if any does.
-  /// In CART, numbers up to this go left, or else this category does. NaN stands for all that are not
-  /// missing.
-  double threshold = std::numeric_limits<double>::quiet_NaN();
-};
+using Node = TreeNode;
 
 struct TreeView {
   const Node* nodes;

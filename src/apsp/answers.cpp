@@ -43,7 +43,7 @@ void refuse_misfit(const Task& task, int64_t source, Misfit misfit, ElementType 
 Block RowDecoder::decode(const DistanceRows& rows) const {
   const auto phase = context_.during(Phase::compute);
   decode_rows(context_.stream(), rows, step_, staging_.on_device(rows.entries.rows()));
-  return staging_.to_host(rows.entries.rows());
+  return staging_.deliver(rows.entries.rows());
 }
 
 }  // namespace rankwise::apsp

@@ -2,19 +2,13 @@
 #pragma once
 
 #include "kernels/apsp/decode.hpp"
+#include "rankwise/paths.hpp"
 #include "src/apsp/solution.hpp"
 #include "src/apsp/staging.hpp"
 
 namespace rankwise::apsp {
 
-/// Over the pairs of different vertices that have a path.
-struct Totals {
-  int64_t pairs = 0;
-  double distance_sum = 0;
-  double diameter = 0;  ///< 0 without pairs.
-
-  double mean_distance() const { return distance_sum / static_cast<double>(pairs); }
-};
+using Totals = PathResult::Totals;
 
 std::vector<RowSummary> list_summaries(const JobContext& context, const DistanceRows& rows);
 
@@ -48,10 +42,11 @@ void refuse_misfit(const Task& task, int64_t source, Misfit misfit, ElementType 
 
 class RowDecoder {
  public:
-  RowDecoder(const JobContext& context, Step step, ElementType type, int64_t most_rows, int64_t vertices)
-      : context_(context), step_(step), staging_(context, type, most_rows, vertices) {}
+  RowDecoder(const JobContext& context, Step step, ElementType type, int64_t most_rows, int64_t vertices,
+             Location wanted = Location::host)
+      : context_(context), step_(step), staging_(context, type, most_rows, vertices, wanted) {}
 
-  /// In host memory until the next call.
+  /// Where it is wanted, until the next call.
   Block decode(const DistanceRows& rows) const;
 
  private:

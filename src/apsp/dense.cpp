@@ -58,7 +58,7 @@ ElementType first_distance_type(const Survey& survey) {
 }
 
 Distances solve_dense(const JobContext& context, const Problem& problem, const Survey& survey,
-                      std::optional<int64_t> panel_rows, Checkpoint* checkpoint) {
+                      std::optional<int64_t> panel_rows, Checkpointer* checkpoint) {
   const auto phase = context.during(Phase::compute);
   std::vector<int64_t> potentials;
   std::optional<ElementType> saved_type;

@@ -7,7 +7,7 @@
 #include "src/apsp/survey.hpp"
 
 namespace rankwise {
-class Checkpoint;
+class Checkpointer;
 }
 
 namespace rankwise::apsp {
@@ -31,6 +31,6 @@ ElementType first_distance_type(const Survey& survey);
 
 /// Collective. Refuses a negative cycle, and a matrix that cannot fit.
 Distances solve_dense(const JobContext& context, const Problem& problem, const Survey& survey,
-                      std::optional<int64_t> panel_rows = {}, Checkpoint* checkpoint = nullptr);
+                      std::optional<int64_t> panel_rows = {}, Checkpointer* checkpoint = nullptr);
 
 }  // namespace rankwise::apsp

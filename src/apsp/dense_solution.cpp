@@ -8,7 +8,7 @@ namespace {
 
 class DenseSolution final : public Solution {
  public:
-  DenseSolution(const JobContext& context, const Task& task, Checkpoint* checkpoint)
+  DenseSolution(const JobContext& context, const Task& task, Checkpointer* checkpoint)
       : context_(context),
         task_(task),
         checkpoint_(checkpoint),
@@ -57,7 +57,7 @@ class DenseSolution final : public Solution {
  private:
   JobContext context_;
   Task task_;
-  Checkpoint* checkpoint_;
+  Checkpointer* checkpoint_;
   Distances distances_;
   std::optional<ShortestEdges> edges_;
 };
@@ -65,7 +65,7 @@ class DenseSolution final : public Solution {
 }  // namespace
 
 std::unique_ptr<Solution> dense_solution(const JobContext& context, const Task& task,
-                                         Checkpoint* checkpoint) {
+                                         Checkpointer* checkpoint) {
   return std::make_unique<DenseSolution>(context, task, checkpoint);
 }
 

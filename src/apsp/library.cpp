@@ -1,63 +1,59 @@
 // rankwise/paths.hpp.
+#include <fmt/ranges.h>
+
 #include "comm/partition.hpp"
 #include "rankwise/paths.hpp"
 #include "src/apsp/answers.hpp"
+#include "src/apsp/given_graph.hpp"
 #include "src/apsp/solver.hpp"
 #include "src/apsp/step_choice.hpp"
-#include "src/core/adjusted_matrix.hpp"
-#include "src/core/edge_order.hpp"
-#include "src/core/library/input_array.hpp"
-#include "src/core/library/result_array.hpp"
-#include "src/core/widening.hpp"
+#include "src/core/checkpointer.hpp"
+#include "src/core/library/result_writer.hpp"
 
 namespace rankwise {
 namespace {
 
 std::string describe_paths(const PathOptions& options) {
   return fmt::format(
-      "shortest_paths, method {}, undirected {}, zero_edges {}, summary {}, predecessors {}, grid {}, "
-      "sources {}",
+      "shortest_paths, method {}, undirected {}, zero_edges {}, summary {}, predecessors {}, grid {}, dtype "
+      "{}, "
+      "path {}, sources {}",
       static_cast<int>(options.method), options.undirected, options.zero_edges, options.summary,
-      options.predecessors, options.grid.value_or(0),
+      options.predecessors, options.grid.value_or(0), options.dtype.name(),
+      options.path.value_or(std::pair(-1, -1)),
       options.sources ? fmt::format("[{}]", fmt::join(*options.sources, " ")) : "all");
 }
 
-void require_vertex_count(int64_t vertices) {
-  if (vertices < 1 || vertices > Vertices::most)
-    throw bad_input("a graph has from 1 to {} vertices, not {}", Vertices::most, vertices);
+void require_vertices(const std::vector<int64_t>& listed, int64_t vertices, const char* option) {
+  for (const int64_t vertex : listed) {
+    if (vertex < 0 || vertex >= vertices)
+      throw wrong_usage("the vertices are 0-{}, and {} is none", vertices - 1, vertex) |
+          Remedy{option, "correct {}"};
+  }
 }
 
 apsp::Request request_of(const PathOptions& options, int64_t vertices) {
   if (options.summary && options.predecessors)
     throw wrong_usage("a summary has no matrix of predecessors") | Remedy{"summary", "unset {}"};
-  apsp::Request request{options.method, {}, options.sources, {}};
-  if (!options.summary) request.rows = {type_of<double>, options.predecessors};
+  if (options.path && (options.sources || options.predecessors))
+    throw wrong_usage("a path has its own source, and no matrix") | Remedy{"path", "unset {}"};
+  if (std::ranges::count(apsp::OutputTypes::members, options.dtype) == 0)
+    throw wrong_usage("distances cannot be {}", options.dtype.name()) | Remedy{"dtype", "use {}", "float64"};
+  if (options.sources && options.sources->empty())
+    throw wrong_usage("there is no source") | Remedy{"sources", "name one in {}, or unset it"};
+  if (options.sources) require_vertices(*options.sources, vertices, "sources");
+  if (options.path) require_vertices({options.path->first, options.path->second}, vertices, "path");
+
+  apsp::Request request{options.method, {}, options.sources, {}, options.path.has_value()};
+  if (options.path) request.sources = std::vector{options.path->first};
+  if (!options.summary && !options.path) request.rows = {options.dtype, options.predecessors};
   if (options.grid) request.grid = apsp::step_of_size(*options.grid);
   if (options.grid && !request.grid) {
-    throw wrong_usage("{} is no power of two, and no decimal of at most 15 digits and 18 places",
+    throw wrong_usage("a step of {} is no power of two, and no decimal of at most 15 digits and 18 places",
                       *options.grid) |
         Remedy{"grid", "change {}"};
   }
-  if (!options.sources) return request;
-  if (options.sources->empty())
-    throw wrong_usage("there is no source") | Remedy{"sources", "name one in {}, or unset it"};
-  std::vector<bool> is_listed(vertices);
-  for (const int64_t source : *options.sources) {
-    if (source < 0 || source >= vertices)
-      throw wrong_usage("the vertices are 0-{}, and {} is none", vertices - 1, source) |
-          Remedy{"sources", "correct {}"};
-    if (is_listed[source])
-      throw wrong_usage("vertex {} is listed twice", source) | Remedy{"sources", "correct {}"};
-    is_listed[source] = true;
-  }
   return request;
-}
-
-template <class T>
-Tensor tensor_of(const JobContext& context, const std::vector<T>& values, Location location) {
-  ResultArray result(context, type_of<T>, {{0, std::ssize(values)}}, location);
-  result.write({{0, std::ssize(values)}}, values.data(), Location::host);
-  return result.own();
 }
 
 /// As many rows as this rank computes. They are those very rows if the sources ascend, and then none is
@@ -71,116 +67,119 @@ Range own_rows_of(const World& world, const std::vector<apsp::Batch>& batches) {
   return own;
 }
 
-template <class T>
-void require_same_graph(World& world, const std::vector<T>& cells) {
-  const std::string_view bytes(reinterpret_cast<const char*>(cells.data()), cells.size() * sizeof(T));
-  require_same(world, "their graphs, though each must pass the whole",
-               fmt::format("the checksum {:x}", std::hash<std::string_view>()(bytes)));
-}
+/// Takes the rows of a solution to the result. Its functions are collective.
+struct PathWriter {
+  JobContext context;
+  const apsp::Task& task;
+  apsp::ResultRows& rows;
+  ResultWriter& results;
+  Range own;
 
-PathResult solve_for_caller(const JobContext& context, Graph graph, const PathOptions& options,
-                            Location location) {
-  const Range vertices{0, graph.vertices.size()};
-  apsp::Solver solver(context, graph, request_of(options, vertices.size()));
-  apsp::ResultRows& rows = solver.solve();
-  const std::vector<int64_t>& sources = solver.task().sources;
-  const Range own = options.summary
-                        ? Partition(std::ssize(sources), context.world.size()).share(context.world.rank())
-                        : own_rows_of(context.world, rows.batches());
-  PathResult result;
-  result.sources.assign(sources.begin() + own.begin, sources.begin() + own.end);
-  if (!options.summary) {
-    ResultArray distances(context, type_of<double>, {own, vertices}, location);
-    ResultArray predecessors(context, type_of<int32_t>, {options.predecessors ? own : Range(), vertices},
-                             location);
+  int64_t sources() const { return std::ssize(task.sources); }
+
+  apsp::Totals write_summaries() const {
+    const std::vector<apsp::RowSummary> summaries = rows.summaries();
+    const apsp::Totals totals = apsp::total_over(task, summaries);
+    results.open({{"reachable", type_of<int64_t>, {sources()}, {own}},
+                  {"eccentricity", type_of<double>, {sources()}, {own}},
+                  {"distance_sum", type_of<double>, {sources()}, {own}}});
+    const apsp::SummaryColumns columns({summaries.data() + own.begin, summaries.data() + own.end},
+                                       task.survey.step);
+    results.write("reachable", {own}, columns.reachable.data());
+    results.write("eccentricity", {own}, columns.eccentricity.data());
+    results.write("distance_sum", {own}, columns.distance_sum.data());
+    results.end_round();
+    return totals;
+  }
+
+  void write_matrix(ElementType type, bool with_predecessors) const {
+    const Range vertices{0, task.problem.vertices.size()};
+    std::vector<ResultWriter::Dataset> datasets{
+        {"distances", type, {sources(), vertices.end}, {own, vertices}}};
+    apsp::OutputTypes::visit(type, [&]<class T>(T) {
+      if constexpr (std::is_integral_v<T>) datasets.front().missing = apsp::no_path<T>;
+    });
+    if (with_predecessors)
+      datasets.push_back({"predecessors", type_of<int32_t>, {sources(), vertices.end}, {own, vertices}});
+    results.open(datasets);
+
+    const std::vector<Range> rounds = plan_rounds();
+    Progress progress(context.logger, "writing");
+    for (const Range& batch : rounds) {
+      progress.update(&batch - rounds.data(), std::ssize(rounds));
+      rows.offer_stop();
+      if (!batch.empty()) {
+        const apsp::RowBlocks found = rows.rows_of(batch);
+        results.write("distances", {batch, vertices}, found.lengths.bytes().address(), found.location);
+        if (with_predecessors)
+          results.write("predecessors", {batch, vertices}, found.predecessors.bytes().address(),
+                        found.location);
+      }
+      results.end_round();
+    }
+  }
+
+  /// The rows that this rank writes in each round, which may be none.
+  std::vector<Range> plan_rounds() const {
+    std::vector<Range> rounds;
+    std::vector<size_t> counts(context.world.size());
     for (const apsp::Batch& batch : rows.batches()) {
-      if (batch.owner != context.world.rank()) continue;
-      const apsp::HostRows found = rows.rows_of(batch.rows);
-      distances.write({batch.rows, vertices}, found.lengths.bytes().address(), Location::host);
-      if (options.predecessors)
-        predecessors.write({batch.rows, vertices}, found.predecessors.bytes().address(), Location::host);
+      ++counts[batch.owner];
+      const bool is_own = batch.owner == context.world.rank();
+      if (is_own || results.needs_order()) rounds.push_back(is_own ? batch.rows : Range());
     }
-    result.distances = distances.collect();
-    if (options.predecessors) result.predecessors = predecessors.collect();
+    rounds.resize(std::max(rounds.size(), std::ranges::max(counts)));
+    return rounds;
   }
+};
 
-  const std::vector<apsp::RowSummary> summaries = rows.summaries();
-  apsp::total_over(solver.task(), summaries);  // refuses distances past float64
-  const apsp::SummaryColumns columns({summaries.begin() + own.begin, summaries.begin() + own.end},
-                                     solver.task().survey.step);
-  result.reachable = tensor_of(context, columns.reachable, location);
-  result.eccentricity = tensor_of(context, columns.eccentricity, location);
-  result.distance_sum = tensor_of(context, columns.distance_sum, location);
+PathResult solve_for_caller(Session& session, apsp::GivenGraph given, const PathOptions& options,
+                            Sink* sink) {
+  apsp::Graph& graph = given.graph;
+  apsp::Request request = request_of(options, graph.vertices.size());
+  const int64_t sources = request.sources ? std::ssize(*request.sources) : graph.vertices.size();
+  const JobContext context = session.start(apsp::estimate_core_seconds(graph, sources, options.method));
+  ResultWriter results(session, sink, given.location);
+  request.rows.location = results.location();
+  const std::unique_ptr<Checkpointer> checkpoint = Checkpointer::of(session, options.checkpoint);
+  apsp::Solver solver(context, graph, request, checkpoint.get());
+  session.announce_plan(solver.describe_plan());
+
+  apsp::ResultRows& rows = solver.solve();
+  const bool has_matrix = request.rows.lengths.has_value();
+  const Range own = has_matrix ? own_rows_of(context.world, rows.batches())
+                               : Partition(sources, context.world.size()).share(context.world.rank());
+  const PathWriter writer{context, solver.task(), rows, results, own};
+  PathResult result;
+  // Text cannot be taken back once it is printed, so there all distances are checked before any is written.
+  if (results.needs_order()) result.totals = writer.write_summaries();
+  if (has_matrix) writer.write_matrix(options.dtype, options.predecessors);
+  if (!results.needs_order()) result.totals = writer.write_summaries();
+  if (options.path) result.path = solver.route_to(options.path->second);
+
+  result.sources.assign(solver.task().sources.begin() + own.begin, solver.task().sources.begin() + own.end);
+  result.step = solver.task().survey.step.length(1);
+  result.distances = results.take("distances");
+  result.predecessors = results.take("predecessors");
+  result.reachable = results.take("reachable");
+  result.eccentricity = results.take("eccentricity");
+  result.distance_sum = results.take("distance_sum");
   return result;
-}
-
-/// Collective. Every rank reads the whole.
-template <class T>
-std::vector<T> read_edge_column(Session& session, const View& view, const std::string& label, int64_t edges) {
-  InputArray input = InputArray::whole_on_each_rank(session, view, label);
-  if (input.description().shape != Shape{edges})
-    throw bad_input("{}: the shape is {}, and there are {}", label, fmt::join(view.shape, " x "),
-                    counted(edges, "edge"));
-  if (std::is_integral_v<T> && !view.type.is_integer())
-    throw bad_input("{}: vertices are integers, not {}", label, view.type.name());
-  return read_values<T>(*widened(std::move(input.array), type_of<T>), {{0, edges}},
-                        session.context().stream().threads());
-}
-
-template <class Weight>
-EdgeList list_given_edges(Session& session, const Edges& edges, bool is_undirected) {
-  const int64_t count = edges.from.shape.empty() ? 0 : edges.from.shape.front();
-  const auto from = read_edge_column<int64_t>(session, edges.from, "from", count);
-  const auto to = read_edge_column<int64_t>(session, edges.to, "to", count);
-  const auto weights = edges.weights ? read_edge_column<Weight>(session, *edges.weights, "weights", count)
-                                     : std::vector<Weight>(count, 1);
-  EdgeList list{type_of<Weight>, {}};
-  list.edges.reserve(is_undirected ? 2 * count : count);
-  for (int64_t edge = 0; edge < count; ++edge) {
-    for (const int64_t end : {from[edge], to[edge]}) {
-      if (end < 0 || end >= edges.vertices)
-        throw bad_input("edge {}: the vertices are 0-{}, and {} is none", edge, edges.vertices - 1, end);
-    }
-    if (is_missing(weights[edge])) throw bad_input("edge {}: the weight is missing", edge);
-    if (!apsp::is_edge(weights[edge], true)) continue;
-    list.edges.push_back({from[edge], to[edge], order_key(weights[edge])});
-    if (is_undirected) list.edges.push_back({to[edge], from[edge], order_key(weights[edge])});
-  }
-  return list;
 }
 
 }  // namespace
 
-PathResult shortest_paths(Context& context, const Input& matrix, const PathOptions& options) {
+PathResult shortest_paths(Context& context, const Input& matrix, const PathOptions& options, Sink* sink) {
   Session& session = *Session::of(context);
-  return session.call(describe_paths(options) + ", of a matrix", [&](const JobContext& job) {
-    InputArray input = InputArray::whole_on_each_rank(session, matrix, "matrix");
-    const int64_t vertices = input.rows();
-    if (const Shape& shape = input.description().shape; shape != Shape{vertices, vertices})
-      throw bad_input("the matrix has the shape {}, but that of a graph is square", fmt::join(shape, " x "));
-    require_vertex_count(vertices);
-    WeightMatrix weights{widened(std::move(input.array)), options.zero_edges};
-    weights.reader =
-        adjusted_matrix(std::move(weights.reader), {options.undirected, false, options.zero_edges});
-    if (job.world.size() > 1) require_same_graph(job.world, apsp::sample_edges(weights));
-    return solve_for_caller(job, {"matrix", "", Vertices(Range{0, vertices}), std::move(weights)}, options,
-                            input.location);
+  return session.call(describe_paths(options) + ", of a matrix", [&] {
+    return solve_for_caller(session, apsp::open_graph(session, matrix, options), options, sink);
   });
 }
 
-PathResult shortest_paths(Context& context, const Edges& edges, const PathOptions& options) {
+PathResult shortest_paths(Context& context, const Edges& edges, const PathOptions& options, Sink* sink) {
   Session& session = *Session::of(context);
-  const std::string request = fmt::format("{}, of {} vertices, weights {}", describe_paths(options),
-                                          edges.vertices, edges.weights.has_value());
-  return session.call(request, [&](const JobContext& job) {
-    require_vertex_count(edges.vertices);
-    const bool has_integers = !edges.weights || edges.weights->type.is_integer();
-    EdgeList given = (has_integers ? list_given_edges<int64_t>
-                                   : list_given_edges<double>)(session, edges, options.undirected);
-    Graph graph =
-        graph_of_edges("edges", Vertices(Range{0, edges.vertices}), std::move(given), job.stream().threads());
-    if (job.world.size() > 1) require_same_graph(job.world, std::get<EdgeList>(graph.weights).edges);
-    return solve_for_caller(job, std::move(graph), options, edges.from.location);
+  return session.call(describe_paths(options) + ", of edges", [&] {
+    return solve_for_caller(session, apsp::open_graph(session, edges, options), options, sink);
   });
 }
 

@@ -5,7 +5,7 @@
 
 #include "comm/partition.hpp"
 #include "kernels/apsp/distance.hpp"
-#include "src/core/context.hpp"
+#include "src/core/base/context.hpp"
 
 namespace rankwise::apsp {
 

@@ -9,7 +9,7 @@ namespace {
 class DecodedRows final : public ResultRows {
  public:
   DecodedRows(const JobContext& context, const Task& task, Solution& solution, RowOutputs wanted)
-      : solution_(solution) {
+      : solution_(solution), location_(wanted.location) {
     if (!wanted.lengths) return;
     solution.require_fit(*wanted.lengths);
     const int64_t vertices = task.problem.vertices.size();
@@ -18,15 +18,15 @@ class DecodedRows final : public ResultRows {
     most_rows_ = std::min(solution.spare_bytes() / (vertices * cell_bytes), std::ssize(task.sources));
     // Each of these rows has a twin in pinned memory.
     most_rows_ = std::min(most_rows_, ceil_div(context.host_buffer_bytes, vertices * cell_bytes));
-    if (wanted.predecessors) tracer_.emplace(context, solution.edges(), most_rows_, vertices);
-    decoder_.emplace(context, task.survey.step, *wanted.lengths, most_rows_, vertices);
+    if (wanted.predecessors) tracer_.emplace(context, solution.edges(), most_rows_, vertices, location_);
+    decoder_.emplace(context, task.survey.step, *wanted.lengths, most_rows_, vertices, location_);
   }
 
   std::vector<Batch> batches() const override { return solution_.batches(most_rows_); }
 
-  HostRows rows_of(Range batch) override {
+  RowBlocks rows_of(Range batch) override {
     const DistanceRows rows = solution_.rows_of(batch);
-    return {decoder_->decode(rows), tracer_ ? tracer_->trace(rows) : Block()};
+    return {decoder_->decode(rows), tracer_ ? tracer_->trace(rows) : Block(), location_};
   }
 
   std::vector<RowSummary> summaries() override { return solution_.summaries(); }
@@ -34,6 +34,7 @@ class DecodedRows final : public ResultRows {
 
  private:
   Solution& solution_;
+  Location location_;
   int64_t most_rows_ = 0;
   std::optional<PredecessorTracer> tracer_;
   std::optional<RowDecoder> decoder_;

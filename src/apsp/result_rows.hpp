@@ -1,4 +1,4 @@
-// What apsp writes for each source, in host memory: from a solution, or by way of a checkpoint.
+// What apsp writes for each source: from a solution, or by way of a checkpoint.
 #pragma once
 
 #include "src/apsp/solution.hpp"
@@ -9,6 +9,7 @@ namespace rankwise::apsp {
 struct RowOutputs {
   std::optional<ElementType> lengths;
   bool predecessors = false;  ///< Only with lengths.
+  Location location = Location::host;
 
   int64_t bytes_per_cell() const {
     return (lengths ? lengths->bytes : 0) + (predecessors ? int64_t{sizeof(int32_t)} : 0);
@@ -16,9 +17,10 @@ struct RowOutputs {
 };
 
 /// What is not wanted has no rows.
-struct HostRows {
+struct RowBlocks {
   Block lengths;
   Block predecessors;
+  Location location = Location::host;  ///< A checkpoint has them on the host, wherever they are wanted.
 };
 
 class ResultRows {
@@ -30,7 +32,7 @@ class ResultRows {
 
   /// These are as for a `Solution`. There are batches only if lengths are wanted.
   virtual std::vector<Batch> batches() const = 0;
-  virtual HostRows rows_of(Range batch) = 0;
+  virtual RowBlocks rows_of(Range batch) = 0;
   virtual std::vector<RowSummary> summaries() = 0;
   virtual void offer_stop() = 0;
 };
@@ -41,6 +43,6 @@ std::unique_ptr<ResultRows> result_rows(const JobContext& context, const Task& t
 
 /// Collective. Finds by the sparse method the rows that `checkpoint` lacks, and serves all from there.
 std::unique_ptr<ResultRows> saved_rows(const JobContext& context, const Task& task, const EdgeList& list,
-                                       RowOutputs wanted, Checkpoint& checkpoint);
+                                       RowOutputs wanted, Checkpointer& checkpoint);
 
 }  // namespace rankwise::apsp

@@ -7,17 +7,17 @@
 namespace rankwise::apsp {
 
 PredecessorTracer::PredecessorTracer(const JobContext& context, const Adjacency& edges, int64_t most_rows,
-                                     int64_t vertices)
+                                     int64_t vertices, Location wanted)
     : context_(context),
       edges_(edges),
-      staging_(context, type_of<int32_t>, most_rows, vertices),
+      staging_(context, type_of<int32_t>, most_rows, vertices, wanted),
       scratch_(context.device, most_rows * vertices * search_cells_per_vertex) {}
 
 Block PredecessorTracer::trace(const DistanceRows& rows) const {
   const auto phase = context_.during(Phase::compute);
   trace_predecessors(context_.stream(), rows, edges_, staging_.on_device(rows.entries.rows()).as<int32_t>(),
                      scratch_.span());
-  return staging_.to_host(rows.entries.rows());
+  return staging_.deliver(rows.entries.rows());
 }
 
 Route find_route(const JobContext& context, const Task& task, Solution& solution, int64_t to) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/apsp/predecessors.hpp"
+#include "rankwise/paths.hpp"
 #include "src/apsp/solution.hpp"
 #include "src/apsp/staging.hpp"
 
@@ -11,9 +12,10 @@ class PredecessorTracer {
  public:
   static constexpr int64_t bytes_per_cell = (1 + search_cells_per_vertex) * sizeof(int32_t);
 
-  PredecessorTracer(const JobContext& context, const Adjacency& edges, int64_t most_rows, int64_t vertices);
+  PredecessorTracer(const JobContext& context, const Adjacency& edges, int64_t most_rows, int64_t vertices,
+                    Location wanted = Location::host);
 
-  /// In host memory until the next call.
+  /// Where it is wanted, until the next call.
   Block trace(const DistanceRows& rows) const;
 
  private:
@@ -23,10 +25,7 @@ class PredecessorTracer {
   Buffer<int32_t> scratch_;
 };
 
-struct Route {
-  std::vector<int64_t> vertices;
-  std::vector<double> distances;
-};
+using Route = PathResult::Path;
 
 /// Collective. From the only source. Empty if there is no path.
 Route find_route(const JobContext& context, const Task& task, Solution& solution, int64_t to);

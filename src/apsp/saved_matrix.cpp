@@ -14,55 +14,53 @@ std::string pivots_done(const DensePlan& plan, int64_t pivots) {
 
 }  // namespace
 
-std::optional<ElementType> saved_distance_type(Checkpoint& checkpoint) {
+std::optional<ElementType> saved_distance_type(Checkpointer& checkpoint) {
   for (const ElementType type : DistanceTypes::members) {
-    if (type.bytes == checkpoint.store().state().distance_bytes) return type;
+    if (type.bytes == checkpoint.state().distance_bytes) return type;
   }
   return std::nullopt;
 }
 
-void require_space_for_matrix(Checkpoint& checkpoint, const DensePlan& plan) {
+void require_space_for_matrix(Checkpointer& checkpoint, const DensePlan& plan) {
   const double bytes =
       static_cast<double>(plan.vertices * plan.type.bytes) * static_cast<double>(plan.columns());
-  checkpoint.store().require_space(checkpoint.store().state().rows > 0 ? bytes : 2 * bytes);
+  checkpoint.reserve(checkpoint.state().rows > 0 ? bytes : 2 * bytes);
 }
 
-void save_matrix(const JobContext& context, Checkpoint& checkpoint, const Distances& distances,
+void save_matrix(const JobContext& context, Checkpointer& checkpoint, const Distances& distances,
                  int64_t pivots) {
   const DensePlan& plan = distances.plan;
   const Block own = distances.own_rows().entries;
-  CheckpointStore& store = checkpoint.store();
-  if (store.state().pivots == pivots && store.state().distance_bytes == plan.type.bytes) return;
-  store.start_anew();
+  if (checkpoint.state().pivots == pivots && checkpoint.state().distance_bytes == plan.type.bytes) return;
+  checkpoint.start_anew();
   DeviceStager(context).store(
       own.bytes().address(), {distances.own_sources}, own.row_bytes(),
       [&](const Box& part, const std::byte* values) {
         const Range rows = part.front();
         const Bytes bytes{const_cast<std::byte*>(values), rows.size() * own.row_bytes()};
-        store.write(rows.begin, {Block(bytes, plan.type, rows.size(), own.columns())});
+        checkpoint.write(rows.begin, {Block(bytes, plan.type, rows.size(), own.columns())});
       });
   checkpoint.commit({plan.vertices, own.row_bytes(), plan.type.bytes, pivots}, pivots_done(plan, pivots));
 }
 
-int64_t load_matrix(const JobContext& context, Checkpoint& checkpoint, const Distances& distances) {
+int64_t load_matrix(const JobContext& context, Checkpointer& checkpoint, const Distances& distances) {
   constexpr int64_t bytes_at_once = 1 << 24;
   const Block own = distances.own_rows().entries;
-  const CheckpointStore& store = checkpoint.store();
-  const SavedState& state = store.state();
+  const Checkpoint::State& state = checkpoint.state();
   if (state.rows != distances.plan.vertices || state.row_bytes != own.row_bytes() || state.pivots < 0 ||
       state.pivots > distances.plan.pivots() || state.pivots % tile_size != 0)
-    throw store.damaged("its sizes do not fit this run");
-  context.logger.notice(fmt::format("resuming from {}, after {}", store.name(),
-                                    pivots_done(distances.plan, store.state().pivots)));
+    throw checkpoint.damaged("its sizes do not fit this run");
+  context.logger.notice(fmt::format("resuming from {}, after {}", checkpoint.name(),
+                                    pivots_done(distances.plan, checkpoint.state().pivots)));
   std::vector<std::byte> on_host;
   for (const Range rows : Range{0, own.rows()}.pieces(ceil_div(bytes_at_once, own.row_bytes()))) {
     on_host.resize(rows.size() * own.row_bytes());
-    store.read(distances.own_sources.begin + rows.begin,
-               {Block({on_host.data(), std::ssize(on_host)}, own.type(), rows.size(), own.columns())});
+    checkpoint.read(distances.own_sources.begin + rows.begin,
+                    {Block({on_host.data(), std::ssize(on_host)}, own.type(), rows.size(), own.columns())});
     const auto phase = context.during(Phase::transfer);
     context.stream().upload(own.slice(rows).bytes(), on_host.data());
   }
-  return store.state().pivots;
+  return checkpoint.state().pivots;
 }
 
 }  // namespace rankwise::apsp

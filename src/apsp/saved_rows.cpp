@@ -3,7 +3,7 @@
 #include "kernels/apsp/decode.hpp"
 #include "src/apsp/result_rows.hpp"
 #include "src/apsp/staging.hpp"
-#include "src/core/checkpoint.hpp"
+#include "src/core/checkpointer.hpp"
 
 namespace rankwise::apsp {
 namespace {
@@ -29,7 +29,7 @@ void find_missing_rows(const JobContext& context, const Task& task, const EdgeLi
     if (wanted.lengths) {
       for (const Batch& batch : results->batches()) {
         if (batch.owner != context.world.rank()) continue;
-        const HostRows rows = results->rows_of(batch.rows);
+        const RowBlocks rows = results->rows_of(batch.rows);
         log.write(batch.rows.begin,
                   {all.slice(batch.rows.shifted(-step.begin)), rows.lengths, rows.predecessors});
       }
@@ -41,7 +41,7 @@ void find_missing_rows(const JobContext& context, const Task& task, const EdgeLi
   }
 }
 
-bool are_predecessors_sound(const HostRows& rows, const int64_t* sources) {
+bool are_predecessors_sound(const RowBlocks& rows, const int64_t* sources) {
   const Range vertices{0, rows.lengths.columns()};
   const int32_t* before = rows.predecessors.as<const int32_t>().address();
   bool are_sound = true;
@@ -58,7 +58,7 @@ bool are_predecessors_sound(const HostRows& rows, const int64_t* sources) {
 
 class SavedRows final : public ResultRows {
  public:
-  SavedRows(const JobContext& context, const Task& task, RowOutputs wanted, Checkpoint& checkpoint)
+  SavedRows(const JobContext& context, const Task& task, RowOutputs wanted, Checkpointer& checkpoint)
       : context_(context), task_(task), checkpoint_(checkpoint), rows_(std::ssize(task.sources)) {
     constexpr int64_t ample_bytes = int64_t{32} << 20;
     if (!wanted.lengths) return;
@@ -77,27 +77,26 @@ class SavedRows final : public ResultRows {
     return dealt;
   }
 
-  HostRows rows_of(Range batch) override {
+  RowBlocks rows_of(Range batch) override {
     std::vector<RowSummary> passed_over(batch.size());
-    const HostRows rows{lengths_->on_host(batch.size()),
-                        predecessors_ ? predecessors_->on_host(batch.size()) : Block()};
-    checkpoint_.store().read(batch.begin, {as_block(passed_over), rows.lengths, rows.predecessors});
+    const RowBlocks rows{lengths_->twin(batch.size()),
+                         predecessors_ ? predecessors_->twin(batch.size()) : Block()};
+    checkpoint_.read(batch.begin, {as_block(passed_over), rows.lengths, rows.predecessors});
     if (predecessors_ && !are_predecessors_sound(rows, task_.sources.data() + batch.begin))
-      throw checkpoint_.store().damaged("a predecessor is no vertex");
+      throw checkpoint_.damaged("a predecessor is no vertex");
     return rows;
   }
 
   std::vector<RowSummary> summaries() override {
     const Range own = Partition(rows_, context_.world.size()).share(context_.world.rank());
     std::vector<RowSummary> found(own.size());
-    checkpoint_.store().read(own.begin, {as_block(found)});
+    checkpoint_.read(own.begin, {as_block(found)});
     const int64_t vertices = task_.problem.vertices.size();
     const auto is_possible = [&](const RowSummary& row) {
       return Range{0, vertices}.contains(row.reachable) && row.sum <= int128{vertices} << 62 &&
              row.sum >= -(int128{vertices} << 62);
     };
-    if (!std::ranges::all_of(found, is_possible))
-      throw checkpoint_.store().damaged("a summary is impossible");
+    if (!std::ranges::all_of(found, is_possible)) throw checkpoint_.damaged("a summary is impossible");
     return context_.world.all_gather_joined(found);
   }
 
@@ -106,7 +105,7 @@ class SavedRows final : public ResultRows {
  private:
   JobContext context_;
   Task task_;
-  Checkpoint& checkpoint_;
+  Checkpointer& checkpoint_;
   int64_t rows_;
   int64_t most_rows_ = 0;
   std::optional<Staging> lengths_;
@@ -116,7 +115,8 @@ class SavedRows final : public ResultRows {
 }  // namespace
 
 std::unique_ptr<ResultRows> saved_rows(const JobContext& context, const Task& task, const EdgeList& list,
-                                       RowOutputs wanted, Checkpoint& checkpoint) {
+                                       RowOutputs wanted, Checkpointer& checkpoint) {
+  wanted.location = Location::host;
   RowLog log(checkpoint, context.logger, std::ssize(task.sources),
              saved_summary_bytes + task.problem.vertices.size() * wanted.bytes_per_cell(), "sources");
   if (!log.rows_to_do().empty()) find_missing_rows(context, task, list, wanted, log);

@@ -6,7 +6,7 @@
 #include "src/apsp/survey.hpp"
 
 namespace rankwise {
-class Checkpoint;
+class Checkpointer;
 }
 
 namespace rankwise::apsp {
@@ -61,7 +61,8 @@ struct Task {
 };
 
 /// Both are collective, and refuse a negative cycle and work that cannot fit. `checkpoint` may be null.
-std::unique_ptr<Solution> dense_solution(const JobContext& context, const Task& task, Checkpoint* checkpoint);
+std::unique_ptr<Solution> dense_solution(const JobContext& context, const Task& task,
+                                         Checkpointer* checkpoint);
 std::unique_ptr<SparseSolution> sparse_solution(const JobContext& context, const Task& task,
                                                 const EdgeList& list, bool with_paths);
 

@@ -1,11 +1,13 @@
 #include "src/apsp/solver.hpp"
 
+#include <numeric>
+
 #include "src/apsp/dense.hpp"
 #include "src/apsp/saved_matrix.hpp"
 
 namespace rankwise::apsp {
 
-Solver::Solver(const JobContext& context, Graph& graph, Request request, Checkpoint* checkpoint)
+Solver::Solver(const JobContext& context, Graph& graph, Request request, Checkpointer* checkpoint)
     : context_(context),
       graph_(graph),
       request_(std::move(request)),
@@ -23,7 +25,7 @@ Method Solver::method() const {
   const Method saved = is_dense ? Method::dense : Method::sparse;
   if (request_.method != saved && request_.method != Method::automatic) {
     context_.logger.warning(fmt::format("{} was begun with the method {}, and goes on with that",
-                                        checkpoint_->store().name(), is_dense ? "dense" : "sparse"));
+                                        checkpoint_->name(), is_dense ? "dense" : "sparse"));
   }
   return saved;
 }
@@ -38,7 +40,8 @@ std::string Solver::describe_plan() const {
 }
 
 ResultRows& Solver::solve() {
-  sources_ = request_.sources ? *request_.sources : graph_.vertices.all_positions();
+  sources_ = request_.sources ? *request_.sources : std::vector<int64_t>(graph_.vertices.size());
+  if (!request_.sources) std::iota(sources_.begin(), sources_.end(), 0);
   // A sparse route is one short step, and so needs no checkpoint.
   if (edges_ != nullptr && checkpoint_ != nullptr && !request_.has_route) {
     rows_ = saved_rows(context_, task_, *edges_, request_.rows, *checkpoint_);

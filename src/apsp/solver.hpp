@@ -18,8 +18,8 @@ struct Request {
 class Solver {
  public:
   /// Collective. Refuses weights that cannot be used. `graph` must outlive it, and a matrix in it may become
-  /// a list. `checkpoint` has been claimed, or is null.
-  Solver(const JobContext& context, Graph& graph, Request request, Checkpoint* checkpoint = nullptr);
+  /// a list. `checkpoint` may be null.
+  Solver(const JobContext& context, Graph& graph, Request request, Checkpointer* checkpoint = nullptr);
   Solver(const Solver&) = delete;
   Solver& operator=(const Solver&) = delete;
 
@@ -41,7 +41,7 @@ class Solver {
   JobContext context_;
   const Graph& graph_;
   Request request_;
-  Checkpoint* checkpoint_;
+  Checkpointer* checkpoint_;
   const EdgeList* edges_;  ///< Null for the dense method.
   std::unique_ptr<WeightSource> weights_;
   Problem problem_;

@@ -19,6 +19,10 @@ class MatrixSource final : public WeightSource {
     if (rows.empty()) return;
     const ElementType type = matrix_.reader->description().type;
     const int64_t columns = matrix_.reader->description().shape[1];
+    if (std::byte* const address = matrix_.reader->find_on_device({rows, {0, columns}})) {
+      const Block cells({address, rows.size() * columns * type.bytes}, type, rows.size(), columns);
+      return visit({cells, rows.begin, matrix_.zero_is_edge});
+    }
     const int64_t batch_rows = std::clamp<int64_t>(batch_bytes / (columns * type.bytes), 1, rows.size());
     const BlockBuffer memory(context.device, type, batch_rows, columns);
     DeviceStager stager(context);
@@ -76,32 +80,12 @@ class EdgeSource final : public WeightSource {
   int64_t vertices_;
 };
 
-class DeviceSource final : public WeightSource {
- public:
-  explicit DeviceSource(const WeightRows& rows) : rows_(rows) {}
-
-  bool has_integers() const override { return rows_.cells.type().is_integer(); }
-
-  void for_each_batch(const JobContext& /*context*/, Range rows, int64_t /*batch_bytes*/,
-                      const Visit& visit) const override {
-    if (!rows.empty())
-      visit({rows_.cells.slice(rows.shifted(-rows_.first_vertex)), rows.begin, rows_.zero_is_edge});
-  }
-
- private:
-  WeightRows rows_;
-};
-
 }  // namespace
 
 std::unique_ptr<WeightSource> weights_of(const Graph& graph) {
   if (const auto* matrix = std::get_if<WeightMatrix>(&graph.weights))
     return std::make_unique<MatrixSource>(*matrix);
   return std::make_unique<EdgeSource>(std::get<EdgeList>(graph.weights), graph.vertices.size());
-}
-
-std::unique_ptr<WeightSource> weights_on_device(const WeightRows& rows) {
-  return std::make_unique<DeviceSource>(rows);
 }
 
 }  // namespace rankwise::apsp

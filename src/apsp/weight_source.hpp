@@ -5,8 +5,8 @@
 #include <memory>
 
 #include "kernels/apsp/weights.hpp"
-#include "src/core/context.hpp"
-#include "src/core/graph.hpp"
+#include "src/apsp/graph.hpp"
+#include "src/core/base/context.hpp"
 
 namespace rankwise::apsp {
 
@@ -31,9 +31,6 @@ class WeightSource {
 
 /// `graph` must outlive the source.
 std::unique_ptr<WeightSource> weights_of(const Graph& graph);
-
-/// Rows that lie in device memory already.
-std::unique_ptr<WeightSource> weights_on_device(const WeightRows& rows);
 
 struct Problem {
   std::string name;  ///< For messages.

@@ -7,7 +7,8 @@
 
 #include "comm/partition.hpp"
 #include "kernels/primitives/random.hpp"
-#include "src/core/context.hpp"
+#include "rankwise/rankwise.hpp"
+#include "src/core/base/session.hpp"
 #include "src/io/sources/source.hpp"
 #include "src/io/writing/output.hpp"
 
@@ -16,7 +17,7 @@ namespace rankwise {
 /// The type holds any int64 and any float64.
 using Figures = std::vector<long double>;
 
-/// A case whose input lies in device memory as a file has it.
+/// A case whose input lies in device memory.
 class Trial {
  public:
   Trial() = default;
@@ -24,7 +25,7 @@ class Trial {
   Trial& operator=(const Trial&) = delete;
   virtual ~Trial() = default;
 
-  /// Collective. All the work from there to the answer, by the code that the command runs.
+  /// Collective. One call of the library.
   virtual void run() = 0;
   /// Those of this rank's part of the last answer that the check looks at.
   virtual Figures sample() const = 0;
@@ -42,13 +43,49 @@ struct CaseSettings {
   bool all_statistics = false;
   std::optional<int64_t> queries = {};  ///< Another number than the case's own.
   const io::Source* graph = nullptr;    ///< In place of a generated one.
-  /// Above 1, a lone rank does what the first of so many would, without exchanges and so without an answer.
-  int share_of = 1;
+};
 
-  int ranks(const World& world) const { return world.size() * share_of; }
-  Range own(const World& world, int64_t count) const {
-    return Partition(count, ranks(world)).share(world.rank());
+/// What the cases make their inputs with, and check their answers with.
+inline JobContext machine_of(Context& context) { return Session::of(context)->context(); }
+
+inline Range own_share(const JobContext& machine, int64_t count) {
+  return Partition(count, machine.world.size()).share(machine.world.rank());
+}
+
+/// Rows of a case's input in device memory, which count against the limit.
+class DeviceRows {
+ public:
+  /// Collective. Without `columns` there is one axis.
+  DeviceRows(const JobContext& machine, ElementType type, int64_t rows, std::optional<int64_t> columns = {});
+
+  const Block& block() const { return block_; }
+  View view() const { return view_; }
+
+ private:
+  Allocation memory_;
+  Block block_;
+  View view_;
+};
+
+/// Some elements of a result that lies on the device.
+template <class T>
+std::vector<T> download(const JobContext& machine, const Tensor& tensor, Range cells) {
+  if (tensor.type() != type_of<T> || cells.end > tensor.size()) return {};
+  return machine.stream().download(Span(static_cast<T*>(tensor.data()) + cells.begin, cells.size()));
+}
+
+/// For a plan, which needs only the shape.
+class BlankSource final : public Source {
+ public:
+  BlankSource(ElementType type, Shape shape) : layout_{type, std::move(shape)} {}
+
+  Layout layout() const override { return layout_; }
+  void read(Indices start, Indices count, void* to) override {
+    std::fill_n(static_cast<std::byte*>(to), volume(box_at(start, count)) * layout_.type.bytes, std::byte{});
   }
+
+ private:
+  Layout layout_;
 };
 
 /// Collective. Fills a dataset with what `draw(box, cells)` leaves in device memory. A box is a run of the
@@ -62,11 +99,11 @@ struct Case {
   int64_t default_size = 0;
   int64_t largest_size = 0;
 
-  std::function<double(int64_t size)> core_seconds;
+  std::function<double(int64_t size)> core_seconds;  ///< Roughly.
   std::function<double(int64_t size)> input_bytes;
-  /// Collective. For a dry run; refuses work that cannot fit.
-  std::function<std::string(const JobContext&, int64_t size)> describe_plan;
-  std::function<std::unique_ptr<Trial>(const JobContext&, CaseSettings)> prepare;
+  /// Collective. For a dry run, which ends at its plan: the call of the case, without its input.
+  std::function<void(Context&, CaseSettings)> plan;
+  std::function<std::unique_ptr<Trial>(Context&, CaseSettings)> prepare;
   std::function<void(const JobContext&, CaseSettings, io::Output&)> generate;
   bool takes_graph = false;
 };

@@ -1,13 +1,9 @@
 #include "src/bench/dense_paths.hpp"
 
+#include <array>
 #include <numeric>
 
-#include <array>
-
-#include "kernels/primitives/random.hpp"
-#include "src/apsp/answers.hpp"
-#include "src/apsp/dense.hpp"
-#include "src/apsp/floyd_warshall.hpp"
+#include "src/core/base/edge_list.hpp"
 
 namespace rankwise::apsp {
 namespace {
@@ -36,39 +32,36 @@ bool solve_bellman(const std::vector<std::array<double, checked_rows>>& distance
 
 class DenseTrial final : public Trial {
  public:
-  DenseTrial(const JobContext& context, int64_t size, UniformIntegers weights)
-      : context_(context), weights_(weights), vertices_(Range{0, size}) {
-    // The input takes as much as 32-bit distances do, so their plan says whether it fits.
-    const Range rows = plan_dense(context, size, type_of<uint32_t>).rows_of(context.world.rank());
-    input_ = BlockBuffer(context.device, type_of<int32_t>, rows.size(), size);
-    fill_uniform(context.stream(), input_.block().as<int32_t>(), weights, rows.begin * size);
-    source_ = weights_on_device({input_.block(), rows.begin, false});
+  DenseTrial(Context& context, int64_t size, UniformIntegers weights)
+      : library_(context),
+        context_(machine_of(context)),
+        weights_(weights),
+        vertices_(size),
+        input_(context_, type_of<int32_t>, size, size) {
+    fill_uniform(context_.stream(), input_.block().as<int32_t>(), weights, 0);
   }
 
   void run() override {
-    answer_.reset();
-    const Problem problem{"the generated graph", vertices_, *source_};
-    answer_ = solve_dense(context_, problem, survey_graph(context_, problem, std::nullopt));
+    answer_ = {};
+    answer_ = shortest_paths(library_, input_.view(), {.method = PathMethod::dense});
   }
 
   /// The rows of some sources.
   Figures sample() const override {
     Figures figures;
-    if (answer_->own_sources.empty()) return figures;
-    const RowDecoder decoder(context_, answer_->step, type_of<double>, 1, vertices_.size());
+    if (answer_.sources.empty()) return figures;
     for (const int64_t source : sampled_sources()) {
-      const double* lengths =
-          decoder.decode(answer_->own_rows().of({source, source + 1})).as<const double>().address();
-      figures.insert(figures.end(), lengths, lengths + vertices_.size());
+      const Range cells = Range{0, vertices_}.shifted((source - answer_.sources.front()) * vertices_);
+      std::ranges::copy(download<double>(context_, answer_.distances, cells), std::back_inserter(figures));
     }
     return figures;
   }
 
   bool accepts(const Figures& figures) const override {
-    const int64_t vertices = vertices_.size();
-    const std::vector<int64_t> held = context_.world.all_gather(answer_->own_sources.size());
+    const int64_t vertices = vertices_;
+    const std::vector<int64_t> held = context_.world.all_gather(std::ssize(answer_.sources));
     if (std::reduce(held.begin(), held.end()) != vertices) return false;
-    if (answer_->own_sources.empty()) return true;
+    if (answer_.sources.empty()) return true;
     if (std::ssize(figures) != checked_rows * vertices) return false;
     std::vector<std::array<double, checked_rows>> distances(vertices);
     for (int64_t cell = 0; cell < std::ssize(figures); ++cell)
@@ -78,39 +71,19 @@ class DenseTrial final : public Trial {
 
  private:
   std::array<int64_t, checked_rows> sampled_sources() const {
-    const Range own = answer_->own_sources;
+    const Range own{answer_.sources.front(), answer_.sources.back() + 1};
     std::array<int64_t, checked_rows> sources{};
     for (int64_t row = 0; row < checked_rows; ++row)
       sources[row] = own.begin + row * (own.size() - 1) / (checked_rows - 1);
     return sources;
   }
 
+  Context& library_;
   JobContext context_;
   UniformIntegers weights_;
-  Vertices vertices_;
-  BlockBuffer input_;
-  std::unique_ptr<WeightSource> source_;
-  std::optional<Distances> answer_;
-};
-
-/// The rounds of Floyd-Warshall on one rank's rows. Their time does not depend on what the panels hold.
-class DenseShare final : public Trial {
- public:
-  DenseShare(const JobContext& context, CaseSettings settings, ElementType type)
-      : context_(context),
-        plan_(plan_dense(context, settings.size, type, {}, settings.share_of)),
-        rows_(context.device, type, plan_.padded_rows_of(0).size(), plan_.columns()) {
-    context.stream().zero(rows_.block().bytes());
-  }
-
-  void run() override { floyd_warshall(context_, plan_, rows_.block(), 0, {}); }
-  Figures sample() const override { return {}; }
-  bool accepts(const Figures& /*figures*/) const override { return false; }
-
- private:
-  JobContext context_;
-  DensePlan plan_;
-  BlockBuffer rows_;
+  int64_t vertices_;
+  DeviceRows input_;
+  PathResult answer_;
 };
 
 void write_weights(const JobContext& context, int64_t size, UniformIntegers weights, io::Output& output) {
@@ -126,16 +99,14 @@ Case dense_case(std::string name, int64_t vertices, int32_t heaviest) {
   return {std::move(name),
           fmt::format("a complete graph of {} vertices, weights 1 to {}", vertices, heaviest),
           vertices,
-          Vertices::most,
-          dense_core_seconds,
+          most_vertices,
+          [](int64_t size) { return std::pow(static_cast<double>(size), 3) / 3e10; },
           [](int64_t size) { return std::pow(static_cast<double>(size), 2) * sizeof(int32_t); },
-          [](const JobContext& context, int64_t size) {
-            return describe(context, plan_dense(context, size, DistanceTypes::members.front()));
+          [](Context& context, CaseSettings settings) {
+            BlankSource no_edges(type_of<int64_t>, {0});
+            shortest_paths(context, {settings.size, no_edges, no_edges}, {.method = PathMethod::dense});
           },
-          [=](const JobContext& context, CaseSettings settings) -> std::unique_ptr<Trial> {
-            if (settings.share_of > 1)
-              return std::make_unique<DenseShare>(context, settings,
-                                                  first_distance_type({{}, 0, heaviest, heaviest}));
+          [=](Context& context, CaseSettings settings) {
             return std::make_unique<DenseTrial>(context, settings.size,
                                                 UniformIntegers{settings.seed, 1, heaviest});
           },

@@ -2,18 +2,16 @@
 
 #include <map>
 
-#include "src/group/statistics.hpp"
-
 namespace rankwise::group {
 namespace {
 
 constexpr int64_t checked_groups = 1000;
 
-struct Input {
+struct Recipe {
   RandomKeys keys;
   RandomFloats values;
 
-  Input(CaseSettings settings, int32_t groups)
+  Recipe(CaseSettings settings, int32_t groups)
       : keys{settings.seed, settings.key_pattern, settings.size, groups},
         values{settings.seed, settings.flavour, settings.size, 1} {}
 };
@@ -45,43 +43,40 @@ struct Expected {
   }
 };
 
+std::vector<Statistic> statistics_of(const CaseSettings& settings) {
+  using enum Statistic;
+  return settings.all_statistics ? std::vector{count, min, max, argmin, argmax, sum, mean}
+                                 : std::vector{min, max};
+}
+
 class GroupTrial final : public Trial {
  public:
-  GroupTrial(const JobContext& context, CaseSettings settings, int32_t groups)
-      : context_(context), input_(settings, groups), rows_(settings.own(context.world, settings.size)) {
-    using enum Statistic;
-    statistics_ = settings.all_statistics ? std::vector{count, min, max, argmin, argmax, sum, mean}
-                                          : std::vector{min, max};
-    const Device::Unplanned unplanned(context.device, "the input");
-    keys_ = {context.device, rows_.size()};
-    values_ = {context.device, rows_.size()};
-    fill_keys(context.stream(), keys_.span(), input_.keys, rows_.begin);
-    fill_floats(context.stream(), {values_.span().address(), rows_.size(), 1}, input_.values, rows_.begin, 0);
+  GroupTrial(Context& context, CaseSettings settings, int32_t groups)
+      : library_(context),
+        context_(machine_of(context)),
+        input_(settings, groups),
+        rows_(own_share(context_, settings.size)),
+        statistics_(statistics_of(settings)),
+        keys_(context_, type_of<int32_t>, rows_.size()),
+        values_(context_, type_of<float>, rows_.size()) {
+    fill_keys(context_.stream(), keys_.block().bytes().as<int32_t>(), input_.keys, rows_.begin);
+    fill_floats(context_.stream(), values_.block().as<float>(), input_.values, rows_.begin, 0);
   }
 
   void run() override {
-    const KeyFormat format = KeyFormat::of(type_of<float>);
-    const Batch batch{{keys_.span().as<std::byte>().address(), KeyFormat::of(type_of<int32_t>), rows_.size()},
-                      {values_.span().as<std::byte>().address(), format, 1, rows_.size()},
-                      0,
-                      rows_.begin};
-    const Groups groups = find_groups(context_, {format, 1, tracking_for(statistics_)},
-                                      {type_of<int32_t>, rows_.size(), 1, [&](int64_t) { return batch; }});
-    found_keys_ = groups.table.keys_of(groups.listing, {0, groups.own.size()});
-    finished_ = finish_groups(context_, groups, {0, groups.own.size()}, statistics_);
+    answer_ = {};
+    answer_ = group_by(library_, values_.view(), {keys_.view()}, {statistics_});
   }
 
   /// How many keys are out of order, and then for each of some groups its key and its statistics.
   Figures sample() const override {
-    const std::vector<uint64_t> keys = context_.stream().download(found_keys_.span());
+    const std::vector<int32_t> keys = answer_.keys.at(0).to_vector<int32_t>();
     Figures figures{0};
     for (int64_t index = 0; index < std::ssize(keys); ++index) {
       if (index > 0 && keys[index - 1] >= keys[index]) ++figures.front();
-      const uint32_t key = KeyFormat::of(type_of<int32_t>).bits<uint32_t>(static_cast<uint32_t>(keys[index]));
-      if (key % checked_step() != 0) continue;
-      figures.push_back(key);
-      for (size_t statistic = 0; statistic < statistics_.size(); ++statistic)
-        figures.push_back(fetch(statistic, index));
+      if (keys[index] % checked_step() != 0) continue;
+      figures.push_back(keys[index]);
+      for (const Statistic statistic : statistics_) figures.push_back(fetch(statistic, index));
     }
     return figures;
   }
@@ -97,19 +92,18 @@ class GroupTrial final : public Trial {
             is_right && group != expected.end() &&
             group->second.allows(statistics_[statistic], static_cast<double>(figures[at + 1 + statistic]));
     }
-    return std::ranges::equal(context_.world.all_gather_joined(keys), expected, {}, {},
-                              [](const auto& group) { return group.first; }) &&
+    return std::ranges::equal(keys, expected, {}, {}, [](const auto& group) { return group.first; }) &&
            is_right;
   }
 
  private:
   int64_t checked_step() const { return ceil_div(input_.keys.groups, checked_groups); }
 
-  double fetch(size_t statistic, int64_t group) const {
-    const Block cell = finished_.arrays[statistic].block().slice({group, group + 1});
+  double fetch(Statistic statistic, int64_t group) const {
+    const Tensor& found = answer_.stats.at(statistic);
     double value = 0;
-    TypeSet<float, double, int64_t>::visit(cell.type(), [&]<class T>(T) {
-      value = static_cast<double>(context_.stream().download(cell.bytes().as<T>()).front());
+    TypeSet<float, double, int64_t>::visit(found.type(), [&]<class T>(T) {
+      value = static_cast<double>(download<T>(context_, found, {group, group + 1}).at(0));
     });
     return value;
   }
@@ -137,17 +131,17 @@ class GroupTrial final : public Trial {
     return all;
   }
 
+  Context& library_;
   JobContext context_;
-  Input input_;
+  Recipe input_;
   Range rows_;
   std::vector<Statistic> statistics_;
-  Buffer<int32_t> keys_;
-  Buffer<float> values_;
-  Buffer<uint64_t> found_keys_;
-  GroupResults finished_;
+  DeviceRows keys_;
+  DeviceRows values_;
+  GroupResult answer_;
 };
 
-void write_input(const JobContext& context, const Input& input, io::Output& output) {
+void write_input(const JobContext& context, const Recipe& input, io::Output& output) {
   const std::vector<std::pair<std::string, int64_t>> axes{{"row", input.keys.rows}};
   const io::LargeDataset keys{"keys", axes, type_of<int32_t>};
   const io::LargeDataset values{"values", axes, type_of<float>};
@@ -166,12 +160,14 @@ Case group_case(std::string name, int64_t rows, int32_t groups) {
           fmt::format("min and max of {} float32 values in {} groups", rows, groups),
           rows,
           int64_t{1} << 50,
-          [](int64_t size) { return 10 * group_core_seconds(static_cast<double>(size)); },  // with the check
+          [](int64_t size) { return 4e-8 * static_cast<double>(size); },  // with the check
           [](int64_t size) { return static_cast<double>(size) * (sizeof(int32_t) + sizeof(float)); },
-          [](const JobContext& /*context*/, int64_t /*size*/) {
-            return "each rank holds its share of the rows\n";
+          [](Context& context, CaseSettings settings) {
+            BlankSource keys(type_of<int32_t>, {settings.size});
+            BlankSource values(type_of<float>, {settings.size});
+            group_by(context, values, {keys}, {statistics_of(settings)});
           },
-          [=](const JobContext& context, CaseSettings settings) {
+          [=](Context& context, CaseSettings settings) {
             return std::make_unique<GroupTrial>(context, settings, groups);
           },
           [=](const JobContext& context, CaseSettings settings, io::Output& output) {

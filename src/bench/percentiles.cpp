@@ -3,60 +3,40 @@
 #include <bit>
 #include <compare>
 
-#include "src/percentile/percentiles.hpp"
-#include "src/percentile/sorting.hpp"
-
 namespace rankwise::percentile {
 namespace {
 
 constexpr std::array case_percents{5.0, 25.0, 50.0, 75.0, 95.0};
 constexpr int64_t checked_columns = 8;
 
-/// A rank's part of the input, in device memory: its columns, or its rows if there are too few columns.
-class Input {
+/// A rank's rows, in device memory.
+class FloatRows {
  public:
-  Input(const JobContext& context, RandomFloats values, const CaseSettings& settings)
-      : values_(values), columns_{0, values.columns} {
-    const World& world = context.world;
-    plan_.is_spread = values.columns < settings.ranks(world);
-    plan_.rows = {0, values.rows};
-    Range& cut = plan_.is_spread ? plan_.rows : columns_;
-    cut = settings.own(world, cut.size());
-    plan_.slabs = {{columns_}};
-    plan_.widest = columns_.size();
-    const int64_t bytes = plan_.rows.size() * columns_.size() * int64_t{sizeof(float)};
-    if (bytes > context.device.memory_left()) {
-      throw out_of_resources(
-          "a rank's part of the input takes {}, and it has {}; use more ranks or a smaller --size",
-          readable_bytes(bytes), readable_bytes(context.device.memory_left()));
-    }
-    buffer_ = {context.device, type_of<float>, plan_.rows.size(), columns_.size()};
-    fill_floats(context.stream(), buffer_.block().as<float>(), values, plan_.rows.begin, columns_.begin);
+  FloatRows(const JobContext& context, RandomFloats values)
+      : values_(values),
+        own_(own_share(context, values.rows)),
+        rows_(context, type_of<float>, own_.size(), values.columns) {
+    fill_floats(context.stream(), rows_.block().as<float>(), values, own_.begin, 0);
   }
 
-  const SlabPlan& plan() const { return plan_; }
+  View view() const { return rows_.view(); }
+  Range own() const { return own_; }
   int64_t all_rows() const { return values_.rows; }
-  float at(int64_t row, int64_t own_column) const { return values_(row, columns_.begin + own_column); }
-
-  Columns columns() const {
-    return {buffer_.block().bytes().address(), KeyFormat::of(type_of<float>), 1, plan_.rows.size(),
-            columns_.size()};
-  }
+  int64_t columns() const { return values_.columns; }
+  float at(int64_t row, int64_t column) const { return values_(row, column); }
 
   /// The first, the last and some between.
   std::vector<int64_t> columns_to_check() const {
-    const int64_t count = std::min(checked_columns, columns_.size());
+    const int64_t count = std::min(checked_columns, columns());
     std::vector<int64_t> chosen(count);
-    for (int64_t index = 1; index < count; ++index)
-      chosen[index] = index * (columns_.size() - 1) / (count - 1);
+    for (int64_t index = 1; index < count; ++index) chosen[index] = index * (columns() - 1) / (count - 1);
     return chosen;
   }
 
  private:
   RandomFloats values_;
-  Range columns_;
-  SlabPlan plan_;
-  BlockBuffer buffer_;
+  Range own_;
+  DeviceRows rows_;
 };
 
 /// Where a number stands among the values of a column.
@@ -95,32 +75,34 @@ struct Standing {
 
 class PercentileTrial final : public Trial {
  public:
-  PercentileTrial(const JobContext& context, RandomFloats values, const CaseSettings& settings)
-      : context_(context),
-        input_(context, values, settings),
-        percentiles_(context, {{case_percents.begin(), case_percents.end()}}, {}, input_.plan().widest) {}
+  PercentileTrial(Context& context, RandomFloats values)
+      : library_(context), context_(machine_of(context)), input_(context_, values) {}
+
+  static PercentileResult call(Context& context, const Input& values) {
+    return percentiles(context, values, {{case_percents.begin(), case_percents.end()}});
+  }
 
   void run() override {
-    answer_ = percentiles_.of(LocalColumns::in_memory(input_.columns(), input_.plan().is_spread));
+    answer_ = {};
+    answer_ = call(library_, input_.view());
   }
 
   /// For each of some columns, its count and its percentiles.
   Figures sample() const override {
-    const int64_t columns = answer_->counts.size();
-    const auto values =
-        context_.stream().download(Span(answer_->values.address(), std::ssize(case_percents) * columns));
-    const auto counts = context_.stream().download(answer_->counts);
+    const int64_t columns = input_.columns();
+    const auto values = answer_.percentiles.to_vector<double>();
+    const auto counts = answer_.count.to_vector<int64_t>();
     Figures figures;
     for (const int64_t column : input_.columns_to_check()) {
       figures.push_back(static_cast<long double>(counts.at(column)));
       for (size_t index = 0; index < case_percents.size(); ++index)
-        figures.push_back(values[index * columns + column]);
+        figures.push_back(values.at(index * columns + column));
     }
     return figures;
   }
 
   bool accepts(const Figures& figures) const override {
-    if (input_.plan().is_spread && !context_.world.is_root()) return true;
+    if (!context_.world.is_root()) return true;
     const std::vector<int64_t> columns = input_.columns_to_check();
     if (figures.size() != columns.size() * (1 + case_percents.size())) return false;
     auto next = figures.begin();
@@ -157,30 +139,30 @@ class PercentileTrial final : public Trial {
     return valid;
   }
 
+  Context& library_;
   JobContext context_;
-  Input input_;
-  Percentiles percentiles_;
-  std::optional<Percentiles::Answer> answer_;
+  FloatRows input_;
+  PercentileResult answer_;
 };
 
 class SortTrial final : public Trial {
  public:
-  SortTrial(const JobContext& context, RandomFloats values, const CaseSettings& settings)
-      : context_(context),
-        input_(context, values, settings),
-        sorter_(context, input_.plan(), values.rows, type_of<uint32_t>, std::nullopt),
-        sorted_(context.device, input_.columns().bytes() / int64_t{sizeof(float)}) {}
+  SortTrial(Context& context, RandomFloats values) : library_(context), input_(machine_of(context), values) {}
 
-  void run() override { sorter_.sort(input_.columns(), sorted_.span().as<std::byte>().address(), nullptr); }
+  static SortResult call(Context& context, const Input& values) { return sort(context, values); }
+
+  void run() override {
+    answer_ = {};
+    answer_ = call(library_, input_.view());
+  }
 
   /// The bits of some columns.
   Figures sample() const override {
-    const std::vector<uint32_t> sorted = context_.stream().download(sorted_.span().as<uint32_t>());
-    const SlabPlan& plan = input_.plan();
+    const std::vector<float> sorted = answer_.sorted.to_vector<float>();
     Figures figures;
     for (const int64_t column : input_.columns_to_check()) {
-      for (int64_t row = 0; row < plan.rows.size(); ++row)
-        figures.push_back(sorted[row * plan.widest + column]);
+      for (int64_t row = 0; row < input_.own().size(); ++row)
+        figures.push_back(std::bit_cast<uint32_t>(sorted.at(row * input_.columns() + column)));
     }
     return figures;
   }
@@ -192,17 +174,16 @@ class SortTrial final : public Trial {
       for (int64_t row = 0; row < input_.all_rows(); ++row) values[row] = input_.at(row, column);
       std::ranges::sort(
           values, [](float a, float b) { return std::strong_order(a, b) == std::strong_ordering::less; });
-      for (int64_t row = input_.plan().rows.begin; row < input_.plan().rows.end; ++row)
+      for (int64_t row = input_.own().begin; row < input_.own().end; ++row)
         expected.push_back(std::bit_cast<uint32_t>(values[row]));
     }
     return figures == expected;
   }
 
  private:
-  JobContext context_;
-  Input input_;
-  Sorter sorter_;
-  Buffer<float> sorted_;
+  Context& library_;
+  FloatRows input_;
+  SortResult answer_;
 };
 
 void write_values(const JobContext& context, RandomFloats values, io::Output& output) {
@@ -230,16 +211,14 @@ Case float_case(std::string name, int64_t rows, int64_t columns) {
                       counted(columns, "column"), rows),
           std::max(rows, columns),
           (int64_t{1} << 50) / fixed,
-          [=](int64_t size) {
-            return sorts ? sort_core_seconds(cells(size)) : percentile_core_seconds(cells(size));
-          },
+          [=](int64_t size) { return (sorts ? 2e-8 : 1.2e-8) * cells(size); },
           [=](int64_t size) { return cells(size) * sizeof(float); },
-          [=](const JobContext& context, int64_t size) {
-            return fmt::format("each rank holds its share of the {}\n",
-                               values({size}).columns < context.world.size() ? "rows" : "columns");
+          [=](Context& context, CaseSettings settings) {
+            BlankSource blank(type_of<float>, {values(settings).rows, values(settings).columns});
+            Kind::call(context, blank);
           },
-          [=](const JobContext& context, CaseSettings settings) {
-            return std::make_unique<Kind>(context, values(settings), settings);
+          [=](Context& context, CaseSettings settings) {
+            return std::make_unique<Kind>(context, values(settings));
           },
           [=](const JobContext& context, CaseSettings settings, io::Output& output) {
             write_values(context, values(settings), output);

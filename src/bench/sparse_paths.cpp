@@ -1,14 +1,16 @@
 #include <queue>
 
-#include "src/apsp/solver.hpp"
-#include "src/apsp/sparse_plan.hpp"
 #include "src/bench/dense_paths.hpp"
-#include "src/io/graphs/graph.hpp"
+#include "src/core/base/widening.hpp"
+#include "src/io/graphs/graph_sources.hpp"
 
 namespace rankwise::apsp {
 namespace {
 
+using io::Graph;
+
 constexpr int64_t checked_sources = 8;
+constexpr int64_t edges_per_vertex = 4;
 
 /// Calls `join(a, b)` for each pair of neighbours among the first `vertices` of a lattice.
 using Lattice = void (*)(int64_t vertices, const std::function<void(int64_t, int64_t)>& join);
@@ -39,73 +41,100 @@ Graph make_lattice(Lattice lattice, int32_t heaviest, CaseSettings settings) {
     list.edges.insert(list.edges.end(), {{low, high, weight}, {high, low, weight}});
   });
   std::ranges::sort(list.edges, {}, [](const Edge& edge) { return std::pair(edge.from, edge.to); });
-  return {"the generated graph", "", Vertices(Range{0, settings.size}), std::move(list)};
+  return {"the generated graph", "", io::Vertices(Range{0, settings.size}), std::move(list)};
 }
 
-/// By Dijkstra's method, on the edges as they are given.
-RowSummary plain_summary(const EdgeList& list, int64_t vertices, int64_t source) {
-  std::vector<int64_t> distances(vertices, -1);
+/// A benchmark's check needs a list, with weights that are whole and not negative.
+Graph listed(Graph graph, int threads) {
+  const int64_t vertices = graph.vertices.size();
+  if (auto* const matrix = std::get_if<WeightMatrix>(&graph.weights);
+      matrix != nullptr && matrix->reader->description().type.is_integer()) {
+    const ArrayPointer cells = widened(std::move(matrix->reader), type_of<int64_t>);
+    EdgeList list{type_of<int64_t>, {}};
+    for (int64_t from = 0; from < vertices; ++from) {
+      const auto row = read_values<int64_t>(*cells, {{from, from + 1}, {0, vertices}}, threads);
+      for (int64_t to = 0; to < vertices; ++to) {
+        if (is_edge(row[to], matrix->zero_is_edge)) list.edges.push_back({from, to, row[to]});
+      }
+    }
+    graph.weights = std::move(list);
+  }
+  const auto* const list = std::get_if<EdgeList>(&graph.weights);
+  if (list == nullptr || !list->weight_type.is_integer() ||
+      std::ranges::any_of(list->edges, [](const Edge& edge) { return edge.weight < 0; }))
+    throw bad_input("{}: a benchmark needs weights that are whole and not negative", graph.name);
+  return graph;
+}
+
+/// The sum of the distances, their number and the largest: by Dijkstra's method, on the edges as they are
+/// given.
+Figures plain_summary(const EdgeList& list, int64_t vertices, int64_t source) {
+  std::vector<bool> is_reached(vertices);
   std::priority_queue<std::pair<int64_t, int64_t>> offers;
-  RowSummary summary;
+  int128 sum = 0;
+  int64_t farthest = 0;
   for (offers.emplace(0, source); !offers.empty();) {
     const auto [negated, vertex] = offers.top();
     offers.pop();
-    if (distances[vertex] >= 0) continue;
-    distances[vertex] = -negated;
-    if (vertex != source) summary.merge({-negated, 1, -negated, -negated});
+    if (is_reached[vertex]) continue;
+    is_reached[vertex] = true;
+    sum += farthest = -negated;
     for (auto edge = std::ranges::lower_bound(list.edges, vertex, {}, &Edge::from);
          edge != list.edges.end() && edge->from == vertex; ++edge)
       offers.emplace(negated - edge->weight, edge->to);
   }
-  return summary;
+  return {static_cast<double>(sum),
+          static_cast<double>(std::count(is_reached.begin(), is_reached.end(), true) - 1),
+          static_cast<double>(farthest)};
 }
 
 class SparseTrial final : public Trial {
  public:
-  SparseTrial(const JobContext& context, Graph graph, int share_of)
-      : context_(context),
-        share_of_(share_of),
-        graph_(std::move(graph)),
-        list_(*choose_method(context, graph_, graph_.vertices.size(), Method::sparse)) {
-    if (!list_.weight_type.is_integer() ||
-        std::ranges::any_of(list_.edges, [](const Edge& edge) { return edge.weight < 0; }))
-      throw bad_input("{}: a benchmark needs weights that are whole and not negative", graph_.name);
-  }
+  SparseTrial(Context& context, Graph graph)
+      : library_(context),
+        context_(machine_of(context)),
+        graph_(listed(std::move(graph), context_.stream().threads())) {}
 
   void run() override {
-    std::vector<int64_t> sources = graph_.vertices.all_positions();
-    sources.resize(ceil_div(std::ssize(sources), share_of_));
-    summaries_ = Solver(context_, graph_, {.method = Method::sparse, .sources = std::move(sources)})
-                     .solve()
-                     .summaries();
+    answer_ = io::shortest_paths(library_, graph_, context_.stream().threads(),
+                                 {.method = PathMethod::sparse, .summary = true});
   }
 
   Figures sample() const override {
-    return figures_of([&](int64_t source) { return summaries_.at(source); });
-  }
-
-  bool accepts(const Figures& figures) const override {
-    return figures ==
-           figures_of([&](int64_t source) { return plain_summary(list_, graph_.vertices.size(), source); });
-  }
-
- private:
-  Figures figures_of(const std::function<RowSummary(int64_t source)>& summary_of) const {
-    const int64_t vertices = graph_.vertices.size();
+    const auto sums = answer_.distance_sum.to_vector<double>();
+    const auto reachable = answer_.reachable.to_vector<int64_t>();
+    const auto farthest = answer_.eccentricity.to_vector<double>();
     Figures figures;
-    for (const Range some : Range{0, vertices}.pieces(ceil_div(vertices, checked_sources))) {
-      const RowSummary summary = summary_of(some.end - 1);
-      for (const int128 figure : {summary.sum, int128{summary.reachable}, int128{summary.farthest}})
-        figures.push_back(static_cast<long double>(figure));
+    for (const int64_t source : checked()) {
+      const size_t row = std::ranges::find(answer_.sources, source) - answer_.sources.begin();
+      if (row < sums.size())
+        figures.insert(figures.end(), {sums[row], static_cast<double>(reachable.at(row)), farthest.at(row)});
     }
     return figures;
   }
 
+  bool accepts(const Figures& figures) const override {
+    Figures expected;
+    for (const int64_t source : checked()) {
+      std::ranges::copy(plain_summary(std::get<EdgeList>(graph_.weights), graph_.vertices.size(), source),
+                        std::back_inserter(expected));
+    }
+    return context_.world.all_gather_joined(figures) == expected;
+  }
+
+ private:
+  std::vector<int64_t> checked() const {
+    const int64_t vertices = graph_.vertices.size();
+    std::vector<int64_t> sources;
+    for (const Range some : Range{0, vertices}.pieces(ceil_div(vertices, checked_sources)))
+      sources.push_back(some.end - 1);
+    return sources;
+  }
+
+  Context& library_;
   JobContext context_;
-  int share_of_;
   Graph graph_;
-  const EdgeList& list_;
-  std::vector<RowSummary> summaries_;
+  PathResult answer_;
 };
 
 void write_edges(const Graph& graph, io::Output& output) {
@@ -121,25 +150,29 @@ void write_edges(const Graph& graph, io::Output& output) {
 
 Case sparse_case(const std::string& name, const char* what, int64_t vertices, Lattice lattice,
                  int32_t heaviest) {
-  const auto size_of = [](int64_t size) { return SparseSize{size, 4 * size, size}; };
+  const auto input_bytes = [](int64_t size) {
+    return static_cast<double>(size * edges_per_vertex) * sizeof(Edge);
+  };
+  const auto prepare = [=](Context& context, const CaseSettings& settings) {
+    const JobContext machine = machine_of(context);
+    if (input_bytes(settings.size) > static_cast<double>(machine.device.memory_limit())) {
+      throw out_of_resources("a graph of {} vertices takes {} on every rank, which has {}", settings.size,
+                             readable_bytes(input_bytes(settings.size)),
+                             readable_bytes(machine.device.memory_limit())) |
+          Remedy{"size", "lower {}"};
+    }
+    return std::make_unique<SparseTrial>(context, settings.graph != nullptr
+                                                      ? io::read_graph(*settings.graph, {}, machine.logger)
+                                                      : make_lattice(lattice, heaviest, settings));
+  };
   return {name,
           fmt::format("the summary of {} with {} vertices", what, vertices),
           vertices,
-          Vertices::most,
-          [=](int64_t size) { return size_of(size).core_seconds(); },
-          [=](int64_t size) { return static_cast<double>(size_of(size).edges) * sizeof(Edge); },
-          [=](const JobContext& context, int64_t size) {
-            size_of(size).require_memory(context, type_of<uint32_t>);
-            return size_of(size).describe(context);
-          },
-          [=](const JobContext& context, const CaseSettings& settings) {
-            size_of(settings.size).require_memory(context, type_of<uint32_t>);
-            return std::make_unique<SparseTrial>(context,
-                                                 settings.graph != nullptr
-                                                     ? io::read_graph(*settings.graph, {}, context.logger)
-                                                     : make_lattice(lattice, heaviest, settings),
-                                                 settings.share_of);
-          },
+          most_vertices,
+          [](int64_t size) { return 3e-9 * std::pow(static_cast<double>(size), 2); },
+          input_bytes,
+          [=](Context& context, const CaseSettings& settings) { prepare(context, settings)->run(); },
+          prepare,
           [=](const JobContext& /*context*/, const CaseSettings& settings, io::Output& output) {
             write_edges(make_lattice(lattice, heaviest, settings), output);
           },

@@ -4,7 +4,6 @@
 
 #include "comm/partition.hpp"
 #include "src/bench/tree_samples.hpp"
-#include "src/tree/grow.hpp"
 
 namespace rankwise::tree {
 namespace {
@@ -16,7 +15,7 @@ constexpr int64_t most_rows_of_a_checked_node = 100;
 template <class Sample>
 struct DrawnRows {
   std::vector<std::array<typename Sample::Element, Sample::columns>> cells;
-  std::vector<uint32_t> labels;
+  std::vector<uint8_t> labels;
 
   DrawnRows(const JobContext& context, CaseSettings settings, Range rows)
       : cells(rows.size()), labels(rows.size()) {
@@ -26,28 +25,18 @@ struct DrawnRows {
   }
 };
 
-template <class Sample>
-Problem problem_of(Algorithm algorithm, int64_t rows) {
-  const bool is_id3 = algorithm == Algorithm::id3;
-  return {{algorithm, is_id3 ? Criterion::entropy : Criterion::gini},
-          rows,
-          Sample::classes,
-          std::vector<uint8_t>(Sample::columns, is_id3 ? 1 : 0),
-          type_of<typename Sample::Element>};
-}
-
 struct LabelledRow {
   std::vector<double> cells;
   uint32_t label;
 };
 
-double impurity_of_class(Algorithm algorithm, double count, double rows) {
-  return count * (algorithm == Algorithm::id3 ? std::log(rows / count) : 1 - count / rows);
+double impurity_of_class(TreeAlgorithm algorithm, double count, double rows) {
+  return count * (algorithm == TreeAlgorithm::id3 ? std::log(rows / count) : 1 - count / rows);
 }
 
 /// Gini's or the entropy, times the rows, once they are grouped by `branch(row)`.
 template <class Branch>
-double impurity(const std::vector<LabelledRow>& rows, Algorithm algorithm, Branch branch) {
+double impurity(const std::vector<LabelledRow>& rows, TreeAlgorithm algorithm, Branch branch) {
   std::map<double, std::map<uint32_t, double>> counts;
   std::map<double, double> sizes;
   for (const LabelledRow& row : rows) {
@@ -62,17 +51,17 @@ double impurity(const std::vector<LabelledRow>& rows, Algorithm algorithm, Branc
 }
 
 /// The child that a row goes to, or -1.
-int64_t plain_branch(const Tree& tree, Algorithm algorithm, const Node& node, double value) {
+int64_t plain_branch(const Tree& tree, TreeAlgorithm algorithm, const TreeNode& node, double value) {
   if (std::isnan(value)) return node.missing;
-  if (algorithm == Algorithm::cart) return value > node.threshold ? 1 : 0;
+  if (algorithm == TreeAlgorithm::cart) return value > node.threshold ? 1 : 0;
   const auto values = std::span(tree.values).subspan(node.first_child, node.children);
   const auto found = std::ranges::find(values, value);
   return found == values.end() ? -1 : found - values.begin();
 }
 
 /// The same, from the counts of a node's children, or from its own if it has none.
-double impurity_after(const Tree& tree, Algorithm algorithm, int64_t at) {
-  const Node& node = tree.nodes[at];
+double impurity_after(const Tree& tree, TreeAlgorithm algorithm, int64_t at) {
+  const TreeNode& node = tree.nodes[at];
   const Range parts =
       node.children == 0 ? Range{at, at + 1} : Range{0, node.children}.shifted(node.first_child);
   double sum = 0;
@@ -101,12 +90,12 @@ bool is_large_mixed_leaf(const Tree& tree, int64_t at) {
          std::ranges::max(std::span(tree.counts).subspan(at * tree.classes, tree.classes)) < rows;
 }
 
-bool has_no_better_split(Algorithm algorithm, double least, const std::vector<LabelledRow>& rows) {
+bool has_no_better_split(TreeAlgorithm algorithm, double least, const std::vector<LabelledRow>& rows) {
   for (size_t column = 0; column < rows.front().cells.size(); ++column) {
     for (const LabelledRow& last_on_left :
-         std::span(rows).first(algorithm == Algorithm::id3 ? 1 : rows.size())) {
+         std::span(rows).first(algorithm == TreeAlgorithm::id3 ? 1 : rows.size())) {
       const auto branch = [&](const LabelledRow& row) {
-        if (algorithm == Algorithm::id3) return row.cells[column];
+        if (algorithm == TreeAlgorithm::id3) return row.cells[column];
         return row.cells[column] <= last_on_left.cells[column] ? 0.0 : 1.0;
       };
       if (impurity(rows, algorithm, branch) < least - 1e-7) return false;
@@ -118,49 +107,42 @@ bool has_no_better_split(Algorithm algorithm, double least, const std::vector<La
 template <class Sample>
 class TreeTrial final : public Trial {
  public:
-  TreeTrial(const JobContext& context, Algorithm algorithm, CaseSettings settings)
-      : context_(context),
+  TreeTrial(Context& context, TreeAlgorithm algorithm, CaseSettings settings)
+      : library_(context),
+        context_(machine_of(context)),
         settings_(settings),
-        problem_(problem_of<Sample>(algorithm, settings.size)),
-        own_(settings.own(context.world, problem_.columns())) {
-    auto& kinds = problem_.are_categories;
-    if (settings.share_of > 1) kinds.erase(kinds.begin() + own_.size(), kinds.end());
-    const Device::Unplanned unplanned(context.device, "the input");
-    cells_ = {context.device, problem_.type, settings.size, own_.size()};
-    labels_ = {context.device, settings.size};
-    for (const Range rows : Range{0, settings.size}.pieces(rows_per_piece)) {
-      const DrawnRows<Sample> drawn(context, settings, rows);
-      std::vector<Element> own;
-      for (const auto& row : drawn.cells)
-        own.insert(own.end(), row.begin() + own_.begin, row.begin() + own_.end);
-      context.stream().upload(cells_.block().slice(rows).bytes().template as<Element>(), own.data());
-      context.stream().upload(labels_.slice(rows), drawn.labels.data());
+        algorithm_(algorithm),
+        own_(own_share(context_, settings.size)),
+        cells_(context_, type_of<Element>, own_.size(), Sample::columns),
+        labels_(context_, type_of<uint8_t>, own_.size()) {
+    for (const Range rows : own_.pieces(rows_per_piece)) {
+      const DrawnRows<Sample> drawn(context_, settings, rows);
+      const Range places = rows.shifted(-own_.begin);
+      context_.stream().upload(cells_.block().slice(places).bytes(),
+                               std::as_bytes(std::span(drawn.cells)).data());
+      context_.stream().upload(labels_.block().slice(places).bytes(),
+                               std::as_bytes(std::span(drawn.labels)).data());
     }
-    problem_.require_memory(context.world.size(), context.device.memory_left());
   }
 
   void run() override {
-    grown_ = {};
-    Attributes attributes(context_.device, problem_.rows, own_, problem_.are_categories,
-                          {labels_.span().address(), problem_.classes}, [&](Range columns) {
-                            return ColumnSlab{Points::of(cells_.block()), columns.begin - own_.begin};
-                          });
-    grown_ = grow(context_, problem_, attributes);
+    model_.reset();
+    model_ = train_tree(library_, cells_.view(), labels_.view(),
+                        {.algorithm = algorithm_, .classes = Sample::classes});
   }
 
   /// The counts, the number of large mixed leaves, and the impurity that some small nodes leave.
   Figures sample() const override {
-    const Tree tree = grown_.download(context_.stream());
+    const Tree& tree = model_->tree();
     Figures figures(tree.counts.begin(), tree.counts.end());
     figures.push_back(0);
     for (int64_t at = 0; at < tree.size(); ++at) figures.back() += is_large_mixed_leaf(tree, at) ? 1 : 0;
-    for (const int64_t at : nodes_to_check(tree))
-      figures.push_back(impurity_after(tree, problem_.rules.algorithm, at));
+    for (const int64_t at : nodes_to_check(tree)) figures.push_back(impurity_after(tree, algorithm_, at));
     return figures;
   }
 
   bool accepts(const Figures& figures) const override {
-    const Tree tree = grown_.download(context_.stream());
+    const Tree& tree = model_->tree();
     const Walk walk = walk_all_rows(tree);
     if (figures.size() != walk.counts.size() + 1 + walk.rows_of_nodes.size() ||
         !std::equal(walk.counts.begin(), walk.counts.end(), figures.begin()))
@@ -169,7 +151,7 @@ class TreeTrial final : public Trial {
     const auto has_rows_alike = [](const auto& leaf) { return leaf.second.has_value(); };
     return *next++ == std::ranges::count_if(walk.cells_of_mixed_leaves, has_rows_alike) &&
            std::ranges::all_of(walk.rows_of_nodes, [&](const auto& node) {
-             return has_no_better_split(problem_.rules.algorithm, static_cast<double>(*next++), node.second);
+             return has_no_better_split(algorithm_, static_cast<double>(*next++), node.second);
            });
   }
 
@@ -196,21 +178,19 @@ class TreeTrial final : public Trial {
     std::vector<int64_t>& counts = walk.counts;
     std::vector<bool> is_checked(tree.size());
     for (const int64_t at : nodes_to_check(tree)) is_checked[at] = true;
-    for (const Range rows : Range{0, problem_.rows}.pieces(rows_per_piece)) {
+    for (const Range rows : Range{0, settings_.size}.pieces(rows_per_piece)) {
       const DrawnRows<Sample> drawn(context_, settings_, rows);
 #pragma omp parallel for num_threads(context_.stream().threads()) schedule(static, 1024)
       for (int64_t row = 0; row < rows.size(); ++row) {
         const Cells& cells = drawn.cells[row];
         int64_t at = 0;
         for (int64_t branch = 0; branch >= 0;) {
-          const Node& node = tree.nodes[at];
+          const TreeNode& node = tree.nodes[at];
           if (is_checked[at]) {
 #pragma omp critical
             walk.rows_of_nodes[at].push_back({{cells.begin(), cells.end()}, drawn.labels[row]});
           }
-          branch = node.children == 0
-                       ? -1
-                       : plain_branch(tree, problem_.rules.algorithm, node, cells[node.feature]);
+          branch = node.children == 0 ? -1 : plain_branch(tree, algorithm_, node, cells[node.feature]);
           if (branch >= 0) at = node.first_child + branch;
         }
         if (is_large_mixed_leaf(tree, at)) {
@@ -222,20 +202,21 @@ class TreeTrial final : public Trial {
       }
     }
     for (int64_t cell = std::ssize(counts) - 1; cell >= 0; --cell) {
-      const Node& node = tree.nodes[cell / tree.classes];
+      const TreeNode& node = tree.nodes[cell / tree.classes];
       for (int64_t child = node.first_child; child < node.first_child + node.children; ++child)
         counts[cell] += counts[child * tree.classes + cell % tree.classes];
     }
     return walk;
   }
 
+  Context& library_;
   JobContext context_;
   CaseSettings settings_;
-  Problem problem_;
+  TreeAlgorithm algorithm_;
   Range own_;
-  BlockBuffer cells_;
-  Buffer<uint32_t> labels_;
-  GrownTree grown_{};
+  DeviceRows cells_;
+  DeviceRows labels_;
+  std::optional<TreeModel> model_;
 };
 
 template <class Sample>
@@ -250,39 +231,43 @@ void write_sample(const JobContext& context, CaseSettings settings, io::Output& 
     const auto phase = context.during(Phase::compute);
     const DrawnRows<Sample> drawn(context, settings, rows);
     writer.write("values", {rows, {0, Sample::columns}}, type, std::as_bytes(std::span(drawn.cells)).data());
-    writer.write("labels", {rows}, type_of<uint32_t>, std::as_bytes(std::span(drawn.labels)).data());
+    writer.write("labels", {rows}, type_of<uint8_t>, std::as_bytes(std::span(drawn.labels)).data());
   }
   writer.close();
 }
 
 template <class Sample>
-Case tree_case(std::string name, Algorithm algorithm, int64_t rows, const char* what) {
-  return {std::move(name),
-          fmt::format("{} to full depth on {} {}", algorithm == Algorithm::id3 ? "ID3" : "CART", rows, what),
-          rows,
-          most_rows,
-          [=](int64_t size) { return problem_of<Sample>(algorithm, size).core_seconds(); },
-          [](int64_t size) {
-            return static_cast<double>(size) * (Sample::columns * sizeof(typename Sample::Element) + 1);
-          },
-          [=](const JobContext& context, int64_t size) {
-            const Problem problem = problem_of<Sample>(algorithm, size);
-            problem.require_memory(context.world.size(), context.device.memory_limit());
-            return problem.describe_plan(context.world.size());
-          },
-          [=](const JobContext& context, CaseSettings settings) {
-            return std::make_unique<TreeTrial<Sample>>(context, algorithm, settings);
-          },
-          write_sample<Sample>};
+Case tree_case(std::string name, TreeAlgorithm algorithm, int64_t rows, const char* what) {
+  return {
+      std::move(name),
+      fmt::format("{} to full depth on {} {}", algorithm == TreeAlgorithm::id3 ? "ID3" : "CART", rows, what),
+      rows,
+      std::numeric_limits<int32_t>::max(),
+      [=](int64_t size) {
+        return static_cast<double>(size * Sample::columns) *
+               (algorithm == TreeAlgorithm::id3 ? 8e-8 : 3.2e-7);
+      },
+      [](int64_t size) {
+        return static_cast<double>(size) * (Sample::columns * sizeof(typename Sample::Element) + 1);
+      },
+      [=](Context& context, CaseSettings settings) {
+        BlankSource cells(type_of<typename Sample::Element>, {settings.size, Sample::columns});
+        BlankSource labels(type_of<uint8_t>, {settings.size});
+        train_tree(context, cells, labels, {algorithm});
+      },
+      [=](Context& context, CaseSettings settings) {
+        return std::make_unique<TreeTrial<Sample>>(context, algorithm, settings);
+      },
+      write_sample<Sample>};
 }
 
 }  // namespace
 
 std::vector<Case> cases() {
-  return {tree_case<PokerHands>("tree-poker-id3", Algorithm::id3, 1'000'000, "poker hands"),
-          tree_case<PokerHands>("tree-poker-cart", Algorithm::cart, 1'000'000, "poker hands"),
-          tree_case<NoisyFloats>("tree-floats", Algorithm::cart, 1'000'000, "x 28 float32"),
-          tree_case<NoisyFloats>("tree-floats-10m", Algorithm::cart, 10'000'000, "x 28 float32")};
+  return {tree_case<PokerHands>("tree-poker-id3", TreeAlgorithm::id3, 1'000'000, "poker hands"),
+          tree_case<PokerHands>("tree-poker-cart", TreeAlgorithm::cart, 1'000'000, "poker hands"),
+          tree_case<NoisyFloats>("tree-floats", TreeAlgorithm::cart, 1'000'000, "x 28 float32"),
+          tree_case<NoisyFloats>("tree-floats-10m", TreeAlgorithm::cart, 10'000'000, "x 28 float32")};
 }
 
 }  // namespace rankwise::tree

@@ -1,152 +1,120 @@
 #include <nlohmann/json.hpp>
 
-#include "src/apsp/answers.hpp"
-#include "src/apsp/solver.hpp"
-#include "src/apsp/step_choice.hpp"
 #include "src/cli/apsp_output.hpp"
 #include "src/cli/command.hpp"
 #include "src/cli/common_options.hpp"
 #include "src/io/checkpoints/fingerprint.hpp"
+#include "src/io/graphs/graph_sources.hpp"
 #include "src/io/graphs/vertex_names.hpp"
 
 namespace rankwise::cli {
 namespace {
 
-struct Request {
-  apsp::Method method = apsp::Method::automatic;
-  io::GraphOptions graph;
-  std::optional<apsp::Step> grid;
-  std::optional<std::string> sources;
-  std::vector<std::string> path;  ///< Empty, or its two ends.
-  bool summary = false;
-  bool predecessors = false;
-  ElementType type;
+/// An option on the command line beats its rivals in an option file.
+bool wants_path(const Arguments& arguments) {
+  return arguments.one_of({"summary", "predecessors", "path"}) == "path" &&
+         arguments.one_of({"sources", "path"}) == "path";
+}
 
-  bool writes_matrix() const { return !summary && path.empty(); }
-  apsp::RowOutputs wanted() const {
-    return {writes_matrix() ? std::optional(type) : std::nullopt, predecessors};
-  }
-};
-
-Request read_request(const Invocation& invocation) {
-  const Arguments& arguments = invocation.arguments();
+/// Without the options that name vertices.
+PathOptions read_path_options(const Arguments& arguments) {
   if (arguments.operands().size() != 1)
     throw wrong_usage("apsp takes one graph, not {}; see --help", arguments.operands().size());
   const std::string wanted = arguments.one_of({"summary", "predecessors", "path"});
-  const bool wants_path = wanted == "path" && arguments.one_of({"sources", "path"}) == "path";
-
-  Request request;
-  request.method = arguments
-                       .choice<apsp::Method>("method", {{"auto", apsp::Method::automatic},
-                                                        {"dense", apsp::Method::dense},
-                                                        {"sparse", apsp::Method::sparse}})
-                       .value_or(apsp::Method::automatic);
-  request.graph = graph_options(invocation);
-  if (const auto size = arguments.positive_number("grid")) {
-    request.grid = apsp::step_of_size(*size);
-    if (!request.grid)
-      throw arguments.unsuitable("grid", "a power of two, or a decimal of at most 15 digits and 18 places");
-  }
-  request.sources = arguments.text("sources");
-  if (wants_path) {
-    request.path = io::split_list(*arguments.text("path"));
-    if (request.path.size() != 2) throw arguments.unsuitable("path", "two vertices, as in FROM,TO");
-  }
-  request.summary = wanted == "summary";
-  request.predecessors = wanted == "predecessors";
-  request.type = arguments
-                     .choice<ElementType>("dtype", {{"float64", type_of<double>},
-                                                    {"float32", type_of<float>},
-                                                    {"int64", type_of<int64_t>},
-                                                    {"int32", type_of<int32_t>},
-                                                    {"uint16", type_of<uint16_t>}})
-                     .value_or(type_of<double>);
-  return request;
+  if (wants_path(arguments) && io::split_list(*arguments.text("path")).size() != 2)
+    throw arguments.unsuitable("path", "two vertices, as in FROM,TO");
+  const auto method = arguments.choice<PathMethod>(
+      "method",
+      {{"auto", PathMethod::automatic}, {"dense", PathMethod::dense}, {"sparse", PathMethod::sparse}});
+  const auto dtype = arguments.choice<ElementType>("dtype", {{"float64", type_of<double>},
+                                                             {"float32", type_of<float>},
+                                                             {"int64", type_of<int64_t>},
+                                                             {"int32", type_of<int32_t>},
+                                                             {"uint16", type_of<uint16_t>}});
+  return {.method = method.value_or(PathMethod::automatic),
+          .summary = wanted == "summary",
+          .predecessors = wanted == "predecessors",
+          .grid = arguments.positive_number("grid"),
+          .dtype = dtype.value_or(type_of<double>)};
 }
 
-/// None stands for all, which are not listed before the matrix is known to fit.
-std::optional<std::vector<int64_t>> choose_sources(const Invocation& invocation, const Request& request,
-                                                   const Vertices& vertices) {
-  if (!request.path.empty()) return std::vector{io::require_vertex(vertices, request.path.front(), "--path")};
-  if (!request.sources) return std::nullopt;
-  if (io::names_a_file(vertices, *request.sources)) invocation.input(*request.sources);
-  return io::select_vertices(vertices, *request.sources, request.graph.reading, invocation.logger());
+void choose_vertices(const Invocation& invocation, const io::Vertices& vertices,
+                     const io::ReadOptions& reading, PathOptions& options) {
+  if (wants_path(invocation.arguments())) {
+    const std::vector<std::string> ends = io::split_list(*invocation.arguments().text("path"));
+    const int64_t from = io::require_vertex(vertices, ends.front(), "--path");
+    options.path = {from, io::require_vertex(vertices, ends.back(), "--path")};
+  } else if (const auto sources = invocation.arguments().text("sources")) {
+    if (io::names_a_file(vertices, *sources)) invocation.input(*sources);
+    options.sources = io::select_vertices(vertices, *sources, reading, invocation.logger());
+  }
 }
 
-Checkpoint::Identity identify(const JobContext& context, const Request& request, const Graph& graph,
-                              const std::optional<std::vector<int64_t>>& sources, int64_t path_end) {
-  const std::string matrix = request.type.name() + (request.predecessors ? " with predecessors" : "");
+io::CheckpointFile::Identity identify(const io::ReadTeam& team, const io::Graph& graph,
+                                      const PathOptions& options) {
+  const std::string matrix = options.dtype.name() + (options.predecessors ? " with predecessors" : "");
   return {{"command", "apsp"},
-          {"graph", io::fingerprint(context, graph)},
-          {"grid", request.grid ? fmt::format("{}", request.grid->length(1)) : "none"},
-          {"sources", sources ? io::fingerprint(*sources) : "all"},
-          {"answer", request.writes_matrix() ? matrix
-                     : request.summary       ? "summary"
-                                             : fmt::format("path to position {}", path_end)}};
+          {"graph", io::fingerprint(team, graph)},
+          {"grid", options.grid ? fmt::format("{}", *options.grid) : "none"},
+          {"sources", options.path      ? io::fingerprint(std::array{options.path->first})
+                      : options.sources ? io::fingerprint(*options.sources)
+                                        : "all"},
+          {"answer", options.path      ? fmt::format("path to position {}", options.path->second)
+                     : options.summary ? "summary"
+                                       : matrix}};
 }
 
-/// Text cannot be taken back once it is printed, so there all distances are checked before any is written.
-apsp::Totals write_answers(const ApspOutput& job, const Request& request, apsp::ResultRows& rows) {
-  constexpr double shortest_csv_line = 6;
-  if (request.writes_matrix() && job.output.is_hdf5()) {
-    job.write_matrix(rows, request.type, request.predecessors);
-    return apsp::total_over(job.task, rows.summaries());
-  }
-  const std::vector<apsp::RowSummary> summaries = rows.summaries();
-  const apsp::Totals totals = apsp::total_over(job.task, summaries);
-  if (request.writes_matrix()) {
-    job.output.expect_text(shortest_csv_line * static_cast<double>(totals.pairs));
-    job.context.world.agree();
-    job.write_matrix(rows, request.type, request.predecessors);
-  } else if (request.summary) {
-    job.write_summary(summaries);
-  }
-  return totals;
+int64_t count_values(int64_t vertices, const PathOptions& options) {
+  const int64_t sources = options.sources ? std::ssize(*options.sources) : vertices;
+  return options.path ? 0 : options.summary ? 3 * sources : sources * vertices;
 }
 
 void run_apsp(Invocation& invocation) {
-  const Request request = read_request(invocation);
+  PathOptions options = read_path_options(invocation.arguments());
+  const io::GraphOptions reading_options = graph_options(invocation);
   const Logger& logger = invocation.logger();
-  const bool writes_matrix = request.writes_matrix();
-  if (!writes_matrix && request.type != type_of<double>)
+  if ((options.summary || wants_path(invocation.arguments())) && options.dtype != type_of<double>)
     logger.warning("--dtype applies only to the matrix of distances");
 
   const auto reading = invocation.world().timings().during(Phase::read);
   const io::Source source = invocation.input(invocation.arguments().operands().front());
   invocation.expect_heavy_work_on(source);
-  Graph graph = io::read_graph(source, request.graph, logger);
+  const io::Graph graph = io::read_graph(source, reading_options, logger);
   const int64_t vertices = graph.vertices.size();
-  const auto chosen = choose_sources(invocation, request, graph.vertices);
-  const int64_t path_end =
-      request.path.empty() ? 0 : io::require_vertex(graph.vertices, request.path.back(), "--path");
-  const int64_t source_count = chosen ? std::ssize(*chosen) : vertices;
-  const int64_t values = writes_matrix ? source_count * vertices : request.summary ? 3 * source_count : 0;
+  choose_vertices(invocation, graph.vertices, reading_options.reading, options);
+  const int64_t values = count_values(vertices, options);
   if (!invocation.is_dry_run()) invocation.output().expect_values(values);
+  if (io::CheckpointFile* const checkpoint = invocation.checkpoint()) {
+    checkpoint->claim(identify(reading_options.reading.team, graph, options));
+    options.checkpoint = checkpoint;
+  }
 
-  const auto computing = invocation.world().timings().during(Phase::compute);
-  Checkpoint* const checkpoint = invocation.checkpoint();
-  const JobContext context =
-      invocation.start(apsp::estimate_core_seconds(graph, source_count, request.method));
-  if (checkpoint != nullptr) checkpoint->claim(identify(context, request, graph, chosen, path_end));
-  apsp::Solver solver(context, graph,
-                      {request.method, request.grid, chosen, request.wanted(), !request.path.empty()},
-                      checkpoint);
-  const int64_t bytes_each = request.type.bytes + (request.predecessors ? int64_t{sizeof(int32_t)} : 0);
-  invocation.output().expect_bytes(static_cast<double>(values) * static_cast<double>(bytes_each));
-  context.world.agree();
-  if (invocation.is_dry_run()) return invocation.finish_dry_run(solver.describe_plan());
+  ApspOutput output(invocation, graph, options);
+  PathResult found;
+  const auto work = [&] {
+    found = io::shortest_paths(invocation.context(), graph, invocation.threads(), options, &output);
+  };
+  const auto review = [&] {
+    const int64_t bytes_each = options.dtype.bytes + (options.predecessors ? int64_t{sizeof(int32_t)} : 0);
+    invocation.output().expect_bytes(static_cast<double>(values) * static_cast<double>(bytes_each));
+    return "";
+  };
+  if (!invocation.run_job(work, review)) return;
+  if (options.path && found.path.vertices.empty()) {
+    logger.notice(fmt::format("there is no path from {} to {}", graph.vertices.name(options.path->first),
+                              graph.vertices.name(options.path->second)));
+  }
+  output.close(found);
 
-  const ApspOutput output{context, solver.task(), graph.units, invocation.output()};
-  const apsp::Totals totals = write_answers(output, request, solver.solve());
-  if (!request.path.empty()) output.write_path(solver.route_to(path_end), path_end);
-
-  logger.notice(fmt::format("{}, {} vertices, {} reachable pairs, {} {}, mean distance {}",
-                            graph.is_directed ? "directed" : "undirected", vertices, totals.pairs,
-                            chosen ? "longest distance from the sources" : "diameter", totals.diameter,
-                            totals.pairs > 0 ? fmt::format("{:.6g}", totals.mean_distance()) : "none"));
+  const PathResult::Totals& totals = found.totals;
+  logger.notice(fmt::format(
+      "{}, {} vertices, {} reachable pairs, {} {}, mean distance {}",
+      graph.is_directed ? "directed" : "undirected", vertices, totals.pairs,
+      options.sources || options.path ? "longest distance from the sources" : "diameter", totals.diameter,
+      totals.pairs > 0 ? fmt::format("{:.6g}", totals.mean_distance()) : "none"));
   invocation.finish({{"vertices", vertices},
                      {"directed", graph.is_directed},
-                     {"step", solver.task().survey.step.length(1)},
+                     {"step", found.step},
                      {"pairs", totals.pairs},
                      {"distance_sum", totals.distance_sum},
                      {"diameter", totals.diameter},

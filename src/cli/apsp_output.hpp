@@ -1,23 +1,51 @@
 // The layouts in which apsp writes its answers.
 #pragma once
 
-#include "src/apsp/result_rows.hpp"
-#include "src/apsp/routes.hpp"
-#include "src/io/writing/output.hpp"
+#include "rankwise/paths.hpp"
+#include "src/cli/invocation.hpp"
+#include "src/io/graphs/graph.hpp"
 
 namespace rankwise::cli {
 
-/// Each way of writing is collective.
-struct ApspOutput {
-  const JobContext& context;
-  const apsp::Task& task;
-  const std::string& units;
-  io::Output& output;
+class ApspOutput final : public Sink {
+ public:
+  /// `graph` and `options` must outlive it.
+  ApspOutput(Invocation& invocation, const io::Graph& graph, const PathOptions& options)
+      : world_(invocation.world()), output_(invocation.output()), graph_(graph), options_(options) {}
 
-  void write_matrix(apsp::ResultRows& matrix, ElementType type, bool with_predecessors) const;
-  void write_summary(const std::vector<apsp::RowSummary>& summaries) const;
-  /// From the only source.
-  void write_path(const apsp::Route& route, int64_t end) const;
+  void open(const std::vector<Dataset>& datasets) override;
+  void write(const std::string& dataset, Indices start, Indices count, const void* values) override;
+  void end_round() override;
+  bool needs_order() const override { return !output_.is_hdf5(); }
+
+  /// Collective. Writes a summary or a path, or finishes the matrix.
+  void close(const PathResult& result);
+
+ private:
+  std::vector<int64_t> sources() const;
+  std::vector<io::SmallDataset> coordinates() const;
+  void open_hdf5(const std::vector<Dataset>& datasets);
+  void open_csv();
+  void write_summary();
+  /// `before` may be null.
+  template <class T>
+  void add_lines(Range rows, const T* lengths, const int32_t* before);
+
+  World& world_;
+  io::Output& output_;
+  const io::Graph& graph_;
+  const PathOptions& options_;
+
+  // Of this rank's sources.
+  std::vector<int64_t> reachable_;
+  std::vector<double> eccentricity_;
+  std::vector<double> distance_sum_;
+
+  std::optional<io::Hdf5Writer> writer_;
+  std::vector<std::string> cells_of_vertices_;
+  std::optional<int64_t> no_path_;
+  std::vector<std::byte> lengths_;  ///< While they wait for their predecessors.
+  std::string text_;
 };
 
 }  // namespace rankwise::cli

@@ -1,7 +1,7 @@
 #include <algorithm>
-#include <limits>
 #include <nlohmann/json.hpp>
 
+#include "comm/turns.hpp"
 #include "src/cli/cases.hpp"
 #include "src/cli/command.hpp"
 #include "src/io/graphs/graph.hpp"
@@ -16,56 +16,69 @@ constexpr double most_runs = 201;
 // Cases that were not asked for by name are left out if they would take the CPUs longer.
 constexpr double longest_cpu_run = 10;
 
+// For a projection, as over NVLink.
+constexpr double seconds_per_collective = 10e-6;
+constexpr double bytes_per_second = 300e9;
+
 struct Measurement {
   double seconds = 0;
   Traffic traffic;
+
+  double seconds_of_exchanges() const {
+    return seconds_per_collective * static_cast<double>(traffic.collectives) +
+           static_cast<double>(std::max(traffic.bytes_sent, traffic.bytes_received)) / bytes_per_second;
+  }
 };
 
-/// From a common start until the slowest rank is done.
-Measurement measure_once(const JobContext& context, Trial& trial) {
+/// From a common start until the slowest rank is done. Ranks that take turns count only their own work.
+Measurement measure_once(const JobContext& context, Trial& trial, bool takes_turns) {
   World& world = context.world;
   context.stream().synchronize();
   world.agree();
+  std::optional<Turns> turns;
+  if (takes_turns) turns.emplace(world, context.device);
   const Traffic before = world.traffic();
   const Stopwatch watch;
   trial.run();
-  context.stream().synchronize();
-  const Measurement own{watch.seconds(), world.traffic().since(before)};
+  const Measurement own{turns ? turns->finish() : watch.seconds(), world.traffic().since(before)};
   return {std::ranges::max(world.all_gather(own.seconds)), world.heaviest(own.traffic)};
 }
 
 /// The time is the median.
-Measurement measure(const JobContext& context, const Case& chosen, CaseSettings settings,
+Measurement measure(Invocation& invocation, const Case& chosen, CaseSettings settings,
                     std::optional<int64_t> repeat) {
+  const JobContext context = machine_of(invocation.context());
   const auto phase = context.during(Phase::compute);
-  const Logger quiet = context.logger.quietly();
-  const std::unique_ptr<Trial> trial = chosen.prepare(
-      {context.world, context.device, context.transport, quiet, context.host_buffer_bytes}, settings);
-  measure_once(context, *trial);
-
-  const Measurement first = measure_once(context, *trial);
+  const bool takes_turns = invocation.arguments().has("project");
+  const std::unique_ptr<Trial> trial = chosen.prepare(invocation.context(), settings);
+  measure_once(context, *trial, takes_turns);
+  const Measurement first = measure_once(context, *trial, takes_turns);
   std::vector<double> seconds{first.seconds};
   const int64_t runs = repeat.value_or(
       static_cast<int64_t>(std::clamp(seconds_per_case / seconds.front(), fewest_runs, most_runs)));
-  Progress progress(context.logger, chosen.name);
+  Progress progress(invocation.logger(), chosen.name);
   while (std::ssize(seconds) < runs) {
     progress.update(std::ssize(seconds), runs);
-    seconds.push_back(measure_once(context, *trial).seconds);
+    seconds.push_back(measure_once(context, *trial, takes_turns).seconds);
   }
-  if (settings.share_of == 1 && !trial->is_right()) throw fault("{} gave a wrong answer", chosen.name);
+  if (!trial->is_right()) throw fault("{} gave a wrong answer", chosen.name);
   context.world.agree();
 
   std::ranges::sort(seconds);
   return {(seconds[(runs - 1) / 2] + seconds[runs / 2]) / 2, first.traffic};
 }
 
-std::string describe_plans(const JobContext& context, const Arguments& arguments,
-                           const std::vector<Case>& cases) {
+std::string describe_plans(Invocation& invocation, const std::vector<Case>& cases) {
   std::string text;
   for (const Case& each : cases) {
-    const int64_t size = case_settings(arguments, each).size;
-    text += fmt::format("{}: size {}; the ranks also hold {} of input\n{}", each.name, size,
-                        readable_bytes(each.input_bytes(size)), each.describe_plan(context, size));
+    const CaseSettings settings = case_settings(invocation.arguments(), each);
+    text += fmt::format("{}: size {}; the ranks also hold {} of input\n", each.name, settings.size,
+                        readable_bytes(each.input_bytes(settings.size)));
+    const auto decline = [&](const std::string& plan) {
+      text += plan;
+      return false;
+    };
+    invocation.session().run_past_plan([&] { each.plan(invocation.context(), settings); }, decline);
   }
   return text;
 }
@@ -73,27 +86,26 @@ std::string describe_plans(const JobContext& context, const Arguments& arguments
 void run_bench(Invocation& invocation) {
   const Arguments& arguments = invocation.arguments();
   const auto repeat = arguments.integer("repeat", 1, 1'000'000);
-  const int64_t share_of = arguments.integer("share-of", 1, 1'000'000).value_or(1);
-  if (share_of > 1 && (invocation.world().size() > 1 || invocation.is_dry_run()))
-    throw wrong_usage("--share-of times one rank alone; start only one, and without --dry-run");
+  const bool projects = arguments.has("project");
   std::vector<Case> cases = arguments.operands().empty() ? all_cases() : std::vector<Case>();
   for (const std::string& name : arguments.operands()) cases.push_back(find_case(name));
 
   std::optional<io::Source> graph;
   if (const auto text = arguments.text("graph")) graph = invocation.input(*text);
 
-  const JobContext context = invocation.start(std::numeric_limits<double>::infinity());
+  const JobContext context = machine_of(invocation.context());
+  invocation.session().quieten();
   const int threads = context.world.size() * context.world.all_gather(context.stream().threads()).front();
   if (arguments.operands().empty() && !context.device.is_gpu()) {
     std::erase_if(cases, [&](const Case& each) {
       const bool is_long = each.core_seconds(case_settings(arguments, each).size) > longest_cpu_run * threads;
       if (is_long)
-        context.logger.notice(
+        invocation.logger().notice(
             fmt::format("{} is left out, as it is long on CPUs; name it to run it", each.name));
       return is_long;
     });
   }
-  if (invocation.is_dry_run()) return invocation.finish_dry_run(describe_plans(context, arguments, cases));
+  if (invocation.is_dry_run()) return invocation.finish_dry_run(describe_plans(invocation, cases));
 
   Json result = Json::object();
   std::vector<std::string> names;
@@ -103,23 +115,23 @@ void run_bench(Invocation& invocation) {
     CaseSettings settings = case_settings(arguments, each);
     if (each.takes_graph && graph) {
       settings.graph = &*graph;
-      settings.size = io::read_graph(*graph, {}, context.logger).vertices.size();
+      settings.size = io::read_graph(*graph, {}, invocation.logger()).vertices.size();
     } else if (each.takes_graph) {
-      context.logger.notice(fmt::format("{} takes a generated graph; --graph names a real one", each.name));
+      invocation.logger().notice(
+          fmt::format("{} takes a generated graph; --graph names a real one", each.name));
     }
     names.push_back(each.name);
     sizes.push_back(settings.size);
-    settings.share_of = static_cast<int>(share_of);
-    const Measurement found = measure(context, each, settings, repeat);
-    milliseconds.push_back(1000 * found.seconds);
+    const Measurement found = measure(invocation, each, settings, repeat);
+    milliseconds.push_back(1000 * (found.seconds + (projects ? found.seconds_of_exchanges() : 0)));
     result[each.name] = {{"milliseconds", milliseconds.back()},
                          {"size", settings.size},
-                         {"share_of", share_of},
                          {"collectives", found.traffic.collectives},
                          {"bytes_sent", found.traffic.bytes_sent},
                          {"bytes_received", found.traffic.bytes_received}};
-    context.logger.notice(fmt::format("{}: {:.4g} ms, {}", each.name, milliseconds.back(),
-                                      share_of > 1 ? "for a share, which has no answer" : "answer checked"));
+    if (projects) result[each.name]["work_milliseconds"] = 1000 * found.seconds;
+    invocation.logger().notice(fmt::format("{}: {:.4g} ms{}, answer checked", each.name, milliseconds.back(),
+                                           projects ? " projected" : ""));
   }
   invocation.output().write_table(
       {{"case", "case", names}, {"size", "case", sizes}, {"milliseconds", "case", milliseconds}});
@@ -134,7 +146,7 @@ Command bench_command() {
   options.options.push_back(
       {"repeat", "N", "timed runs after the warm-up (default: about a second's worth)"});
   options.options.push_back(
-      {"share-of", "RANKS", "time what one of so many ranks would do, without exchanges"});
+      {"project", nullptr, "the ranks take turns on one device; give the time if each had its own"});
   return {"bench",
           "time the benchmark cases and check their answers",
           "[CASE...]",

@@ -70,8 +70,7 @@ ColumnsInput line_up(ArrayPointer array, std::vector<io::KeyArray> keys, const s
   std::stable_partition(order.begin() + first, order.end(),
                         [&](int64_t axis) { return std::ranges::count(axes, axis) > 0; });
   array = io::merged(io::permuted(std::move(array), order), {first, first + std::ssize(axes)});
-  const AxisLayout along = AxisLayout::of(array->description(), first);
-  return {std::move(array), along, std::move(keys)};
+  return {std::move(array), first, std::move(keys)};
 }
 
 }  // namespace
@@ -115,12 +114,25 @@ std::vector<std::pair<std::string, int64_t>> ColumnsInput::carry_axes(
     layout.small.push_back({"column", "column", input.column_names});
     if (input.axes.front().name == "column") input.axes.front().name.clear();
   }
-  return io::carry_axes(input, layout, taken, along.axis);
+  return io::carry_axes(input, layout, taken, axis);
 }
 
 std::string ColumnsInput::describe() const {
   return fmt::format("input: {}, {}, along axis {} of {}\n", description().label, description().type.name(),
-                     along.axis, list_axes(description()));
+                     axis, list_axes(description()));
+}
+
+ColumnSources::ColumnSources(const ColumnsInput& input, int threads)
+    : values(*input.array, threads, input.axis) {
+  for (const io::KeyArray& key : input.keys) {
+    Names& names = keys.emplace_back(*key.array, threads).names;
+    names.column = [&key](int64_t /*column*/) { return key.array->description().name; };
+    names.value = [&key](const void* element) {
+      const std::string number =
+          io::number_cell(static_cast<const std::byte*>(element), 0, key.array->description().key_format());
+      return key.texts ? (*key.texts)[std::stoll(number)] : number;
+    };
+  }
 }
 
 }  // namespace rankwise::cli

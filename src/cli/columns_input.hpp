@@ -1,15 +1,17 @@
 // The input of a command that works on each column of an array.
 #pragma once
 
+#include <deque>
+
 #include "src/cli/input_options.hpp"
-#include "src/core/slab_plan.hpp"
+#include "src/io/arrays/array_source.hpp"
 
 namespace rankwise::cli {
 
 struct ColumnsInput {
   ArrayPointer array;
-  AxisLayout along;
-  std::vector<io::KeyArray> keys = {};  ///< With `--by`: each has one axis, which is that of `along`.
+  int64_t axis;                         ///< Along which the columns run.
+  std::vector<io::KeyArray> keys = {};  ///< With `--by`: each has one axis, which goes with that.
 
   /// Applies the options for reading, `--rows`, `--axis` and `--by` to the only operand. `tells_positions`
   /// says that the result holds positions along the columns.
@@ -18,12 +20,24 @@ struct ColumnsInput {
 
   const Array::Description& description() const { return array->description(); }
   /// Whether the columns are those of a table, which have names.
-  bool has_names() const { return !description().column_names.empty() && along.axis == 0; }
+  bool has_names() const { return !description().column_names.empty() && axis == 0; }
+  int64_t rows() const { return description().shape[axis]; }
+  int64_t columns() const { return volume(without_axis(description().shape, axis)); }
+  std::string column_name(int64_t column) const { return name_column(description(), axis, column); }
   /// Its axes as those of a result, with the names of its columns and the coordinates of the other axes.
   std::vector<std::pair<std::string, int64_t>> carry_axes(io::FileLayout& layout,
                                                           const std::vector<std::string>& taken) const;
   /// For a dry run.
   std::string describe() const;
+};
+
+/// The same as the jobs take it.
+struct ColumnSources {
+  io::ArraySource values;
+  std::deque<io::ArraySource> keys;
+
+  ColumnSources(const ColumnsInput& input, int threads);
+  std::vector<Input> by() { return {keys.begin(), keys.end()}; }
 };
 
 inline constexpr Option axis_option{"axis", "N|NAME|all",

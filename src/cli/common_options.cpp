@@ -43,17 +43,6 @@ OptionGroup options_for_long_runs() {
           }};
 }
 
-std::optional<CheckpointOptions> checkpoint_options(const Arguments& arguments) {
-  if (arguments.has("checkpoint")) {
-    return CheckpointOptions{arguments.seconds("checkpoint-every").value_or(CheckpointOptions().every),
-                             arguments.seconds("time-limit")};
-  }
-  for (const char* name : {"checkpoint-every", "time-limit"}) {
-    if (arguments.has(name)) throw wrong_usage("--{} needs --checkpoint FILE", name);
-  }
-  return std::nullopt;
-}
-
 OptionGroup options_for_reading() {
   return {"Reading",
           {

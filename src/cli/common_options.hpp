@@ -10,8 +10,6 @@ OptionGroup options_of_every_command();
 MachineOptions machine_options(const Arguments& arguments);
 
 OptionGroup options_for_long_runs();
-/// None without --checkpoint.
-std::optional<CheckpointOptions> checkpoint_options(const Arguments& arguments);
 
 OptionGroup options_for_reading();
 inline constexpr Option ignore_option{"ignore", "SELECTION", "leave out these columns or datasets"};

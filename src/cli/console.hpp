@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/runtime/fault.hpp"
-#include "src/core/logger.hpp"
+#include "src/core/base/logger.hpp"
 
 namespace rankwise::cli {
 

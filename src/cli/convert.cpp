@@ -127,17 +127,17 @@ void run_convert(Invocation& invocation) {
   const auto reading = invocation.world().timings().during(Phase::read);
   const io::ArrayOutput contents = open_contents(invocation, invocation.input(operand));
   invocation.output().expect_bytes(contents.bytes());
-  const JobContext context = invocation.start(0);  // It only copies.
+  invocation.start_without_job();
 
   std::string plan;
   for (const io::LargeDataset& dataset : contents.layout.large) {
     const std::string line =
         fmt::format("/{}: {} [{}]", dataset.name, dataset.type.name(), fmt::join(dataset.shape(), ", "));
     plan += io::with_visible_controls(line) + '\n';
-    if (!invocation.is_dry_run()) context.logger.notice(line);
+    if (!invocation.is_dry_run()) invocation.logger().notice(line);
   }
   if (invocation.is_dry_run()) return invocation.finish_dry_run(plan);
-  contents.write(context.world, invocation.output(), context.stream().threads());
+  contents.write(invocation.world(), invocation.output(), invocation.threads());
   invocation.finish({{"bytes", static_cast<int64_t>(contents.bytes())}});
 }
 

@@ -8,7 +8,7 @@
 #include "src/cli/cases.hpp"
 #include "src/cli/command.hpp"
 #include "src/cli/site_checks.hpp"
-#include "src/core/host.hpp"
+#include "src/core/base/host.hpp"
 
 namespace rankwise::cli {
 namespace {
@@ -69,14 +69,14 @@ Json survey_ranks(World& world, const Placement& own, Findings& findings) {
 }
 
 /// A small case of each job, with its own check of the answer.
-Json run_each_job(const JobContext& context, Findings& findings) {
+Json run_each_job(Context& library, Findings& findings) {
+  const JobContext context = machine_of(library);
   constexpr int64_t least_memory = 256 << 20;
   Json result = Json::object();
   if (context.device.memory_limit() < least_memory) {
     findings.add("jobs", "not tried in less than " + readable_bytes(least_memory));
     return result;
   }
-  const Logger silent;
   const auto phase = context.during(Phase::compute);
   for (const auto& [name, size] : {std::pair("apsp-1k", 300),
                                    {"apsp-road", 900},
@@ -85,11 +85,8 @@ Json run_each_job(const JobContext& context, Findings& findings) {
                                    {"group-5k", 50'000},
                                    {"knn-128", 3'000},
                                    {"tree-floats", 2'000}}) {
-    const std::unique_ptr<Trial> trial = find_case(name).prepare(
-        {context.world, context.device, context.transport, silent, context.host_buffer_bytes},
-        {.size = size, .queries = 300});
+    const std::unique_ptr<Trial> trial = find_case(name).prepare(library, {.size = size, .queries = 300});
     trial->run();
-    context.stream().synchronize();
     if (!trial->is_right()) throw fault("{} gave a wrong answer", name);
     context.world.agree();
     findings.add(name, fmt::format("correct at size {}", size));
@@ -116,7 +113,7 @@ void run_doctor(Invocation& invocation) {
   const std::vector<std::string>& operands = invocation.arguments().operands();
   if (operands.size() > 1) throw wrong_usage("doctor takes one folder, not {}; see --help", operands.size());
   const std::string folder = operands.empty() ? "." : operands.front();
-  const JobContext context = invocation.start(std::numeric_limits<double>::infinity());
+  const JobContext context = machine_of(invocation.context());
   if (invocation.is_dry_run())
     return invocation.finish_dry_run(
         fmt::format("checks: collectives, a file in {}, and each job\n", folder));
@@ -124,13 +121,14 @@ void run_doctor(Invocation& invocation) {
   Findings findings;
   Json result;
   result["libraries"] = survey_libraries(context, findings);
-  result["ranks"] = survey_ranks(context.world, invocation.machine().placement(), findings);
-  if (const std::string& cause = invocation.machine().why_no_gpu(); !cause.empty())
+  result["ranks"] = survey_ranks(context.world, invocation.session().machine().placement(), findings);
+  if (const std::string& cause = invocation.session().machine().why_no_gpu(); !cause.empty())
     findings.add("GPU", cause);
   findings.add("memory", readable_bytes(context.device.memory_limit()) + " a rank");
   findings.add("comm", context.world.size() > 1 ? context.transport.name() : "none on one rank");
   result["checks"] = run_site_checks(context, folder, findings);
-  result["jobs"] = run_each_job(context, findings);
+  invocation.session().quieten();
+  result["jobs"] = run_each_job(invocation.context(), findings);
   invocation.output().write_table(
       {{"topic", "topic", findings.topics}, {"finding", "topic", findings.texts}});
   invocation.finish(result);

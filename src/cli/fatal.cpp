@@ -11,7 +11,7 @@
 
 #include "comm/mpi_process.hpp"
 #include "src/cli/console.hpp"
-#include "src/core/host.hpp"
+#include "src/core/base/host.hpp"
 #include "src/io/writing/pending_file.hpp"
 
 namespace rankwise::cli {

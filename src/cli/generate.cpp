@@ -14,13 +14,13 @@ void run_generate(Invocation& invocation) {
   const CaseSettings settings = case_settings(arguments, chosen);
   if (!invocation.output().is_hdf5()) throw wrong_usage("generate writes HDF5; give -o FILE.h5");
 
-  const JobContext context = invocation.start(0);  // A disk is slower than any device.
+  invocation.start_without_job();  // A disk is slower than any device.
   const double bytes = chosen.input_bytes(settings.size);
   invocation.output().expect_bytes(bytes);
   if (invocation.is_dry_run())
     return invocation.finish_dry_run(
         fmt::format("{}: size {}, {}\n", chosen.name, settings.size, readable_bytes(bytes)));
-  chosen.generate(context, settings, invocation.output());
+  chosen.generate(machine_of(invocation.context()), settings, invocation.output());
   invocation.finish({{"size", settings.size}, {"seed", settings.seed}});
 }
 

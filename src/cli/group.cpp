@@ -2,12 +2,10 @@
 
 #include <nlohmann/json.hpp>
 
-#include "src/cli/columns_input.hpp"
+#include "rankwise/group.hpp"
+#include "src/cli/columns_output.hpp"
 #include "src/cli/command.hpp"
 #include "src/cli/common_options.hpp"
-#include "src/cli/key_output.hpp"
-#include "src/group/group_by.hpp"
-#include "src/io/arrays/array_views.hpp"
 #include "src/io/writing/csv.hpp"
 
 namespace rankwise::cli {
@@ -16,7 +14,7 @@ namespace {
 using Statistics = std::vector<Statistic>;
 
 Statistics read_statistics(const Arguments& arguments) {
-  const auto& names = group::statistic_names;
+  const auto& names = statistic_names;
   const auto refusal = [&] {
     return arguments.unsuitable("stats", fmt::format("a list of some of {}", fmt::join(names, ", ")));
   };
@@ -31,75 +29,68 @@ Statistics read_statistics(const Arguments& arguments) {
   return statistics;
 }
 
-io::FileLayout layout_of(const ColumnsInput& input, const Statistics& statistics, Keys& keys) {
-  const Array::Description& values = input.description();
-  std::vector<std::string> taken = keys.taken_names();
-  taken.insert(taken.end(), group::statistic_names.begin(), group::statistic_names.end());
-  io::FileLayout layout;
-  const auto axes = with_axis(without_axis(input.carry_axes(layout, taken), input.along.axis), 0,
-                              {Keys::dimension, keys.groups()});
-  for (const Statistic statistic : statistics) {
-    io::LargeDataset dataset{group::name_of(statistic), axes, group::result_type(statistic, values.type)};
-    if (statistic == Statistic::min || statistic == Statistic::max) dataset.fill_value = values.marker;
-    if (statistic == Statistic::min || statistic == Statistic::max || statistic == Statistic::mean)
-      dataset.attributes = values.meaning();
+class GroupOutput final : public ColumnsOutput {
+ public:
+  GroupOutput(Invocation& invocation, const ColumnsInput& input, Statistics statistics)
+      : ColumnsOutput(invocation, input), statistics_(std::move(statistics)) {}
 
-    if (statistic == Statistic::sum && !are_time_units(values.units)) dataset.attributes = values.meaning();
-    layout.large.push_back(dataset);
+ private:
+  io::FileLayout layout_of(const std::vector<Dataset>& datasets) const override {
+    const Array::Description& values = input().description();
+    const int64_t cells = groups() * input().columns() * std::ssize(datasets);
+    output().expect_values(cells);
+    output().expect_bytes(static_cast<double>(cells * values.type.bytes));
+
+    std::vector<std::string> taken = keys().taken_names();
+    taken.insert(taken.end(), statistic_names.begin(), statistic_names.end());
+    io::FileLayout layout;
+    const auto axes = with_axis(without_axis(input().carry_axes(layout, taken), input().axis), 0,
+                                {Keys::dimension, groups()});
+    for (const auto& [name, type, shape, missing] : datasets) {
+      const bool has_units = name == "min" || name == "max" || name == "mean" ||
+                             (name == "sum" && !are_time_units(values.units));
+      layout.large.push_back(
+          {name, axes, type, has_units ? values.meaning() : Attributes(), marker_of(type, missing)});
+    }
+    return layout;
   }
-  keys.add_to(layout);
-  return layout;
-}
 
-void print_table(const ColumnsInput& input, const Statistics& statistics, const Keys& keys,
-                 io::Results& results) {
-  std::vector<std::string> cells = keys.csv_header();
-  cells.emplace_back("column");
-  for (const Statistic statistic : statistics) cells.emplace_back(group::name_of(statistic));
-  results.print_line(cells);
-  const int64_t columns = input.along.columns();
-  for (int64_t cell = 0; cell < keys.groups() * columns; ++cell) {
-    cells = keys.csv_cells(results, cell / columns);
-    cells.push_back(io::csv_cell(name_column(input.description(), input.along.axis, cell % columns)));
-    for (size_t index = 0; index < statistics.size(); ++index) cells.push_back(results.csv_cell(index, cell));
+  void print_table(io::Results& results) const override {
+    std::vector<std::string> cells = keys().csv_header();
+    cells.emplace_back("column");
+    for (const Statistic statistic : statistics_) cells.emplace_back(name_of(statistic));
     results.print_line(cells);
+    const int64_t columns = input().columns();
+    for (int64_t cell = 0; cell < groups() * columns; ++cell) {
+      cells = keys().csv_cells(results, cell / columns);
+      cells.push_back(io::csv_cell(input().column_name(cell % columns)));
+      for (size_t index = 0; index < statistics_.size(); ++index)
+        cells.push_back(results.csv_cell(index, cell));
+      results.print_line(cells);
+    }
   }
-}
+
+  Statistics statistics_;
+};
 
 void run_group(Invocation& invocation) {
   const Statistics statistics = read_statistics(invocation.arguments());
-  const group::Tracking tracking = group::tracking_for(statistics);
   if (!invocation.arguments().has("by"))
     throw wrong_usage("group needs --by with the keys, such as --by species");
-  ColumnsInput input = ColumnsInput::open(invocation, "group", tracking.positions);
-  if (input.description().packing) input.array = widened(std::move(input.array), type_of<double>);
-  const AxisLayout& along = input.along;
+  const bool tells_positions = std::ranges::any_of(
+      statistics, [](Statistic each) { return each == Statistic::argmin || each == Statistic::argmax; });
+  const ColumnsInput input = ColumnsInput::open(invocation, "group", tells_positions);
 
-  const auto computing = invocation.world().timings().during(Phase::compute);
-  const JobContext context =
-      invocation.start(group::group_core_seconds(static_cast<double>(volume(along.shape))));
-  if (invocation.is_dry_run())
-    return invocation.finish_dry_run(input.describe() +
-                                     group::describe_plan(context, input.description(), along, {statistics}));
-
-  Keys keys(context, input.keys);
-  std::optional<io::Results> results;
-  const auto take_keys = [&](const group::GroupKeys& found) {
-    const int64_t values = found.total * along.columns() * std::ssize(statistics);
-    invocation.output().expect_values(values);
-    invocation.output().expect_bytes(static_cast<double>(values * input.description().type.bytes));
-    keys.set_groups(found);
-    keys.write(results.emplace(context.world, invocation.output(), layout_of(input, statistics, keys)));
+  ColumnSources sources(input, invocation.threads());
+  GroupOutput output(invocation, input, statistics);
+  const auto work = [&] {
+    group_by(invocation.context(), sources.values, sources.by(), {statistics}, &output);
   };
-  const auto write = [&](size_t dataset, const Box& box, const std::byte* values) {
-    results->write(dataset, box, values);
-  };
-  group::group_by(context, *input.array, along, keys.arrays(), {statistics},
-                  {take_keys, {write}, std::bind_front(&Keys::describe, &keys)});
-  results->close([&] { print_table(input, statistics, keys, *results); });
-  context.logger.notice(
-      fmt::format("{} of {}", counted(keys.groups(), "group"), counted(along.columns(), "column")));
-  invocation.finish({{"groups", keys.groups()}});
+  if (!invocation.run_job(work, [&] { return input.describe(); })) return;
+  output.close();
+  invocation.logger().notice(
+      fmt::format("{} of {}", counted(output.groups(), "group"), counted(input.columns(), "column")));
+  invocation.finish({{"groups", output.groups()}});
 }
 
 }  // namespace

@@ -15,10 +15,10 @@ void run_inspect(Invocation& invocation) {
   io::ReadOptions options = read_options(invocation);
   options.uses_valid_range = options.uses_valid_range.value_or(false);  // It shows what is stored.
   const io::Source source = invocation.input(operand);
-  const JobContext context = invocation.start(0);  // It only reads.
-  const auto phase = context.during(Phase::read);
+  invocation.start_without_job();
+  const auto phase = invocation.world().timings().during(Phase::read);
   const std::vector<io::Item> items =
-      io::take_inventory(context.world, source, options, context.logger, !invocation.is_dry_run());
+      io::take_inventory(invocation.world(), source, options, invocation.logger(), !invocation.is_dry_run());
   if (invocation.is_dry_run())
     return invocation.finish_dry_run(
         fmt::format("{}: {} to look through\n", source.path, counted(std::ssize(items), "item")));

@@ -10,7 +10,7 @@
 #include "src/cli/common_options.hpp"
 #include "src/cli/console.hpp"
 #include "src/cli/fatal.hpp"
-#include "src/core/host.hpp"
+#include "src/core/base/host.hpp"
 #include "src/io/text/numbers.hpp"
 
 namespace rankwise::cli {
@@ -117,7 +117,8 @@ Invocation::Invocation(World& world, std::string command, const std::string& com
       logger_(!world.is_root()         ? Logger()
               : arguments.has("quiet") ? console_logger().quietly()
                                        : console_logger()),
-      output_(open_output(world, command_line, arguments, extensions)) {
+      output_(open_output(world, command_line, arguments, extensions)),
+      session_(std::make_shared<CommandSession>(world, logger_, machine_options_, team().threads)) {
   if (machine_options_.device == DeviceChoice::gpu) warm_up_gpu();
   output_.before_printing = [this] { inputs_.require_unchanged(); };
   if (const auto report = arguments.text("report")) {
@@ -125,18 +126,30 @@ Invocation::Invocation(World& world, std::string command, const std::string& com
     if (world.is_root() && !arguments.has("force")) require_report_or_nothing(*report);
     report_.emplace(world, *report);
   }
-  if (auto options = checkpoint_options(arguments)) {
-    options->before_commit = [this] { inputs_.require_unchanged(); };
-    options->should_stop = was_asked_to_stop;
+  if (arguments.has("checkpoint")) {
+    const io::CheckpointOptions options = checkpoint_options();
     if (world.is_root()) check_side_file(arguments, "checkpoint", {"output", "report"});
-    checkpoint_file_.emplace(world, *arguments.text("checkpoint"));
+    checkpoint_.emplace(world, *arguments.text("checkpoint"), options);
     stop_on_signals();
-    checkpoint_.emplace(world, logger_, *checkpoint_file_, *options);
     if (is_dry_run() || !world.is_root()) return;
-    checkpoint_file_->remove_leftovers();
+    checkpoint_->remove_leftovers();
     output_.remove_leftovers();
     if (report_) report_->remove_leftovers();
+    return;
   }
+  for (const char* name : {"checkpoint-every", "time-limit"}) {
+    if (arguments.has(name)) throw wrong_usage("--{} needs --checkpoint FILE", name);
+  }
+}
+
+io::CheckpointOptions Invocation::checkpoint_options() {
+  const auto should_stop = [this, time_limit = arguments_.seconds("time-limit")](bool is_finished) {
+    if (is_finished && !output_.is_file()) return false;  // What is printed cannot be taken back.
+    const Timings::Seconds phases = world_.timings().seconds();
+    return was_asked_to_stop() || (time_limit && std::reduce(phases.begin(), phases.end()) >= *time_limit);
+  };
+  return {arguments_.seconds("checkpoint-every").value_or(io::CheckpointOptions().every), should_stop,
+          [this] { inputs_.require_unchanged(); }};
 }
 
 io::Source Invocation::input(const std::string& text) const {
@@ -179,17 +192,33 @@ void Invocation::refuse_unused_options() const {
   }
 }
 
-JobContext Invocation::start(double core_seconds) {
+Context& Invocation::context() {
+  refuse_unused_options();
+  return context_;
+}
+
+void Invocation::start_without_job() {
   if (command_ != "inspect") refuse_unused_options();
-  return machine_.emplace(world_, logger_, machine_options_, core_seconds).context();
+  session_->start(0);
+}
+
+bool Invocation::run_job(const std::function<void()>& work, const std::function<std::string()>& review) {
+  std::string text;
+  const bool has_run = session_->run_past_plan(work, [&](const std::string& plan) {
+    text = review() + plan;
+    return !is_dry_run();
+  });
+  if (!has_run) finish_dry_run(text);
+  return has_run;
 }
 
 void Invocation::finish_dry_run(const std::string& plan) {
   world_.agree();
-  if (world_.is_root()) io::print(plan + machine_->describe_host_memory());
+  if (world_.is_root()) io::print(plan + session_->machine().describe_host_memory());
   if (world_.is_root() && checkpoint_) {
-    io::print(fmt::format("checkpoint: {}, {}\n", checkpoint_file_->name(),
-                          checkpoint_->is_resumed() ? "which is sound and would be resumed" : "a new one"));
+    io::print(
+        fmt::format("checkpoint: {}, {}\n", checkpoint_->name(),
+                    checkpoint_->state().rows > 0 ? "which is sound and would be resumed" : "a new one"));
   }
   conclude(Json::object());
 }
@@ -206,7 +235,7 @@ void Invocation::finish(const Json& result) {
 }
 
 void Invocation::conclude(const Json& result) {
-  const JobContext context = machine_->context();
+  const JobContext context = session_->machine().context();
   const Costs costs = gather_costs(context);
   if (report_ && world_.is_root()) {
     const Json report{{"command", command_},
@@ -225,7 +254,7 @@ void Invocation::conclude(const Json& result) {
   }
   if (!is_dry_run()) output_.publish();
   if (report_ && world_.is_root()) report_->publish();
-  if (checkpoint_ && world_.is_root() && !is_dry_run()) checkpoint_file_->remove();
+  if (checkpoint_ && world_.is_root() && !is_dry_run()) checkpoint_->remove();
   world_.agree();
   if (!is_dry_run()) print_costs(logger_, costs);
 }

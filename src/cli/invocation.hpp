@@ -5,8 +5,7 @@
 #include <nlohmann/json_fwd.hpp>
 
 #include "src/cli/arguments.hpp"
-#include "src/core/checkpoint.hpp"
-#include "src/core/machine.hpp"
+#include "src/cli/command_session.hpp"
 #include "src/io/checkpoints/checkpoint_file.hpp"
 #include "src/io/sources/input_watch.hpp"
 #include "src/io/sources/source.hpp"
@@ -27,12 +26,13 @@ class Invocation {
   const Logger& logger() const { return logger_; }
   io::Output& output() { return output_; }
   /// Null without --checkpoint.
-  Checkpoint* checkpoint() { return checkpoint_ ? &*checkpoint_ : nullptr; }
+  io::CheckpointFile* checkpoint() { return checkpoint_ ? &*checkpoint_ : nullptr; }
   bool is_dry_run() const { return arguments_.has("dry-run"); }
 
   /// Collective. Those who read the inputs.
   io::ReadTeam team() const { return io::ReadTeam::of(world_, machine_options_.threads); }
 
+  int threads() const { return session_->threads(); }
   const std::shared_ptr<io::OptionUse>& option_use() const { return option_use_; }
   /// Collective. Finds and watches an input, and refuses to have the output, the report or the checkpoint
   /// replace it.
@@ -40,11 +40,16 @@ class Invocation {
 
   /// Has CUDA start while a large input is read, as --device gpu does for any.
   void expect_heavy_work_on(const io::Source& source);
-  /// Collective. Once the inputs are open. Opens the devices for work that would take one CPU core about
-  /// `core_seconds`.
-  JobContext start(double core_seconds);
-  /// After `start`.
-  const Machine& machine() const { return machine_.value(); }
+  /// For the calls of the library, once the inputs are open. The first job chooses the device.
+  Context& context();
+  /// Collective. In place of a job, for a command that only reads and writes.
+  void start_without_job();
+  /// For the commands that test the machine itself.
+  CommandSession& session() { return *session_; }
+
+  /// Collective. Does `work`, which runs one job. Once that has its plan, `review` may refuse, and returns
+  /// lines about the inputs. A dry run ends there by printing both, and this returns false.
+  bool run_job(const std::function<void()>& work, const std::function<std::string()>& review);
 
   /// Collective. Ends a dry run by printing its plan.
   void finish_dry_run(const std::string& plan);
@@ -52,6 +57,7 @@ class Invocation {
   void finish(const Json& result);
 
  private:
+  io::CheckpointOptions checkpoint_options();
   void warm_up_gpu();
   void refuse_unused_options() const;
   void conclude(const Json& result);
@@ -65,10 +71,10 @@ class Invocation {
   std::shared_ptr<io::OptionUse> option_use_ = std::make_shared<io::OptionUse>();
   io::Output output_;
   std::optional<io::PendingFile> report_;
-  std::optional<io::CheckpointFile> checkpoint_file_;
-  std::optional<Checkpoint> checkpoint_;
+  std::optional<io::CheckpointFile> checkpoint_;
   std::future<void> gpu_start_;
-  std::optional<Machine> machine_;
+  std::shared_ptr<CommandSession> session_;
+  Context context_ = Session::context_of(session_);
 };
 
 }  // namespace rankwise::cli

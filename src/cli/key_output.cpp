@@ -6,8 +6,7 @@
 
 namespace rankwise::cli {
 
-Keys::Keys(const JobContext& context, const std::vector<io::KeyArray>& parts)
-    : context_(context), parts_(parts) {
+Keys::Keys(const std::vector<io::KeyArray>& parts) : parts_(parts) {
   for (const io::KeyArray& part : parts) {
     std::string name = "key_" + part.array->description().name;
     std::ranges::replace(name, '/', '_');
@@ -16,24 +15,17 @@ Keys::Keys(const JobContext& context, const std::vector<io::KeyArray>& parts)
   }
 }
 
-std::vector<Array*> Keys::arrays() const {
-  std::vector<Array*> found(parts_.size());
-  std::ranges::transform(parts_, found.begin(), [](const io::KeyArray& part) { return part.array.get(); });
-  return found;
+void Keys::take(size_t part, Range groups, const std::byte* values) {
+  own_ = groups;
+  columns_[part].own.assign(values, values + groups.size() * parts_[part].array->description().type.bytes);
 }
 
-void Keys::set_groups(const group::GroupKeys& keys) {
-  own_ = keys.own;
-  total_ = keys.total;
-  rows_without_key_ = keys.rows_without_key;
-  keys.write({[&](size_t part, const Box& box, const std::byte* values) {
-    columns_[part].own.assign(values, values + volume(box) * parts_[part].array->description().type.bytes);
-  }});
+void Keys::gather_texts(World& world) {
   for (size_t part = 0; part < parts_.size(); ++part) {
     Column& column = columns_[part];
     if (!parts_[part].texts) continue;
-    const std::vector<std::byte> codes = context_.world.all_gather_joined(column.own);
-    if (!context_.world.is_root()) continue;
+    const std::vector<std::byte> codes = world.all_gather_joined(column.own);
+    if (!world.is_root()) continue;
     StorageTypes::visit(
         parts_[part].array->description().key_format().storage_type(), [&]<class Storage>(Storage) {
           for (const Storage code : std::span(reinterpret_cast<const Storage*>(codes.data()), total_))
@@ -85,18 +77,6 @@ std::vector<std::string> Keys::csv_cells(io::Results& results, int64_t group) co
     cells.push_back(parts_[part].texts ? io::csv_cell(columns_[part].texts[group])
                                        : results.csv_cell(columns_[part].index, group));
   return cells;
-}
-
-std::string Keys::describe(int64_t group) const {
-  std::vector<std::string> cells;
-  for (size_t part = 0; part < parts_.size(); ++part) {
-    const Array::Description& key = parts_[part].array->description();
-    const std::string number =
-        io::number_cell(columns_[part].own.data(), group - own_.begin, key.key_format());
-    cells.push_back(key.name + " = " +
-                    (parts_[part].texts ? (*parts_[part].texts)[std::stoll(number)] : number));
-  }
-  return fmt::format("{}", fmt::join(cells, ", "));
 }
 
 }  // namespace rankwise::cli

@@ -1,7 +1,6 @@
 // The keys of groups, as users see them in a result.
 #pragma once
 
-#include "src/group/key_columns.hpp"
 #include "src/io/sources/key_arrays.hpp"
 #include "src/io/writing/results.hpp"
 
@@ -10,15 +9,15 @@ namespace rankwise::cli {
 class Keys {
  public:
   /// `parts` must outlive it.
-  Keys(const JobContext& context, const std::vector<io::KeyArray>& parts);
+  explicit Keys(const std::vector<io::KeyArray>& parts);
 
-  std::vector<Array*> arrays() const;
-
-  /// Collective. The rest need this first.
-  void set_groups(const group::GroupKeys& keys);
+  /// These three come first, in this order. A rank takes the keys of one range of groups, or of none.
+  void set_groups(int64_t total) { total_ = total; }
+  void take(size_t part, Range groups, const std::byte* values);
+  /// Collective.
+  void gather_texts(World& world);
 
   int64_t groups() const { return total_; }
-  int64_t rows_without_key() const { return rows_without_key_; }
 
   /// The names of their datasets, and of the dimension of groups.
   std::vector<std::string> taken_names() const;
@@ -28,8 +27,6 @@ class Keys {
 
   std::vector<std::string> csv_header() const;
   std::vector<std::string> csv_cells(io::Results& results, int64_t group) const;
-  /// For a message, of one of this rank's groups.
-  std::string describe(int64_t group) const;
 
   static constexpr const char* dimension = "group";
 
@@ -41,12 +38,10 @@ class Keys {
     size_t index = 0;                ///< Among the large datasets.
   };
 
-  JobContext context_;
   const std::vector<io::KeyArray>& parts_;
   std::vector<Column> columns_;
   Range own_;
   int64_t total_ = 0;
-  int64_t rows_without_key_ = 0;
 };
 
 }  // namespace rankwise::cli

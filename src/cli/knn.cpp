@@ -1,13 +1,12 @@
 #include <boost/algorithm/string/case_conv.hpp>
 #include <nlohmann/json.hpp>
 
+#include "rankwise/neighbors.hpp"
 #include "src/cli/command.hpp"
 #include "src/cli/common_options.hpp"
 #include "src/cli/knn_output.hpp"
 #include "src/io/checkpoints/fingerprint.hpp"
 #include "src/io/text/text_file.hpp"
-#include "src/knn/array_points.hpp"
-#include "src/knn/saved_lists.hpp"
 
 namespace rankwise::cli {
 namespace {
@@ -55,18 +54,18 @@ std::string describe_inputs(const KnnInput& input) {
   return describe("data", input.data->description()) + describe("queries", input.asked().description());
 }
 
-Checkpoint::Identity identify(const JobContext& context, const KnnInput& input, int64_t k,
-                              DistanceMetric metric, const std::string& label_option,
-                              knn::Weighting weighting) {
-  return {{"command", "knn"},
-          {"data", io::fingerprint(context, *input.data)},
-          {"queries", input.queries ? io::fingerprint(context, *input.queries) : "the data"},
-          {"k", std::to_string(k)},
-          {"metric",
-           std::ranges::find(metric_names, metric, [](const auto& each) { return each.second; })->first},
-          {input.labels ? label_option : "label",
-           input.labels ? io::fingerprint(context, *input.labels) : "none"},
-          {"weights", weighting == knn::Weighting::distance ? "distance" : "uniform"}};
+io::CheckpointFile::Identity identify(const io::ReadTeam& team, const KnnInput& input, int64_t k,
+                                      DistanceMetric metric, const std::string& label_option,
+                                      NeighborWeights weighting) {
+  return {
+      {"command", "knn"},
+      {"data", io::fingerprint(team, *input.data)},
+      {"queries", input.queries ? io::fingerprint(team, *input.queries) : "the data"},
+      {"k", std::to_string(k)},
+      {"metric",
+       std::ranges::find(metric_names, metric, [](const auto& each) { return each.second; })->first},
+      {input.labels ? label_option : "label", input.labels ? io::fingerprint(team, *input.labels) : "none"},
+      {"weights", weighting == NeighborWeights::distance ? "distance" : "uniform"}};
 }
 
 void run_knn(Invocation& invocation) {
@@ -75,14 +74,14 @@ void run_knn(Invocation& invocation) {
   if (!k) throw wrong_usage("knn needs -k with the number of neighbours, such as -k 10");
   const auto chosen_metric = arguments.choice("metric", metric_names);
   const auto weighting = arguments
-                             .choice<knn::Weighting>("weights", {{"uniform", knn::Weighting::uniform},
-                                                                 {"distance", knn::Weighting::distance}})
-                             .value_or(knn::Weighting::uniform);
+                             .choice<NeighborWeights>("weights", {{"uniform", NeighborWeights::uniform},
+                                                                  {"distance", NeighborWeights::distance}})
+                             .value_or(NeighborWeights::uniform);
   const std::string label_option = arguments.one_of({"label", "target"});
-  if (label_option.empty() && (arguments.has("truth") || weighting == knn::Weighting::distance))
+  if (label_option.empty() && (arguments.has("truth") || weighting == NeighborWeights::distance))
     throw wrong_usage("--{} needs --label or --target", arguments.has("truth") ? "truth" : "weights");
   const auto check_weights = [&](DistanceMetric metric) {
-    if (metric == DistanceMetric::dot && weighting == knn::Weighting::distance)
+    if (metric == DistanceMetric::dot && weighting == NeighborWeights::distance)
       throw wrong_usage("--weights distance cannot go with the metric dot, whose distances can be negative");
     return metric;
   };
@@ -90,35 +89,30 @@ void run_knn(Invocation& invocation) {
 
   const KnnInput input = KnnInput::open(invocation, label_option);
   const DistanceMetric metric = check_weights(chosen_metric ? *chosen_metric : declared_metric(input));
-  const auto problem = knn::Problem::of(input.data->description(),
-                                        input.queries ? &input.queries->description() : nullptr, metric, *k);
-  KnnOutput::expect(invocation.output(), problem, input.labels.has_value());
-  const auto computing = invocation.world().timings().during(Phase::compute);
-  const JobContext context = invocation.start(problem.core_seconds());
-  const knn::Plan plan = knn::Plan::make(problem, context.world.size(), context.device.memory_limit());
   std::optional<Predictions> predictions;
-  if (input.labels) predictions.emplace(context, input, label_option == "label", weighting);
-  Checkpoint* const checkpoint = invocation.checkpoint();
+  if (input.labels) predictions.emplace(invocation, input, label_option == "label");
+  io::CheckpointFile* const checkpoint = invocation.checkpoint();
   if (checkpoint != nullptr)
-    checkpoint->claim(identify(context, input, problem.k, metric, label_option, weighting));
-  if (invocation.is_dry_run()) return invocation.finish_dry_run(describe_inputs(input) + plan.describe());
+    checkpoint->claim(identify(invocation.team(), input, *k, metric, label_option, weighting));
 
-  KnnOutput output(context, invocation.output(), problem, input, predictions ? &*predictions : nullptr);
-  DeviceStager stager(context);
-  knn::ArrayPoints data(stager, *input.data);
-  knn::ArrayPoints queries(stager, input.asked());
-  if (checkpoint == nullptr) {
-    knn::find_neighbours(context, problem, plan, data.source(), queries.source(),
-                         [&](const knn::Found& found) { output.write(found); });
-  } else {
-    knn::save_neighbours(context, problem, plan, data.source(), queries.source(), *checkpoint);
-    knn::replay_neighbours(context, problem, plan, *checkpoint, [&](const knn::Found& found) {
-      if (invocation.output().is_file()) checkpoint->offer_stop();
-      output.write(found);
-    });
-  }
+  io::ArraySource data(*input.data, invocation.threads());
+  io::ArraySource queries(input.asked(), invocation.threads());
+  KnnOutput output(invocation, input, metric, *k, predictions ? &*predictions : nullptr);
+  const SearchOptions options{*k, weighting, label_option == "label" && invocation.output().is_hdf5(),
+                              checkpoint};
+  const auto work = [&] {
+    const NeighborIndex index(invocation.context(), data,
+                              predictions ? predictions->index_options(metric) : IndexOptions{metric});
+    input.queries ? index.search(queries, options, &output) : index.search_self(options, &output);
+  };
+  const auto review = [&] {
+    output.expect();
+    return describe_inputs(input);
+  };
+  if (!invocation.run_job(work, review)) return;
   output.close();
-  Json result{{"queries", problem.queries}};
+
+  Json result{{"queries", input.asked().description().shape.front()}};
   if (predictions) predictions->score(result);
   invocation.finish(result);
 }

@@ -1,39 +1,53 @@
-// Writes neighbours and predictions, batch by batch.
+// Writes neighbours and predictions, round by round.
 #pragma once
 
+#include "rankwise/sink.hpp"
 #include "src/cli/knn_predictions.hpp"
-#include "src/knn/neighbours.hpp"
 
 namespace rankwise::cli {
 
-class KnnOutput {
+class KnnOutput final : public Sink {
  public:
-  /// Refuses results that the output cannot take.
-  static void expect(const io::Output& output, const knn::Problem& problem, bool predicts);
-
-  /// These are collective. `predictions` may be null.
-  KnnOutput(const JobContext& context, io::Output& output, const knn::Problem& problem, const KnnInput& input,
+  /// `input` must outlive it. `predictions` may be null.
+  KnnOutput(Invocation& invocation, const KnnInput& input, DistanceMetric metric, int64_t k,
             Predictions* predictions);
-  void write(const knn::Found& found);
+
+  /// Refuses results that the output cannot take.
+  void expect() const;
+
+  void open(const std::vector<Dataset>& datasets) override;
+  void write(const std::string& dataset, Indices start, Indices count, const void* values) override;
+  void end_round() override;
+  bool needs_order() const override {
+    return !output_.is_hdf5() && (predictions_ == nullptr || output_.is_indices());
+  }
+
+  /// Collective.
   void close();
 
  private:
-  /// Returns what the root must append to the output.
-  std::string write_own(NeighbourLists found);
-  /// With the rows that the files' numbers give, and with the empty rows up to the last of the queries.
-  NeighbourLists renumbered(NeighbourLists lists, std::vector<double>& probabilities) const;
-  std::string as_text(const NeighbourLists& lists) const;
-  std::string as_indices(const NeighbourLists& lists) const;
+  int64_t queries() const { return input_.asked().description().shape.front(); }
+  int64_t number_of_first_query() const { return input_.queries ? 0 : data_rows_.first; }
+  /// Among all rows of the queries' file: these, and the empty ones up to the last of them.
+  Range with_empty_rows(Range own) const;
+  template <class T>
+  std::vector<T> spread(const Box& box, const void* values, T gap) const;
+  template <class T>
+  void write_hdf5(const std::string& dataset, Range rows, const std::vector<T>& values);
+  void add_text(Range rows, const std::vector<double>& distances);
+  void add_indices();
 
-  JobContext context_;
   io::Output& output_;
-  knn::Problem problem_;
+  const KnnInput& input_;
+  DistanceMetric metric_;
+  int64_t k_;
   Predictions* predictions_;
-  Axis data_rows_;
-  Axis query_rows_;
-  Attributes meaning_of_targets_;
+  const Axis& data_rows_;
+  const Axis& query_rows_;
   std::optional<io::Hdf5Writer> writer_;
   std::string header_;
+  std::vector<int64_t> neighbors_;  ///< While they wait for their distances.
+  std::string text_;
 };
 
 }  // namespace rankwise::cli

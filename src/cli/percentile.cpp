@@ -1,15 +1,16 @@
 #include <nlohmann/json.hpp>
+#include <numeric>
 
+#include "rankwise/group.hpp"
 #include "src/cli/command.hpp"
 #include "src/cli/common_options.hpp"
 #include "src/cli/percentile_output.hpp"
-#include "src/group/percentiles.hpp"
 #include "src/io/text/numbers.hpp"
 
 namespace rankwise::cli {
 namespace {
 
-using percentile::Method;
+using Method = PercentileMethod;
 
 std::vector<double> read_percents(const Arguments& arguments) {
   const std::vector<std::string> items = io::split_list(arguments.text("percent").value_or(""));
@@ -42,59 +43,6 @@ Method read_method(const Arguments& arguments) {
       .value_or(Method::linear);
 }
 
-/// What the user asks, and of what.
-struct Job {
-  Invocation& invocation;
-  const ColumnsInput& input;
-  JobContext context;
-  PercentileOptions options;
-
-  int64_t percents() const { return std::ssize(options.percents); }
-};
-
-void run_on_columns(const Job& job) {
-  const AxisLayout& along = job.input.along;
-  const SlabPlan plan =
-      percentile::plan_percentiles(job.context, along, job.input.description().type.bytes, job.percents());
-  if (job.invocation.is_dry_run())
-    return job.invocation.finish_dry_run(job.input.describe() + plan.describe(along));
-
-  PercentileOutput output(job.context, job.invocation.output(), job.input, job.options.percents);
-  percentile::percentiles_of_array(job.context, *job.input.array, along, plan, job.options,
-                                   {std::bind_front(&PercentileOutput::write, &output)});
-  const int64_t missing = output.count_missing(job.context.world);
-  output.close();
-  job.context.logger.notice(fmt::format("{} of {}, {} missing", counted(along.columns(), "column"),
-                                        counted(along.rows(), "row"), counted(missing, "value")));
-  job.invocation.finish({{"columns", along.columns()}, {"rows", along.rows()}, {"missing", missing}});
-}
-
-void run_on_groups(const Job& job) {
-  const AxisLayout& along = job.input.along;
-  if (job.invocation.is_dry_run())
-    return job.invocation.finish_dry_run(
-        job.input.describe() + fmt::format("ranks take whole groups, each within the {} on a rank\n",
-                                           readable_bytes(job.context.device.memory_limit())));
-  Keys keys(job.context, job.input.keys);
-  std::optional<PercentileOutput> output;
-  group::percentiles_of_groups(job.context, *job.input.array, along, keys.arrays(), job.options,
-                               [&](const group::GroupKeys& found) {
-                                 keys.set_groups(found);
-                                 output.emplace(job.context, job.invocation.output(), job.input,
-                                                job.options.percents, &keys);
-                               },
-                               {[&](size_t dataset, const Box& box, const std::byte* values) {
-                                 output->write(dataset, box, values);
-                               }});
-  const int64_t missing = output->count_missing(job.context.world);
-  output->close();
-  const int64_t groups = keys.groups();
-  job.context.logger.notice(fmt::format("{} of {}, {} missing", counted(groups, "group"),
-                                        counted(along.columns(), "column"), counted(missing, "value")));
-  job.invocation.finish(
-      {{"columns", along.columns()}, {"rows", along.rows()}, {"missing", missing}, {"groups", groups}});
-}
-
 void run_percentile(Invocation& invocation) {
   const Arguments& arguments = invocation.arguments();
   const PercentileOptions options{
@@ -104,10 +52,29 @@ void run_percentile(Invocation& invocation) {
           .value_or(Nan::skip)};
   const ColumnsInput input = ColumnsInput::open(invocation, "percentile");
 
-  const auto computing = invocation.world().timings().during(Phase::compute);
-  const auto cells = static_cast<double>(volume(input.along.shape));
-  const Job job{invocation, input, invocation.start(percentile::percentile_core_seconds(cells)), options};
-  return input.keys.empty() ? run_on_columns(job) : run_on_groups(job);
+  ColumnSources sources(input, invocation.threads());
+  PercentileOutput output(invocation, input, options.percents);
+  PercentileResult found;
+  const auto work = [&] {
+    found = input.keys.empty()
+                ? percentiles(invocation.context(), sources.values, options, &output)
+                : percentiles(invocation.context(), sources.values, sources.by(), options, &output);
+  };
+  if (!invocation.run_job(work, [&] { return input.describe(); })) return;
+
+  const std::vector<int64_t> counts = invocation.world().all_gather(output.own_count());
+  const int64_t missing =
+      (input.rows() - found.rows_without_key) * input.columns() - std::reduce(counts.begin(), counts.end());
+  output.close();
+  const std::string columns = counted(input.columns(), "column");
+  invocation.logger().notice(fmt::format("{}, {} missing",
+                                         input.keys.empty()
+                                             ? columns + " of " + counted(input.rows(), "row")
+                                             : counted(output.groups(), "group") + " of " + columns,
+                                         counted(missing, "value")));
+  Json result{{"columns", input.columns()}, {"rows", input.rows()}, {"missing", missing}};
+  if (!input.keys.empty()) result["groups"] = output.groups();
+  invocation.finish(result);
 }
 
 }  // namespace

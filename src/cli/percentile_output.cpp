@@ -5,62 +5,49 @@
 #include "src/io/writing/csv.hpp"
 
 namespace rankwise::cli {
+namespace {
 
-using percentile::count_dataset;
-using percentile::percentiles_dataset;
+constexpr size_t percentiles_dataset = 0;
+constexpr size_t count_dataset = 1;
 
-PercentileOutput::PercentileOutput(const JobContext& context, io::Output& output, const ColumnsInput& input,
-                                   std::vector<double> percents, Keys* keys)
-    : input_(input),
-      percents_(std::move(percents)),
-      keys_(keys),
-      results_(context.world, output, plan_file(output)) {
-  if (keys != nullptr) keys->write(results_);
-}
+}  // namespace
 
-io::FileLayout PercentileOutput::plan_file(const io::Output& output) const {
-  std::vector<std::string> taken = keys_ != nullptr ? keys_->taken_names() : std::vector<std::string>();
+io::FileLayout PercentileOutput::layout_of(const std::vector<Dataset>& datasets) const {
+  const bool has_keys = !input().keys.empty();
+  std::vector<std::string> taken = has_keys ? keys().taken_names() : std::vector<std::string>();
   taken.insert(taken.end(), {"percent", "percentiles", "count"});
   io::FileLayout layout{{{"percent", "percent", percents_}}};
-  auto others = without_axis(input_.carry_axes(layout, taken), input_.along.axis);
-  if (keys_ != nullptr) others.insert(others.begin(), {Keys::dimension, keys_->groups()});
+  auto others = without_axis(input().carry_axes(layout, taken), input().axis);
+  if (has_keys) others.insert(others.begin(), {Keys::dimension, groups()});
   layout.large = {{"percentiles", with_axis(others, 0, {"percent", std::ssize(percents_)}), type_of<double>,
-                   input_.description().meaning()},
+                   input().description().meaning()},
                   {"count", others, type_of<int64_t>}};
-  if (keys_ != nullptr) keys_->add_to(layout);
-
-  const int64_t values = volume(layout.large[count_dataset].shape()) * (std::ssize(percents_) + 1);
-  output.expect_values(values);
-  output.expect_bytes(static_cast<double>(values) * sizeof(double));
+  const int64_t values = volume(datasets[percentiles_dataset].shape) + volume(datasets[count_dataset].shape);
+  output().expect_values(values);
+  output().expect_bytes(static_cast<double>(values) * sizeof(double));
   return layout;
 }
 
-void PercentileOutput::write(size_t dataset, const Box& box, const std::byte* values) {
-  const auto* const counts = reinterpret_cast<const int64_t*>(values);
-  if (dataset == count_dataset) counted_ = std::reduce(counts, counts + volume(box), counted_);
-  results_.write(dataset, box, values);
+void PercentileOutput::write(const std::string& dataset, Indices start, Indices count, const void* values) {
+  const auto* const counts = static_cast<const int64_t*>(values);
+  if (dataset == "count") own_count_ = std::reduce(counts, counts + volume(box_at(start, count)), own_count_);
+  ColumnsOutput::write(dataset, start, count, values);
 }
 
-int64_t PercentileOutput::count_missing(World& world) const {
-  const std::vector<int64_t> of_rank = world.all_gather(counted_);
-  const int64_t rows = input_.along.rows() - (keys_ != nullptr ? keys_->rows_without_key() : 0);
-  return rows * input_.along.columns() - std::reduce(of_rank.begin(), of_rank.end());
-}
-
-void PercentileOutput::print_table() {
-  std::vector<std::string> line = keys_ != nullptr ? keys_->csv_header() : std::vector<std::string>();
+void PercentileOutput::print_table(io::Results& results) const {
+  std::vector<std::string> line = keys().csv_header();
   line.insert(line.end(), {"column", "count"});
   for (const double percent : percents_) line.push_back('p' + io::csv_cell(percent));
-  results_.print_line(line);
-  const int64_t columns = input_.along.columns();
-  const int64_t cells = columns * (keys_ != nullptr ? keys_->groups() : 1);
+  results.print_line(line);
+  const int64_t columns = input().columns();
+  const int64_t cells = columns * (input().keys.empty() ? 1 : groups());
   for (int64_t cell = 0; cell < cells; ++cell) {
-    line = keys_ != nullptr ? keys_->csv_cells(results_, cell / columns) : std::vector<std::string>();
-    line.push_back(io::csv_cell(name_column(input_.description(), input_.along.axis, cell % columns)));
-    line.push_back(results_.csv_cell(count_dataset, cell));
+    line = keys().csv_cells(results, cell / columns);
+    line.push_back(io::csv_cell(input().column_name(cell % columns)));
+    line.push_back(results.csv_cell(count_dataset, cell));
     for (int64_t index = 0; index < std::ssize(percents_); ++index)
-      line.push_back(results_.csv_cell(percentiles_dataset, index * cells + cell));
-    results_.print_line(line);
+      line.push_back(results.csv_cell(percentiles_dataset, index * cells + cell));
+    results.print_line(line);
   }
 }
 

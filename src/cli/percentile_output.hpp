@@ -1,36 +1,25 @@
 // Takes the answers of `percentile` to its output.
 #pragma once
 
-#include "src/cli/columns_input.hpp"
-#include "src/cli/key_output.hpp"
-#include "src/percentile/percentiles.hpp"
+#include "src/cli/columns_output.hpp"
 
 namespace rankwise::cli {
 
-class PercentileOutput {
+class PercentileOutput final : public ColumnsOutput {
  public:
-  /// Collective. With `keys`, results have an axis of groups.
-  PercentileOutput(const JobContext& context, io::Output& output, const ColumnsInput& input,
-                   std::vector<double> percents, Keys* keys = nullptr);
+  PercentileOutput(Invocation& invocation, const ColumnsInput& input, std::vector<double> percents)
+      : ColumnsOutput(invocation, input), percents_(std::move(percents)) {}
 
-  void write(size_t dataset, const Box& box, const std::byte* values);
-  /// Collective. The values in the rows that were used, less those that have been counted.
-  int64_t count_missing(World& world) const;
-
-  /// Collective.
-  void close() {
-    results_.close([&] { print_table(); });
-  }
+  void write(const std::string& dataset, Indices start, Indices count, const void* values) override;
+  /// The values of which this rank has written the counts.
+  int64_t own_count() const { return own_count_; }
 
  private:
-  io::FileLayout plan_file(const io::Output& output) const;
-  void print_table();
+  io::FileLayout layout_of(const std::vector<Dataset>& datasets) const override;
+  void print_table(io::Results& results) const override;
 
-  const ColumnsInput& input_;
   std::vector<double> percents_;
-  Keys* keys_;
-  io::Results results_;
-  int64_t counted_ = 0;
+  int64_t own_count_ = 0;
 };
 
 }  // namespace rankwise::cli

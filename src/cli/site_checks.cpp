@@ -3,7 +3,7 @@
 #include <filesystem>
 
 #include "kernels/runtime/buffer.hpp"
-#include "src/core/host.hpp"
+#include "src/core/base/host.hpp"
 #include "src/io/datasets/dataset.hpp"
 #include "src/io/writing/hdf5_writer.hpp"
 

@@ -1,7 +1,7 @@
 // Rounds of collectives and of parallel writing on known numbers, which show whether a site is set up right.
 #pragma once
 
-#include "src/core/context.hpp"
+#include "src/core/base/context.hpp"
 
 namespace rankwise::cli {
 

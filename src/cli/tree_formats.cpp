@@ -9,10 +9,11 @@
 namespace rankwise::cli {
 namespace {
 
-using tree::Model;
-using tree::Node;
+using io::Model;
 
-bool shows_children(const Node& node, int64_t shown) { return node.children > 0 && node.first_child < shown; }
+bool shows_children(const TreeNode& node, int64_t shown) {
+  return node.children > 0 && node.first_child < shown;
+}
 
 /// Null if the feature holds numbers.
 const std::string* text_of(const Model& model, int64_t feature, double value) {
@@ -30,27 +31,28 @@ std::string name_of_feature(const Model& model, int64_t feature) {
 }
 
 /// What holds for the rows of one child, such as "<= 2.5 or missing".
-std::string condition(const Model& model, const Node& node, int64_t child) {
+std::string condition(const Model& model, const TreeNode& node, int64_t child) {
   const bool takes_missing = child == node.missing;
-  if (model.algorithm == tree::Algorithm::id3) {
+  if (model.tree().algorithm == TreeAlgorithm::id3) {
     return takes_missing
                ? "is missing"
-               : "= " + name_of_value(model, node.feature, model.tree.values[node.first_child + child]);
+               : "= " + name_of_value(model, node.feature, model.tree().values[node.first_child + child]);
   }
   if (std::isnan(node.threshold)) return takes_missing ? "is missing" : "is not missing";
-  const auto signs = model.are_categories[node.feature] != 0 ? std::array{"=", "!="} : std::array{"<=", ">"};
+  const auto signs =
+      model.tree().are_categories[node.feature] != 0 ? std::array{"=", "!="} : std::array{"<=", ">"};
   return fmt::format("{} {}{}", signs[child], name_of_value(model, node.feature, node.threshold),
                      takes_missing ? " or missing" : "");
 }
 
 /// Such as "yes (3 of 4)".
 std::string verdict(const Model& model, int64_t node) {
-  const int64_t winner = model.tree.majority(node);
-  const int64_t votes = model.tree.counts_of(node)[winner];
-  const int64_t rows = model.tree.rows_of(node);
+  const int64_t winner = model.tree().majority(node);
+  const int64_t votes = model.tree().counts_of(node)[winner];
+  const int64_t rows = model.tree().rows_of(node);
   return fmt::format("{} ({}){}", text_at(model.classes, winner),
                      votes == rows ? fmt::to_string(rows) : fmt::format("{} of {}", votes, rows),
-                     model.tree.nodes[node].children > 0 ? " ..." : "");
+                     model.tree().nodes[node].children > 0 ? " ..." : "");
 }
 
 std::string dot_text(const std::string& text) {
@@ -81,17 +83,17 @@ std::string json_list(int64_t count, Item item) {
   return list + ']';
 }
 
-std::string json_split(const Model& model, const Node& node) {
+std::string json_split(const Model& model, const TreeNode& node) {
   const auto category = [&](double value) {
     const std::string* const text = std::isnan(value) ? nullptr : text_of(model, node.feature, value);
     return text != nullptr ? json_value(*text) : json_value(value);
   };
   const auto value_of_child = [&](int64_t child) {
-    return child == node.missing ? "null" : category(model.tree.values[node.first_child + child]);
+    return child == node.missing ? "null" : category(model.tree().values[node.first_child + child]);
   };
-  const std::string test = model.algorithm == tree::Algorithm::id3
+  const std::string test = model.tree().algorithm == TreeAlgorithm::id3
                                ? "\"values\": " + json_list(node.children, value_of_child)
-                           : model.are_categories[node.feature] != 0 && !std::isnan(node.threshold)
+                           : model.tree().are_categories[node.feature] != 0 && !std::isnan(node.threshold)
                                ? "\"values\": [" + category(node.threshold) + ']'
                                : "\"threshold\": " + json_value(node.threshold);
   return fmt::format(
@@ -103,12 +105,12 @@ std::string json_split(const Model& model, const Node& node) {
 }  // namespace
 
 void write_rules(const Model& model, int64_t shown, const TextSink& sink) {
-  const std::vector<Node>& nodes = model.tree.nodes;
+  const std::vector<TreeNode>& nodes = model.tree().nodes;
   if (!shows_children(nodes[0], shown)) return sink(io::with_visible_controls(verdict(model, 0)) + '\n');
   // The nodes on the way down, each with its next child.
-  std::vector<std::pair<Node, int64_t>> way{{nodes[0], 0}};
+  std::vector<std::pair<TreeNode, int64_t>> way{{nodes[0], 0}};
   while (!way.empty()) {
-    const Node parent = way.back().first;
+    const TreeNode parent = way.back().first;
     const int64_t child = way.back().second++;
     if (child == parent.children) {
       way.pop_back();
@@ -128,7 +130,7 @@ void write_rules(const Model& model, int64_t shown, const TextSink& sink) {
 void write_dot(const Model& model, int64_t shown, const TextSink& sink) {
   sink("digraph tree {\n  ordering=out\n  node [fontname=Helvetica]\n  edge [fontname=Helvetica]\n");
   for (int64_t index = 0; index < shown; ++index) {
-    const Node& node = model.tree.nodes[index];
+    const TreeNode& node = model.tree().nodes[index];
     if (!shows_children(node, shown)) {
       sink(fmt::format("  {} [label={}, shape=box]\n", index, dot_text(verdict(model, index))));
       continue;
@@ -148,10 +150,10 @@ void write_json(const Model& model, int64_t shown, const TextSink& sink) {
     return std::visit([&](const auto& classes) { return json_value(classes[index]); }, model.classes);
   };
   sink(fmt::format("{{\n\"features\": {},\n\"classes\": {},\n\"nodes\": [\n",
-                   json_list(model.schema.width, feature), json_list(model.tree.classes, label)));
+                   json_list(model.schema.width, feature), json_list(model.tree().classes, label)));
   for (int64_t index = 0; index < shown; ++index) {
-    const Node& node = model.tree.nodes[index];
-    sink(fmt::format("{{\"counts\": [{}]{}}}{}\n", fmt::join(model.tree.counts_of(index), ", "),
+    const TreeNode& node = model.tree().nodes[index];
+    sink(fmt::format("{{\"counts\": [{}]{}}}{}\n", fmt::join(model.tree().counts_of(index), ", "),
                      shows_children(node, shown) ? json_split(model, node) : "",
                      index + 1 < shown ? "," : ""));
   }

@@ -9,8 +9,8 @@ namespace rankwise::cli {
 using TextSink = std::function<void(std::string_view)>;
 
 /// Only the first `shown` nodes appear, which must be whole levels.
-void write_rules(const tree::Model& model, int64_t shown, const TextSink& sink);
-void write_dot(const tree::Model& model, int64_t shown, const TextSink& sink);
-void write_json(const tree::Model& model, int64_t shown, const TextSink& sink);
+void write_rules(const io::Model& model, int64_t shown, const TextSink& sink);
+void write_dot(const io::Model& model, int64_t shown, const TextSink& sink);
+void write_json(const io::Model& model, int64_t shown, const TextSink& sink);
 
 }  // namespace rankwise::cli

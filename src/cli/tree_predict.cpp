@@ -1,85 +1,97 @@
 #include <fmt/ranges.h>
 
 #include <nlohmann/json.hpp>
+#include <numeric>
 
 #include "src/cli/command.hpp"
 #include "src/cli/common_options.hpp"
 #include "src/cli/labelled_rows.hpp"
 #include "src/cli/true_classes.hpp"
+#include "src/io/arrays/array_source.hpp"
 #include "src/io/models/model.hpp"
-#include "src/tree/predict.hpp"
 
 namespace rankwise::cli {
 namespace {
 
-// Bounds the host memory in which probabilities wait to be written.
-constexpr int64_t probabilities_at_once = 1 << 20;
 constexpr int64_t most_classes_shown = 16;
-constexpr int64_t no_node = -1;
 
-void write_probabilities(io::Hdf5Writer& writer, const tree::Tree& tree, Range rows,
-                         const std::vector<int64_t>& ends, int threads) {
-  for (const Range some : rows.pieces(ceil_div(probabilities_at_once, tree.classes))) {
-    std::vector<double> shares(some.size() * tree.classes, std::nan(""));
-#pragma omp parallel for num_threads(threads)
-    for (int64_t row = some.begin; row < some.end; ++row) {
-      const int64_t node = ends[row - rows.begin];
-      if (node == no_node) continue;
-      tree.write_shares(node, &shares[(row - some.begin) * tree.classes]);
-    }
-    writer.write("probabilities", {some, {0, tree.classes}}, type_of<double>,
-                 std::as_bytes(std::span(shares)).data());
-  }
-}
+/// A table's rows of empty cells get no prediction.
+class PredictOutput final : public Sink {
+ public:
+  PredictOutput(Invocation& invocation, const io::Model& model, const Array::Description& rows)
+      : invocation_(invocation), model_(model), tree_(model.tree()), rows_(rows), axis_(rows.axes.front()) {}
 
-/// Collective. Writes the output, and returns the class of every row.
-std::vector<int64_t> predict_classes(const JobContext& context, const tree::Predictor& predictor,
-                                     const tree::Model& model, const Array::Description& rows,
-                                     io::Output& output) {
-  const tree::Tree& tree = model.tree;
-  std::optional<io::Hdf5Writer> writer;
-  if (output.is_hdf5()) {
+  void open(const std::vector<Dataset>& /*datasets*/) override {
+    if (!invocation_.output().is_hdf5()) return;
     io::FileLayout layout{
-        {{"classes", "classes", model.classes}},
-        {{"probabilities", {{"row", rows.shape[0]}, {"classes", tree.classes}}, type_of<double>}}};
-    add_row_coordinate(layout, "row", rows);
-    writer.emplace(output.open_hdf5(layout));
+        {{"classes", "classes", model_.classes}},
+        {{"probabilities", {{"row", rows_.shape[0]}, {"classes", tree_.classes}}, type_of<double>}}};
+    add_row_coordinate(layout, "row", rows_);
+    writer_.emplace(invocation_.output().open_hdf5(layout));
   }
 
-  std::vector<int64_t> majorities(tree.size());
-  for (int64_t node = 0; node < tree.size(); ++node) majorities[node] = tree.majority(node);
-  std::vector<int64_t> own;
-  int64_t stranded = 0;
-  const Axis& axis = rows.axes.front();
-  const bool has_gaps = !axis.empty_rows.empty();
-  predictor.run([&](Range some, std::vector<int64_t> ends) {
-    for (auto empty = std::ranges::lower_bound(axis.empty_rows, axis.first + some.begin);
-         empty != axis.empty_rows.end() && *empty < axis.first + some.end; ++empty)
-      ends[*empty - axis.first - some.begin] = no_node;
-    for (const int64_t node : ends) {
-      own.push_back(node == no_node ? io::Classes::unlabelled : majorities[node]);
-      if (model.algorithm == tree::Algorithm::id3 && node != no_node && tree.nodes[node].children > 0)
-        ++stranded;
+  void write(const std::string& dataset, Indices start, Indices count, const void* values) override {
+    const Box box = box_at(start, count);
+    const std::vector<int64_t> empty = empty_among(box.front());
+    const std::span numbers(static_cast<const int64_t*>(values), count[0]);
+    if (dataset == "nodes") {
+      const auto is_inner = [&](int64_t node) { return tree_.nodes[node].children > 0; };
+      stranded_ += std::ranges::count_if(numbers, is_inner) -
+                   std::ranges::count_if(empty, is_inner, [&](int64_t row) { return numbers[row]; });
+    } else if (dataset == "prediction") {
+      const auto first = own_.insert(own_.end(), numbers.begin(), numbers.end());
+      for (const int64_t row : empty) first[row] = io::Classes::unlabelled;
+    } else {
+      const auto* const shares = static_cast<const double*>(values);
+      std::vector<double> with_gaps(shares, shares + (empty.empty() ? 0 : volume(box)));
+      for (const int64_t row : empty)
+        std::fill_n(&with_gaps[row * tree_.classes], tree_.classes, std::nan(""));
+      writer_->write(dataset, box, type_of<double>,
+                     reinterpret_cast<const std::byte*>(empty.empty() ? shares : with_gaps.data()));
     }
-    if (writer) write_probabilities(*writer, tree, some, ends, context.stream().threads());
-  });
-  const std::vector<int64_t> of_ranks = context.world.all_gather(stranded);
-  if (const int64_t all = std::accumulate(of_ranks.begin(), of_ranks.end(), int64_t{0}); all > 0) {
-    context.logger.notice(fmt::format(
-        "{} met a node with no branch for the value, and got its majority class", counted(all, "row")));
   }
 
-  std::vector<int64_t> predicted = context.world.all_gather_joined(own);
-  const Column names =
-      io::Classes(model.classes).name(context.world.is_root() ? predicted : std::vector<int64_t>());
-  if (writer) {
-    writer->close();
-    writer->add_after_closing({"prediction", "row", names, {}, has_gaps});
-  } else {
-    output.append_numbered("row,prediction", axis.first, names, has_gaps);
+  /// Collective. Returns the class of every row.
+  std::vector<int64_t> close() {
+    World& world = invocation_.world();
+    const auto phase = world.timings().during(Phase::write);
+    const std::vector<int64_t> stranded = world.all_gather(stranded_);
+    if (const int64_t all = std::reduce(stranded.begin(), stranded.end()); all > 0) {
+      invocation_.logger().notice(fmt::format(
+          "{} met a node with no branch for the value, and got its majority class", counted(all, "row")));
+    }
+    std::vector<int64_t> predicted = world.all_gather_joined(own_);
+    const Column names =
+        io::Classes(model_.classes).name(world.is_root() ? predicted : std::vector<int64_t>());
+    const bool has_gaps = !axis_.empty_rows.empty();
+    if (writer_) {
+      writer_->close();
+      writer_->add_after_closing({"prediction", "row", names, {}, has_gaps});
+    } else {
+      invocation_.output().append_numbered("row,prediction", axis_.first, names, has_gaps);
+    }
+    return predicted;
   }
-  return predicted;
-}
+
+ private:
+  /// Counted from the first of them.
+  std::vector<int64_t> empty_among(Range rows) const {
+    const Range numbers = rows.shifted(axis_.first);
+    std::vector<int64_t> empty(std::ranges::lower_bound(axis_.empty_rows, numbers.begin),
+                               std::ranges::lower_bound(axis_.empty_rows, numbers.end));
+    for (int64_t& row : empty) row -= numbers.begin;
+    return empty;
+  }
+
+  Invocation& invocation_;
+  const io::Model& model_;
+  const Tree& tree_;
+  const Array::Description& rows_;
+  const Axis& axis_;
+  std::optional<io::Hdf5Writer> writer_;
+  std::vector<int64_t> own_;
+  int64_t stranded_ = 0;
+};
 
 /// [true][predicted].
 std::vector<std::vector<int64_t>> confusion(const std::vector<int64_t>& truth,
@@ -122,7 +134,7 @@ void run_tree_predict(Invocation& invocation) {
   io::ReadOptions options = read_options(invocation);
 
   const auto reading = invocation.world().timings().during(Phase::read);
-  const tree::Model model = tree::read_model(invocation.input(operands.front()));
+  const io::Model model = io::read_model(invocation.input(operands.front()));
   read_as_in_training(options, model.schema, invocation.logger());
   LabelledRows queries = open_queries(invocation, invocation.input(operands.back()), options, model.schema);
   queries.choose_rows(row_choice);
@@ -130,30 +142,33 @@ void run_tree_predict(Invocation& invocation) {
   if (const std::vector<int64_t>& empty = rows.axes.front().empty_rows; !empty.empty())
     invocation.logger().notice(fmt::format("{}: no prediction for {} of empty cells", rows.label,
                                            counted(std::ssize(empty), "row")));
-  const int64_t classes = model.tree.classes;
+  const int64_t classes = model.tree().classes;
   invocation.output().expect_values(rows.shape[0]);
   invocation.output().expect_bytes(8 * static_cast<double>(rows.shape[0]) * static_cast<double>(classes + 1));
 
-  const JobContext context = invocation.start(tree::Predictor::core_seconds(rows.shape[0]));
-  const tree::Predictor predictor(context, model, *queries.points);
   std::optional<TrueClasses> truth;
-  if (queries.labels) truth.emplace(context, io::Classes(model.classes), *queries.labels);
-  if (invocation.is_dry_run()) {
-    return invocation.finish_dry_run(
-        fmt::format("model: {} by {}, {}\nrows: {}, {} x {}, held as {}\n{}", model.algorithm_name(),
-                    model.criterion_name(), counted(model.tree.size(), "node"), rows.label, rows.shape[0],
-                    rows.shape[1], rows.type.name(), predictor.describe_plan()));
-  }
+  if (queries.labels)
+    truth.emplace(invocation.logger(), invocation.threads(), io::Classes(model.classes), *queries.labels);
 
-  const auto computing = context.during(Phase::compute);
-  const std::vector<int64_t> predicted =
-      predict_classes(context, predictor, model, rows, invocation.output());
+  io::ArraySource source(*queries.points, invocation.threads());
+  PredictOutput output(invocation, model, rows);
+  const PredictOptions wanted{invocation.output().is_hdf5(), model.tree().algorithm == TreeAlgorithm::id3};
+  const auto describe = [&] {
+    return fmt::format("model: {} by {}, {}\nrows: {}, {} x {}, held as {}\n",
+                       name_of(model.tree().algorithm), name_of(model.tree().criterion),
+                       counted(model.tree().size(), "node"), rows.label, rows.shape[0], rows.shape[1],
+                       rows.type.name());
+  };
+  if (!invocation.run_job([&] { model.trained.predict(invocation.context(), source, wanted, &output); },
+                          describe))
+    return;
+  const std::vector<int64_t> predicted = output.close();
   Json result{{"rows", rows.shape[0]}};
-  if (truth && context.world.is_root() && truth->score(predicted, result)) {
+  if (truth && invocation.world().is_root() && truth->score(predicted, result)) {
     // The matrix of very many classes is made only if it is asked for.
     if (arguments.has("report")) result["confusion"] = confusion(truth->of_rows(), predicted, classes);
     if (classes <= most_classes_shown)
-      show_confusion(context.logger, confusion(truth->of_rows(), predicted, classes), model.classes);
+      show_confusion(invocation.logger(), confusion(truth->of_rows(), predicted, classes), model.classes);
   }
   invocation.finish(result);
 }

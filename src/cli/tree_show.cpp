@@ -23,26 +23,26 @@ void run_tree_show(Invocation& invocation) {
                                                                                : write_rules);
 
   const auto reading = invocation.world().timings().during(Phase::read);
-  const tree::Model model = tree::read_model(invocation.input(arguments.operands().front()));
-  const std::vector<Range> levels = model.tree.levels();
-  const int64_t depth = std::ssize(levels) - 1;
-  const int64_t shown = levels[std::min(depth, max_depth.value_or(depth))].end;
-  const JobContext context = invocation.start(0);
+  const io::Model model = io::read_model(invocation.input(arguments.operands().front()));
+  const std::vector<int64_t> level_ends = model.tree().level_ends();
+  const int64_t depth = std::ssize(level_ends) - 1;
+  const int64_t shown = level_ends[std::min(depth, max_depth.value_or(depth))];
+  invocation.start_without_job();
   if (invocation.is_dry_run()) {
-    return invocation.finish_dry_run(fmt::format("model: {} by {}, {}, of which {} would be shown\n",
-                                                 model.algorithm_name(), model.criterion_name(),
-                                                 counted(model.tree.size(), "node"), shown));
+    return invocation.finish_dry_run(
+        fmt::format("model: {} by {}, {}, of which {} would be shown\n", name_of(model.tree().algorithm),
+                    name_of(model.tree().criterion), counted(model.tree().size(), "node"), shown));
   }
 
-  const auto writing = context.during(Phase::write);
+  const auto writing = invocation.world().timings().during(Phase::write);
   std::string text;
-  if (context.world.is_root()) {
+  if (invocation.world().is_root()) {
     write(model, shown, [&](std::string_view more) {
       if ((text += more).size() >= text_bytes_at_once) output.append(std::exchange(text, {}));
     });
   }
   output.append(text);
-  invocation.finish({{"nodes", model.tree.size()}, {"leaves", model.tree.leaves()}, {"depth", depth}});
+  invocation.finish({{"nodes", model.tree().size()}, {"leaves", model.trained.leaves()}, {"depth", depth}});
 }
 
 }  // namespace

@@ -3,39 +3,40 @@
 #include "src/cli/command.hpp"
 #include "src/cli/common_options.hpp"
 #include "src/cli/labelled_rows.hpp"
+#include "src/io/arrays/array_source.hpp"
 #include "src/io/models/model.hpp"
 #include "src/io/sources/labels.hpp"
 #include "src/io/sources/source_kind.hpp"
 #include "src/io/tables/identifiers.hpp"
 #include "src/io/tables/open_table.hpp"
 #include "src/io/text/numbers.hpp"
-#include "src/tree/train.hpp"
 
 namespace rankwise::cli {
 namespace {
 
-using tree::Algorithm;
-using tree::Criterion;
-
-tree::Rules read_rules(const Arguments& arguments) {
+TreeOptions read_tree_options(const Arguments& arguments) {
   constexpr int64_t any = std::numeric_limits<int64_t>::max();
-  const Algorithm algorithm =
-      arguments.choice<Algorithm>("algorithm", {{"cart", Algorithm::cart}, {"id3", Algorithm::id3}})
-          .value_or(Algorithm::cart);
-  const auto criterion = arguments.choice<Criterion>(
-      "criterion",
-      {{"gini", Criterion::gini}, {"entropy", Criterion::entropy}, {"gain-ratio", Criterion::gain_ratio}});
-  return tree::rules_of({algorithm, criterion, arguments.integer("max-depth", 0, any),
-                         arguments.integer("min-samples-split", 2, any).value_or(2),
-                         arguments.integer("min-samples-leaf", 1, any).value_or(1)});
+  const TreeAlgorithm algorithm =
+      arguments
+          .choice<TreeAlgorithm>("algorithm", {{"cart", TreeAlgorithm::cart}, {"id3", TreeAlgorithm::id3}})
+          .value_or(TreeAlgorithm::cart);
+  const auto criterion =
+      arguments.choice<TreeCriterion>("criterion", {{"gini", TreeCriterion::gini},
+                                                    {"entropy", TreeCriterion::entropy},
+                                                    {"gain-ratio", TreeCriterion::gain_ratio}});
+  if (algorithm == TreeAlgorithm::id3 && criterion == TreeCriterion::gini)
+    throw arguments.unsuitable("criterion", "entropy or gain-ratio with id3");
+  return {algorithm, criterion, arguments.integer("max-depth", 0, any),
+          arguments.integer("min-samples-split", 2, any).value_or(2),
+          arguments.integer("min-samples-leaf", 1, any).value_or(1)};
 }
 
 /// Opens the attributes, and finds those that `--categorical` names.
 class AttributeReader {
  public:
-  AttributeReader(const Invocation& invocation, const io::Source& source, Algorithm algorithm)
+  AttributeReader(const Invocation& invocation, const io::Source& source, TreeAlgorithm algorithm)
       : source_(source),
-        takes_only_categories_(algorithm == Algorithm::id3),
+        takes_only_categories_(algorithm == TreeAlgorithm::id3),
         logger_(invocation.logger()),
         categorical_(io::split_list(invocation.arguments().text("categorical").value_or(""))) {}
 
@@ -63,11 +64,14 @@ class AttributeReader {
     return features;
   }
 
-  /// After `open`. Also true of text.
-  std::vector<uint8_t> are_categories(const io::Schema& schema) const {
-    std::vector<uint8_t> flags = in_table_.empty() ? in_array(schema) : in_table_;
-    for (const auto& [column, texts] : schema.texts) flags[column] = 1;
-    return flags;
+  /// After `open`. Those of text are among them.
+  std::vector<int64_t> categorical(const io::Schema& schema) const {
+    const std::vector<uint8_t> are_named = in_table_.empty() ? in_array(schema) : in_table_;
+    std::vector<int64_t> columns;
+    for (int64_t column = 0; column < schema.width; ++column) {
+      if (are_named[column] != 0 || schema.texts.contains(column)) columns.push_back(column);
+    }
+    return columns;
   }
 
  private:
@@ -103,33 +107,9 @@ class AttributeReader {
   std::vector<uint8_t> in_table_;
 };
 
-/// `are_meant` tells the columns that the user knows to be categories.
-void tell_of_many_values(const JobContext& context, const std::vector<uint8_t>& have_many,
-                         const io::Schema& schema, const std::vector<uint8_t>& are_meant) {
-  io::Occurrences found;
-  for (int64_t column = 0; column < schema.width; ++column) {
-    if (have_many[column] != 0 && are_meant[column] == 0) found.add(column, "");
-  }
-  if (!found) return;
-  context.logger.notice(
-      fmt::format("ID3 makes a category of every number, and column {} has more than {}{}; --algorithm cart "
-                  "finds thresholds",
-                  schema.name(found.line), tree::Attributes::many_values,
-                  found.count > 1 ? fmt::format(", as do {} more columns", found.count - 1) : ""));
-}
-
-tree::Tree grow_from(const JobContext& context, const tree::Problem& problem, const TrainingRows& data,
-                     const io::Classes& classes, const std::vector<uint8_t>& are_meant) {
-  std::vector<uint32_t> of_rows(problem.rows);
-  for (int64_t row = 0; row < problem.rows; ++row) of_rows[row] = classes.of_row(row);
-  return tree::train(context, problem, *data.points, of_rows, [&](const std::vector<uint8_t>& have_many) {
-    tell_of_many_values(context, have_many, data.schema, are_meant);
-  });
-}
-
 void run_tree_train(Invocation& invocation) {
   const Arguments& arguments = invocation.arguments();
-  const tree::Rules rules = read_rules(arguments);
+  TreeOptions options = read_tree_options(arguments);
   const std::string operand = only_operand(arguments, "tree train");
   if (!arguments.has("label"))
     throw wrong_usage("tree train needs --label with the column of classes, such as --label last");
@@ -140,37 +120,35 @@ void run_tree_train(Invocation& invocation) {
   const auto reading = invocation.world().timings().during(Phase::read);
   const io::Source source = invocation.input(operand);
   invocation.expect_heavy_work_on(source);
-  AttributeReader reader(invocation, source, rules.algorithm);
-  TrainingRows data =
-      TrainingRows::open(invocation, source, read_options(invocation), "label",
-                         [&](const io::ReadOptions& options) { return reader.open(options); });
+  AttributeReader reader(invocation, source, options.algorithm);
+  TrainingRows data = TrainingRows::open(invocation, source, read_options(invocation), "label",
+                                         [&](const io::ReadOptions& how) { return reader.open(how); });
   data.choose_rows(row_choice);
   data.skip_empty_rows(invocation.logger());
   const Array::Description& stored = data.points->description();
-  const std::vector<uint8_t> are_meant = reader.are_categories(data.schema);
-  tree::Problem problem = tree::state_problem(rules, stored, are_meant);
+  options.categorical = reader.categorical(data.schema);
+  const io::Classes classes(data.labels.value(), invocation.threads());
+  options.classes = classes.count();
 
-  const JobContext context = invocation.start(problem.core_seconds());
-  problem.require_memory(context.world.size(), context.device.memory_limit());
-  const io::Classes classes(data.labels.value(), context.stream().threads());
-  problem.classes = classes.count();
+  io::ArraySource rows(*data.points, invocation.threads());
+  rows.names.column = [&](int64_t column) { return data.schema.name(column); };
+  const std::unique_ptr<rankwise::Source> labels = classes.as_source();
+  std::optional<TreeModel> trained;
+  const auto describe = [&] {
+    return fmt::format("{}: {} x {}, held as {}; classes: {}\n", stored.label, stored.shape[0],
+                       stored.shape[1], stored.type.name(), classes.count());
+  };
+  if (!invocation.run_job([&] { trained = train_tree(invocation.context(), rows, *labels, options); },
+                          describe))
+    return;
 
-  tree::Model model{{rules.algorithm, rules.criterion, problem.are_categories}, data.schema, classes.names()};
-  if (invocation.is_dry_run()) {
-    return invocation.finish_dry_run(
-        fmt::format("{}: {} x {}, held as {}; classes: {}\nmethod: {} by {}\n{}", stored.label, problem.rows,
-                    problem.columns(), stored.type.name(), problem.classes, model.algorithm_name(),
-                    model.criterion_name(), problem.describe_plan(context.world.size())));
-  }
-
-  const auto computing = context.during(Phase::compute);
-  model.tree = grow_from(context, problem, data, classes, are_meant);
-  const auto writing = context.during(Phase::write);
-  tree::write_model(context.world, invocation.output(), model);
-  const int64_t depth = std::ssize(model.tree.levels()) - 1;
-  context.logger.notice(fmt::format("the tree has {}, {} of them leaves, and depth {}",
-                                    counted(model.tree.size(), "node"), model.tree.leaves(), depth));
-  invocation.finish({{"nodes", model.tree.size()}, {"leaves", model.tree.leaves()}, {"depth", depth}});
+  const auto writing = invocation.world().timings().during(Phase::write);
+  io::write_model(invocation.world(), invocation.output(), {*trained, data.schema, classes.names()});
+  const int64_t leaves = trained->leaves();
+  const int64_t depth = trained->depth();
+  invocation.logger().notice(fmt::format("the tree has {}, {} of them leaves, and depth {}",
+                                         counted(trained->nodes(), "node"), leaves, depth));
+  invocation.finish({{"nodes", trained->nodes()}, {"leaves", leaves}, {"depth", depth}});
 }
 
 }  // namespace

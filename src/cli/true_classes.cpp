@@ -30,8 +30,9 @@ void refuse_other_spellings(const io::Classes& classes, const io::KeyArray& trut
 
 }  // namespace
 
-TrueClasses::TrueClasses(const JobContext& context, const io::Classes& classes, const io::KeyArray& truth)
-    : logger_(context.logger), of_rows_(classes.find(truth, context.stream().threads())) {
+TrueClasses::TrueClasses(const Logger& logger, int threads, const io::Classes& classes,
+                         const io::KeyArray& truth)
+    : logger_(logger), of_rows_(classes.find(truth, threads)) {
   const Array::Description& description = truth.array->description();
   tell_of_missing_truth(logger_, truth, std::ranges::count(of_rows_, io::Classes::unlabelled));
   const int64_t strangers = std::ranges::count(of_rows_, io::Classes::no_class);

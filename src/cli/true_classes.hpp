@@ -3,7 +3,6 @@
 
 #include <nlohmann/json_fwd.hpp>
 
-#include "src/core/context.hpp"
 #include "src/io/sources/labels.hpp"
 
 namespace rankwise::cli {
@@ -11,7 +10,7 @@ namespace rankwise::cli {
 class TrueClasses {
  public:
   /// Tells of labels that are missing or no class, and refuses them if none is a class.
-  TrueClasses(const JobContext& context, const io::Classes& classes, const io::KeyArray& truth);
+  TrueClasses(const Logger& logger, int threads, const io::Classes& classes, const io::KeyArray& truth);
 
   /// As `Classes::find` gives them.
   const std::vector<int64_t>& of_rows() const { return of_rows_; }

@@ -84,7 +84,7 @@ void DeviceStager::store(const std::byte* from, const Box& box, int64_t element_
   write(pieces.back(), arrived);
 }
 
-void DeviceStager::store(const std::byte* from, const Box& box, int64_t element_bytes, const Sink& sink,
+void DeviceStager::store(const std::byte* from, const Box& box, int64_t element_bytes, const BoxSink& sink,
                          size_t dataset) {
   if (sink.from_device) return sink.from_device(dataset, box, from);
   store(from, box, element_bytes, std::bind_front(std::cref(sink.from_host), dataset));

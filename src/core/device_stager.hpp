@@ -5,13 +5,13 @@
 #include <functional>
 
 #include "kernels/runtime/buffer.hpp"
-#include "src/core/array.hpp"
-#include "src/core/context.hpp"
+#include "src/core/base/array.hpp"
+#include "src/core/base/context.hpp"
 
 namespace rankwise {
 
 /// Takes the datasets of a result, box by box.
-struct Sink {
+struct BoxSink {
   using Write = std::function<void(size_t dataset, const Box&, const std::byte* values)>;
 
   Write from_host;
@@ -33,7 +33,8 @@ class DeviceStager {
   /// Calls `write(part, values)` with host memory for the parts of `box`.
   void store(const std::byte* from, const Box& box, int64_t element_bytes,
              const std::function<void(const Box&, const std::byte*)>& write);
-  void store(const std::byte* from, const Box& box, int64_t element_bytes, const Sink& sink, size_t dataset);
+  void store(const std::byte* from, const Box& box, int64_t element_bytes, const BoxSink& sink,
+             size_t dataset);
 
  private:
   struct Pinned {

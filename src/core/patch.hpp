@@ -1,7 +1,7 @@
 // Parts of an array in host or GPU memory, and copies between them.
 #pragma once
 
-#include "src/core/box.hpp"
+#include "src/core/base/box.hpp"
 
 namespace rankwise {
 

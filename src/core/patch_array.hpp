@@ -1,8 +1,8 @@
 // An array of which a rank has some parts in memory.
 #pragma once
 
-#include "src/core/array.hpp"
-#include "src/core/context.hpp"
+#include "src/core/base/array.hpp"
+#include "src/core/base/context.hpp"
 #include "src/core/patch.hpp"
 
 namespace rankwise {

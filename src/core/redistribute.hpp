@@ -1,7 +1,7 @@
 // Moves the cells of an array between ranks.
 #pragma once
 
-#include "src/core/context.hpp"
+#include "src/core/base/context.hpp"
 #include "src/core/patch.hpp"
 
 namespace rankwise {

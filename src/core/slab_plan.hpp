@@ -3,8 +3,8 @@
 
 #include <string>
 
-#include "src/core/array.hpp"
-#include "src/core/context.hpp"
+#include "src/core/base/array.hpp"
+#include "src/core/base/context.hpp"
 
 namespace rankwise {
 
@@ -17,9 +17,10 @@ struct AxisLayout {
   /// Whether all of it can be read in place, so that larger parts cost no memory.
   bool is_on_device = false;
 
-  static AxisLayout of(const Array::Description& array, int64_t axis = 0) {
-    return {array.shape, axis, array.chunk_shape, array.shards};
+  static AxisLayout of(const Array::Description& array) {
+    return {array.shape, array.row_axis, array.chunk_shape, array.shards};
   }
+
   static AxisLayout of(Array& array) {
     AxisLayout layout = of(array.description());
     layout.is_on_device = array.find_on_device(whole(layout.shape)) != nullptr;

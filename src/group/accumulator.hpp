@@ -5,7 +5,7 @@
 
 #include "kernels/group/passes.hpp"
 #include "kernels/group/survey.hpp"
-#include "src/core/context.hpp"
+#include "src/core/base/context.hpp"
 #include "src/group/state_table.hpp"
 
 namespace rankwise::group {

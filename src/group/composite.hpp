@@ -1,8 +1,8 @@
 // Several columns of keys as one.
 #pragma once
 
-#include "src/core/array.hpp"
-#include "src/core/context.hpp"
+#include "src/core/base/array.hpp"
+#include "src/core/base/context.hpp"
 
 namespace rankwise::group {
 

@@ -1,6 +1,24 @@
 #include "src/group/group_by.hpp"
 
+#include <fmt/ranges.h>
+
 namespace rankwise::group {
+namespace {
+
+/// For a message, of one of this rank's groups.
+std::string describe_group(const std::vector<Array*>& keys, const GroupKeys& found, int64_t group) {
+  if (!std::ranges::all_of(keys, [](Array* key) { return key->description().names.value != nullptr; }))
+    return fmt::format("in group {}", group);
+  std::vector<std::string> parts;
+  found.write({[&](size_t column, const Box& groups, const std::byte* values) {
+    const Array::Description& key = keys[column]->description();
+    parts.push_back(name_column(key, 0, 0) + " = " +
+                    key.names.value(values + (group - groups.front().begin) * key.type.bytes));
+  }});
+  return fmt::format("where {}", fmt::join(parts, ", "));
+}
+
+}  // namespace
 
 void group_by(const JobContext& context, Array& values, const AxisLayout& along,
               const std::vector<Array*>& keys, const GroupOptions& options, const GroupSink& sink) {
@@ -8,12 +26,12 @@ void group_by(const JobContext& context, Array& values, const AxisLayout& along,
   const Groups groups =
       groups_of_array(context, values, along, key_columns.array(), tracking_for(options.stats));
   const Device::Unplanned unplanned(context.device, "the table of groups");
-  const auto write_keys = [&](const Sink& to) {
+  const auto write_keys = [&](const BoxSink& to) {
     const Buffer<uint64_t> own = groups.table.keys_of(groups.listing, {0, groups.own.size()});
     key_columns.write_from_device(to, groups.own, own.span());
   };
-  announce_groups(context.logger, sink.take_keys,
-                  {groups.own, groups.total, groups.rows_without_key, write_keys});
+  const GroupKeys found{groups.own, groups.total, groups.rows_without_key, write_keys};
+  announce_groups(context.logger, sink.take_keys, found);
 
   constexpr int64_t most_bytes = int64_t{256} << 20;
   const int64_t columns = along.columns();
@@ -29,7 +47,7 @@ void group_by(const JobContext& context, Array& values, const AxisLayout& along,
       throw bad_input("{}: the sum of column {} {} does not fit int64; the mean would",
                       values.description().label,
                       name_column(values.description(), along.axis, *results.overflow % columns),
-                      sink.describe ? "where " + sink.describe(group) : fmt::format("in group {}", group));
+                      describe_group(keys, found, group));
     }
     for (size_t index = 0; index < options.stats.size(); ++index) {
       const Block& array = results.arrays[index].block();

@@ -11,9 +11,7 @@ namespace rankwise::group {
 struct GroupSink {
   KeySink take_keys;
   /// Has a dataset [group][other axes] for each statistic.
-  Sink statistics;
-  /// For a message, of one of this rank's groups.
-  std::function<std::string(int64_t group)> describe = {};
+  BoxSink statistics;
 };
 
 /// Collective. Each of `keys` has one for each row of `along`, which describes `values`.

@@ -9,7 +9,7 @@ KeyColumns::KeyColumns(const JobContext& context, const std::vector<Array*>& col
       columns_(columns),
       composite_(columns.size() > 1 ? std::make_unique<Composite>(context, columns) : nullptr) {}
 
-void KeyColumns::write(const Sink& sink, Range groups, std::span<const uint64_t> keys) const {
+void KeyColumns::write(const BoxSink& sink, Range groups, std::span<const uint64_t> keys) const {
   std::vector<std::vector<uint64_t>> decoded(composite_ ? columns_.size() : 0);
   for (size_t group = 0; composite_ && group < keys.size(); ++group) {
     const std::vector<uint64_t> parts = composite_->decode(keys[group]);
@@ -25,7 +25,7 @@ void KeyColumns::write(const Sink& sink, Range groups, std::span<const uint64_t>
   }
 }
 
-void KeyColumns::write_from_device(const Sink& sink, Range groups, Span<uint64_t> keys) const {
+void KeyColumns::write_from_device(const BoxSink& sink, Range groups, Span<uint64_t> keys) const {
   if (composite_ || !sink.from_device) return write(sink, groups, context_.stream().download(keys));
   const KeyFormat format = array().description().key_format();
   const Buffer<std::byte> elements(context_.device, keys.size() * format.type.bytes);

@@ -11,7 +11,7 @@ struct GroupKeys {
   int64_t total = 0;
   int64_t rows_without_key = 0;
   /// Writes a dataset [group] for each column of keys, in its own type.
-  std::function<void(const Sink&)> write;
+  std::function<void(const BoxSink&)> write;
 };
 
 /// Collective. It is called once, before any other part of a result is written.
@@ -25,8 +25,8 @@ class KeyColumns {
   Array& array() const { return composite_ ? *composite_ : *columns_.front(); }
 
   /// Writes the `groups` that have these order keys of `array`, in host or in device memory.
-  void write(const Sink& sink, Range groups, std::span<const uint64_t> keys) const;
-  void write_from_device(const Sink& sink, Range groups, Span<uint64_t> keys) const;
+  void write(const BoxSink& sink, Range groups, std::span<const uint64_t> keys) const;
+  void write_from_device(const BoxSink& sink, Range groups, Span<uint64_t> keys) const;
 
  private:
   JobContext context_;

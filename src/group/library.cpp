@@ -2,126 +2,133 @@
 #include "rankwise/group.hpp"
 
 #include "src/core/library/input_array.hpp"
-#include "src/core/library/result_array.hpp"
+#include "src/core/library/result_writer.hpp"
 #include "src/group/group_by.hpp"
 #include "src/group/percentiles.hpp"
 
 namespace rankwise {
 namespace {
 
-/// The inputs of a call, and the keys of its groups.
-class KeyedInput {
- public:
+struct KeyedInput {
+  InputArray values;
+  std::vector<InputArray> keys = {};
+
   /// Collective.
-  KeyedInput(Session& session, const Input& values, const std::vector<Input>& by)
-      : context_(session.context()), values_(InputArray::of_rows(session, values, "values")) {
+  KeyedInput(Session& session, const Input& given, const std::vector<Input>& by)
+      : values(InputArray::of_rows(session, given, "values")) {
     if (by.empty()) throw wrong_usage("groups need at least one key in `by`");
-    values_.require_rows();
+    values.require_rows();
     for (const Input& key : by) {
-      keys_.push_back(InputArray::of_rows(session, key, fmt::format("by[{}]", keys_.size())));
-      keys_.back().require_one_for_each_row_of(values_);
-      if (key.index() != values.index())
+      keys.push_back(InputArray::of_rows(session, key, fmt::format("by[{}]", keys.size())));
+      keys.back().require_one_for_each_row_of(values);
+      keys.back().unpack();
+      if (key.index() != given.index())
         throw wrong_usage("the values and the keys are all views, or else all sources");
     }
   }
 
   /// Collective.
-  void gather_all_rows() {
-    const Range rows{0, values_.rows()};
-    values_.gather(context_, {values_.box_of(rows)});
-    for (InputArray& key : keys_) key.gather(context_, {{rows}});
+  void gather_all_rows(Session& session) {
+    const Range rows{0, values.rows()};
+    values.gather(session, {values.box_of(rows)});
+    for (InputArray& key : keys) key.gather(session, {{rows}});
   }
 
-  Array& values() const { return *values_.array; }
-
-  std::vector<Array*> keys() const {
-    std::vector<Array*> arrays(keys_.size());
-    std::ranges::transform(keys_, arrays.begin(), [](const InputArray& key) { return key.array.get(); });
+  std::vector<Array*> key_arrays() const {
+    std::vector<Array*> arrays(keys.size());
+    std::ranges::transform(keys, arrays.begin(), [](const InputArray& key) { return key.array.get(); });
     return arrays;
   }
 
-  void set_groups(const group::GroupKeys& groups) {
-    total_ = groups.total;
-    for (const InputArray& key : keys_)
-      found_.emplace_back(context_, key.description().type, Box{{0, total_}}, values_.location);
-    groups.write(sink_into(context_, found_));
-  }
-
-  /// For [group][columns], after the `leading` axes.
-  ResultArray make_result(ElementType type, Box leading = {}) const {
-    std::ranges::copy(values_.box_of({0, total_}), std::back_inserter(leading));
-    return {context_, type, leading, values_.location};
+  /// Collective. Returns the shape [group][columns].
+  Shape write_keys(const group::GroupKeys& groups, ResultWriter& results) const {
+    std::vector<ResultWriter::Dataset> datasets;
+    for (const InputArray& key : keys)
+      datasets.push_back({fmt::format("key_{}", datasets.size()), key.description().type, {groups.total}});
+    groups.write(results.open(datasets));
+    return with_axis(shape_of(values.columns()), 0, groups.total);
   }
 
   /// Collective.
-  std::vector<Tensor> collect_keys() {
+  std::vector<Tensor> take_keys(ResultWriter& results) const {
     std::vector<Tensor> tensors;
-    tensors.reserve(found_.size());
-    for (ResultArray& key : found_) tensors.push_back(key.collect());
+    while (tensors.size() < keys.size())
+      tensors.push_back(results.take(fmt::format("key_{}", tensors.size())));
     return tensors;
   }
-
- private:
-  JobContext context_;
-  InputArray values_;
-  std::vector<InputArray> keys_;
-  int64_t total_ = 0;
-  std::vector<ResultArray> found_;
 };
+
+std::vector<ResultWriter::Dataset> datasets_of(const GroupOptions& options, const Array::Description& values,
+                                               const Shape& cells) {
+  std::vector<ResultWriter::Dataset> datasets;
+  for (const Statistic statistic : options.stats) {
+    datasets.push_back({name_of(statistic), group::result_type(statistic, values.type), cells});
+    if (statistic == Statistic::min || statistic == Statistic::max)
+      datasets.back().missing = missing_of(values.type, values.marker);
+  }
+  return datasets;
+}
 
 }  // namespace
 
 GroupResult group_by(Context& context, const Input& values, const std::vector<Input>& by,
-                     const GroupOptions& options) {
+                     const GroupOptions& options, Sink* sink) {
   Session& session = *Session::of(context);
   GroupOptions distinct{{}};
   std::string request = "group_by " + counted(std::ssize(by), "key");
   for (const Statistic statistic : options.stats) {
     if (std::ranges::count(distinct.stats, statistic) > 0) continue;
     distinct.stats.push_back(statistic);
-    request += fmt::format(", {}", group::name_of(statistic));
+    request += fmt::format(", {}", name_of(statistic));
   }
-  return session.call(request, [&](const JobContext& job) {
+  return session.call(request, [&] {
     if (distinct.stats.empty())
       throw wrong_usage("no statistic is asked for") | Remedy{"stats", "name one in {}"};
     KeyedInput input(session, values, by);
-    std::vector<ResultArray> results;
-    const auto take_keys = [&](const group::GroupKeys& groups) {
-      input.set_groups(groups);
-      for (const Statistic statistic : distinct.stats)
-        results.push_back(
-            input.make_result(group::result_type(statistic, input.values().description().type)));
+    input.values.unpack();
+    const JobContext job = session.start(group::group_core_seconds(input.values.cells()));
+    const AxisLayout layout = AxisLayout::of(*input.values.array);
+    session.announce_plan(group::describe_plan(job, input.values.description(), layout, distinct));
+
+    ResultWriter results(session, sink, input.values.location);
+    GroupResult result;
+    group::GroupSink into;
+    into.take_keys = [&](const group::GroupKeys& groups) {
+      result.rows_without_key = groups.rows_without_key;
+      into.statistics =
+          results.open(datasets_of(distinct, input.values.description(), input.write_keys(groups, results)));
     };
-    group::group_by(job, input.values(), AxisLayout::of(input.values()), input.keys(), distinct,
-                    {take_keys, sink_into(job, results)});
-    GroupResult result{input.collect_keys(), {}};
-    for (size_t index = 0; index < results.size(); ++index)
-      result.stats[distinct.stats[index]] = results[index].collect();
+    group::group_by(job, *input.values.array, layout, input.key_arrays(), distinct, into);
+    result.keys = input.take_keys(results);
+    for (const Statistic statistic : distinct.stats)
+      result.stats[statistic] = results.take(name_of(statistic));
     return result;
   });
 }
 
 PercentileResult percentiles(Context& context, const Input& values, const std::vector<Input>& by,
-                             const PercentileOptions& options) {
+                             const PercentileOptions& options, Sink* sink) {
   Session& session = *Session::of(context);
   const std::string request = percentile::describe(options) + ", by " + counted(std::ssize(by), "key");
-  return session.call(request, [&](const JobContext& job) {
+  return session.call(request, [&] {
     percentile::check(options);
     KeyedInput input(session, values, by);
-    input.gather_all_rows();
-    std::vector<ResultArray> results;
+    const JobContext job = session.start(percentile::percentile_core_seconds(input.values.cells()));
+    session.announce_plan(fmt::format("ranks take whole groups, each within the {} on a rank\n",
+                                      readable_bytes(job.device.memory_limit())));
+
+    input.gather_all_rows(session);
+    ResultWriter results(session, sink, input.values.location);
+    int64_t rows_without_key = 0;
+    BoxSink into;
     const auto take_keys = [&](const group::GroupKeys& groups) {
-      input.set_groups(groups);
-      results.push_back(input.make_result(type_of<double>, {{0, std::ssize(options.percents)}}));
-      results.push_back(input.make_result(type_of<int64_t>));
+      rows_without_key = groups.rows_without_key;
+      into = results.open(percentile::datasets_of(options, input.write_keys(groups, results)));
     };
-    group::percentiles_of_groups(job, input.values(), AxisLayout::of(input.values()), input.keys(), options,
-                                 take_keys, sink_into(job, results));
-    PercentileResult result;
-    result.percentiles = results[percentile::percentiles_dataset].collect();
-    result.count = results[percentile::count_dataset].collect();
-    result.keys = input.collect_keys();
-    return result;
+    group::percentiles_of_groups(job, *input.values.array, AxisLayout::of(*input.values.array),
+                                 input.key_arrays(), options, take_keys, into);
+    return PercentileResult{results.take("percentiles"), results.take("count"), input.take_keys(results),
+                            rows_without_key};
   });
 }
 

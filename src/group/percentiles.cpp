@@ -135,14 +135,14 @@ std::vector<Tile> plan_tiles(const JobContext& context, const AxisLayout& along,
 
 void percentiles_of_groups(const JobContext& context, Array& values, const AxisLayout& along,
                            const std::vector<Array*>& keys, const PercentileOptions& options,
-                           const KeySink& take_keys, const Sink& sink) {
+                           const KeySink& take_keys, const BoxSink& sink) {
   const KeyColumns key_columns(context, keys);
   const KeyCounts key_counts = count_keys(context, key_columns.array());
   const std::vector<Tile> tiles =
       plan_tiles(context, along, values.description().type, key_counts, std::ssize(options.percents));
   const int64_t groups = std::ssize(key_counts.keys);
   const Range own = Partition(groups, context.world.size()).share(context.world.rank());
-  const auto write_keys = [&](const Sink& to) {
+  const auto write_keys = [&](const BoxSink& to) {
     key_columns.write(to, own, std::span(key_counts.keys).subspan(own.begin, own.size()));
   };
   announce_groups(context.logger, take_keys, {own, groups, key_counts.rows_without_key, write_keys});

@@ -10,6 +10,6 @@ namespace rankwise::group {
 /// rank.
 void percentiles_of_groups(const JobContext& context, Array& values, const AxisLayout& along,
                            const std::vector<Array*>& keys, const PercentileOptions& options,
-                           const KeySink& take_keys, const Sink& sink);
+                           const KeySink& take_keys, const BoxSink& sink);
 
 }  // namespace rankwise::group

@@ -1,13 +1,11 @@
 // The statistics of groups, as arrays in device memory.
 #pragma once
 
+#include "rankwise/options.hpp"
 #include "src/group/groups.hpp"
 
 namespace rankwise::group {
 
-inline constexpr std::array statistic_names{"count", "min", "max", "argmin", "argmax", "sum", "mean"};
-
-inline const char* name_of(Statistic statistic) { return statistic_names[static_cast<size_t>(statistic)]; }
 ElementType result_type(Statistic statistic, ElementType values);
 Tracking tracking_for(const std::vector<Statistic>& statistics);
 

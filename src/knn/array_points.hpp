@@ -12,9 +12,7 @@ class ArrayPoints {
   ArrayPoints(DeviceStager& stager, Array& array) : array_(array), window_(stager, array) {}
 
   PointSource source() {
-    return {array_.description().label, [this](Range rows) { return fetch(rows); },
-            array_.description().column_names,
-            [this](int64_t index) { return array_.description().axes.front().number(index); }};
+    return {array_.description(), [this](Range rows) { return fetch(rows); }};
   }
 
  private:

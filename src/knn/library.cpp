@@ -2,20 +2,22 @@
 #include "comm/partition.hpp"
 #include "rankwise/error.hpp"
 #include "rankwise/neighbors.hpp"
+#include "src/core/base/widening.hpp"
 #include "src/core/library/input_array.hpp"
-#include "src/core/library/result_array.hpp"
-#include "src/core/widening.hpp"
+#include "src/knn/answers.hpp"
 #include "src/knn/array_points.hpp"
+#include "src/knn/saved_lists.hpp"
 
 namespace rankwise {
 namespace {
 
 /// Collective. A copy of this rank's even share of a view, as kernels take it. It lies on the device, unless
 /// it comes from the host and would crowd a GPU.
-ArrayPointer copy_own_share(const JobContext& context, InputArray points) {
+ArrayPointer copy_own_share(Session& session, InputArray points) {
+  const JobContext context = session.context();
   const Partition shares(points.rows(), context.world.size());
   const Box own = points.box_of(shares.share(context.world.rank()));
-  points.gather(context, {own});
+  points.gather(session, {own});
   const ArrayPointer coordinates = as_coordinates(std::move(points.array));
   Array::Description description = coordinates->description();
   for (int rank = 0; context.world.size() > 1 && rank < context.world.size(); ++rank)
@@ -42,78 +44,108 @@ struct NeighborIndex::State {
   DistanceMetric metric;
   /// Its `own_rows` and `location` are those of what the caller gave.
   InputArray points;
+  knn::Known known;
 
   /// Without `queries`, the points are such.
-  NeighborResult search(const Input* queries, int64_t k) const {
+  NeighborResult search(const Input* queries, const SearchOptions& options, Sink* sink) const {
     const std::shared_ptr<Session> held = session.lock();
     if (!held) throw InputError("the context of this index is gone");
     const Shape& shape = points.description().shape;
     const std::string request =
-        fmt::format("search{} of {} x {}, metric {}, k = {}", queries != nullptr ? "" : "_self", shape[0],
-                    shape[1], static_cast<int>(metric), k);
-    return held->call(request, [&](const JobContext& job) {
-      if (k < 1) throw wrong_usage("{} neighbours are asked for", k) | Remedy{"k", "raise {}"};
-      if (queries == nullptr) return search_points(job, k);
-      InputArray asked = InputArray::of_points(*held, *queries, "queries");
-      if (const int64_t width = asked.description().shape[1]; width != shape[1])
-        throw bad_input("the queries have {}, and the points {}", counted(width, "coordinate"), shape[1]);
-      asked.gather(job, {asked.box_of({0, asked.rows()})});
-      asked.array = as_coordinates(std::move(asked.array));
-      return answer(job, knn::Problem::of(points.description(), &asked.description(), metric, k), asked);
+        fmt::format("search{} of {} x {}, metric {}, k = {}, weights {}, probabilities {}",
+                    queries != nullptr ? "" : "_self", shape[0], shape[1], static_cast<int>(metric),
+                    options.k, static_cast<int>(options.weights), options.probabilities);
+    return held->call(request, [&] {
+      check(options);
+      InputArray asked;
+      if (queries != nullptr) asked = open_queries(*held, *queries);
+      const auto problem = knn::Problem::of(points.description(),
+                                            asked.array ? &asked.description() : nullptr, metric, options.k);
+      const JobContext job = held->start(problem.core_seconds());
+      if (queries == nullptr && !points.description().shards.empty()) asked = gather_points(*held);
+      return answer(*held, job, problem, asked.array ? asked : points, options, sink);
     });
   }
 
-  NeighborResult search_points(const JobContext& job, int64_t k) const {
-    const auto problem = knn::Problem::of(points.description(), nullptr, metric, k);
-    if (points.description().shards.empty()) return answer(job, problem, points);
-    const std::vector<Patch>& share = static_cast<const PatchArray&>(*points.array).patches();
-    InputArray all{std::make_unique<PatchArray>(job.stream(), points.description(), share), points.own_rows,
-                   points.location};
-    all.gather(job, {all.box_of({0, all.rows()})});
-    return answer(job, problem, all);
+  void check(const SearchOptions& options) const {
+    if (options.k < 1) throw wrong_usage("{} neighbours are asked for", options.k) | Remedy{"k", "raise {}"};
+    if (options.probabilities && known.labels.classes.empty())
+      throw wrong_usage("the index has no labels") | Remedy{"probabilities", "unset {}"};
+    if (metric == DistanceMetric::dot && options.weights == NeighborWeights::distance)
+      throw wrong_usage("the metric dot has negative distances, which make no weights") |
+          Remedy{"weights", "use {}", "uniform"};
   }
 
-  /// Every rank can read all of `queries`.
-  NeighborResult answer(const JobContext& job, const knn::Problem& problem, const InputArray& queries) const {
-    const Range columns{0, problem.k};
-    ResultArray neighbors(job, type_of<int64_t>, {queries.own_rows, columns}, queries.location);
-    ResultArray distances(job, type_of<double>, {queries.own_rows, columns}, queries.location);
-    if (problem.queries > 0) {
-      const auto plan = knn::Plan::make(problem, job.world.size(), job.device.memory_limit());
-      DeviceStager stager(job);
-      knn::ArrayPoints data(stager, *points.array);
-      knn::ArrayPoints asked(stager, *queries.array);
-      knn::find_neighbours(job, problem, plan, data.source(), asked.source(), [&](const knn::Found& found) {
-        neighbors.write({found.queries, columns}, found.neighbours.span().address(),
-                        location_of(job.stream()));
-        distances.write({found.queries, columns}, found.distances.span().address(),
-                        location_of(job.stream()));
+  /// Collective, as is the next. Every rank can read all of the result.
+  InputArray open_queries(Session& held, const Input& queries) const {
+    InputArray asked = InputArray::of_points(held, queries, "queries");
+    const int64_t width = points.description().shape[1];
+    if (const int64_t own = asked.description().shape[1]; own != width)
+      throw bad_input("the queries have {}, and the points {}", counted(own, "coordinate"), width);
+    asked.gather(held, {asked.box_of({0, asked.rows()})});
+    asked.array = as_coordinates(std::move(asked.array));
+    return asked;
+  }
+
+  InputArray gather_points(Session& held) const {
+    const std::vector<Patch>& share = static_cast<const PatchArray&>(*points.array).patches();
+    InputArray all{std::make_unique<PatchArray>(held.context().stream(), points.description(), share),
+                   points.own_rows, points.location};
+    all.gather(held, {all.box_of({0, all.rows()})});
+    return all;
+  }
+
+  NeighborResult answer(Session& held, const JobContext& job, const knn::Problem& problem,
+                        const InputArray& queries, const SearchOptions& options, Sink* sink) const {
+    std::optional<knn::Plan> plan;
+    if (problem.queries > 0) plan = knn::Plan::make(problem, job.world.size(), job.device.memory_limit());
+    const std::unique_ptr<Checkpointer> checkpoint = Checkpointer::of(held, options.checkpoint);
+    held.announce_plan(plan ? plan->describe() : "there are no queries\n");
+
+    ResultWriter results(held, sink, queries.location);
+    knn::AnswerWriter writer(job, problem, known, options, results, queries.own_rows);
+    DeviceStager stager(job);
+    knn::ArrayPoints data(stager, *points.array);
+    knn::ArrayPoints asked(stager, *queries.array);
+    if (plan && checkpoint) {
+      knn::save_neighbours(job, problem, *plan, data.source(), asked.source(), *checkpoint);
+      knn::replay_neighbours(job, problem, *plan, *checkpoint, [&](const knn::Found& found) {
+        checkpoint->offer_stop();
+        writer.write(found);
       });
+    } else if (plan) {
+      knn::find_neighbours(job, problem, *plan, data.source(), asked.source(),
+                           [&](const knn::Found& found) { writer.write(found); });
     }
-    Tensor rows = neighbors.collect();
-    return {std::move(rows), distances.collect()};
+    return {results.take("neighbors"), results.take("distances"), results.take("prediction"),
+            results.take("probabilities")};
   }
 };
 
 NeighborIndex::NeighborIndex(Context& context, const Input& points, const IndexOptions& options) {
   const std::shared_ptr<Session>& session = Session::of(context);
-  const std::string request = fmt::format("an index, metric {}", static_cast<int>(options.metric));
-  state_ = session->call(request, [&](const JobContext& job) {
+  const std::string request =
+      fmt::format("an index, metric {}, label {}, target {}, classes {}", static_cast<int>(options.metric),
+                  options.label.has_value(), options.target.has_value(), options.classes.value_or(0));
+  state_ = session->call(request, [&] {
     InputArray given = InputArray::of_points(*session, points, "points");
     given.require_rows();
+    knn::Known known = knn::Known::read(*session, options, given);
     InputArray kept{nullptr, given.own_rows, given.location};
-    kept.array = std::holds_alternative<View>(points) ? copy_own_share(job, std::move(given))
+    kept.array = std::holds_alternative<View>(points) ? copy_own_share(*session, std::move(given))
                                                       : as_coordinates(std::move(given.array));
-    return std::make_shared<State>(State{session, options.metric, std::move(kept)});
+    return std::make_shared<State>(State{session, options.metric, std::move(kept), std::move(known)});
   });
 }
 
-NeighborResult NeighborIndex::search(const Input& queries, const SearchOptions& options) const {
-  return state_->search(&queries, options.k);
+NeighborResult NeighborIndex::search(const Input& queries, const SearchOptions& options, Sink* sink) const {
+  return state_->search(&queries, options, sink);
 }
 
-NeighborResult NeighborIndex::search_self(const SearchOptions& options) const {
-  return state_->search(nullptr, options.k);
+NeighborResult NeighborIndex::search_self(const SearchOptions& options, Sink* sink) const {
+  return state_->search(nullptr, options, sink);
 }
+
+const std::vector<int64_t>& NeighborIndex::classes() const { return state_->known.labels.classes; }
 
 }  // namespace rankwise

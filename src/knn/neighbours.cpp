@@ -105,7 +105,7 @@ class Finder {
                 best.all(), errors_.span().address());
   }
 
-  Refusal describe_error(const PointSource& source, int64_t index, int64_t row) const {
+  Refusal describe_error(const PointSource& source, int64_t index) const {
     const Block stored = source.fetch({index, index + 1});
     const std::vector<std::byte> bytes = context_.stream().download(stored.bytes());
     const Points point{bytes.data(), stored.type(), 1, problem_.width};
@@ -119,20 +119,19 @@ class Finder {
                                        "is {}, and past {:.2g} a distance can overflow; "
                                        "correct it or scale the data",
                                        value, largest_);
-    const std::string place = source.column_names.empty() ? fmt::format("coordinate {}", axis)
-                                                          : "column " + source.column_names[axis];
-    return bad_input("{}, row {}: {} {}", source.label, source.number ? source.number(index) : row, place,
-                     flaw);
+    const Array::Description& array = source.array;
+    const std::string place =
+        array.names.column ? "column " + array.names.column(axis) : fmt::format("coordinate {}", axis);
+    return bad_input("{}, row {}: {} {}", array.label, array.row_number(index), place, flaw);
   }
 
   void refuse_flaws() const {
     const SearchErrors errors = context_.stream().download(errors_.span()).front();
-    if (errors.query && !problem_.is_self_join)
-      throw describe_error(queries_, errors.query.row(), errors.query.row());
-    if (errors.data) throw describe_error(data_, errors.data.row() - problem_.rows.begin, errors.data.row());
+    if (errors.query && !problem_.is_self_join) throw describe_error(queries_, errors.query.row());
+    if (errors.data) throw describe_error(data_, errors.data.row() - problem_.rows.begin);
     context_.world.agree();
     if (errors.bound)
-      throw fault("{}, row {}: the filter's error bound did not hold on this device", data_.label,
+      throw fault("{}, row {}: the filter's error bound did not hold on this device", data_.array.label,
                   errors.bound.row());
   }
 

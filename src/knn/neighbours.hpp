@@ -3,18 +3,15 @@
 
 #include <functional>
 
-#include "src/core/context.hpp"
+#include "src/core/base/context.hpp"
 #include "src/knn/plan.hpp"
 
 namespace rankwise::knn {
 
 struct PointSource {
-  std::string label;  ///< For messages.
+  const Array::Description& array;  ///< For messages.
   /// Some rows, counted from the first that is used, in device memory. They stay until the next call.
   std::function<Block(Range)> fetch;
-  std::vector<std::string> column_names = {};  ///< Of a table.
-  /// The number by which messages name a row. Without it, the data's rows have those of the problem.
-  std::function<int64_t(int64_t index)> number = {};
 };
 
 /// A rank's share of the answers to a batch of queries, in device memory. Shares follow in rank order.

@@ -1,7 +1,7 @@
 #include "src/knn/plan.hpp"
 
 #include "kernels/runtime/error.hpp"
-#include "src/core/logger.hpp"
+#include "src/core/base/logger.hpp"
 
 namespace rankwise::knn {
 namespace {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/knn/search.hpp"
-#include "src/core/array.hpp"
+#include "src/core/base/array.hpp"
 
 namespace rankwise::knn {
 

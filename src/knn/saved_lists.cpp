@@ -48,7 +48,7 @@ int64_t queries_in_a_step(const JobContext& context, const Problem& problem, con
 }  // namespace
 
 void save_neighbours(const JobContext& context, const Problem& problem, Plan plan, const PointSource& data,
-                     const PointSource& queries, Checkpoint& checkpoint) {
+                     const PointSource& queries, Checkpointer& checkpoint) {
   const int64_t k = problem.k;
   RowLog log(checkpoint, context.logger, problem.queries, k * int64_t{sizeof(int64_t) + sizeof(double)},
              "queries");
@@ -66,7 +66,7 @@ void save_neighbours(const JobContext& context, const Problem& problem, Plan pla
 }
 
 void replay_neighbours(const JobContext& context, const Problem& problem, const Plan& plan,
-                       Checkpoint& checkpoint, const std::function<void(Found)>& take) {
+                       Checkpointer& checkpoint, const std::function<void(Found)>& take) {
   const int64_t k = problem.k;
   Progress progress(context.logger, "writing");
   for (const Range batch : Range{0, problem.queries}.pieces(plan.queries_at_once)) {
@@ -76,9 +76,9 @@ void replay_neighbours(const JobContext& context, const Problem& problem, const 
     for (const Range some : pieces_of(found, k)) {
       std::vector<int64_t> neighbours(some.size() * k);
       std::vector<double> distances(some.size() * k);
-      checkpoint.store().read(some.begin, {as_lists(neighbours, k), as_lists(distances, k)});
+      checkpoint.read(some.begin, {as_lists(neighbours, k), as_lists(distances, k)});
       if (!std::ranges::all_of(neighbours, [&](int64_t row) { return problem.rows.contains(row); }))
-        throw checkpoint.store().damaged("a neighbour is no row of the data");
+        throw checkpoint.damaged("a neighbour is no row of the data");
       context.stream().upload(found.neighbours.slice(places_of(found, some, k)), neighbours.data());
       context.stream().upload(found.distances.slice(places_of(found, some, k)), distances.data());
     }

@@ -6,17 +6,17 @@
 #include <span>
 #include <vector>
 
-namespace rankwise::knn {
+#include "rankwise/types.hpp"
 
-enum class Weighting { uniform, distance };
+namespace rankwise::knn {
 
 class Votes {
  public:
   /// Neighbours so near that 1/d is infinite vote alone.
-  Votes(std::span<const int64_t> rows, std::span<const double> distances, Weighting weighting)
+  Votes(std::span<const int64_t> rows, std::span<const double> distances, NeighborWeights weights)
       : rows_(rows),
         distances_(distances),
-        is_uniform_(weighting == Weighting::uniform),
+        is_uniform_(weights == NeighborWeights::uniform),
         has_exact_match_(std::isinf(1 / distances.front())),
         scale_(distances.front() < 0x1p-900 ? 0x1p-900 : 1) {}
 

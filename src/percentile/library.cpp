@@ -2,7 +2,7 @@
 #include "rankwise/percentile.hpp"
 
 #include "src/core/library/input_array.hpp"
-#include "src/core/library/result_array.hpp"
+#include "src/core/library/result_writer.hpp"
 #include "src/percentile/percentiles.hpp"
 #include "src/percentile/sorting.hpp"
 
@@ -18,50 +18,55 @@ std::vector<Box> boxes_read_by(const SlabPlan& plan, const AxisLayout& along) {
 
 }  // namespace
 
-PercentileResult percentiles(Context& context, const Input& values, const PercentileOptions& options) {
+PercentileResult percentiles(Context& context, const Input& values, const PercentileOptions& options,
+                             Sink* sink) {
   Session& session = *Session::of(context);
-  return session.call(percentile::describe(options), [&](const JobContext& job) {
+  return session.call(percentile::describe(options), [&] {
     percentile::check(options);
     InputArray input = InputArray::of_rows(session, values, "values");
     input.require_rows();
-    const int64_t percents = std::ssize(options.percents);
+    const JobContext job = session.start(percentile::percentile_core_seconds(input.cells()));
     const AxisLayout layout = AxisLayout::of(*input.array);
-    const SlabPlan plan = percentile::plan_percentiles(job, layout, input.description().type.bytes, percents);
-    if (!plan.is_spread) input.gather(job, boxes_read_by(plan, layout));
+    const SlabPlan plan = percentile::plan_percentiles(job, layout, input.description().type.bytes,
+                                                       std::ssize(options.percents));
+    session.announce_plan(plan.describe(layout));
 
-    const Box columns = whole(layout.other_axes());
-    std::vector<ResultArray> results{
-        {job, type_of<double>, with_axis(columns, 0, {0, percents}), input.location},
-        {job, type_of<int64_t>, columns, input.location}};
+    if (!plan.is_spread) input.gather(session, boxes_read_by(plan, layout));
+    ResultWriter results(session, sink, input.location);
     percentile::percentiles_of_array(job, *input.array, AxisLayout::of(*input.array), plan, options,
-                                     sink_into(job, results));
-    Tensor found = results[percentile::percentiles_dataset].collect();
-    return PercentileResult{std::move(found), results[percentile::count_dataset].collect()};
+                                     results.open(percentile::datasets_of(options, layout.other_axes())));
+    return PercentileResult{results.take("percentiles"), results.take("count")};
   });
 }
 
-SortResult sort(Context& context, const Input& values, const SortOptions& options) {
+SortResult sort(Context& context, const Input& values, const SortOptions& options, Sink* sink) {
   Session& session = *Session::of(context);
   const std::string request =
       fmt::format("sort, descending {}, indices {}", options.descending, options.indices);
-  return session.call(request, [&](const JobContext& job) {
+  return session.call(request, [&] {
     InputArray input = InputArray::of_rows(session, values, "values");
+    input.unpack();
+    const JobContext job = session.start(percentile::sort_core_seconds(input.cells()));
     const ElementType type = input.description().type;
-    std::vector<ResultArray> results{{job, type, input.box_of(input.own_rows), input.location}};
-    if (options.indices)
-      results.emplace_back(job, type_of<int64_t>, input.box_of(input.own_rows), input.location);
+    // A spread column is cut evenly, however its rows were given.
+    AxisLayout layout = AxisLayout::of(*input.array);
+    layout.shards.clear();
+    const SlabPlan plan =
+        input.rows() > 0 ? percentile::plan_sort(job, layout, type, options.indices) : SlabPlan();
+    session.announce_plan(plan.describe(layout));
+
+    const Box own = input.box_of(input.own_rows);
+    std::vector<ResultWriter::Dataset> datasets{
+        {"sorted", type, layout.shape, own, missing_of(type, input.description().marker)}};
+    if (options.indices) datasets.push_back({"indices", type_of<int64_t>, layout.shape, own});
+    ResultWriter results(session, sink, input.location);
+    const BoxSink into = results.open(datasets);
     if (input.rows() > 0) {
-      // A spread column is cut evenly, however its rows were given.
-      AxisLayout layout = AxisLayout::of(*input.array);
-      layout.shards.clear();
-      const SlabPlan plan = percentile::plan_sort(job, layout, type, options.indices);
-      input.gather(job, boxes_read_by(plan, layout));
-      percentile::sort_array(job, *input.array, layout, plan, options, sink_into(job, results));
+      input.gather(session, boxes_read_by(plan, layout));
+      percentile::sort_array(job, *input.array, layout, plan, options, into);
       input.array.reset();
     }
-    SortResult result{results.front().collect(), {}};
-    if (options.indices) result.indices = results.back().collect();
-    return result;
+    return SortResult{results.take("sorted"), results.take("indices")};
   });
 }
 

@@ -40,7 +40,7 @@ SlabPlan plan_percentiles(const JobContext& context, const AxisLayout& array, in
 }
 
 void percentiles_of_array(const JobContext& context, Array& array, const AxisLayout& along,
-                          const SlabPlan& plan, const PercentileOptions& options, const Sink& sink) {
+                          const SlabPlan& plan, const PercentileOptions& options, const BoxSink& sink) {
   const Packing packing = array.description().packing.value_or(Packing{});
   const KeyFormat format = array.description().key_format(packing.scale < 0);
   const Percentiles percentiles(context, options, packing, plan.widest);

@@ -12,8 +12,6 @@ SlabPlan plan_percentiles(const JobContext& context, const AxisLayout& array, in
 /// Collective. Reads the slabs of `plan` and writes their answers; the root alone writes those of a spread
 /// slab.
 void percentiles_of_array(const JobContext& context, Array& array, const AxisLayout& along,
-                          const SlabPlan& plan, const PercentileOptions& options, const Sink& sink);
-
-constexpr double percentile_core_seconds(double values) { return 1.2e-8 * values; }
+                          const SlabPlan& plan, const PercentileOptions& options, const BoxSink& sink);
 
 }  // namespace rankwise::percentile

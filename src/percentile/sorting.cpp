@@ -134,7 +134,7 @@ SlabPlan plan_sort(const JobContext& context, const AxisLayout& array, ElementTy
 }
 
 void sort_array(const JobContext& context, Array& array, const AxisLayout& along, const SlabPlan& plan,
-                const SortOptions& options, const Sink& sink) {
+                const SortOptions& options, const BoxSink& sink) {
   const KeyFormat format = array.description().key_format(options.descending);
   const int64_t first_index = array.description().axes[along.axis].first;
   const Sorter sorter(context, plan, along.rows(), format.key_type(),

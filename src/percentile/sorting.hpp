@@ -41,7 +41,7 @@ SlabPlan plan_sort(const JobContext& context, const AxisLayout& array, ElementTy
 
 /// Collective. Writes the values as dataset 0, and the indices as dataset 1.
 void sort_array(const JobContext& context, Array& array, const AxisLayout& along, const SlabPlan& plan,
-                const SortOptions& options, const Sink& sink);
+                const SortOptions& options, const BoxSink& sink);
 
 constexpr double sort_core_seconds(double values) { return 2e-8 * values; }
 

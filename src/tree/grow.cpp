@@ -157,20 +157,31 @@ std::string Problem::describe_plan(int ranks) const {
                      readable_bytes(planned_bytes(*this, ranks)));
 }
 
-Tree GrownTree::download(Stream& stream) const {
-  Tree tree{classes, {}, {}, {}};
+int64_t GrownTree::size() const {
+  int64_t nodes = 0;
+  for (const Tier& tier : tiers) nodes += tier.nodes.span().size();
+  return nodes;
+}
+
+void GrownTree::copy_to(Stream& stream, Node* nodes, int64_t* counts, double* values) const {
+  int64_t first = 0;
   for (const Tier& tier : tiers) {
-    const std::vector<Node> nodes = stream.download(tier.nodes.span());
-    const std::vector<int64_t> tallies = stream.download(tier.tallies.span());
-    const auto first_value = tallies.begin() + std::ssize(nodes) * classes;
-    tree.counts.insert(tree.counts.end(), tallies.begin(), first_value);
-    if (!tree.nodes.empty()) {
-      std::transform(first_value, tallies.end(), std::back_inserter(tree.values),
-                     std::bit_cast<double, int64_t>);
-    }
-    tree.nodes.insert(tree.nodes.end(), nodes.begin(), nodes.end());
-    tree.values.resize(tree.nodes.size(), std::numeric_limits<double>::quiet_NaN());
+    const int64_t size = tier.nodes.span().size();
+    const Span<int64_t> own_counts = tier.tallies.slice({0, size * classes});
+    const Span<int64_t> own_values = tier.tallies.slice({size * classes, tier.tallies.span().size()});
+    stream.copy(nodes + first, tier.nodes.span().address(), tier.nodes.span().size_bytes());
+    stream.copy(counts + first * classes, own_counts.address(), own_counts.size_bytes());
+    if (first > 0 && own_values.size() > 0)
+      stream.copy(values + first, own_values.address(), own_values.size_bytes());
+    first += size;
   }
+}
+
+Tree GrownTree::download(Stream& stream) const {
+  Tree tree{classes, std::vector<Node>(size()), std::vector(size(), std::numeric_limits<double>::quiet_NaN()),
+            std::vector<int64_t>(size() * classes)};
+  copy_to(stream, tree.nodes.data(), tree.counts.data(), tree.values.data());
+  stream.synchronize();
   return tree;
 }
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "kernels/tree/level.hpp"
-#include "src/core/context.hpp"
-#include "src/tree/tree.hpp"
+#include "rankwise/tree.hpp"
+#include "src/core/base/context.hpp"
 
 namespace rankwise::tree {
 
@@ -33,6 +33,10 @@ struct GrownTree {
   int64_t classes;
   std::vector<Tier> tiers;
 
+  int64_t size() const;
+  /// Queues copies into the lists of a `Tree`, on either side. CART has no `values`, and the root has none.
+  void copy_to(Stream& stream, Node* nodes, int64_t* counts, double* values) const;
+  /// Without its rules.
   Tree download(Stream& stream) const;
 };
 

@@ -1,138 +1,158 @@
 // rankwise/tree.hpp.
 #include "rankwise/tree.hpp"
 
-#include <unordered_map>
+#include <fmt/ranges.h>
 
-#include "kernels/primitives/missing.hpp"
-#include "src/core/library/input_array.hpp"
-#include "src/core/library/result_array.hpp"
-#include "src/core/widening.hpp"
+#include <mutex>
+#include <numeric>
+
+#include "rankwise/error.hpp"
+#include "src/core/base/widening.hpp"
+#include "src/core/library/labels.hpp"
+#include "src/core/library/result_writer.hpp"
+#include "src/tree/flaws.hpp"
+#include "src/tree/lists_on_gpu.hpp"
 #include "src/tree/predict.hpp"
 #include "src/tree/train.hpp"
 
 namespace rankwise {
 namespace {
 
-struct EncodedLabels {
-  std::vector<int64_t> classes;
-  std::vector<uint32_t> of_rows;
-};
-
-/// Collective. Every rank gets those of all rows.
-EncodedLabels encode_labels(const JobContext& context, InputArray labels) {
-  const Array::Description given = labels.description();
-  if (!given.type.is_integer())
-    throw bad_input("labels: they are {}, and classes are integers", given.type.name());
-  const Box all{{0, labels.rows()}};
-  labels.gather(context, {all});
-  const auto values = read_values<int64_t>(*widened(std::move(labels.array), type_of<int64_t>), all,
-                                           context.stream().threads());
-
-  std::unordered_map<int64_t, uint32_t> codes;
-  for (const int64_t& label : values) {
-    if (given.marker && is_missing(label))
-      throw bad_input("labels, row {}: it is missing", &label - values.data());
-    codes.try_emplace(label);
+void write_shares(ResultWriter& results, const Tree& tree, Range rows, const std::vector<int64_t>& ends,
+                  int threads) {
+  constexpr int64_t shares_at_once = 1 << 20;
+  for (const Range some : rows.pieces(ceil_div(shares_at_once, tree.classes))) {
+    std::vector<double> shares(some.size() * tree.classes);
+#pragma omp parallel for num_threads(threads)
+    for (int64_t row = some.begin; row < some.end; ++row) {
+      const int64_t node = ends[row - rows.begin];
+      const auto all = static_cast<double>(tree.rows_of(node));
+      std::ranges::transform(tree.counts_of(node), &shares[(row - some.begin) * tree.classes],
+                             [&](int64_t count) { return static_cast<double>(count) / all; });
+    }
+    results.write("probabilities", {some, {0, tree.classes}}, shares.data());
   }
-  EncodedLabels encoded{{}, std::vector<uint32_t>(values.size())};
-  for (const auto& entry : codes) encoded.classes.push_back(entry.first);
-  std::ranges::sort(encoded.classes);
-  for (uint32_t code = 0; code < encoded.classes.size(); ++code) codes[encoded.classes[code]] = code;
-  std::ranges::transform(values, encoded.of_rows.begin(), [&](int64_t label) { return codes[label]; });
-  return encoded;
-}
-
-std::vector<uint8_t> flag_categories(const std::vector<int64_t>& categorical, int64_t columns) {
-  std::vector<uint8_t> flags(columns);
-  for (const int64_t column : categorical) {
-    if (column < 0 || column >= columns)
-      throw wrong_usage("the columns are 0-{}, and {} is none", columns - 1, column) |
-          Remedy{"categorical", "correct {}"};
-    flags[column] = 1;
-  }
-  return flags;
 }
 
 }  // namespace
 
-struct TreeModel::State : tree::TrainedTree {
-  std::vector<int64_t> classes;
+struct TreeModel::State {
+  std::vector<int64_t> labels;
+  mutable Tree tree;
+  mutable std::optional<tree::ListsOnGpu> on_gpu;
+  mutable std::once_flag is_downloaded;
 };
 
 TreeModel train_tree(Context& context, const Input& rows, const Input& labels, const TreeOptions& options) {
   Session& session = *Session::of(context);
   const std::string request = fmt::format(
-      "train_tree, algorithm {}, criterion {}, max_depth {}, min_samples {} and {}, categorical [{}]",
+      "train_tree, algorithm {}, criterion {}, max_depth {}, min_samples {} and {}, classes {}, categorical "
+      "[{}]",
       static_cast<int>(options.algorithm), options.criterion ? static_cast<int>(*options.criterion) : -1,
       options.max_depth.value_or(-1), options.min_samples_split, options.min_samples_leaf,
-      fmt::join(options.categorical, " "));
-  return TreeModel(session.call(request, [&](const JobContext& job) {
+      options.classes.value_or(0), fmt::join(options.categorical, " "));
+  return TreeModel(session.call(request, [&] {
     const tree::Rules rules = tree::rules_of(options);
     InputArray points = InputArray::of_points(session, rows, "rows");
     points.require_rows();
     InputArray given_labels = InputArray::of_rows(session, labels, "labels");
     given_labels.require_one_for_each_row_of(points);
-    tree::Problem problem = tree::state_problem(
-        rules, points.description(), flag_categories(options.categorical, points.description().shape[1]));
-    points.gather(job, {{{0, problem.rows}, problem.own_columns(job.world)}});
-    points.array = as_coordinates(std::move(points.array));
-    problem.type = points.description().type;
+    tree::Problem problem = tree::state_problem(rules, points.description(), options.categorical);
+    const JobContext job = session.start(problem.core_seconds());
+    problem.type = coordinate_type(points.description());
     problem.require_memory(job.world.size(), job.device.memory_limit());
+    session.announce_plan(fmt::format("method: {} by {}\n{}", name_of(rules.algorithm),
+                                      name_of(rules.criterion), problem.describe_plan(job.world.size())));
 
-    const EncodedLabels encoded = encode_labels(job, std::move(given_labels));
+    points.gather(session, {{{0, problem.rows}, problem.own_columns(job.world)}});
+    points.array = as_coordinates(std::move(points.array));
+    const EncodedLabels encoded = encode_labels(session, std::move(given_labels), options.classes);
     problem.classes = std::ssize(encoded.classes);
+    const tree::GrownTree grown =
+        tree::train(job, problem, *points.array, encoded.of_rows, options.categorical);
+
     auto state = std::make_shared<TreeModel::State>();
-    state->algorithm = rules.algorithm;
-    state->criterion = rules.criterion;
-    state->are_categories = problem.are_categories;
-    state->classes = encoded.classes;
-    state->tree = tree::train(job, problem, *points.array, encoded.of_rows);
+    if (points.location == Location::gpu) {
+      state->on_gpu.emplace(job.stream(), grown, rules.algorithm == TreeAlgorithm::id3);
+    } else {
+      state->tree = grown.download(job.stream());
+    }
+    state->labels = encoded.classes;
+    state->tree.classes = problem.classes;
+    state->tree.algorithm = rules.algorithm;
+    state->tree.criterion = rules.criterion;
+    state->tree.are_categories = problem.are_categories;
     return state;
   }));
 }
 
-const std::vector<int64_t>& TreeModel::classes() const { return state_->classes; }
+TreeModel::TreeModel(Tree tree, std::vector<int64_t> labels) {
+  if (const std::string flaw = tree::find_flaw(tree); !flaw.empty()) throw InputError(flaw);
+  if (labels.empty()) {
+    labels.resize(tree.classes);
+    std::iota(labels.begin(), labels.end(), 0);
+  }
+  if (std::ssize(labels) != tree.classes ||
+      std::ranges::adjacent_find(labels, std::greater_equal()) != labels.end())
+    throw InputError("a tree has a label for each class, in ascending order");
+  auto state = std::make_shared<State>();
+  state->labels = std::move(labels);
+  state->tree = std::move(tree);
+  state_ = std::move(state);
+}
 
-int64_t TreeModel::nodes() const { return state_->tree.size(); }
+const Tree& TreeModel::tree() const {
+  std::call_once(state_->is_downloaded, [&] {
+    if (state_->on_gpu) state_->on_gpu->download(state_->tree);
+    state_->on_gpu.reset();
+  });
+  return state_->tree;
+}
 
-int64_t TreeModel::leaves() const { return state_->tree.leaves(); }
+const std::vector<int64_t>& TreeModel::classes() const { return state_->labels; }
+int64_t TreeModel::nodes() const { return tree().size(); }
+int64_t TreeModel::leaves() const { return std::ranges::count(tree().nodes, 0, &TreeNode::children); }
+int64_t TreeModel::depth() const { return std::ssize(tree().level_ends()) - 1; }
 
-int64_t TreeModel::depth() const { return std::ssize(state_->tree.levels()) - 1; }
-
-PredictResult TreeModel::predict(Context& context, const Input& rows, const PredictOptions& options) const {
+PredictResult TreeModel::predict(Context& context, const Input& rows, const PredictOptions& options,
+                                 Sink* sink) const {
   Session& session = *Session::of(context);
-  return session.call(
-      fmt::format("predict, probabilities {}", options.probabilities), [&](const JobContext& job) {
-        InputArray points = InputArray::of_points(session, rows, "rows");
-        if (const int64_t width = points.description().shape[1]; width != state_->columns())
-          throw bad_input("the rows have {}, and the tree was trained on {}", counted(width, "column"),
-                          state_->columns());
-        points.array = as_coordinates(std::move(points.array));
+  const Tree& model = tree();
+  const std::string request = fmt::format("predict of {} classes, probabilities {}, nodes {}", model.classes,
+                                          options.probabilities, options.nodes);
+  return session.call(request, [&] {
+    InputArray points = InputArray::of_points(session, rows, "rows");
+    if (const int64_t width = points.description().shape[1]; width != model.columns())
+      throw bad_input("the rows have {}, and the tree was trained on {}", counted(width, "column"),
+                      model.columns());
+    points.array = as_coordinates(std::move(points.array));
+    const JobContext job = session.start(tree::Predictor::core_seconds(points.rows()));
+    const tree::Predictor predictor(job, model, *points.array);
+    session.announce_plan(predictor.describe_plan());
 
-        const tree::Tree& tree = state_->tree;
-        const Range all_classes{0, tree.classes};
-        ResultArray labels(job, type_of<int64_t>, {points.own_rows}, points.location);
-        ResultArray shares(job, type_of<double>,
-                           {options.probabilities ? points.own_rows : Range(), all_classes}, points.location);
-        std::vector<int64_t> of_nodes(tree.size(), -1);
-        const auto take = [&](Range some, std::vector<int64_t> ends) {
-          constexpr int64_t shares_at_once = 1 << 20;
-          for (const Range part :
-               (options.probabilities ? some : Range()).pieces(ceil_div(shares_at_once, tree.classes))) {
-            std::vector<double> values(part.size() * tree.classes);
-            for (int64_t row = part.begin; row < part.end; ++row)
-              tree.write_shares(ends[row - some.begin], &values[(row - part.begin) * tree.classes]);
-            shares.write({part, all_classes}, values.data(), Location::host);
-          }
-          for (int64_t& end : ends) {
-            if (of_nodes[end] < 0) of_nodes[end] = tree.majority(end);
-            end = state_->classes[of_nodes[end]];
-          }
-          labels.write({some}, ends.data(), Location::host);
-        };
-        if (points.rows() > 0) tree::Predictor(job, *state_, *points.array).run(take);
-        return PredictResult{labels.own(), options.probabilities ? shares.own() : Tensor()};
-      });
+    std::vector<ResultWriter::Dataset> datasets{
+        {"prediction", type_of<int64_t>, {points.rows()}, {points.own_rows}}};
+    if (options.nodes) datasets.push_back({"nodes", type_of<int64_t>, {points.rows()}, {points.own_rows}});
+    if (options.probabilities) {
+      datasets.push_back({"probabilities",
+                          type_of<double>,
+                          {points.rows(), model.classes},
+                          {points.own_rows, {0, model.classes}}});
+    }
+    ResultWriter results(session, sink, points.location);
+    results.open(datasets);
+    std::vector<int64_t> majorities(model.size(), -1);
+    predictor.run([&](Range some, std::vector<int64_t> ends) {
+      if (options.nodes) results.write("nodes", {some}, ends.data());
+      if (options.probabilities) write_shares(results, model, some, ends, job.stream().threads());
+      for (int64_t& end : ends) {
+        if (majorities[end] < 0) majorities[end] = model.majority(end);
+        end = state_->labels[majorities[end]];
+      }
+      results.write("prediction", {some}, ends.data());
+    });
+    return PredictResult{results.take("prediction"), results.take("probabilities"), results.take("nodes")};
+  });
 }
 
 }  // namespace rankwise

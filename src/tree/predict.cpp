@@ -1,6 +1,8 @@
 #include "src/tree/predict.hpp"
 
 #include "kernels/runtime/buffer.hpp"
+#include "kernels/tree/node.hpp"
+#include "kernels/tree/scores.hpp"
 #include "src/core/device_stager.hpp"
 #include "src/core/slab_plan.hpp"
 
@@ -11,11 +13,11 @@ constexpr int64_t ample_bytes_of_rows = int64_t{256} << 20;
 
 }  // namespace
 
-Predictor::Predictor(const JobContext& context, const TrainedTree& model, Array& rows)
+Predictor::Predictor(const JobContext& context, const Tree& model, Array& rows)
     : context_(context),
       model_(model),
       rows_(rows),
-      tree_bytes_(model.tree.size() * int64_t{sizeof(Node) + sizeof(double)} + model.columns()),
+      tree_bytes_(model.size() * int64_t{sizeof(Node) + sizeof(double)} + model.columns()),
       row_bytes_(model.columns() * rows.description().type.bytes + int64_t{sizeof(int64_t)}) {
   const int64_t memory = context.device.memory_limit();
   if (tree_bytes_ + row_bytes_ > memory) {
@@ -23,8 +25,9 @@ Predictor::Predictor(const JobContext& context, const TrainedTree& model, Array&
                            readable_bytes(tree_bytes_ + row_bytes_), readable_bytes(memory)) |
         more_memory();
   }
-  rows_at_once_ = std::clamp<int64_t>(std::min(memory - tree_bytes_, ample_bytes_of_rows) / row_bytes_, 1,
-                                      AxisLayout::of(rows.description()).most_rows(context.world));
+  rows_at_once_ =
+      std::max<int64_t>(1, std::min(std::min(memory - tree_bytes_, ample_bytes_of_rows) / row_bytes_,
+                                    AxisLayout::of(rows.description()).most_rows(context.world)));
 }
 
 std::string Predictor::describe_plan() const {
@@ -33,11 +36,11 @@ std::string Predictor::describe_plan() const {
                      rows_at_once_, readable_bytes(tree_bytes_ + rows_at_once_ * row_bytes_));
 }
 
-void Predictor::run(const std::function<void(Range, const std::vector<int64_t>&)>& take) const {
+void Predictor::run(const std::function<void(Range, std::vector<int64_t>)>& take) const {
   Device& device = context_.device;
   const Array::Description& description = rows_.description();
-  const Buffer<Node> nodes(device, model_.tree.nodes);
-  const Buffer<double> values(device, model_.tree.values);
+  const Buffer<Node> nodes(device, model_.nodes);
+  const Buffer<double> values(device, model_.values);
   const Buffer<uint8_t> are_categories(device, model_.are_categories);
   const TreeView view{nodes.span().address(),
                       model_.algorithm == Algorithm::id3 ? values.span().address() : nullptr,

@@ -3,6 +3,23 @@
 #include "src/core/device_stager.hpp"
 
 namespace rankwise::tree {
+namespace {
+
+/// Collective. The `categorical` columns are known to be categories.
+void tell_of_many_values(const JobContext& context, const Attributes& attributes,
+                         const Array::Description& points, const std::vector<int64_t>& categorical) {
+  std::vector<uint8_t> have_many = context.world.all_gather_joined(attributes.have_many_values());
+  for (const int64_t column : categorical) have_many[column] = 0;
+  const int64_t count = std::ranges::count(have_many, 1);
+  if (count == 0) return;
+  context.logger.notice(fmt::format(
+      "ID3 makes a category of every number, and column {} has more than {}{}; the algorithm cart finds "
+      "thresholds",
+      name_column(points, 0, std::ranges::find(have_many, 1) - have_many.begin()), Attributes::many_values,
+      count > 1 ? fmt::format(", as do {} more columns", count - 1) : ""));
+}
+
+}  // namespace
 
 Rules rules_of(const TreeOptions& options) {
   const bool is_id3 = options.algorithm == Algorithm::id3;
@@ -22,31 +39,43 @@ Rules rules_of(const TreeOptions& options) {
 }
 
 Problem state_problem(const Rules& rules, const Array::Description& points,
-                      std::vector<uint8_t> are_categories) {
+                      const std::vector<int64_t>& categorical) {
   if (points.shape[0] > most_rows)
     throw bad_input("{} has {} rows, and a tree takes {}", points.label, points.shape[0], most_rows) |
         Remedy{"rows", "see {}"};
-  if (rules.algorithm == Algorithm::id3) std::ranges::fill(are_categories, 1);
+  const int64_t columns = points.shape[1];
+  std::vector<uint8_t> are_categories(columns, rules.algorithm == Algorithm::id3 ? 1 : 0);
+  for (const int64_t column : categorical) {
+    if (column < 0 || column >= columns)
+      throw wrong_usage("the columns are 0-{}, and {} is none", columns - 1, column) |
+          Remedy{"categorical", "correct {}"};
+    are_categories[column] = 1;
+  }
   return {rules, points.shape[0], 0, std::move(are_categories), points.type};
 }
 
-Tree train(const JobContext& context, const Problem& problem, Array& points,
-           const std::vector<uint32_t>& classes,
-           const std::function<void(const std::vector<uint8_t>&)>& on_many_values) {
+GrownTree train(const JobContext& context, const Problem& problem, Array& points,
+                const std::vector<uint32_t>& classes, const std::vector<int64_t>& categorical) {
   const Buffer<uint32_t> labels(context.device, classes);
   DeviceStager stager(context);
-  Attributes attributes(context.device, problem.rows, problem.own_columns(context.world),
-                        problem.are_categories, {labels.span().address(), problem.classes},
-                        [&, slab = std::make_shared<BlockBuffer>()](Range columns) {
-                          *slab = {};
-                          *slab = {context.device, problem.type, problem.rows, columns.size()};
-                          stager.load(points, {{0, problem.rows}, columns}, slab->block().bytes().address());
-                          return ColumnSlab{Points::of(slab->block()), 0};
-                        });
+  Attributes attributes(
+      context.device, problem.rows, problem.own_columns(context.world), problem.are_categories,
+      {labels.span().address(), problem.classes}, [&, slab = std::make_shared<BlockBuffer>()](Range columns) {
+        const Box all = whole(points.description().shape);
+        if (std::byte* const address = points.find_on_device(all)) {
+          const Bytes cells(address, volume(all) * problem.type.bytes);
+          return ColumnSlab{Points::of({cells, problem.type, problem.rows, problem.columns()}),
+                            columns.begin};
+        }
+        *slab = {};
+        *slab = {context.device, problem.type, problem.rows, columns.size()};
+        stager.load(points, {{0, problem.rows}, columns}, slab->block().bytes().address());
+        return ColumnSlab{Points::of(slab->block()), 0};
+      });
   context.world.agree();
-  if (problem.rules.algorithm == Algorithm::id3 && on_many_values)
-    on_many_values(context.world.all_gather_joined(attributes.have_many_values()));
-  return grow(context, problem, attributes).download(context.stream());
+  if (problem.rules.algorithm == Algorithm::id3)
+    tell_of_many_values(context, attributes, points.description(), categorical);
+  return grow(context, problem, attributes);
 }
 
 }  // namespace rankwise::tree

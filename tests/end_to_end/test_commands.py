@@ -241,17 +241,20 @@ def test_bench_counts_what_a_run_exchanges(rw):
     "case", ["apsp-1k", "apsp-road", "percentile-tall", "group-few", "knn-plane", "tree-floats"]
 )
 @pytest.mark.heavy
-def test_a_share_takes_less_memory(rw, case):
-    words = ("bench", case, "--size", 1024 if "apsp" in case else 20_000, "--repeat", 1, "--device", "cpu")
-    whole, share = rw.once(*words), rw.once(*words, "--share-of", 64)
-    assert share.report["peak_bytes"] < whole.report["peak_bytes"] / 2
-    assert "answer checked" in whole.stderr and "no answer" in share.stderr
-    assert (whole.result[case]["share_of"], share.result[case]["share_of"]) == (1, 64)
+def test_a_projection_runs_all_ranks_and_adds_their_exchanges(rw, case):
+    words = ("bench", case, "--size", 600 if "apsp" in case else 20_000, "--repeat", 1, "--device", "cpu")
+    plain, projected = rw.once(*words, ranks=3), rw.once(*words, "--project", ranks=3)
+    assert "projected, answer checked" in projected.stderr and "projected" not in plain.stderr
+    found = projected.result[case]
+    assert all(found[count] == plain.result[case][count] for count in ("collectives", "bytes_sent"))
+    exchanges = 0.01 * found["collectives"] + max(found["bytes_sent"], found["bytes_received"]) / 300e6
+    assert found["work_milliseconds"] > 0
+    assert found["milliseconds"] == pytest.approx(found["work_milliseconds"] + exchanges)
 
 
-def test_a_share_is_timed_alone(rw):
-    rw.refuses(2, "bench", "--share-of", 8, naming=["alone"], ranks=(2,))
-    rw.refuses(2, "bench", "--share-of", 8, "--dry-run", naming=["alone"])
+def test_a_refusal_ends_the_turns(rw):
+    words = ("bench", "group-50m", "--size", 10**6, "--memory", "6M", "--project", "--device", "cpu")
+    rw.refuses(4, *words, naming=["table of groups"], ranks=(3,))
 
 
 @pytest.mark.parametrize("ranks", [1, 3])

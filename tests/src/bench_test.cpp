@@ -16,6 +16,7 @@ class BenchChecksOnRanks : public MachineTest {
 
 TEST_P(BenchChecksOnRanks, RefuseOneWrongFigureAndAnEmptyAnswer) {
   constexpr size_t places = 13;
+  Context library(world().communicator(), {.device = DeviceChoice::cpu});
   for (const auto& [name, size] : {std::pair("apsp-1k", 70),
                                    {"apsp-mesh", 300},
                                    {"apsp-road", 100},
@@ -32,7 +33,7 @@ TEST_P(BenchChecksOnRanks, RefuseOneWrongFigureAndAnEmptyAnswer) {
                                    {"tree-floats", 300}}) {
     SCOPED_TRACE(name);
     const auto trial =
-        cli::find_case(name).prepare(context(), {.size = size, .all_statistics = true, .queries = 20});
+        cli::find_case(name).prepare(library, {.size = size, .all_statistics = true, .queries = 20});
     trial->run();
     const Figures right = trial->sample();
     EXPECT_TRUE(accepted_by_all(*trial, right));

@@ -31,9 +31,7 @@ class DenseOnRanks : public testing::MachineTest {
   }
 
   static int64_t bits_for(int64_t vertices, std::vector<Edge> edges) {
-    return check(context(),
-                 {"listed", "", Vertices(Range{0, vertices}), EdgeList{type_of<int64_t>, std::move(edges)}},
-                 {});
+    return check(context(), {"listed", {vertices}, EdgeList{type_of<int64_t>, std::move(edges)}}, {});
   }
 };
 

@@ -77,6 +77,14 @@ TEST_P(LibraryOnRanks, ErrorsNameTheCauseAndTheOption) {
   expect("3 coordinates", "", [&] {
     NeighborIndex(context, numbers).search(View(numbers.data(), {1, 3}), {1});
   });
+  expect("is missing", "", [&] { NeighborIndex(context, numbers, {.target = gappy}); });
+  expect("no labels", "probabilities",
+         [&] { NeighborIndex(context, numbers).search_self({.probabilities = true}); });
+  expect("2 is none", "classes", [&] { train_tree(context, numbers, numbers, {.classes = 2}); });
+  expect("does not fit uint16", "dtype", [&] {
+    shortest_paths(context, Edges{3, numbers, std::vector{1, 2, 0}, std::vector{1, 1, 70'000}},
+                   {.dtype = type_of<uint16_t>});
+  });
   expect("classes are integers", "", [&] { train_tree(context, numbers, gappy); });
   expect("`min_samples_leaf`", "min_samples_leaf",
          [&] { train_tree(context, numbers, numbers, {.min_samples_leaf = 0}); });

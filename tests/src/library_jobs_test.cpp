@@ -201,6 +201,63 @@ TEST_P(LibraryOnRanks, AnIndexServesManySearches) {
   }
 }
 
+TEST_P(LibraryOnRanks, NeighboursPredict) {
+  const Rows<float> points{5, 1, {0, 1, 3, 10, 11}};
+  const Rows<double> queries{3, 1, {0.25, 2.5, 10}};
+  for_each_way([&] {
+    const Range rows = own(queries.count);
+    const NeighborIndex classifier(library(), give(points),
+                                   {.label = give(Rows<int8_t>{5, 1, {7, -2, 7, 4, 4}}, true)});
+    EXPECT_EQ(classifier.classes(), (std::vector<int64_t>{-2, 4, 7}));
+    EXPECT_EQ(classifier.search(give(queries), {2}).prediction.to_vector<int64_t>(),
+              (Rows<int64_t>{3, 1, {-2, -2, 4}}).slice(rows));
+    const NeighborResult weighted = classifier.search(give(queries), {2, NeighborWeights::distance, true});
+    EXPECT_EQ(weighted.prediction.to_vector<int64_t>(), (Rows<int64_t>{3, 1, {7, 7, 4}}).slice(rows));
+    EXPECT_EQ(weighted.probabilities.to_vector<double>(),
+              (Rows<double>{3, 3, {0.25, 0, 0.75, 0.25, 0, 0.75, 0, 1, 0}}).slice(rows));
+    const NeighborIndex regressor(library(), give(points),
+                                  {.target = give(Rows<int>{5, 1, {1, 2, 4, 8, 16}}, true)});
+    EXPECT_EQ(regressor.search(give(queries), {2}).prediction.to_vector<double>(),
+              (Rows<double>{3, 1, {1.5, 3, 12}}).slice(rows));
+  });
+}
+
+TEST_P(LibraryOnRanks, AStoredTreePredictsAsTheTrainedOne) {
+  const Rows<uint8_t> rows{6, 1, {1, 1, 5, 5, 9, 9}};
+  const Rows<int> labels{6, 1, {3, 3, 0, 0, 1, 1}};
+  for_each_way([&] {
+    Tree tree =
+        train_tree(library(), give(rows), give(labels, true), {.algorithm = TreeAlgorithm::id3, .classes = 4})
+            .tree();
+    EXPECT_EQ(tree.counts, (std::vector<int64_t>{2, 2, 0, 2, 0, 0, 0, 2, 2, 0, 0, 0, 0, 2, 0, 0}));
+    EXPECT_TRUE(std::isnan(tree.values.front()));
+    EXPECT_EQ(std::vector(tree.values.begin() + 1, tree.values.end()), (std::vector{1., 5., 9.}));
+    const PredictResult found = TreeModel(tree, {10, 11, 12, 13})
+                                    .predict(library(), give(Rows<int>{3, 1, {9, 1, 4}}), {.nodes = true});
+    EXPECT_EQ(found.prediction.to_vector<int64_t>(), (Rows<int64_t>{3, 1, {11, 13, 10}}).slice(own(3)));
+    EXPECT_EQ(found.nodes.to_vector<int64_t>(), (Rows<int64_t>{3, 1, {3, 1, 0}}).slice(own(3)));
+    EXPECT_THROW(TreeModel(tree, {1, 2}), InputError);
+    tree.nodes.front().first_child = 2;
+    EXPECT_THROW(TreeModel{tree}, InputError);
+  });
+}
+
+TEST_P(LibraryOnRanks, OnePathAndTheTotalsOfItsSource) {
+  const std::vector from{0, 1, 0, 2};
+  const std::vector to{1, 2, 2, 3};
+  const std::vector weights{0.5, 0.25, 1., 2.};
+  for (const PathMethod method : {PathMethod::dense, PathMethod::sparse}) {
+    const PathResult found =
+        shortest_paths(library(), {5, from, to, weights}, {.method = method, .path = {{0, 3}}});
+    EXPECT_EQ(found.path.vertices, (std::vector<int64_t>{0, 1, 2, 3}));
+    EXPECT_EQ(found.path.distances, (std::vector{0.0, 0.5, 0.75, 2.75}));
+    EXPECT_EQ(std::tuple(found.totals.pairs, found.totals.distance_sum, found.totals.diameter),
+              std::tuple(3, 4, 2.75));
+    EXPECT_TRUE(
+        shortest_paths(library(), {5, from, to}, {.method = method, .path = {{0, 4}}}).path.vertices.empty());
+  }
+}
+
 TEST_P(LibraryOnRanks, ATreeLearnsARule) {
   const auto rows = Rows<float>::random(600, 3, 10);
   const auto others = Rows<int32_t>::random(50, 3, 10);
@@ -281,10 +338,7 @@ TEST_P(LibraryOnRanks, ShortestPaths) {
             {.method = method, .undirected = true, .sources = {{39, 2, 17}}},
             {.method = method, .undirected = true, .summary = true}}) {
         check(shortest_paths(library(), give_some(matrix, {0, vertices}), asked), asked);
-        if (way_ == Way::source) continue;
-        const auto all_of = [&](const auto& column) {
-          return std::get<View>(give_some(column, {0, 70}, true));
-        };
+        const auto all_of = [&](const auto& column) { return give_some(column, {0, 70}, true); };
         check(shortest_paths(library(), Edges{vertices, all_of(from), all_of(to), all_of(weights)}, asked),
               asked);
       }

@@ -5,7 +5,7 @@
 #include <thread>
 
 #include "src/cli/console.hpp"
-#include "src/core/host.hpp"
+#include "src/core/base/host.hpp"
 
 namespace rankwise {
 namespace {

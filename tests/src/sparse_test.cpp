@@ -17,7 +17,7 @@ Graph ragged_grid(int64_t rows, int64_t columns, uint64_t tenths, uint64_t heavi
         list.edges.push_back({from, to, static_cast<int64_t>(random() % (heaviest + 1))});
     }
   }
-  return {"grid", "", Vertices(Range{0, rows * columns}), std::move(list)};
+  return {"grid", {rows * columns}, std::move(list)};
 }
 
 class SparseSearch : public testing::MachineTest {
@@ -74,14 +74,14 @@ TEST_P(SparseSearch, BfsAgreesWithBellmanFord) {
     for (const int64_t vertices : {1, 2, 5, 64, 301})
       check(uniform(random_graph({vertices, 0, 2}), weight), Search::bfs, vertices, 300);
   }
-  Graph chain{"chain", "", Vertices(Range{0, 600}), EdgeList{type_of<int64_t>, {}}};
+  Graph chain{"chain", {600}, EdgeList{type_of<int64_t>, {}}};
   for (int64_t from = 0; from < 599; ++from)
     std::get<EdgeList>(chain.weights).edges.push_back({from, from + 1, 3});
   check(chain, Search::bfs, 200, 200);
 }
 
 TEST_P(SparseSearch, DeepGraphsGiveWayToDijkstra) {
-  Graph band{"band", "", Vertices(Range{0, 3000}), EdgeList{type_of<int64_t>, {}}};
+  Graph band{"band", {3000}, EdgeList{type_of<int64_t>, {}}};
   for (int64_t from = 0; from < 3000; ++from) {
     for (int64_t to = from + 1; to < std::min<int64_t>(from + 3, 3000); ++to)
       std::get<EdgeList>(band.weights).edges.push_back({from, to, 1});
@@ -95,7 +95,7 @@ TEST_P(SparseSearch, DeepGraphsGiveWayToDijkstra) {
       if (gap != 0 && std::abs(gap) <= 45) scattered.edges.push_back({from, to, gap * gap});
     }
   }
-  check({"scattered", "", Vertices(Range{0, 600}), std::move(scattered)}, Search::sweeps, 3, 3);
+  check({"scattered", {600}, std::move(scattered)}, Search::sweeps, 3, 3);
 }
 
 TEST_P(SparseSearch, FindsExactlyTheNegativeCycles) {

@@ -44,7 +44,7 @@ LabelledTable random_table(std::mt19937_64& random, TableShape shape, const tree
   return table;
 }
 
-std::vector<std::array<int64_t, 6>> bits_of_nodes(const tree::Tree& grown) {
+std::vector<std::array<int64_t, 6>> bits_of_nodes(const Tree& grown) {
   std::vector<std::array<int64_t, 6>> bits;
   for (int64_t index = 0; index < grown.size(); ++index) {
     const tree::Node& node = grown.nodes[index];
@@ -77,8 +77,8 @@ class TreesOnRanks : public MachineTest {
                                 {labels.span().address(), most_classes}, [&](Range columns) {
                                   return tree::ColumnSlab{Points::of(cells), columns.begin};
                                 });
-    const tree::Tree grown = tree::grow(context(), problem, attributes).download(device.stream());
-    const tree::Tree expected = PlainTree(table).grow();
+    const Tree grown = tree::grow(context(), problem, attributes).download(device.stream());
+    const Tree expected = PlainTree(table).grow();
     EXPECT_EQ(bits_of_nodes(grown), bits_of_nodes(expected));
     EXPECT_EQ(grown.counts, expected.counts);
   }

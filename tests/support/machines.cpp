@@ -5,7 +5,7 @@
 #include "comm/mpi_process.hpp"
 #include "kernels/runtime/gpu.hpp"
 #include "src/cli/fatal.hpp"
-#include "src/core/machine.hpp"
+#include "src/core/base/machine.hpp"
 
 namespace rankwise::testing {
 namespace {

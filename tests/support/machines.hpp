@@ -3,7 +3,7 @@
 
 #include <gtest/gtest.h>
 
-#include "src/core/context.hpp"
+#include "src/core/base/context.hpp"
 
 namespace rankwise::testing {
 

@@ -33,8 +33,8 @@ class PlainTree {
       weights_.push_back(count * plain_log(count));
   }
 
-  tree::Tree grow() const {
-    tree::Tree grown{table_.problem.classes, {}, {none}, {}};
+  Tree grow() const {
+    Tree grown{table_.problem.classes, {}, {none}, {}};
     Rows all(table_.problem.rows);
     std::iota(all.begin(), all.end(), 0);
     for (std::deque<std::pair<Rows, int64_t>> waiting{{all, 0}}; !waiting.empty(); waiting.pop_front()) {

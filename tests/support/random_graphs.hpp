@@ -4,7 +4,7 @@
 #include <random>
 #include <utility>
 
-#include "src/core/graph.hpp"
+#include "src/apsp/graph.hpp"
 
 namespace rankwise::apsp {
 
@@ -29,7 +29,7 @@ inline Graph random_graph(const Recipe& recipe) {
           {from, to, static_cast<int64_t>(random() % (recipe.heaviest + 1)) + height[from] - height[to]});
     }
   }
-  return {"random", "", Vertices(Range{0, recipe.vertices}), std::move(list)};
+  return {"random", {recipe.vertices}, std::move(list)};
 }
 
 inline std::vector<int64_t> bellman_ford(const Graph& graph, int64_t source) {

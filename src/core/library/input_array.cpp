@@ -1,12 +1,16 @@
 #include "src/core/library/input_array.hpp"
 
+#include <fmt/ranges.h>
+
 #include "comm/partition.hpp"
+#include "src/core/base/widening.hpp"
+#include "src/core/library/agreement.hpp"
 #include "src/core/redistribute.hpp"
 
 namespace rankwise {
 namespace {
 
-constexpr int64_t most_axes = 31;
+constexpr int64_t most_axes = 32;
 
 /// How an input's axes become an array's.
 enum class Reading { rows, whole, points };
@@ -79,9 +83,7 @@ Patch patch_of(const View& view) {
 
 Array::Description describe_input(const std::string& label, const Shape& shape, ElementType type,
                                   std::optional<int64_t> missing) {
-  Array::Description description{label, label, shape, type};
-  if (missing) description.marker = static_cast<uint64_t>(*missing) & (~uint64_t{0} >> (64 - 8 * type.bytes));
-  return description;
+  return {label, label, shape, type, marker_of(type, missing)};
 }
 
 std::string summarise(const std::string& kind, ElementType type, const Shape& shape,
@@ -97,12 +99,11 @@ class SourceArray final : public Array {
       : Array(std::move(description)), session_(session), source_(source), axes_(axes) {}
 
   void read(const Box& box, std::byte* to, int /*threads*/) override {
-    Shape start(axes_);
-    for (size_t axis = 0; axis < axes_; ++axis) start[axis] = box[axis].begin;
+    const Shape start = start_of(box);
     const Shape count = shape_of(box);
-    if (!session_.call_back([&] { source_.read(start, std::span(count).first(axes_), to); }))
-      throw bad_input("{}: reading has failed on rank {}", description().label,
-                      session_.context().world.rank());
+    session_.call_back(description().label + ": reading", [&] {
+      source_.read(std::span(start).first(axes_), std::span(count).first(axes_), to);
+    });
   }
 
  private:
@@ -111,27 +112,39 @@ class SourceArray final : public Array {
   size_t axes_;
 };
 
-InputArray open_source(Session& session, Source& source, const std::string& label, Reading reading) {
-  World& world = session.context().world;
+InputArray open_source(Session& session, Source& source, std::string label, Reading reading) {
+  World& world = session.world();
   Source::Layout layout;
-  if (!session.call_back([&] { layout = source.layout(); }))
-    throw bad_input("{}: reading has failed on rank {}", label, world.rank());
+  session.call_back(label + ": reading", [&] { layout = source.layout(); });
+  if (!layout.names.input.empty()) label = layout.names.input;
   check_elements(label, layout.type, layout.shape, layout.missing);
   const size_t axes = layout.shape.size();
   if (!layout.chunk_shape.empty() &&
       (layout.chunk_shape.size() != axes || std::ranges::min(layout.chunk_shape) < 1))
     throw wrong_usage("{}: `chunk_shape` has a size of at least 1 for each axis, or is empty", label);
+  if (const int64_t last = reading == Reading::rows ? std::ssize(layout.shape) - 1 : 0;
+      layout.row_axis < 0 || layout.row_axis > last)
+    throw wrong_usage("{}: `row_axis` is from 0 to {}, not {}", label, last, layout.row_axis);
+  const Packing packing = layout.packing.value_or(Packing{});
+  if (layout.first_row < 0 || !std::isfinite(packing.scale) || !std::isfinite(packing.offset))
+    throw wrong_usage("{}: `first_row` is negative, or `packing` is not finite", label);
   require_same(world, label,
                summarise("a source", layout.type, layout.shape, layout.missing) +
-                   fmt::format(" in chunks of [{}]", fmt::join(layout.chunk_shape, " x ")));
+                   fmt::format(" in chunks of [{}], along axis {} from row {}, times {} plus {}",
+                               fmt::join(layout.chunk_shape, " x "), layout.row_axis, layout.first_row,
+                               packing.scale, packing.offset));
   if (reading == Reading::points && axes == 1) {
     layout.shape.push_back(1);
     if (!layout.chunk_shape.empty()) layout.chunk_shape.push_back(1);
   }
   Array::Description description = describe_input(label, layout.shape, layout.type, layout.missing);
   description.chunk_shape = layout.chunk_shape;
+  description.packing = layout.packing;
+  description.row_axis = layout.row_axis;
+  description.axes[layout.row_axis].first = layout.first_row;
+  description.names = guarded(session, layout.names);
   return {std::make_unique<SourceArray>(session, source, description, axes),
-          Partition(layout.shape.front(), world.size()).share(world.rank())};
+          Partition(layout.shape[layout.row_axis], world.size()).share(world.rank())};
 }
 
 InputArray open_view(const JobContext& context, const View& view, const std::string& label, Reading reading) {
@@ -167,12 +180,26 @@ InputArray open_input(Session& session, const Input& input, const std::string& l
   const View* const view = std::get_if<View>(&input);
   InputArray opened = view != nullptr ? open_view(session.context(), *view, label, reading)
                                       : open_source(session, std::get<1>(input), label, reading);
-  if (volume(without_axis(opened.description().shape, 0)) == 0)
-    throw bad_input("{}: there are no columns", label);
+  if (volume(opened.columns()) == 0) throw bad_input("{}: there are no columns", opened.description().label);
   return opened;
 }
 
 }  // namespace
+
+Names guarded(Session& session, Names names) {
+  const auto guard = [&]<class Name, class Part>(std::function<Name(Part)>& function) {
+    if (!function) return;
+    function = [&session, given = function](Part part) {
+      Name name{};
+      session.call_back("naming", [&] { name = given(part); });
+      return name;
+    };
+  };
+  guard(names.column);
+  guard(names.row);
+  guard(names.value);
+  return names;
+}
 
 InputArray InputArray::of_rows(Session& session, const Input& input, const std::string& label) {
   return open_input(session, input, label, Reading::rows);
@@ -188,6 +215,10 @@ InputArray InputArray::of_points(Session& session, const Input& input, const std
     throw bad_input("{}: the shape is {}, but a row has just one axis of columns", label,
                     fmt::join(shape, " x "));
   return points;
+}
+
+void InputArray::unpack() {
+  if (description().packing) array = widened(std::move(array), type_of<double>);
 }
 
 void InputArray::require_rows() const {
@@ -208,8 +239,9 @@ void InputArray::require_one_for_each_row_of(const InputArray& other) const {
   }
 }
 
-void InputArray::gather(const JobContext& context, const std::vector<Box>& boxes) {
+void InputArray::gather(Session& session, const std::vector<Box>& boxes) {
   if (description().shards.empty()) return;
+  const JobContext context = session.context();
   Array::Description moved = description();
   moved.shards.clear();
   const std::vector<Patch>& held = static_cast<const PatchArray&>(*array).patches();

@@ -2,13 +2,16 @@
 #pragma once
 
 #include "rankwise/source.hpp"
-#include "src/core/library/session.hpp"
+#include "src/core/base/session.hpp"
 #include "src/core/patch_array.hpp"
 
 namespace rankwise {
 
+/// The same, but what they throw is handled as any callback's exception is.
+Names guarded(Session& session, Names names);
+
 struct InputArray {
-  /// Of all ranks' rows. Its first axis counts them.
+  /// Of all ranks' rows.
   ArrayPointer array;
   /// This rank's part of a result that has a row for each of these.
   Range own_rows;
@@ -23,18 +26,20 @@ struct InputArray {
   static InputArray of_points(Session& session, const Input& input, const std::string& label);
 
   const Array::Description& description() const { return array->description(); }
-  int64_t rows() const { return description().shape.front(); }
-  /// All columns of some rows.
-  Box box_of(Range some_rows) const {
-    return with_axis(without_axis(whole(description().shape), 0), 0, some_rows);
-  }
+  int64_t rows() const { return description().shape[description().row_axis]; }
+  /// All axes but that of the rows.
+  Box columns() const { return without_axis(whole(description().shape), description().row_axis); }
+  Box box_of(Range some_rows) const { return with_axis(columns(), description().row_axis, some_rows); }
+  double cells() const { return static_cast<double>(volume(description().shape)); }
 
+  /// Stored numbers that differ may unpack to the same value, which matters for order and positions.
+  void unpack();
   void require_rows() const;
   /// Refuses unless this has one value for each row of `other`.
   void require_one_for_each_row_of(const InputArray& other) const;
 
   /// Collective. Brings `boxes` here from the ranks that have them. No others can be read afterwards.
-  void gather(const JobContext& context, const std::vector<Box>& boxes);
+  void gather(Session& session, const std::vector<Box>& boxes);
 };
 
 }  // namespace rankwise

@@ -39,13 +39,4 @@ Tensor ResultArray::collect() {
   return tensor_;
 }
 
-Sink sink_into(const JobContext& context, std::vector<ResultArray>& results) {
-  const auto from = [&results](Location location) {
-    return [&results, location](size_t dataset, const Box& box, const std::byte* values) {
-      results.at(dataset).write(box, values, location);
-    };
-  };
-  return {from(Location::host), from(location_of(context.stream()))};
-}
-
 }  // namespace rankwise

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "rankwise/view.hpp"
-#include "src/core/device_stager.hpp"
+#include "src/core/base/context.hpp"
 #include "src/core/patch.hpp"
 
 namespace rankwise {
@@ -16,8 +16,6 @@ class ResultArray {
   void write(const Box& box, const void* values, Location location);
   /// Collective.
   Tensor collect();
-  /// In place of that, if each rank has written just its own part.
-  const Tensor& own() const { return tensor_; }
 
  private:
   JobContext context_;
@@ -26,8 +24,5 @@ class ResultArray {
   std::vector<Patch> written_;
   std::vector<Allocation> for_others_;
 };
-
-/// Dataset i goes to `results[i]`, which need not be there until it is written.
-Sink sink_into(const JobContext& context, std::vector<ResultArray>& results);
 
 }  // namespace rankwise

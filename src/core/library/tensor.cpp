@@ -2,7 +2,7 @@
 #include "kernels/runtime/gpu.hpp"
 #include "rankwise/error.hpp"
 #include "rankwise/view.hpp"
-#include "src/core/box.hpp"
+#include "src/core/base/box.hpp"
 
 namespace rankwise {
 

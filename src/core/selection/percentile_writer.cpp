@@ -1,6 +1,6 @@
 #include "src/core/selection/percentile_writer.hpp"
 
-#include "src/core/missing_cells.hpp"
+#include "src/core/base/missing_cells.hpp"
 
 namespace rankwise::percentile {
 namespace {
@@ -9,11 +9,16 @@ Remedy other_rule() { return {"nan", "to pass over such values, set {}", "skip"}
 
 }  // namespace
 
+std::vector<ResultWriter::Dataset> datasets_of(const PercentileOptions& options, const Shape& cells) {
+  return {{"percentiles", type_of<double>, with_axis(cells, 0, std::ssize(options.percents))},
+          {"count", type_of<int64_t>, cells}};
+}
+
 void PercentileWriter::write(const Box& slab, std::optional<Range> groups, const std::vector<int64_t>& rows,
                              const Percentiles::Answer& answer) {
   const int64_t percents = answer.values.rows();
   const int64_t cells = answer.counts.size();
-  const auto write_both = [&](const Sink::Write& write, const int64_t* counts, const double* values) {
+  const auto write_both = [&](const BoxSink::Write& write, const int64_t* counts, const double* values) {
     const Box box = groups ? with_axis(slab, 0, *groups) : slab;
     write(count_dataset, box, reinterpret_cast<const std::byte*>(counts));
     write(percentiles_dataset, with_axis(box, 0, {0, percents}), reinterpret_cast<const std::byte*>(values));

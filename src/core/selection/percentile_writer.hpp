@@ -1,7 +1,7 @@
 // Takes percentiles from the device to a sink, and applies the rule for missing values.
 #pragma once
 
-#include "src/core/device_stager.hpp"
+#include "src/core/library/result_writer.hpp"
 #include "src/core/selection/percentiles.hpp"
 #include "src/core/slab_plan.hpp"
 
@@ -12,10 +12,13 @@ namespace rankwise::percentile {
 inline constexpr size_t percentiles_dataset = 0;
 inline constexpr size_t count_dataset = 1;
 
+/// `cells` is the shape of the counts.
+std::vector<ResultWriter::Dataset> datasets_of(const PercentileOptions& options, const Shape& cells);
+
 class PercentileWriter {
  public:
   PercentileWriter(const JobContext& context, Array& array, const AxisLayout& along, Nan nan,
-                   const Sink& sink)
+                   const BoxSink& sink)
       : context_(context), array_(array), along_(along), nan_(nan), sink_(sink) {}
 
   /// `rows` has the size of each of `groups`, or without any that of a column.
@@ -29,7 +32,7 @@ class PercentileWriter {
   Array& array_;
   const AxisLayout& along_;
   Nan nan_;
-  const Sink& sink_;
+  const BoxSink& sink_;
 };
 
 }  // namespace rankwise::percentile

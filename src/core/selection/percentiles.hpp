@@ -11,6 +11,8 @@ namespace rankwise::percentile {
 void check(const PercentileOptions& options);
 std::string describe(const PercentileOptions& options);
 
+constexpr double percentile_core_seconds(double values) { return 1.2e-8 * values; }
+
 /// Finds the same percentiles for slab after slab.
 class Percentiles {
  public:

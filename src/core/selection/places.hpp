@@ -4,7 +4,7 @@
 #include <functional>
 
 #include "kernels/percentile/select.hpp"
-#include "src/core/context.hpp"
+#include "src/core/base/context.hpp"
 
 namespace rankwise::percentile {
 

@@ -29,6 +29,8 @@ struct ContextOptions {
   // These run on the calling thread, and may differ between ranks. If one throws, the call is cancelled, and
   // its rank gets that exception.
   std::function<void(std::string_view text)> on_notice = {};
+  /// Is told how a call will use the ranks and their memory, before the work starts.
+  std::function<void(std::string_view plan)> on_plan = {};
   std::function<void(std::string_view task, int64_t done, int64_t total)> on_progress = {};
   std::function<bool()> should_cancel = {};
 };
@@ -52,6 +54,8 @@ class RANKWISE_API Context {
 
  private:
   friend class Session;
+  explicit Context(std::shared_ptr<class Session> session) : session_(std::move(session)) {}
+
   std::shared_ptr<class Session> session_;
 };
 

@@ -6,7 +6,7 @@
 
 #include "rankwise/context.hpp"
 #include "rankwise/options.hpp"
-#include "rankwise/source.hpp"
+#include "rankwise/sink.hpp"
 
 namespace rankwise {
 
@@ -14,6 +14,10 @@ namespace rankwise {
 struct NeighborResult {
   Tensor neighbors;  ///< int64 [query][k].
   Tensor distances;  ///< float64 [query][k].
+  /// [query], if the index has labels or targets: an int64 label, of equal votes the lowest, or a float64
+  /// mean.
+  Tensor prediction;
+  Tensor probabilities;  ///< float64 [query][class], if asked for.
 };
 
 /// Copies share the points. Searches need the context to be still there.
@@ -24,9 +28,12 @@ class RANKWISE_API NeighborIndex {
   NeighborIndex(Context& context, const Input& points, const IndexOptions& options = {});
 
   /// Collective.
-  NeighborResult search(const Input& queries, const SearchOptions& options) const;
+  NeighborResult search(const Input& queries, const SearchOptions& options, Sink* sink = nullptr) const;
   /// Collective. The queries are the points that this rank gave, and none is its own neighbour.
-  NeighborResult search_self(const SearchOptions& options) const;
+  NeighborResult search_self(const SearchOptions& options, Sink* sink = nullptr) const;
+
+  /// The labels, in ascending order.
+  const std::vector<int64_t>& classes() const;
 
  private:
   struct State;

@@ -1,12 +1,16 @@
 // What can be asked of each job. The names are those of the command's options, with `_` for `-`.
 #pragma once
 
+#include <array>
 #include <optional>
+#include <utility>
 #include <vector>
 
-#include "rankwise/types.hpp"
+#include "rankwise/source.hpp"
 
 namespace rankwise {
+
+class Checkpoint;
 
 struct PercentileOptions {
   std::vector<double> percents;  ///< From 0 to 100.
@@ -19,17 +23,42 @@ struct SortOptions {
   bool indices = false;     ///< Whether to return the row that each value came from.
 };
 
+/// In the order of `Statistic`. They name the datasets of a sink.
+inline constexpr std::array statistic_names{"count", "min", "max", "argmin", "argmax", "sum", "mean"};
+
+inline const char* name_of(Statistic statistic) { return statistic_names[static_cast<size_t>(statistic)]; }
+
 struct GroupOptions {
   std::vector<Statistic> stats = {Statistic::count, Statistic::min, Statistic::max};
 };
 
 struct IndexOptions {
   DistanceMetric metric = DistanceMetric::euclidean;
+  /// With one of these, a search also predicts. Each has one for each point.
+  std::optional<Input> label = {};   ///< Integers.
+  std::optional<Input> target = {};  ///< Finite numbers.
+  /// The labels are from 0 to this less one, and each is a class. By default the classes are those that
+  /// occur.
+  std::optional<int64_t> classes = {};
 };
 
 struct SearchOptions {
   int64_t k = 1;
+  NeighborWeights weights = NeighborWeights::uniform;
+  bool probabilities = false;
+  Checkpoint* checkpoint = nullptr;
 };
+
+/// In the order of their types, and as the command and model files spell them.
+inline constexpr std::array algorithm_names{"cart", "id3"};
+inline constexpr std::array criterion_names{"gini", "entropy", "gain-ratio"};
+
+inline const char* name_of(TreeAlgorithm algorithm) {
+  return algorithm_names[static_cast<size_t>(algorithm)];
+}
+inline const char* name_of(TreeCriterion criterion) {
+  return criterion_names[static_cast<size_t>(criterion)];
+}
 
 struct TreeOptions {
   TreeAlgorithm algorithm = TreeAlgorithm::cart;
@@ -38,10 +67,12 @@ struct TreeOptions {
   int64_t min_samples_split = 2;
   int64_t min_samples_leaf = 1;
   std::vector<int64_t> categorical = {};  ///< Columns whose numbers are categories. In ID3 all are.
+  std::optional<int64_t> classes = {};    ///< As for an index.
 };
 
 struct PredictOptions {
   bool probabilities = false;
+  bool nodes = false;
 };
 
 struct PathOptions {
@@ -52,6 +83,11 @@ struct PathOptions {
   bool summary = false;                              ///< Whether to leave out the matrix.
   bool predecessors = false;
   std::optional<double> grid = {};  ///< Weights are rounded up to multiples of this.
+  /// Of the matrix: float64, float32, int64, int32 or uint16. A distance that it cannot hold is an error.
+  ElementType dtype = type_of<double>;
+  /// From and to, for one path in place of the matrix. The first is then the only source.
+  std::optional<std::pair<int64_t, int64_t>> path = {};
+  Checkpoint* checkpoint = nullptr;
 };
 
 }  // namespace rankwise

@@ -5,36 +5,56 @@
 
 #include "rankwise/context.hpp"
 #include "rankwise/options.hpp"
-#include "rankwise/source.hpp"
+#include "rankwise/sink.hpp"
 
 namespace rankwise {
 
 /// Of parallel edges the lightest counts. A weight of 0 is an edge, and one of +infinity is none.
 struct Edges {
   int64_t vertices = 0;
-  View from;  ///< Integers from 0, as are the next.
-  View to;
-  std::optional<View> weights = {};  ///< By default all are 1.
+  Input from;  ///< Integers from 0, as are the next.
+  Input to;
+  std::optional<Input> weights = {};  ///< By default all are 1.
+  Names names = {};
 };
 
 /// A row for each of this rank's sources, where the graph lies. The ranks share the sources in order.
 struct PathResult {
   std::vector<int64_t> sources;
-  Tensor distances;     ///< float64 [source][vertex], with infinity where there is no path. Not in a summary.
+  /// [source][vertex]. Where there is no path it has infinity, or the largest integer. Not in a summary.
+  Tensor distances;
   Tensor predecessors;  ///< int32 [source][vertex], if asked for. -9999 where there is none.
 
-  // [source], over the other vertices that it reaches.
+  // [source], over the other vertices that it reaches. A sink that needs order gets these first.
   Tensor reachable;     ///< int64.
   Tensor eccentricity;  ///< float64, as is the next.
   Tensor distance_sum;
+
+  /// Over all sources, and the other vertices that they reach.
+  struct Totals {
+    int64_t pairs = 0;
+    double distance_sum = 0;
+    double diameter = 0;  ///< 0 without pairs.
+
+    double mean_distance() const { return distance_sum / static_cast<double>(pairs); }
+  } totals;
+  double step = 1;  ///< All weights were taken as multiples of this.
+
+  /// If asked for, and on every rank: the vertices, with their distances from the first. Empty if there is
+  /// none.
+  struct Path {
+    std::vector<int64_t> vertices;
+    std::vector<double> distances;
+  } path;
 };
 
 /// Collective. `matrix` is square, with the weight from row to column. 0, +infinity and missing values are no
 /// edges.
-RANKWISE_API PathResult shortest_paths(Context& context, const Input& matrix,
-                                       const PathOptions& options = {});
+RANKWISE_API PathResult shortest_paths(Context& context, const Input& matrix, const PathOptions& options = {},
+                                       Sink* sink = nullptr);
 
 /// Collective.
-RANKWISE_API PathResult shortest_paths(Context& context, const Edges& edges, const PathOptions& options = {});
+RANKWISE_API PathResult shortest_paths(Context& context, const Edges& edges, const PathOptions& options = {},
+                                       Sink* sink = nullptr);
 
 }  // namespace rankwise

@@ -5,7 +5,7 @@
 
 #include "rankwise/context.hpp"
 #include "rankwise/options.hpp"
-#include "rankwise/source.hpp"
+#include "rankwise/sink.hpp"
 
 namespace rankwise {
 
@@ -13,12 +13,13 @@ namespace rankwise {
 struct PercentileResult {
   Tensor percentiles;             ///< float64 [percent][columns], or [percent][group][columns].
   Tensor count;                   ///< int64, without the axis of percents: the values that are not missing.
-  std::vector<Tensor> keys = {};  ///< [group], for each key.
+  std::vector<Tensor> keys = {};  ///< [group], for each key. A sink gets them first: "key_0" and so on.
+  int64_t rows_without_key = 0;
 };
 
 /// Collective.
 RANKWISE_API PercentileResult percentiles(Context& context, const Input& values,
-                                          const PercentileOptions& options);
+                                          const PercentileOptions& options, Sink* sink = nullptr);
 
 /// As many rows as this rank gave, where the input lies.
 struct SortResult {
@@ -27,6 +28,7 @@ struct SortResult {
 };
 
 /// Collective. Sorts each column on its own, over all ranks. Equal values keep their order.
-RANKWISE_API SortResult sort(Context& context, const Input& values, const SortOptions& options = {});
+RANKWISE_API SortResult sort(Context& context, const Input& values, const SortOptions& options = {},
+                             Sink* sink = nullptr);
 
 }  // namespace rankwise

@@ -1,6 +1,7 @@
 // The whole library. docs/library.md is its guide.
 #pragma once
 
+#include "rankwise/checkpoint.hpp"
 #include "rankwise/error.hpp"
 #include "rankwise/group.hpp"
 #include "rankwise/neighbors.hpp"

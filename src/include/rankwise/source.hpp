@@ -2,7 +2,7 @@
 //
 //   struct Ramp : rankwise::Source {
 //     Layout layout() const override { return {rankwise::type_of<int64_t>, {1'000'000'000}}; }
-//     void read(Indices start, Indices count, void* to) override {
+//     void read(rankwise::Indices start, rankwise::Indices count, void* to) override {
 //       std::iota(static_cast<int64_t*>(to), static_cast<int64_t*>(to) + count[0], start[0]);
 //     }
 //   };
@@ -10,23 +10,40 @@
 
 #include <functional>
 #include <span>
+#include <string>
 #include <variant>
 
 #include "rankwise/view.hpp"
 
 namespace rankwise {
 
+/// One for each axis.
+using Indices = std::span<const int64_t>;
+
+/// What messages call the parts of an input. Each may be left empty.
+struct Names {
+  std::string input = {};
+  /// Columns are counted in C order over all axes but that of the rows. A graph's are its vertices.
+  std::function<std::string(int64_t column)> column = {};
+  std::function<int64_t(int64_t row)> row = {};
+  /// Of a key, as it is stored.
+  std::function<std::string(const void* element)> value = {};
+};
+
 /// The rows of all ranks, of which any rank can read any part. The job decides which rank reads what.
 class Source {
  public:
-  using Indices = std::span<const int64_t>;
-
   struct Layout {
     ElementType type;
-    std::vector<int64_t> shape;  ///< The first axis counts the rows.
+    std::vector<int64_t> shape;
     /// Of the pieces that are stored, and so are best read, as a whole. Empty if there are none.
     std::vector<int64_t> chunk_shape = {};
     std::optional<int64_t> missing = {};  ///< As in a `View`.
+    std::optional<Packing> packing = {};
+    /// The axis that counts the rows. For neighbours, trees and paths it is 0.
+    int64_t row_axis = 0;
+    int64_t first_row = 0;  ///< The number that results give row 0.
+    Names names = {};
   };
 
   Source() = default;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <string>
 #include <type_traits>
 
@@ -32,6 +33,14 @@ inline constexpr ElementType type_of{std::is_floating_point_v<T> ? ElementType::
                                                                  : ElementType::Kind::unsigned_integer,
                                      sizeof(T)};
 
+/// How stored numbers become values, as by the CF conventions.
+struct Packing {
+  double scale = 1;
+  double offset = -0.0;  // which changes no value, not even -0
+
+  constexpr double unpack(double stored) const { return stored * scale + offset; }
+};
+
 enum class Location { host, gpu };
 
 enum class DeviceChoice { automatic, gpu, cpu };
@@ -60,9 +69,21 @@ enum class Nan { skip, propagate, error };
 enum class Statistic { count, min, max, argmin, argmax, sum, mean };
 
 enum class DistanceMetric { euclidean, sqeuclidean, manhattan, chebyshev, cosine, dot };
+/// How much a neighbour counts in a prediction: 1, or 1 / distance.
+enum class NeighborWeights { uniform, distance };
 
 enum class TreeAlgorithm { cart, id3 };
 enum class TreeCriterion { gini, entropy, gain_ratio };
+
+struct TreeNode {
+  int64_t feature = -1;  ///< None for a leaf.
+  int64_t children = 0;
+  int64_t first_child = 0;
+  int64_t missing = -1;  ///< The child that takes missing values, if any does.
+  /// In CART, numbers up to this go left, or else this category does. NaN stands for all that are not
+  /// missing.
+  double threshold = std::numeric_limits<double>::quiet_NaN();
+};
 
 enum class PathMethod { automatic, dense, sparse };
 

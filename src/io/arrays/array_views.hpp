@@ -1,8 +1,8 @@
 // Arrays that show other arrays in another shape or type.
 #pragma once
 
-#include "src/core/array.hpp"
-#include "src/core/widening.hpp"
+#include "src/core/base/array.hpp"
+#include "src/core/base/widening.hpp"
 
 namespace rankwise::io {
 

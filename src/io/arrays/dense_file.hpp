@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "src/core/box.hpp"
+#include "src/core/base/box.hpp"
 
 namespace rankwise::io {
 

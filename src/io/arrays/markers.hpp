@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "src/core/array.hpp"
+#include "src/core/base/array.hpp"
 #include "src/io/sources/source.hpp"
 
 namespace rankwise::io {

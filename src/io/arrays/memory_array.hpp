@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/runtime/stream.hpp"
-#include "src/core/array.hpp"
+#include "src/core/base/array.hpp"
 
 namespace rankwise::io {
 

@@ -1,7 +1,7 @@
 // NumPy's .npy files.
 #pragma once
 
-#include "src/core/array.hpp"
+#include "src/core/base/array.hpp"
 #include "src/io/datasets/dataset_array.hpp"
 #include "src/io/sources/source.hpp"
 

@@ -1,7 +1,7 @@
 // Columns of several arrays, side by side as one.
 #pragma once
 
-#include "src/core/array.hpp"
+#include "src/core/base/array.hpp"
 
 namespace rankwise::io {
 

@@ -1,7 +1,7 @@
 // The files in which sets of vectors are published: .fvecs, .bvecs, .ivecs, .fbin, .u8bin, .i8bin and .ibin.
 #pragma once
 
-#include "src/core/array.hpp"
+#include "src/core/base/array.hpp"
 #include "src/io/sources/source.hpp"
 
 namespace rankwise::io {

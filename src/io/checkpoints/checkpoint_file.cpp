@@ -7,6 +7,7 @@
 #include <cstring>
 #include <filesystem>
 #include <fstream>
+#include <sstream>
 
 #include "comm/partition.hpp"
 #include "src/io/checkpoints/fingerprint.hpp"
@@ -18,7 +19,7 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view checkpoint_signature = "rankwise checkpoint\n";
 constexpr int64_t checkpoint_version = 1;
-// Small enough to stay in the cache between packing, checksum and write.
+// Small enough to stay in the cache between reading and checksum.
 constexpr int64_t bytes_per_turn = 1 << 20;
 
 /// A commit changes only the first sector, which a disk writes whole or not at all.
@@ -27,7 +28,7 @@ struct CheckpointHeader {
   int64_t version = checkpoint_version;
   uint64_t own_checksum = 0;  ///< Of the header with 0 in this place.
   uint64_t rows_checksum = 0;
-  SavedState state;
+  Checkpoint::State state;
   std::array<char, 432> unused{};
   std::array<char, 3584> identity{};
 
@@ -41,27 +42,6 @@ struct CheckpointHeader {
 constexpr int64_t checkpoint_header_bytes = 4096;
 static_assert(sizeof(CheckpointHeader) == checkpoint_header_bytes);
 static_assert(std::endian::native == std::endian::little);
-
-int64_t offset_of_row(int64_t row, int64_t row_bytes) { return checkpoint_header_bytes + row * row_bytes; }
-
-int64_t joint_row_bytes(const Fields& fields) {
-  int64_t bytes = 0;
-  for (const Block& field : fields) bytes += field.row_bytes();
-  return bytes;
-}
-
-/// Calls `copy(field, packed, bytes)` for each field of `rows`, whose first starts `packed`.
-template <class Copy>
-void for_each_field(const Fields& fields, Range rows, std::byte* packed, int64_t row_bytes,
-                    const Copy& copy) {
-  for (int64_t row = rows.begin; row < rows.end; ++row) {
-    std::byte* place = packed + (row - rows.begin) * row_bytes;
-    for (const Block& field : fields) {
-      copy(field.bytes().address() + row * field.row_bytes(), place, field.row_bytes());
-      place += field.row_bytes();
-    }
-  }
-}
 
 /// Empty if there is no file.
 std::string first_bytes_of(const std::string& path) {
@@ -81,7 +61,8 @@ std::string first_bytes_of(const std::string& path) {
 
 }  // namespace
 
-CheckpointFile::CheckpointFile(World& world, std::string path) : world_(world), path_(std::move(path)) {
+CheckpointFile::CheckpointFile(World& world, std::string path, CheckpointOptions options)
+    : world_(world), path_(std::move(path)), options_(std::move(options)) {
   const std::string header = world.broadcast(world.is_root() ? first_bytes_of(path_) : "");
   if (header.empty()) {
     start_anew();
@@ -119,7 +100,33 @@ void CheckpointFile::open_on_all_ranks() {
   world_.agree();
 }
 
-void CheckpointFile::verify() {
+void CheckpointFile::claim(const Identity& identity) {
+  std::istringstream saved(identity_);
+  std::string lines;
+  for (const auto& [name, value] : identity) {
+    const std::string own = fmt::format("{} = {}", name, value);
+    lines += own + '\n';
+    std::string theirs;
+    if (std::getline(saved, theirs) && theirs != own) {
+      throw bad_input(
+          "{} is the checkpoint of another run: it has '{}', and this one '{}'; give the same inputs and "
+          "options, or remove it to start again",
+          path_, theirs, own);
+    }
+  }
+  if (state_.rows > 0 && lines != identity_) throw damaged("it does not say which run it is of");
+  if (state_.rows > 0) refresh();
+  identity_ = lines;
+  since_save_ = {};
+}
+
+Checkpoint::Due CheckpointFile::what_is_due(bool is_finished) {
+  return options_.should_stop(is_finished)         ? Due::stop
+         : since_save_.seconds() >= options_.every ? Due::save
+                                                   : Due::nothing;
+}
+
+void CheckpointFile::refresh() {
   const auto phase = world_.timings().during(Phase::read);
   open_on_all_ranks();  // NFS shows the writes of other hosts only to a file that is opened after them.
   const int64_t row_bytes = state_.row_bytes;
@@ -130,26 +137,11 @@ void CheckpointFile::verify() {
   const Range own = Partition(state_.rows, world_.size()).share(world_.rank());
   for (const Range rows : own.pieces(ceil_div(bytes_per_turn, row_bytes))) {
     packed.resize(rows.size() * row_bytes);
-    read_bytes(packed, offset_of_row(rows.begin, row_bytes));
+    read(rows.begin * row_bytes, packed);
     sum += checksum_of_rows(packed.data(), rows, row_bytes);
   }
   if (join_checksums(world_, sum) != committed_checksum_)
     throw damaged("its rows do not match their checksum");
-}
-
-void CheckpointFile::read(int64_t first_row, const Fields& fields) const {
-  const auto phase = world_.timings().during(Phase::read);
-  const int64_t row_bytes = state_.row_bytes;
-  const int64_t unwanted = row_bytes - joint_row_bytes(fields);
-  std::vector<std::byte> packed;
-  for (const Range rows : Range{0, fields.front().rows()}.pieces(
-           unwanted > checkpoint_header_bytes ? 1 : ceil_div(bytes_per_turn, row_bytes))) {
-    packed.resize(rows.size() * row_bytes - unwanted);
-    read_bytes(packed, offset_of_row(first_row + rows.begin, row_bytes));
-    for_each_field(
-        fields, rows, packed.data(), row_bytes,
-        [](std::byte* field, const std::byte* place, int64_t bytes) { std::copy_n(place, bytes, field); });
-  }
 }
 
 void CheckpointFile::start_anew() {
@@ -159,44 +151,29 @@ void CheckpointFile::start_anew() {
   open_on_all_ranks();
 }
 
-void CheckpointFile::require_space(double bytes) const {
+void CheckpointFile::reserve(double bytes) {
   if (world_.is_root()) require_disk_space(pending_ ? pending_->path() : path_, path_, bytes);
-  world_.agree();
 }
 
-void CheckpointFile::write(int64_t first_row, const Fields& fields) {
-  const auto phase = world_.timings().during(Phase::write);
-  const int64_t row_bytes = joint_row_bytes(fields);
-  std::vector<std::byte> packed;
-  for (const Range rows : Range{0, fields.front().rows()}.pieces(ceil_div(bytes_per_turn, row_bytes))) {
-    std::span<const std::byte> bytes(fields.front().slice(rows).bytes().address(),
-                                     rows.size() * fields.front().row_bytes());
-    if (fields.size() > 1) {
-      packed.resize(rows.size() * row_bytes);
-      for_each_field(
-          fields, rows, packed.data(), row_bytes,
-          [](const std::byte* field, std::byte* place, int64_t count) { std::copy_n(field, count, place); });
-      bytes = packed;
-    }
-    const int64_t offset = offset_of_row(first_row + rows.begin, row_bytes);
-    own_checksum_ += checksum_of_rows(bytes.data(), rows.shifted(first_row), row_bytes);
-    write_bytes(bytes, offset);
-    // Only a hint, with which the disk works while the next rows are prepared.
-    static_cast<void>(sync_file_range(descriptor_, offset, std::ssize(bytes), SYNC_FILE_RANGE_WRITE));
-  }
+void CheckpointFile::write(int64_t offset, std::span<const std::byte> rows, int64_t row_bytes) {
+  own_checksum_ += checksum_of_rows(
+      rows.data(), Range{0, std::ssize(rows) / row_bytes}.shifted(offset / row_bytes), row_bytes);
+  offset += checkpoint_header_bytes;
+  write_bytes(rows, offset);
+  // Only a hint, with which the disk works while the next rows are prepared.
+  static_cast<void>(sync_file_range(descriptor_, offset, std::ssize(rows), SYNC_FILE_RANGE_WRITE));
 }
 
-void CheckpointFile::commit(const SavedState& state, const std::string& identity) {
-  const auto phase = world_.timings().during(Phase::write);
+void CheckpointFile::commit(const State& state) {
+  options_.before_commit();
   wait_for_disk();
   committed_checksum_ =
       (pending_ ? 0 : committed_checksum_) + join_checksums(world_, std::exchange(own_checksum_, 0));
   state_ = state;
-  identity_ = identity;
   if (world_.is_root()) {
     CheckpointHeader header{.rows_checksum = committed_checksum_, .state = state};
     checkpoint_signature.copy(header.signature.data(), header.signature.size());
-    identity.copy(header.identity.data(), header.identity.size());
+    identity_.copy(header.identity.data(), header.identity.size());
     header.own_checksum = header.checksum();
     write_bytes(std::as_bytes(std::span(&header, 1)), 0);
     wait_for_disk();
@@ -210,6 +187,7 @@ void CheckpointFile::commit(const SavedState& state, const std::string& identity
   }
   world_.agree();
   pending_.reset();
+  since_save_ = {};
 }
 
 void CheckpointFile::remove_leftovers() const {
@@ -222,7 +200,8 @@ void CheckpointFile::remove() const {
   if (error) throw fault("the output is complete, but {} cannot be removed: {}", path_, error.message());
 }
 
-void CheckpointFile::read_bytes(std::span<std::byte> bytes, int64_t offset) const {
+void CheckpointFile::read(int64_t offset, std::span<std::byte> bytes) {
+  offset += checkpoint_header_bytes;
   while (!bytes.empty()) {
     const ssize_t count = pread(descriptor_, bytes.data(), bytes.size(), offset);
     if (count == 0) throw damaged("it is cut short");

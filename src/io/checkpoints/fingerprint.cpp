@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "comm/partition.hpp"
+#include "src/core/base/host.hpp"
 
 namespace rankwise::io {
 namespace {
@@ -42,39 +43,39 @@ uint64_t join_checksums(World& world, uint64_t own) {
   return std::accumulate(all.begin(), all.end(), uint64_t{0});
 }
 
-std::string fingerprint(const JobContext& context, Array& array) {
+std::string fingerprint(const ReadTeam& team, Array& array) {
   constexpr int64_t cells_hashed_at_once = 1 << 22;
-  const auto phase = context.during(Phase::read);
+  const auto phase = team.world->timings().during(Phase::read);
   const Array::Description& description = array.description();
   const int64_t row_cells = volume(without_axis(description.shape, 0));
   Box own = whole(description.shape);
-  own.front() = Partition(description.shape.front(), context.world.size()).share(context.world.rank());
+  own.front() = Partition(description.shape.front(), team.world->size()).share(team.world->rank());
 
   uint64_t sum = 0;
   if (volume(own) > 0) {
     const int64_t most = std::max({cells_hashed_at_once, row_cells,
                                    std::min(cells_in_a_layer_of_chunks(own, description.chunk_shape),
-                                            context.host_buffer_bytes / description.type.bytes)});
+                                            buffer_bytes_within(team.free_bytes) / description.type.bytes)});
     std::vector<std::byte> cells;
     for (const Box& piece : split(own, most, description.chunk_shape)) {
       cells.resize(volume(piece) * description.type.bytes);
-      array.read(piece, cells.data(), context.stream().threads());
+      array.read(piece, cells.data(), team.threads);
       sum += checksum_of_rows(cells.data(), piece.front(), row_cells * description.type.bytes);
     }
   }
   return fmt::format("{} {} from row {}, {:016x}", fmt::join(description.shape, " x "),
                      description.type.name(), description.axes.front().first,
-                     join_checksums(context.world, sum));
+                     join_checksums(*team.world, sum));
 }
 
-std::string fingerprint(const JobContext& context, const KeyArray& keys) {
-  std::string values = fingerprint(context, *keys.array);
+std::string fingerprint(const ReadTeam& team, const KeyArray& keys) {
+  std::string values = fingerprint(team, *keys.array);
   if (!keys.texts) return values;
   const auto text_at = [&](int64_t index) { return (*keys.texts)[index]; };
   return fmt::format("{}, texts {:016x}", values, checksum_of_texts(std::ssize(*keys.texts), text_at));
 }
 
-std::string fingerprint(const JobContext& context, const Graph& graph) {
+std::string fingerprint(const ReadTeam& team, const Graph& graph) {
   const Vertices& vertices = graph.vertices;
   const std::string names =
       fmt::format("{} vertices, {:016x}", vertices.size(),
@@ -84,7 +85,7 @@ std::string fingerprint(const JobContext& context, const Graph& graph) {
                        checksum_of_list(std::span(list->edges)));
   }
   const auto& matrix = std::get<WeightMatrix>(graph.weights);
-  return fmt::format("{}; {}{}", names, fingerprint(context, *matrix.reader),
+  return fmt::format("{}; {}{}", names, fingerprint(team, *matrix.reader),
                      matrix.zero_is_edge ? ", with zero edges" : "");
 }
 

@@ -3,7 +3,6 @@
 
 #include <span>
 
-#include "src/core/context.hpp"
 #include "src/io/graphs/graph.hpp"
 #include "src/io/sources/key_arrays.hpp"
 
@@ -15,11 +14,11 @@ uint64_t checksum_of_rows(const void* rows, Range numbers, int64_t row_bytes);
 /// Collective. The checksum of all rows from that of each rank's.
 uint64_t join_checksums(World& world, uint64_t own);
 
-// One short line that tells an input from any other, whatever its file is called. Those that take a context
+// One short line that tells an input from any other, whatever its file is called. Those that take a team
 // are collective.
-std::string fingerprint(const JobContext& context, Array& array);
-std::string fingerprint(const JobContext& context, const KeyArray& keys);
-std::string fingerprint(const JobContext& context, const Graph& graph);
+std::string fingerprint(const ReadTeam& team, Array& array);
+std::string fingerprint(const ReadTeam& team, const KeyArray& keys);
+std::string fingerprint(const ReadTeam& team, const Graph& graph);
 std::string fingerprint(std::span<const int64_t> numbers);
 
 }  // namespace rankwise::io

@@ -1,7 +1,7 @@
 // Which points of two coordinates are the same place or time.
 #pragma once
 
-#include "src/core/array.hpp"
+#include "src/core/base/array.hpp"
 #include "src/io/coordinates/cf_time.hpp"
 
 namespace rankwise::io {

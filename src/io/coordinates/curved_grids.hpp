@@ -1,7 +1,7 @@
 // Keys and values whose places are given by auxiliary latitudes and longitudes, as on an ocean model's grid.
 #pragma once
 
-#include "src/core/array.hpp"
+#include "src/core/base/array.hpp"
 
 namespace rankwise::io {
 

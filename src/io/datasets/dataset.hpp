@@ -1,7 +1,7 @@
 // The named arrays of an HDF5, netCDF or MATLAB file, as they are stored.
 #pragma once
 
-#include "src/core/array.hpp"
+#include "src/core/base/array.hpp"
 #include "src/io/sources/source.hpp"
 
 namespace rankwise::io {

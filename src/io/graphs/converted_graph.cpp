@@ -2,7 +2,6 @@
 
 #include <bit>
 
-#include "src/core/edge_order.hpp"
 #include "src/io/arrays/array_views.hpp"
 #include "src/io/datasets/dataset_array.hpp"
 #include "src/io/datasets/own_file.hpp"
@@ -37,11 +36,11 @@ Vertices read_vertices(const OwnFile& file) {
   if (file.has("vertices")) {
     Vertices listed = file.dataset("vertices")->holds_text() ? Vertices(file.list<std::string>("vertices"))
                                                              : Vertices(file.list<int64_t>("vertices"));
-    if (listed.size() > Vertices::most || listed.repeated()) throw file.damaged("/vertices repeats itself");
+    if (listed.size() > most_vertices || listed.repeated()) throw file.damaged("/vertices repeats itself");
     return listed;
   }
   const int64_t count = file.number("vertex_count");
-  if (count < 1 || count > Vertices::most) throw file.damaged("its vertex_count is impossible");
+  if (count < 1 || count > most_vertices) throw file.damaged("its vertex_count is impossible");
   return Vertices(Range{0, count}.shifted(file.number("first_vertex")));
 }
 

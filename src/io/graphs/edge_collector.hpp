@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/primitives/order_key.hpp"
-#include "src/core/large_vector.hpp"
+#include "src/core/base/large_vector.hpp"
 #include "src/io/graphs/graph.hpp"
 #include "src/io/text/cells.hpp"
 

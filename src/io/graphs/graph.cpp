@@ -2,6 +2,7 @@
 
 #include <fmt/ranges.h>
 #include <boost/algorithm/string/predicate.hpp>
+#include "src/core/base/edge_order.hpp"
 
 #include "src/io/arrays/array_views.hpp"
 #include "src/io/graphs/converted_graph.hpp"
@@ -109,6 +110,13 @@ Graph read_any_graph(const Source& source, const GraphOptions& options, const Lo
 }
 
 }  // namespace
+
+Graph graph_of_edges(const std::string& name, Vertices vertices, EdgeList list, int threads) {
+  if (vertices.size() > most_vertices)
+    throw bad_input("{}: a graph has from 1 to {} vertices, not {}", name, most_vertices, vertices.size());
+  sort_edges(list.edges, vertices.size(), threads);
+  return {name, "", std::move(vertices), std::move(list)};
+}
 
 bool is_graph_file(const Source& source, const ReadOptions& options) {
   const SourceKind kind = kind_of(source);

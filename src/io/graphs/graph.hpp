@@ -3,11 +3,23 @@
 
 #include <optional>
 
-#include "src/core/graph.hpp"
-#include "src/core/logger.hpp"
+#include "src/core/base/edge_list.hpp"
+#include "src/core/base/logger.hpp"
+#include "src/io/graphs/vertices.hpp"
 #include "src/io/sources/source.hpp"
 
 namespace rankwise::io {
+
+struct Graph {
+  std::string name;  ///< For messages.
+  std::string units;
+  Vertices vertices;
+  GraphWeights weights;
+  bool is_directed = true;  ///< If not, each edge is there in both directions.
+};
+
+/// Sorts the edges, and keeps the lightest of parallel ones.
+Graph graph_of_edges(const std::string& name, Vertices vertices, EdgeList list, int threads);
 
 enum class GraphFormat { edges, matrix, mtx, dimacs, metis, graphml, networkx };
 

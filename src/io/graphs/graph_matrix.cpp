@@ -2,7 +2,7 @@
 #include <fmt/ranges.h>
 #include <unordered_map>
 
-#include "src/core/adjusted_matrix.hpp"
+#include "src/core/base/adjusted_matrix.hpp"
 #include "src/io/arrays/array_views.hpp"
 #include "src/io/graphs/graph_formats.hpp"
 #include "src/io/graphs/vertex_names.hpp"
@@ -84,8 +84,8 @@ Graph matrix_graph(ArrayPointer matrix, const GraphOptions& options, std::vector
     throw bad_input("{} has the shape {}, but the matrix of a graph is square", name,
                     shape.empty() ? "of a scalar" : fmt::format("{}", fmt::join(shape, " x ")));
   }
-  if (shape[0] < 1 || shape[0] > Vertices::most) {
-    throw bad_input("{}: a graph has from 1 to {} vertices, not {}", name, Vertices::most, shape[0]);
+  if (shape[0] < 1 || shape[0] > most_vertices) {
+    throw bad_input("{}: a graph has from 1 to {} vertices, not {}", name, most_vertices, shape[0]);
   }
   matrix = in_order_of_rows(as_weights(std::move(matrix), options), row_labels, column_labels);
   if (row_labels.empty()) row_labels = column_labels;

@@ -22,7 +22,7 @@ LineForm read_form(const NumberedLines& header) {
     return digits.size() > place && digits[digits.size() - 1 - place] == '1';
   };
   const int64_t constraints =
-      header.width() > 3 ? std::clamp<int64_t>(header.count(3, "vertex weights"), 1, Vertices::most) : 1;
+      header.width() > 3 ? std::clamp<int64_t>(header.count(3, "vertex weights"), 1, most_vertices) : 1;
   return {(is_set(2) ? 1 : 0) + (is_set(1) ? constraints : 0), is_set(0)};
 }
 

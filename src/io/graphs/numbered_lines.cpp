@@ -3,14 +3,12 @@
 #include <filesystem>
 #include <numeric>
 
-#include "src/core/edge_order.hpp"
-
 namespace rankwise::io {
 
 int64_t NumberedLines::vertex_count(int64_t cell) {
   vertices_ = count(cell, "vertices");
-  if (vertices_ < 1 || vertices_ > Vertices::most)
-    throw error("a graph has from 1 to {} vertices, not {}", Vertices::most, vertices_);
+  if (vertices_ < 1 || vertices_ > most_vertices)
+    throw error("a graph has from 1 to {} vertices, not {}", most_vertices, vertices_);
   return vertices_;
 }
 

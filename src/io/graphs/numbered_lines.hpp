@@ -2,6 +2,7 @@
 #pragma once
 
 #include "src/io/graphs/edge_collector.hpp"
+#include "src/io/graphs/graph.hpp"
 #include "src/io/text/numbers.hpp"
 #include "src/io/text/stretches.hpp"
 #include "src/io/text/strings.hpp"

@@ -1,8 +1,8 @@
 // Vertices as files and users write them.
 #pragma once
 
-#include "src/core/logger.hpp"
-#include "src/core/vertices.hpp"
+#include "src/core/base/logger.hpp"
+#include "src/io/graphs/vertices.hpp"
 #include "src/io/sources/source.hpp"
 
 namespace rankwise::io {

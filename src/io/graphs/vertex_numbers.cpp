@@ -4,7 +4,7 @@
 #include <bit>
 
 #include "kernels/primitives/random.hpp"
-#include "src/core/key_sorter.hpp"
+#include "src/core/base/key_sorter.hpp"
 
 namespace rankwise::io {
 namespace {

@@ -11,7 +11,7 @@
 
 #include "kernels/runtime/element_type.hpp"
 #include "kernels/runtime/error.hpp"
-#include "src/core/box.hpp"
+#include "src/core/base/box.hpp"
 
 namespace rankwise::io::hdf5 {
 

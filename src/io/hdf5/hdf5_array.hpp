@@ -1,7 +1,7 @@
 // Reads the numbers of an HDF5 dataset, past the library where their layout allows it.
 #pragma once
 
-#include "src/core/array.hpp"
+#include "src/core/base/array.hpp"
 #include "src/io/hdf5/hdf5.hpp"
 
 namespace rankwise::io::hdf5 {

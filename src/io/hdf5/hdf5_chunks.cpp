@@ -3,7 +3,7 @@
 #include <zlib.h>
 
 #include "kernels/primitives/columns.hpp"
-#include "src/core/large_vector.hpp"
+#include "src/core/base/large_vector.hpp"
 
 namespace rankwise::io::hdf5 {
 namespace {

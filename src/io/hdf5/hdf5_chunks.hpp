@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "src/core/box.hpp"
+#include "src/core/base/box.hpp"
 #include "src/io/hdf5/hdf5.hpp"
 
 namespace rankwise::io::hdf5 {

@@ -4,7 +4,7 @@
 
 #include <fstream>
 
-#include "src/core/host.hpp"
+#include "src/core/base/host.hpp"
 #include "src/io/checkpoints/fingerprint.hpp"
 
 namespace rankwise::io {

@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "comm/partition.hpp"
-#include "src/core/missing_cells.hpp"
+#include "src/core/base/missing_cells.hpp"
 #include "src/io/arrays/npy.hpp"
 #include "src/io/datasets/dataset.hpp"
 #include "src/io/sources/key_arrays.hpp"

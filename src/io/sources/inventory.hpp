@@ -2,7 +2,7 @@
 #pragma once
 
 #include "comm/world.hpp"
-#include "src/core/logger.hpp"
+#include "src/core/base/logger.hpp"
 #include "src/io/sources/source.hpp"
 
 namespace rankwise::io {

@@ -3,8 +3,8 @@
 
 #include <functional>
 
-#include "src/core/array.hpp"
-#include "src/core/logger.hpp"
+#include "src/core/base/array.hpp"
+#include "src/core/base/logger.hpp"
 #include "src/io/sources/source.hpp"
 
 namespace rankwise::io {

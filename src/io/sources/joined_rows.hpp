@@ -1,7 +1,7 @@
 // The row axis of several files as one: the order of the files, and their coordinate.
 #pragma once
 
-#include "src/core/array.hpp"
+#include "src/core/base/array.hpp"
 
 namespace rankwise::io {
 

@@ -1,8 +1,8 @@
 // The keys that `--by` names.
 #pragma once
 
-#include "src/core/array.hpp"
-#include "src/core/logger.hpp"
+#include "src/core/base/array.hpp"
+#include "src/core/base/logger.hpp"
 #include "src/io/tables/table.hpp"
 
 namespace rankwise::io {

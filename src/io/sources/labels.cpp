@@ -5,6 +5,7 @@
 #include <unordered_set>
 
 #include "kernels/primitives/missing.hpp"
+#include "src/io/arrays/array_source.hpp"
 #include "src/io/sources/limits.hpp"
 #include "src/io/text/numbers.hpp"
 #include "src/io/text/strings.hpp"
@@ -107,6 +108,11 @@ Classes::Classes(const KeyArray& labels, int threads) {
     throw bad_input("{}, row {}: the label is missing; fill it in or drop the row", description.label,
                     description.axes.front().number(missing - of_rows_.begin()));
   }
+}
+
+std::unique_ptr<rankwise::Source> Classes::as_source() const {
+  return std::make_unique<ColumnSource<int32_t>>(
+      std::ssize(of_rows_), [this](int64_t row) { return static_cast<int32_t>(of_rows_[row]); });
 }
 
 std::vector<int64_t> Classes::find(const KeyArray& labels, int threads) const {

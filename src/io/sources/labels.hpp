@@ -19,7 +19,8 @@ class Classes {
   /// In order: numbers by value, and text as declared or else by bytes.
   const Column& names() const { return names_; }
   int64_t count() const { return length(names_); }
-  int64_t of_row(int64_t row) const { return of_rows_[row]; }
+  /// The class of each row, for a job. It refers to this.
+  std::unique_ptr<rankwise::Source> as_source() const;
 
   /// The class of each of some other labels, or one of the constants above.
   std::vector<int64_t> find(const KeyArray& labels, int threads) const;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/runtime/error.hpp"
-#include "src/core/box.hpp"
+#include "src/core/base/box.hpp"
 
 namespace rankwise::io::limits {
 

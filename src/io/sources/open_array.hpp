@@ -1,8 +1,8 @@
 // From a SOURCE to its array of numbers, for every command that takes one.
 #pragma once
 
-#include "src/core/array.hpp"
-#include "src/core/logger.hpp"
+#include "src/core/base/array.hpp"
+#include "src/core/base/logger.hpp"
 #include "src/io/sources/source.hpp"
 
 namespace rankwise::io {

@@ -4,7 +4,7 @@
 #include <exception>
 
 #include "comm/partition.hpp"
-#include "src/core/host_share.hpp"
+#include "src/core/base/host_share.hpp"
 
 namespace rankwise::io {
 

@@ -1,7 +1,7 @@
 #include "src/io/tables/column_profile.hpp"
 
 #include "kernels/primitives/missing.hpp"
-#include "src/core/widening.hpp"
+#include "src/core/base/widening.hpp"
 
 namespace rankwise::io {
 

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "src/core/large_vector.hpp"
+#include "src/core/base/large_vector.hpp"
 
 namespace rankwise::io {
 

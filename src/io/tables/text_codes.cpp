@@ -7,7 +7,7 @@
 #include <boost/endian/conversion.hpp>
 #include <numeric>
 
-#include "src/core/key_sorter.hpp"
+#include "src/core/base/key_sorter.hpp"
 #include "src/io/text/cells.hpp"
 
 namespace rankwise::io {

@@ -3,7 +3,7 @@
 #include <boost/algorithm/string/case_conv.hpp>
 #include <boost/algorithm/string/predicate.hpp>
 
-#include "src/core/logger.hpp"
+#include "src/core/base/logger.hpp"
 #include "src/io/sources/limits.hpp"
 #include "src/io/text/numbers.hpp"
 #include "src/io/text/strings.hpp"

@@ -4,7 +4,7 @@
 #include <bit>
 
 #include "kernels/runtime/stream.hpp"
-#include "src/core/array.hpp"
+#include "src/core/base/array.hpp"
 #include "src/io/sources/read_team.hpp"
 
 namespace rankwise::io {

@@ -4,7 +4,7 @@
 #include <mutex>
 
 #include "kernels/primitives/missing.hpp"
-#include "src/core/logger.hpp"
+#include "src/core/base/logger.hpp"
 #include "src/io/tables/text_codes.hpp"
 #include "src/io/text/stretches.hpp"
 

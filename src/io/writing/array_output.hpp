@@ -1,7 +1,7 @@
 // Arrays on their way into one HDF5 file, of which each rank copies a share.
 #pragma once
 
-#include "src/core/array.hpp"
+#include "src/core/base/array.hpp"
 #include "src/io/writing/output.hpp"
 
 namespace rankwise::io {

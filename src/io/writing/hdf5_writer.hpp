@@ -7,8 +7,8 @@
 
 #include "comm/world.hpp"
 #include "kernels/runtime/view.hpp"
-#include "src/core/array.hpp"
-#include "src/core/column.hpp"
+#include "src/core/base/array.hpp"
+#include "src/core/base/column.hpp"
 #include "src/io/hdf5/hdf5.hpp"
 #include "src/io/writing/pending_file.hpp"
 #include "src/io/writing/write_behind.hpp"
@@ -59,12 +59,8 @@ class Hdf5Writer {
   /// Abandons a file that was not closed, since closing would wait for the other ranks.
   ~Hdf5Writer();
 
-  /// These take host memory.
+  /// `values` are in host memory.
   void write(const std::string& dataset, const Box& box, ElementType type, const std::byte* values);
-  void write_rows(const std::string& dataset, int64_t first_row, const Block& rows) {
-    write(dataset, {{first_row, first_row + rows.rows()}, {0, rows.columns()}}, rows.type(),
-          rows.bytes().address());
-  }
 
   /// Collective.
   void close();

@@ -9,7 +9,7 @@
 #include <filesystem>
 
 #include "kernels/primitives/missing.hpp"
-#include "src/core/logger.hpp"
+#include "src/core/base/logger.hpp"
 #include "src/io/writing/csv.hpp"
 #include "src/io/writing/file_checksum.hpp"
 #include "src/io/writing/visible_text.hpp"
@@ -87,6 +87,14 @@ void Output::append(std::string_view text) {
   if (file_) return file_->append(text);
   if (before_printing) std::exchange(before_printing, {})();
   print(text);
+}
+
+void Output::append_of_ranks(std::string text) {
+  const std::vector<size_t> sizes = world_.all_gather(text.size());
+  for (int rank = 0; rank < world_.size(); ++rank) {
+    if (sizes[rank] > 0)
+      append(world_.send_to_root(rank == world_.rank() ? std::exchange(text, {}) : "", rank));
+  }
 }
 
 void Output::append_numbered(const std::string& header, int64_t first, const Column& values, bool has_gaps) {

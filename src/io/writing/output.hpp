@@ -45,7 +45,10 @@ class Output {
   /// Writes the root's text or bytes, unless the output is HDF5.
   void append(std::string_view text);
 
-  /// The same for a CSV table of two columns, whose first counts up from `first`. `has_gaps` is as in
+  /// Collective. The same for the text of each rank, in their order.
+  void append_of_ranks(std::string text);
+
+  /// As `append`, for a CSV table of two columns, whose first counts up from `first`. `has_gaps` is as in
   /// `SmallDataset`.
   void append_numbered(const std::string& header, int64_t first, const Column& values, bool has_gaps);
 

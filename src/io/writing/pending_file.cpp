@@ -12,7 +12,7 @@
 #include <filesystem>
 #include <random>
 
-#include "src/core/host.hpp"
+#include "src/core/base/host.hpp"
 
 namespace rankwise::io {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "src/core/array.hpp"
+#include "src/core/base/array.hpp"
 #include "src/io/writing/output.hpp"
 
 namespace rankwise::io {

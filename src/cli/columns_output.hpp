@@ -1,0 +1,42 @@
+// The sink of the commands that work on columns.
+#pragma once
+
+#include "rankwise/sink.hpp"
+#include "src/cli/columns_input.hpp"
+#include "src/cli/key_output.hpp"
+
+namespace rankwise::cli {
+
+class ColumnsOutput : public Sink {
+ public:
+  /// `input` must outlive it.
+  ColumnsOutput(Invocation& invocation, const ColumnsInput& input)
+      : invocation_(invocation), input_(input), keys_(input.keys) {}
+
+  void open(const std::vector<Dataset>& datasets) final;
+  void write(const std::string& dataset, Indices start, Indices count, const void* values) override;
+
+  int64_t groups() const { return keys_.groups(); }
+  /// Collective.
+  void close() {
+    results_->close([&] { print_table(*results_); });
+  }
+
+ protected:
+  io::Output& output() const { return invocation_.output(); }
+  const ColumnsInput& input() const { return input_; }
+  const Keys& keys() const { return keys_; }
+
+ private:
+  /// Its large datasets are these, in their order. May refuse.
+  virtual io::FileLayout layout_of(const std::vector<Dataset>& datasets) const = 0;
+  virtual void print_table(io::Results& results) const = 0;
+
+  Invocation& invocation_;
+  const ColumnsInput& input_;
+  Keys keys_;
+  std::vector<Dataset> open_;
+  std::optional<io::Results> results_;
+};
+
+}  // namespace rankwise::cli

@@ -1,0 +1,121 @@
+#include "src/knn/answers.hpp"
+
+#include <omp.h>
+
+#include "src/core/base/widening.hpp"
+#include "src/knn/votes.hpp"
+
+namespace rankwise::knn {
+namespace {
+
+// Bounds the host memory in which lists and probabilities wait to be written.
+constexpr int64_t values_at_once = 1 << 20;
+
+std::vector<double> read_targets(Session& session, InputArray given) {
+  const Box all{{0, given.rows()}};
+  given.gather(session, {all});
+  const ArrayPointer array = widened(std::move(given.array), type_of<double>);
+  std::vector<double> targets = read_values<double>(*array, all, session.threads());
+  const auto flawed = std::ranges::find_if(targets, [](double target) { return !std::isfinite(target); });
+  if (flawed == targets.end()) return targets;
+  throw bad_input("{}, row {}: the target is {}; correct it or drop the row", array->description().label,
+                  array->description().row_number(flawed - targets.begin()),
+                  std::isinf(*flawed) ? "infinite" : "missing");
+}
+
+}  // namespace
+
+Known Known::read(Session& session, const IndexOptions& options, const InputArray& points) {
+  if (options.label && options.target)
+    throw wrong_usage("an index has labels or targets, and not both") | Remedy{"target", "unset {}"};
+  if (!options.label && !options.target) return {};
+  InputArray given = options.label ? InputArray::of_rows(session, *options.label, "label")
+                                   : InputArray::of_rows(session, *options.target, "target");
+  given.require_one_for_each_row_of(points);
+  if (options.label) return {encode_labels(session, std::move(given), options.classes), {}};
+  return {{}, read_targets(session, std::move(given))};
+}
+
+AnswerWriter::AnswerWriter(const JobContext& context, const Problem& problem, const Known& known,
+                           const SearchOptions& options, ResultWriter& results, Range own_queries)
+    : context_(context),
+      problem_(problem),
+      known_(known),
+      weights_(options.weights),
+      probabilities_(options.probabilities ? std::ssize(known.labels.classes) : 0),
+      results_(results) {
+  const auto rows_of = [&](const char* name, ElementType type, int64_t width) -> ResultWriter::Dataset {
+    return {name, type, {problem.queries, width}, {own_queries, {0, width}}};
+  };
+  std::vector datasets{rows_of("neighbors", type_of<int64_t>, problem.k),
+                       rows_of("distances", type_of<double>, problem.k)};
+  if (known.predicts()) {
+    datasets.push_back({"prediction",
+                        known.targets.empty() ? type_of<int64_t> : type_of<double>,
+                        {problem.queries},
+                        {own_queries}});
+  }
+  if (probabilities_ > 0) datasets.push_back(rows_of("probabilities", type_of<double>, probabilities_));
+  results.open(datasets);
+}
+
+void AnswerWriter::write(const Found& found) {
+  const bool stays_on_device = results_.location() == Location::gpu && !known_.predicts();
+  const std::vector<Range> pieces = found.queries.pieces(
+      stays_on_device ? problem_.queries : ceil_div(values_at_once, problem_.k + probabilities_));
+  if (!results_.needs_order()) {
+    for (const Range queries : pieces) write_piece(found, queries);
+    return results_.end_round();
+  }
+  World& world = context_.world;
+  const std::vector<int64_t> counts = world.all_gather(std::ssize(pieces));
+  for (int rank = 0; rank < world.size(); ++rank) {
+    for (int64_t index = 0; index < counts[rank]; ++index) {
+      if (rank == world.rank()) write_piece(found, pieces[index]);
+      results_.end_round();
+    }
+  }
+}
+
+void AnswerWriter::write_piece(const Found& found, Range queries) {
+  const Range own = queries.shifted(-found.queries.begin);
+  const Range places{own.begin * problem_.k, own.end * problem_.k};
+  const Box box{queries, {0, problem_.k}};
+  if (!known_.predicts() && results_.location() == location_of(context_.stream())) {
+    results_.write("neighbors", box, found.neighbours.slice(places).address(), results_.location());
+    results_.write("distances", box, found.distances.slice(places).address(), results_.location());
+    return;
+  }
+  const std::vector<int64_t> rows = context_.stream().download(found.neighbours.slice(places));
+  const std::vector<double> distances = context_.stream().download(found.distances.slice(places));
+  results_.write("neighbors", box, rows.data());
+  results_.write("distances", box, distances.data());
+  if (known_.predicts()) predict(queries, rows, distances);
+}
+
+void AnswerWriter::predict(Range queries, std::span<const int64_t> rows, std::span<const double> distances) {
+  const int64_t k = problem_.k;
+  const int64_t first_row = problem_.rows.begin;
+  const std::vector<int64_t>& classes = known_.labels.classes;
+  const int threads = context_.stream().threads();
+  std::vector<int64_t> labels(classes.empty() ? 0 : queries.size());
+  std::vector<double> means(classes.empty() ? queries.size() : 0);
+  std::vector<double> probabilities(queries.size() * probabilities_);
+  std::vector<std::vector<double>> tallies(threads, std::vector<double>(classes.size()));
+#pragma omp parallel for num_threads(threads)
+  for (int64_t query = 0; query < queries.size(); ++query) {
+    const Votes votes(rows.subspan(query * k, k), distances.subspan(query * k, k), weights_);
+    if (classes.empty()) {
+      means[query] = votes.mean([&](int64_t row) { return known_.targets[row - first_row]; });
+    } else {
+      labels[query] =
+          classes[votes.elect([&](int64_t row) { return int64_t{known_.labels.of_rows[row - first_row]}; },
+                              tallies[omp_get_thread_num()],
+                              std::span(probabilities).subspan(query * probabilities_, probabilities_))];
+    }
+  }
+  results_.write("prediction", {queries}, classes.empty() ? static_cast<void*>(means.data()) : labels.data());
+  results_.write("probabilities", {queries, {0, probabilities_}}, probabilities.data());
+}
+
+}  // namespace rankwise::knn
