@@ -19,6 +19,7 @@ set(portable_sources
   tree/attributes.cpp
   tree/children.cpp
   tree/descend.cpp
+  tree/labels.cpp
   tree/logs.cpp
   tree/partition.cpp
   tree/splits.cpp)

@@ -57,10 +57,10 @@ int64_t DensePlan::total_bytes() const {
 }
 
 DensePlan plan_dense(const JobContext& context, int64_t vertices, ElementType type,
-                     std::optional<int64_t> panel_rows, std::optional<int> ranks) {
+                     std::optional<int64_t> panel_rows) {
   const int64_t limit = std::ranges::min(context.world.all_gather(context.device.memory_left()));
   const int64_t smallest_batch = vertices * WeightSource::bytes_per_cell;
-  DensePlan plan{vertices, ranks.value_or(context.world.size()), type, tile_size, smallest_batch};
+  DensePlan plan{vertices, context.world.size(), type, tile_size, smallest_batch};
 
   const auto size = static_cast<double>(vertices);
   const double matrix_bytes = size * size * static_cast<double>(type.bytes);

@@ -37,9 +37,8 @@ struct DensePlan {
 };
 
 /// Collective. Refuses a matrix that cannot fit. Without `panel_rows`, takes the fastest height that does.
-/// Without `ranks`, it is for those of the job.
 DensePlan plan_dense(const JobContext& context, int64_t vertices, ElementType type,
-                     std::optional<int64_t> panel_rows = {}, std::optional<int> ranks = {});
+                     std::optional<int64_t> panel_rows = {});
 
 /// The method, the rows of each rank and their memory, for a dry run.
 std::string describe(const JobContext& context, const DensePlan& plan);

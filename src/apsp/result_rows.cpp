@@ -15,7 +15,11 @@ class DecodedRows final : public ResultRows {
     const int64_t vertices = task.problem.vertices.size();
     const int64_t cell_bytes =
         wanted.lengths->bytes + (wanted.predecessors ? PredecessorTracer::bytes_per_cell : 0);
-    most_rows_ = std::min(solution.spare_bytes() / (vertices * cell_bytes), std::ssize(task.sources));
+    int64_t room = solution.spare_bytes();
+    // Rows that stay on the GPU gain nothing from small batches, and each costs launches.
+    if (location_ == Location::gpu && !wanted.predecessors)
+      room = std::max(room, std::ranges::min(context.world.all_gather(context.device.memory_left() / 2)));
+    most_rows_ = std::min(room / (vertices * cell_bytes), std::ssize(task.sources));
     // Each of these rows has a twin in pinned memory.
     most_rows_ = std::min(most_rows_, ceil_div(context.host_buffer_bytes, vertices * cell_bytes));
     if (wanted.predecessors) tracer_.emplace(context, solution.edges(), most_rows_, vertices, location_);

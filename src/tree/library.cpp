@@ -8,7 +8,6 @@
 
 #include "rankwise/error.hpp"
 #include "src/core/base/widening.hpp"
-#include "src/core/library/labels.hpp"
 #include "src/core/library/result_writer.hpp"
 #include "src/tree/flaws.hpp"
 #include "src/tree/lists_on_gpu.hpp"
@@ -66,7 +65,7 @@ TreeModel train_tree(Context& context, const Input& rows, const Input& labels, c
 
     points.gather(session, {{{0, problem.rows}, problem.own_columns(job.world)}});
     points.array = as_coordinates(std::move(points.array));
-    const EncodedLabels encoded = encode_labels(session, std::move(given_labels), options.classes);
+    const tree::DeviceLabels encoded = tree::load_labels(session, std::move(given_labels), options.classes);
     problem.classes = std::ssize(encoded.classes);
     const tree::GrownTree grown =
         tree::train(job, problem, *points.array, encoded.of_rows, options.categorical);

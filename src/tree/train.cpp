@@ -1,6 +1,10 @@
 #include "src/tree/train.hpp"
 
+#include <numeric>
+
+#include "kernels/tree/labels.hpp"
 #include "src/core/device_stager.hpp"
+#include "src/core/library/labels.hpp"
 
 namespace rankwise::tree {
 namespace {
@@ -54,9 +58,29 @@ Problem state_problem(const Rules& rules, const Array::Description& points,
   return {rules, points.shape[0], 0, std::move(are_categories), points.type};
 }
 
+DeviceLabels load_labels(Session& session, InputArray labels, std::optional<int64_t> classes) {
+  const JobContext context = session.context();
+  check_labels(labels.description(), classes);
+  const Box all{{0, labels.rows()}};
+  labels.gather(session, {all});
+  if (classes && !labels.description().marker) {
+    const BlockBuffer stored(context.device, labels.description().type, labels.rows(), 1);
+    const Buffer<uint32_t> strays(context.device, 1);
+    DeviceLabels loaded{std::vector<int64_t>(*classes), {context.device, labels.rows()}};
+    std::iota(loaded.classes.begin(), loaded.classes.end(), 0);
+    DeviceStager stager(context);
+    stager.load(*labels.array, all, stored.block().bytes().address());
+    context.stream().zero(strays.span().as<std::byte>());
+    copy_labels(context.stream(), stored.block(), *classes, loaded.of_rows.span(), strays.span());
+    if (context.stream().download(strays.span()).front() == 0) return loaded;
+  }
+  // This also names a label that is out of range.
+  const EncodedLabels encoded = encode_labels(session, std::move(labels), classes);
+  return {encoded.classes, {context.device, encoded.of_rows}};
+}
+
 GrownTree train(const JobContext& context, const Problem& problem, Array& points,
-                const std::vector<uint32_t>& classes, const std::vector<int64_t>& categorical) {
-  const Buffer<uint32_t> labels(context.device, classes);
+                const Buffer<uint32_t>& labels, const std::vector<int64_t>& categorical) {
   DeviceStager stager(context);
   Attributes attributes(
       context.device, problem.rows, problem.own_columns(context.world), problem.are_categories,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "rankwise/options.hpp"
-#include "src/core/base/array.hpp"
+#include "src/core/library/input_array.hpp"
 #include "src/tree/grow.hpp"
 
 namespace rankwise::tree {
@@ -14,8 +14,16 @@ Rules rules_of(const TreeOptions& options);
 Problem state_problem(const Rules& rules, const Array::Description& points,
                       const std::vector<int64_t>& categorical);
 
-/// Collective. A rank reads all rows of its own columns, and has the class of every row.
+struct DeviceLabels {
+  std::vector<int64_t> classes;  ///< The labels, in ascending order.
+  Buffer<uint32_t> of_rows;
+};
+
+/// Collective. Every rank gets the class of every row. `classes` is the option of that name.
+DeviceLabels load_labels(Session& session, InputArray labels, std::optional<int64_t> classes);
+
+/// Collective. A rank reads all rows of its own columns.
 GrownTree train(const JobContext& context, const Problem& problem, Array& points,
-                const std::vector<uint32_t>& classes, const std::vector<int64_t>& categorical);
+                const Buffer<uint32_t>& labels, const std::vector<int64_t>& categorical);
 
 }  // namespace rankwise::tree

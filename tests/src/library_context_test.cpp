@@ -81,6 +81,9 @@ TEST_P(LibraryOnRanks, ErrorsNameTheCauseAndTheOption) {
   expect("no labels", "probabilities",
          [&] { NeighborIndex(context, numbers).search_self({.probabilities = true}); });
   expect("2 is none", "classes", [&] { train_tree(context, numbers, numbers, {.classes = 2}); });
+  expect("-1 is none", "classes", [&] {
+    train_tree(context, numbers, std::vector<int8_t>{0, -1, 1}, {.classes = 300});
+  });
   expect("does not fit uint16", "dtype", [&] {
     shortest_paths(context, Edges{3, numbers, std::vector{1, 2, 0}, std::vector{1, 1, 70'000}},
                    {.dtype = type_of<uint16_t>});

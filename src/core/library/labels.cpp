@@ -32,14 +32,18 @@ void for_each_label(Array& labels, int threads, Visit visit) {
 
 }  // namespace
 
-EncodedLabels encode_labels(Session& session, InputArray labels, std::optional<int64_t> classes) {
-  const Array::Description given = labels.description();
-  if (!given.type.is_integer() || given.packing)
-    throw bad_input("{}: they are {}, and classes are integers", given.label,
-                    given.packing ? "packed" : given.type.name());
+void check_labels(const Array::Description& labels, std::optional<int64_t> classes) {
+  if (!labels.type.is_integer() || labels.packing)
+    throw bad_input("{}: they are {}, and classes are integers", labels.label,
+                    labels.packing ? "packed" : labels.type.name());
   if (classes && (*classes < 1 || *classes > most_classes))
     throw wrong_usage("there are from 1 to {} classes, not {}", most_classes, *classes) |
         Remedy{"classes", "correct {}"};
+}
+
+EncodedLabels encode_labels(Session& session, InputArray labels, std::optional<int64_t> classes) {
+  const Array::Description given = labels.description();
+  check_labels(given, classes);
   labels.gather(session, {{{0, labels.rows()}}});
   EncodedLabels encoded{std::vector<int64_t>(classes.value_or(0)), std::vector<uint32_t>(labels.rows())};
   if (classes) {

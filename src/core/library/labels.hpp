@@ -10,6 +10,9 @@ struct EncodedLabels {
   std::vector<uint32_t> of_rows;
 };
 
+/// Refuses labels that are no integers, and a number of `classes` that cannot be.
+void check_labels(const Array::Description& labels, std::optional<int64_t> classes);
+
 /// Collective. Every rank gets those of all rows. `classes` is the option of that name.
 EncodedLabels encode_labels(Session& session, InputArray labels, std::optional<int64_t> classes);
 
