@@ -6,7 +6,7 @@ find_package(rankwise REQUIRED)
 find_package(CUDAToolkit QUIET)
 enable_testing()
 
-foreach(example field_percentiles repeated_search train_and_predict)
+foreach(example field_percentiles repeated_search streamed_sort train_and_predict)
   add_executable(${example} ${example}.cpp)
   target_link_libraries(${example} PRIVATE rankwise::rankwise)
   foreach(ranks 1 3)

@@ -48,7 +48,7 @@ def test_examples_of_the_library(rw, build):
     source = prefix / "share/rankwise/examples"
     output_of("cmake", "-S", source, "-B", examples, f"-DCMAKE_PREFIX_PATH={prefix}", flags)
     output_of("cmake", "--build", examples)
-    assert "0 tests failed out of 6" in output_of("ctest", "--test-dir", examples, env=ENVIRONMENT)
+    assert "0 tests failed out of 8" in output_of("ctest", "--test-dir", examples, env=ENVIRONMENT)
 
     # The guide shows their lines, and what they print.
     guide = (ROOT / "docs/library.md").read_text()
