@@ -45,6 +45,8 @@ find_package(hwy 1 REQUIRED)
 find_package(nlohmann_json 3.10 REQUIRED)
 find_package(Iconv REQUIRED)
 find_package(pugixml 1.11 REQUIRED)
+find_library(DEFLATE_LIBRARY deflate REQUIRED)
+find_path(DEFLATE_INCLUDE_DIR libdeflate.h REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 # It must stand on the same HDF5. Debian has it under another name, and its CMake package gives a wrong include path.
 find_library(NETCDF_LIBRARY NAMES netcdf_mpi netcdf HINTS ${NETCDF_ROOT}/lib NAMES_PER_DIR REQUIRED)

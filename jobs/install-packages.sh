@@ -6,7 +6,7 @@ set -euo pipefail
 declare -A packages=(
   [build]="g++ cmake ninja-build libopenmpi-dev openmpi-bin libhdf5-openmpi-dev libboost-program-options-dev
            libboost-iostreams-dev libfmt-dev libhwy-dev nlohmann-json3-dev libxxhash-dev zlib1g-dev
-           libnetcdf-mpi-dev libpugixml-dev"
+           libnetcdf-mpi-dev libpugixml-dev libdeflate-dev"
   [package]="dpkg-dev file"
   [test]="libgtest-dev python3-pytest python3-pytest-xdist python3-numpy python3-scipy python3-h5py
           python3-netcdf4 python3-xarray python3-sklearn python3-tables python3-networkx graphviz iproute2"
@@ -16,7 +16,7 @@ declare -A packages=(
 )
 declare -A in_words=(
   [build]="a C++20 compiler, CMake, Open MPI, parallel HDF5, Boost (Program_options, Iostreams), fmt, Highway,
-    netCDF-C, pugixml, xxHash and nlohmann-json; for GPUs also the CUDA Toolkit and NCCL"
+    libdeflate, netCDF-C, pugixml, xxHash and nlohmann-json; for GPUs also the CUDA Toolkit and NCCL"
   [package]="dpkg-dev and file"
   [slurm]="slurmctld, slurmd and MUNGE"
   [test]="GoogleTest, Graphviz, and Python with pytest, pytest-xdist, NumPy, SciPy, scikit-learn, h5py, netCDF4,

@@ -15,11 +15,13 @@ add_layer(core/base
   core/base/host_share.cpp
   core/base/machine.cpp
   core/base/missing_cells.cpp
+  core/base/spill_buffer.cpp
   core/base/widening.cpp)
 target_link_libraries(rankwise_base PUBLIC rankwise_comm)
 
 add_layer(core
   core/checkpointer.cpp
+  core/deal.cpp
   core/device_stager.cpp
   core/library/guest_session.cpp
   core/library/input_array.cpp
@@ -176,6 +178,7 @@ add_layer(io
   io/tables/joined_table.cpp
   io/tables/open_table.cpp
   io/tables/query_table.cpp
+  io/tables/shared_rows.cpp
   io/tables/stored_table.cpp
   io/tables/table.cpp
   io/tables/table_values.cpp
@@ -200,8 +203,8 @@ add_layer(io
   io/writing/results.cpp
   io/writing/visible_text.cpp)
 target_link_libraries(rankwise_io PUBLIC rankwise_jobs hdf5::hdf5 hdf5::hdf5_hl Boost::iostreams ZLIB::ZLIB
-                                         ${NETCDF_LIBRARY} pugixml::pugixml Iconv::Iconv)
-target_include_directories(rankwise_io SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR} ${NETCDF_INCLUDE_DIR})
+                                         ${NETCDF_LIBRARY} ${DEFLATE_LIBRARY} pugixml::pugixml Iconv::Iconv)
+target_include_directories(rankwise_io SYSTEM PRIVATE ${DEFLATE_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR} ${NETCDF_INCLUDE_DIR})
 
 add_layer(bench
   bench/case.cpp

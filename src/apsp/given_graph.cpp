@@ -6,6 +6,7 @@
 #include "src/apsp/method_choice.hpp"
 #include "src/core/base/adjusted_matrix.hpp"
 #include "src/core/base/edge_order.hpp"
+#include "src/core/base/large_vector.hpp"
 #include "src/core/base/widening.hpp"
 #include "src/core/library/agreement.hpp"
 #include "src/core/library/input_array.hpp"
@@ -21,16 +22,15 @@ void require_vertex_count(const std::string& name, int64_t vertices) {
 }
 
 void require_same_edges(World& world, const std::vector<Edge>& edges) {
-  const std::string_view bytes(reinterpret_cast<const char*>(edges.data()), edges.size() * sizeof(Edge));
-  require_same(world, "their graphs, though each must pass the whole",
-               fmt::format("the checksum {:x}", std::hash<std::string_view>()(bytes)));
+  require_same_lists(world, "their graphs, though each must pass the whole", edges);
 }
 
 /// The columns of a caller's edges, as int64 or, for weights that are no integers, float64.
 class EdgeColumns {
  public:
   /// Collective.
-  EdgeColumns(Session& session, const Edges& edges) : threads_(session.threads()), vertices_(edges.vertices) {
+  EdgeColumns(Session& session, const Edges& edges, std::string name)
+      : name_(std::move(name)), threads_(session.threads()), vertices_(edges.vertices) {
     from_ = open(session, edges.from, "from");
     to_ = open(session, edges.to, "to");
     if (edges.weights) weights_ = open(session, *edges.weights, "weights");
@@ -59,8 +59,7 @@ class EdgeColumns {
 
   template <class Weight>
   EdgeList list_as(bool is_undirected) const {
-    EdgeList list{type_of<Weight>, {}};
-    list.edges.reserve((is_undirected ? 2 : 1) * from_.rows());
+    EdgeList list{type_of<Weight>, large_room<Edge>((is_undirected ? 2 : 1) * from_.rows())};
     for (const Range some : Range{0, from_.rows()}.pieces(edges_at_once)) {
       const auto from = read_values<int64_t>(*from_.array, {some}, threads_);
       const auto to = read_values<int64_t>(*to_.array, {some}, threads_);
@@ -69,10 +68,11 @@ class EdgeColumns {
       for (int64_t edge = 0; edge < some.size(); ++edge) {
         for (const int64_t end : {from[edge], to[edge]}) {
           if (end < 0 || end >= vertices_)
-            throw bad_input("edge {}: the vertices are 0-{}, and {} is none", some.begin + edge,
+            throw bad_input("{}, edge {}: the vertices are 0-{}, and {} is none", name_, some.begin + edge,
                             vertices_ - 1, end);
         }
-        if (is_missing(weights[edge])) throw bad_input("edge {}: the weight is missing", some.begin + edge);
+        if (is_missing(weights[edge]))
+          throw bad_input("{}, edge {}: the weight is missing", name_, some.begin + edge);
         if (!is_edge(weights[edge], true)) continue;
         list.edges.push_back({from[edge], to[edge], order_key(weights[edge])});
         if (is_undirected) list.edges.push_back({to[edge], from[edge], order_key(weights[edge])});
@@ -82,6 +82,7 @@ class EdgeColumns {
     return list;
   }
 
+  std::string name_;
   int threads_;
   int64_t vertices_;
   InputArray from_;
@@ -109,13 +110,13 @@ GivenGraph open_graph(Session& session, const Input& matrix, const PathOptions& 
 }
 
 GivenGraph open_graph(Session& session, const Edges& edges, const PathOptions& options) {
-  const std::string name = edges.names.input.empty() ? "edges" : edges.names.input;
+  const std::string name = edges.names.input.empty() ? "the graph" : edges.names.input;
   require_same(session.world(), "their graphs",
                fmt::format("{} vertices, weights {}", edges.vertices, edges.weights.has_value()));
   require_vertex_count(name, edges.vertices);
-  const EdgeColumns columns(session, edges);
+  const EdgeColumns columns(session, edges, name);
   EdgeList list = columns.list(options.undirected);
-  if (session.world().size() > 1) require_same_edges(session.world(), list.edges);
+  require_same_edges(session.world(), list.edges);
   return {{name, {edges.vertices, guarded(session, edges.names).column}, std::move(list)},
           columns.location()};
 }

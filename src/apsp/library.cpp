@@ -100,7 +100,11 @@ struct PathWriter {
       if constexpr (std::is_integral_v<T>) datasets.front().missing = apsp::no_path<T>;
     });
     if (with_predecessors)
-      datasets.push_back({"predecessors", type_of<int32_t>, {sources(), vertices.end}, {own, vertices}});
+      datasets.push_back({"predecessors",
+                          type_of<int32_t>,
+                          {sources(), vertices.end},
+                          {own, vertices},
+                          apsp::no_predecessor});
     results.open(datasets);
 
     const std::vector<Range> rounds = plan_rounds();
@@ -168,6 +172,8 @@ PathResult solve_for_caller(Session& session, apsp::GivenGraph given, const Path
 }
 
 }  // namespace
+
+bool is_grid(double step) { return apsp::step_of_size(step).has_value(); }
 
 PathResult shortest_paths(Context& context, const Input& matrix, const PathOptions& options, Sink* sink) {
   Session& session = *Session::of(context);

@@ -104,7 +104,8 @@ Case dense_case(std::string name, int64_t vertices, int32_t heaviest) {
           [](int64_t size) { return std::pow(static_cast<double>(size), 2) * sizeof(int32_t); },
           [](Context& context, CaseSettings settings) {
             BlankSource no_edges(type_of<int64_t>, {0});
-            shortest_paths(context, {settings.size, no_edges, no_edges}, {.method = PathMethod::dense});
+            shortest_paths(context, {settings.size, no_edges, no_edges, {}, {"the generated graph"}},
+                           {.method = PathMethod::dense});
           },
           [=](Context& context, CaseSettings settings) {
             return std::make_unique<DenseTrial>(context, settings.size,

@@ -169,7 +169,7 @@ Case sparse_case(const std::string& name, const char* what, int64_t vertices, La
           fmt::format("the summary of {} with {} vertices", what, vertices),
           vertices,
           most_vertices,
-          [](int64_t size) { return 3e-9 * std::pow(static_cast<double>(size), 2); },
+          [](int64_t size) { return 1e-8 * std::pow(static_cast<double>(size), 2); },
           input_bytes,
           [=](Context& context, const CaseSettings& settings) { prepare(context, settings)->run(); },
           prepare,

@@ -31,10 +31,13 @@ PathOptions read_path_options(const Arguments& arguments) {
                                                              {"int64", type_of<int64_t>},
                                                              {"int32", type_of<int32_t>},
                                                              {"uint16", type_of<uint16_t>}});
+  const auto grid = arguments.positive_number("grid");
+  if (grid && !is_grid(*grid))
+    throw arguments.unsuitable("grid", "a power of two, or a decimal of at most 15 digits and 18 places");
   return {.method = method.value_or(PathMethod::automatic),
           .summary = wanted == "summary",
           .predecessors = wanted == "predecessors",
-          .grid = arguments.positive_number("grid"),
+          .grid = grid,
           .dtype = dtype.value_or(type_of<double>)};
 }
 
@@ -79,7 +82,7 @@ void run_apsp(Invocation& invocation) {
   const auto reading = invocation.world().timings().during(Phase::read);
   const io::Source source = invocation.input(invocation.arguments().operands().front());
   invocation.expect_heavy_work_on(source);
-  const io::Graph graph = io::read_graph(source, reading_options, logger);
+  io::Graph graph = io::read_graph(source, reading_options, logger);
   const int64_t vertices = graph.vertices.size();
   choose_vertices(invocation, graph.vertices, reading_options.reading, options);
   const int64_t values = count_values(vertices, options);
@@ -95,6 +98,7 @@ void run_apsp(Invocation& invocation) {
     found = io::shortest_paths(invocation.context(), graph, invocation.threads(), options, &output);
   };
   const auto review = [&] {
+    if (auto* const list = std::get_if<EdgeList>(&graph.weights)) *list = {};  // The job has its copy.
     const int64_t bytes_each = options.dtype.bytes + (options.predecessors ? int64_t{sizeof(int32_t)} : 0);
     invocation.output().expect_bytes(static_cast<double>(values) * static_cast<double>(bytes_each));
     return "";

@@ -25,8 +25,8 @@ void ApspOutput::open(const std::vector<Dataset>& datasets) {
 void ApspOutput::open_hdf5(const std::vector<Dataset>& datasets) {
   io::FileLayout layout{coordinates()};
   for (const auto& [name, type, shape, missing] : datasets)
-    layout.large.push_back(
-        {name, {{"sources", shape[0]}, {"vertices", shape[1]}}, type, {}, marker_of(type, missing)});
+    layout.large.push_back({name, {{"sources", shape[0]}, {"vertices", shape[1]}}, type});
+  layout.large.front().fill_value = marker_of(options_.dtype, no_path_);
   layout.large.front().attributes = {{"units", graph_.units}};
   writer_.emplace(output_.open_hdf5(layout));
 }

@@ -82,6 +82,8 @@ ColumnsInput ColumnsInput::open(const Invocation& invocation, const std::string&
   const auto row_choice = RowChoice::read(arguments);
   io::ReadOptions options = read_options(invocation);
   options.rounds_integers = command == "percentile";
+  if (arguments.text("axis").value_or("all") == "all")
+    options.of_values = options.of_keys = io::Holding::own_rows;
   const auto phase = invocation.world().timings().during(Phase::read);
   const io::Source source = invocation.input(operand);
   std::vector<io::KeyArray> keys =
@@ -122,10 +124,10 @@ std::string ColumnsInput::describe() const {
                      axis, list_axes(description()));
 }
 
-ColumnSources::ColumnSources(const ColumnsInput& input, int threads)
-    : values(*input.array, threads, input.axis) {
+ColumnSources::ColumnSources(const ColumnsInput& input, const io::ReadTeam& team)
+    : values(*input.array, team, input.axis) {
   for (const io::KeyArray& key : input.keys) {
-    Names& names = keys.emplace_back(*key.array, threads).names;
+    Names& names = keys.emplace_back(*key.array, team).names;
     names.column = [&key](int64_t /*column*/) { return key.array->description().name; };
     names.value = [&key](const void* element) {
       const std::string number =

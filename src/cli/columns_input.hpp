@@ -36,7 +36,7 @@ struct ColumnSources {
   io::ArraySource values;
   std::deque<io::ArraySource> keys;
 
-  ColumnSources(const ColumnsInput& input, int threads);
+  ColumnSources(const ColumnsInput& input, const io::ReadTeam& team);
   std::vector<Input> by() { return {keys.begin(), keys.end()}; }
 };
 

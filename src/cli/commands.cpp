@@ -50,12 +50,14 @@ std::string command_line(const Words& words) {
   return line;
 }
 
-/// Ranks that did different jobs would blend them, or wait for ever. Each may have its own threads.
+/// Ranks that did different jobs would blend them, or wait for ever. Each may have its own threads and
+/// scratch folder.
 void refuse_different_arguments(World& world, const std::string& command, const Arguments& arguments) {
   Words words{command};
   words.insert(words.end(), arguments.operands().begin(), arguments.operands().end());
   for (const auto& [name, value] : arguments.values()) {
-    if (name != "threads") words.push_back("--" + name + (value.empty() ? "" : '=' + value));
+    if (name != "threads" && name != "scratch")
+      words.push_back("--" + name + (value.empty() ? "" : '=' + value));
   }
   const std::string own = command_line(words);
   if (const std::string first = world.broadcast(own); first != own)

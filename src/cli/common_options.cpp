@@ -1,6 +1,7 @@
 #include "src/cli/common_options.hpp"
 #include "src/cli/input_options.hpp"
 
+#include <filesystem>
 #include <limits>
 
 namespace rankwise::cli {
@@ -15,6 +16,7 @@ OptionGroup options_of_every_command() {
               {"comm", "auto|nccl|mpi", "between GPUs; auto is NCCL if each rank has its own"},
               {"comm-timeout", "SECONDS", "how long a rank waits for the others (default 1800)"},
               {"memory", "SIZE", "a rank's limit for working data, such as 64M or 20G"},
+              {"scratch", "DIR", "for input that passes that limit (default: the temporary folder)"},
               {"threads", "N", "a rank's CPU threads (default: its share of the cores)"},
               {"report", "FILE", "write times, memory and the result as JSON"},
               {"config", "FILE", "read options from 'name = value' lines"},
@@ -30,8 +32,11 @@ MachineOptions machine_options(const Arguments& arguments) {
       "device", {{"auto", DeviceChoice::automatic}, {"gpu", DeviceChoice::gpu}, {"cpu", DeviceChoice::cpu}});
   const auto comm = arguments.choice<CommChoice>(
       "comm", {{"auto", CommChoice::automatic}, {"nccl", CommChoice::nccl}, {"mpi", CommChoice::mpi}});
+  const std::string scratch = arguments.text("scratch").value_or("");
+  if (std::error_code error; arguments.has("scratch") && !std::filesystem::is_directory(scratch, error))
+    throw arguments.unsuitable("scratch", "a folder that every host has");
   return {device.value_or(DeviceChoice::automatic), comm.value_or(CommChoice::automatic),
-          arguments.size("memory"), arguments.integer("threads", 1, most_threads)};
+          arguments.size("memory"), arguments.integer("threads", 1, most_threads), scratch};
 }
 
 OptionGroup options_for_long_runs() {

@@ -81,7 +81,7 @@ void run_group(Invocation& invocation) {
       statistics, [](Statistic each) { return each == Statistic::argmin || each == Statistic::argmax; });
   const ColumnsInput input = ColumnsInput::open(invocation, "group", tells_positions);
 
-  ColumnSources sources(input, invocation.threads());
+  ColumnSources sources(input, invocation.team());
   GroupOutput output(invocation, input, statistics);
   const auto work = [&] {
     group_by(invocation.context(), sources.values, sources.by(), {statistics}, &output);

@@ -69,6 +69,7 @@ std::vector<io::KeyArray> open_named(const Invocation& invocation, const std::st
     for_keys.claimed.insert(for_keys.claimed.end(), input.selection.begin(), input.selection.end());
     for_keys.claimed.insert(for_keys.claimed.end(), options.ignore.begin(), options.ignore.end());
     if (!is_own) for_keys.claimed.clear();
+    if (!is_own) for_keys.of_keys = io::Holding::all_rows;  // Its ranks' rows are not those of the values.
     std::vector<io::KeyArray> keys = io::open_keys(source, for_keys, invocation.logger(), is_own);
     if (is_own)
       options.claimed.insert(options.claimed.end(), source.selection.begin(), source.selection.end());

@@ -30,7 +30,7 @@ class Invocation {
   bool is_dry_run() const { return arguments_.has("dry-run"); }
 
   /// Collective. Those who read the inputs.
-  io::ReadTeam team() const { return io::ReadTeam::of(world_, machine_options_.threads); }
+  io::ReadTeam team() const { return io::ReadTeam::of(world_, machine_options_); }
 
   int threads() const { return session_->threads(); }
   const std::shared_ptr<io::OptionUse>& option_use() const { return option_use_; }

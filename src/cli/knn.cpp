@@ -95,8 +95,8 @@ void run_knn(Invocation& invocation) {
   if (checkpoint != nullptr)
     checkpoint->claim(identify(invocation.team(), input, *k, metric, label_option, weighting));
 
-  io::ArraySource data(*input.data, invocation.threads());
-  io::ArraySource queries(input.asked(), invocation.threads());
+  io::ArraySource data(*input.data, invocation.team());
+  io::ArraySource queries(input.asked(), invocation.team());
   KnnOutput output(invocation, input, metric, *k, predictions ? &*predictions : nullptr);
   const SearchOptions options{*k, weighting, label_option == "label" && invocation.output().is_hdf5(),
                               checkpoint};

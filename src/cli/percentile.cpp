@@ -52,7 +52,7 @@ void run_percentile(Invocation& invocation) {
           .value_or(Nan::skip)};
   const ColumnsInput input = ColumnsInput::open(invocation, "percentile");
 
-  ColumnSources sources(input, invocation.threads());
+  ColumnSources sources(input, invocation.team());
   PercentileOutput output(invocation, input, options.percents);
   PercentileResult found;
   const auto work = [&] {

@@ -56,7 +56,7 @@ void run_sort(Invocation& invocation) {
   invocation.output().expect_bytes(
       static_cast<double>(cells * (type.bytes + (datasets - 1) * int64_t{sizeof(int64_t)})));
 
-  ColumnSources sources(input, invocation.threads());
+  ColumnSources sources(input, invocation.team());
   SortOutput output(invocation, input, datasets);
   if (!invocation.run_job([&] { sort(invocation.context(), sources.values, options, &output); },
                           [&] { return input.describe(); }))

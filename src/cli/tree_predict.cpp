@@ -132,6 +132,7 @@ void run_tree_predict(Invocation& invocation) {
   if (operands.size() != 2) throw wrong_usage("tree predict takes a model and a source; see --help");
   const auto row_choice = RowChoice::read(arguments);
   io::ReadOptions options = read_options(invocation);
+  options.of_values = io::Holding::own_rows;
 
   const auto reading = invocation.world().timings().during(Phase::read);
   const io::Model model = io::read_model(invocation.input(operands.front()));
@@ -150,7 +151,7 @@ void run_tree_predict(Invocation& invocation) {
   if (queries.labels)
     truth.emplace(invocation.logger(), invocation.threads(), io::Classes(model.classes), *queries.labels);
 
-  io::ArraySource source(*queries.points, invocation.threads());
+  io::ArraySource source(*queries.points, invocation.team());
   PredictOutput output(invocation, model, rows);
   const PredictOptions wanted{invocation.output().is_hdf5(), model.tree().algorithm == TreeAlgorithm::id3};
   const auto describe = [&] {

@@ -40,7 +40,8 @@ class AttributeReader {
         logger_(invocation.logger()),
         categorical_(io::split_list(invocation.arguments().text("categorical").value_or(""))) {}
 
-  io::Features open(const io::ReadOptions& options) {
+  io::Features open(io::ReadOptions options) {
+    options.of_values = io::Holding::own_rows;
     if (!io::is_table(io::kind_of(source_))) return io::array_features(source_, options, logger_);
     const io::TablePointer opened = io::open_value_table(source_, options, logger_);
     const io::Table& table = *opened;
@@ -130,7 +131,7 @@ void run_tree_train(Invocation& invocation) {
   const io::Classes classes(data.labels.value(), invocation.threads());
   options.classes = classes.count();
 
-  io::ArraySource rows(*data.points, invocation.threads());
+  io::ArraySource rows(*data.points, invocation.team());
   rows.names.column = [&](int64_t column) { return data.schema.name(column); };
   const std::unique_ptr<rankwise::Source> labels = classes.as_source();
   std::optional<TreeModel> trained;

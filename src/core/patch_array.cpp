@@ -13,13 +13,15 @@ std::unique_ptr<PatchArray> PatchArray::allocate(Stream& stream, Description des
   return std::make_unique<PatchArray>(stream, std::move(description), std::move(patches), std::move(memory));
 }
 
-void PatchArray::copy_to(const Patch& to) const {
+bool PatchArray::holds(const Box& box) const {
   int64_t cells = 0;
-  for (const Patch& patch : patches_) {
-    copy_overlap(stream_, to, patch);
-    cells += volume(overlap(patch.box, to.box));
-  }
-  if (cells != volume(to.box)) throw Fault("internal error: a rank has read cells that lie on another");
+  for (const Patch& patch : patches_) cells += volume(overlap(patch.box, box));
+  return cells == volume(box);
+}
+
+void PatchArray::copy_to(const Patch& to) const {
+  if (!holds(to.box)) throw Fault("internal error: a rank has read cells that lie on another");
+  for (const Patch& patch : patches_) copy_overlap(stream_, to, patch);
 }
 
 void PatchArray::read(const Box& box, std::byte* to, int /*threads*/) {

@@ -23,6 +23,7 @@ class PatchArray final : public Array {
                                               const std::vector<Box>& boxes, Location location);
 
   const std::vector<Patch>& patches() const { return patches_; }
+  bool holds(const Box& box) const;
 
   void read(const Box& box, std::byte* to, int threads) override;
   bool copy_on_device(const Box& box, std::byte* to) override;

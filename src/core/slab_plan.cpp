@@ -86,7 +86,9 @@ std::optional<SlabPlan> plan_by_columns(const JobContext& context, const AxisLay
   const Range own = Partition(std::ssize(all), context.world.size()).share(context.world.rank());
   const std::vector<Box> slabs(all.begin() + own.begin, all.begin() + own.end);
   const Range rows{0, array.rows()};
-  return SlabPlan{false, slabs, widest_of(slabs), rows, {rows}};
+  const int64_t widest = widest_of(slabs);
+  return SlabPlan{false, slabs,  widest,
+                  rows,  {rows}, context.device.memory_limit() - needs.fixed - widest * needs.per_column};
 }
 
 SlabPlan plan_by_rows(const JobContext& context, const AxisLayout& array, int64_t most_columns,

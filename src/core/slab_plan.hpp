@@ -47,6 +47,7 @@ struct SlabPlan {
   int64_t widest = 0;      ///< The columns of the largest of them.
   Range rows;
   std::vector<Range> batches;  ///< Of `rows`: those in memory at one time.
+  int64_t spare_bytes = 0;     ///< Of a rank's memory, beside what the slabs need.
 
   std::string describe(const AxisLayout& array) const;
 };

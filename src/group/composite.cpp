@@ -16,7 +16,8 @@ Composite::Composite(const JobContext& context, const std::vector<Array*>& colum
              .shape = columns.front()->description().shape,
              .type = type_of<int64_t>,
              .marker = missing_code,
-             .shards = columns.front()->description().shards}) {
+             .shards = columns.front()->description().shards,
+             .is_confined = columns.front()->description().is_confined}) {
   int128 codes = 1;
   for (Array* const column : columns) {
     Place place{column, count_keys(context, *column).keys};

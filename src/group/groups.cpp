@@ -2,6 +2,7 @@
 // the end.
 #include "src/group/groups.hpp"
 
+#include "comm/partition.hpp"
 #include "src/core/device_stager.hpp"
 #include "src/group/key_range_owner.hpp"
 
@@ -12,6 +13,18 @@ namespace {
 constexpr int64_t parts_of_memory = 8;
 constexpr int64_t gpu_batch_bytes = int64_t{256} << 20;
 constexpr int64_t cpu_batch_bytes = int64_t{16} << 20;
+
+/// This rank's cells: some rows, or some columns if ranks that shared the rows would inflate the same chunks.
+Box own_cells(const World& world, const AxisLayout& along) {
+  const Box of_rows = along.box(whole(along.other_axes()), along.own_rows(world));
+  if (along.chunk_shape.empty() || !along.shards.empty() || along.shape.size() == 1) return of_rows;
+  const int64_t other = along.axis == 0 ? 1 : 0;  // along which a rank's columns are a run
+  const Box tiles = tiles_touching(whole(along.shape), along.chunk_shape);
+  if (tiles[along.axis].size() >= std::min<int64_t>(4 * world.size(), tiles[other].size())) return of_rows;
+  Box own = tiles;
+  own[other] = Partition(tiles[other].size(), world.size()).share(world.rank());
+  return overlap(cells_of_tiles(own, along.chunk_shape), whole(along.shape));
+}
 
 }  // namespace
 
@@ -55,13 +68,13 @@ Groups groups_of_array(const JobContext& context, Array& values, const AxisLayou
                        Tracking tracking) {
   const KeyFormat value_format = values.description().key_format();
   const KeyFormat key_format = keys.description().key_format();
-  const Range rows = along.own_rows(context.world);
+  const Box own = own_cells(context.world, along);
+  const Range rows = own[along.axis];
   const Box all_columns = whole(along.other_axes());
 
   // Batches follow the order of the file, and take whole chunks if those fit.
   const int64_t cell_bytes =
       value_format.type.bytes + ceil_div(key_format.type.bytes, strides_of(along.shape)[along.axis]);
-  const Box own = along.box(all_columns, rows);
   const bool is_in_place = values.find_on_device(own) != nullptr && keys.find_on_device({rows}) != nullptr;
   const int64_t wanted =
       is_in_place ? volume(own)

@@ -33,6 +33,12 @@ void KeyColumns::write_from_device(const BoxSink& sink, Range groups, Span<uint6
   sink.from_device(0, {groups}, elements.span().address());
 }
 
+std::vector<Array*> arrays_of(const std::vector<InputArray>& keys) {
+  std::vector<Array*> arrays(keys.size());
+  std::ranges::transform(keys, arrays.begin(), [](const InputArray& key) { return key.array.get(); });
+  return arrays;
+}
+
 void announce_groups(const Logger& logger, const KeySink& take, const GroupKeys& keys) {
   if (keys.rows_without_key > 0)
     logger.notice(fmt::format("dropped {} without a key", counted(keys.rows_without_key, "row")));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "src/core/device_stager.hpp"
+#include "src/core/library/input_array.hpp"
 #include "src/group/composite.hpp"
 
 namespace rankwise::group {
@@ -33,6 +34,8 @@ class KeyColumns {
   std::vector<Array*> columns_;
   std::unique_ptr<Composite> composite_;
 };
+
+std::vector<Array*> arrays_of(const std::vector<InputArray>& keys);
 
 /// Calls `take`, after a notice of the rows that have no key.
 void announce_groups(const Logger& logger, const KeySink& take, const GroupKeys& keys);

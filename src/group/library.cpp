@@ -27,19 +27,6 @@ struct KeyedInput {
     }
   }
 
-  /// Collective.
-  void gather_all_rows(Session& session) {
-    const Range rows{0, values.rows()};
-    values.gather(session, {values.box_of(rows)});
-    for (InputArray& key : keys) key.gather(session, {{rows}});
-  }
-
-  std::vector<Array*> key_arrays() const {
-    std::vector<Array*> arrays(keys.size());
-    std::ranges::transform(keys, arrays.begin(), [](const InputArray& key) { return key.array.get(); });
-    return arrays;
-  }
-
   /// Collective. Returns the shape [group][columns].
   Shape write_keys(const group::GroupKeys& groups, ResultWriter& results) const {
     std::vector<ResultWriter::Dataset> datasets;
@@ -98,7 +85,7 @@ GroupResult group_by(Context& context, const Input& values, const std::vector<In
       into.statistics =
           results.open(datasets_of(distinct, input.values.description(), input.write_keys(groups, results)));
     };
-    group::group_by(job, *input.values.array, layout, input.key_arrays(), distinct, into);
+    group::group_by(job, *input.values.array, layout, group::arrays_of(input.keys), distinct, into);
     result.keys = input.take_keys(results);
     for (const Statistic statistic : distinct.stats)
       result.stats[statistic] = results.take(name_of(statistic));
@@ -117,7 +104,6 @@ PercentileResult percentiles(Context& context, const Input& values, const std::v
     session.announce_plan(fmt::format("ranks take whole groups, each within the {} on a rank\n",
                                       readable_bytes(job.device.memory_limit())));
 
-    input.gather_all_rows(session);
     ResultWriter results(session, sink, input.values.location);
     int64_t rows_without_key = 0;
     BoxSink into;
@@ -125,8 +111,7 @@ PercentileResult percentiles(Context& context, const Input& values, const std::v
       rows_without_key = groups.rows_without_key;
       into = results.open(percentile::datasets_of(options, input.write_keys(groups, results)));
     };
-    group::percentiles_of_groups(job, *input.values.array, AxisLayout::of(*input.values.array),
-                                 input.key_arrays(), options, take_keys, into);
+    group::percentiles_of_groups(session, input.values, input.keys, options, take_keys, into);
     return PercentileResult{results.take("percentiles"), results.take("count"), input.take_keys(results),
                             rows_without_key};
   });

@@ -133,13 +133,24 @@ std::vector<Tile> plan_tiles(const JobContext& context, const AxisLayout& along,
 
 }  // namespace
 
-void percentiles_of_groups(const JobContext& context, Array& values, const AxisLayout& along,
-                           const std::vector<Array*>& keys, const PercentileOptions& options,
-                           const KeySink& take_keys, const BoxSink& sink) {
-  const KeyColumns key_columns(context, keys);
+void percentiles_of_groups(Session& session, InputArray& input, std::vector<InputArray>& keys,
+                           const PercentileOptions& options, const KeySink& take_keys, const BoxSink& sink) {
+  const JobContext context = session.context();
+  const Range all_rows{0, input.rows()};
+  for (InputArray& key : keys) key.gather(session, {{all_rows}}, context.device.memory_left() / 32);
+  const KeyColumns key_columns(context, arrays_of(keys));
   const KeyCounts key_counts = count_keys(context, key_columns.array());
+  const AxisLayout along = AxisLayout::of(input.description());
   const std::vector<Tile> tiles =
-      plan_tiles(context, along, values.description().type, key_counts, std::ssize(options.percents));
+      plan_tiles(context, along, input.description().type, key_counts, std::ssize(options.percents));
+  std::vector<Box> boxes;
+  for (const Tile& tile : tiles) {
+    if (boxes.empty() || boxes.back() != along.box(tile.slab, all_rows))
+      boxes.push_back(along.box(tile.slab, all_rows));
+  }
+  input.gather(session, boxes, context.device.memory_left() / 16);
+  Array& values = *input.array;
+
   const int64_t groups = std::ssize(key_counts.keys);
   const Range own = Partition(groups, context.world.size()).share(context.world.rank());
   const auto write_keys = [&](const BoxSink& to) {

@@ -6,10 +6,9 @@
 
 namespace rankwise::group {
 
-/// Collective. Each rank must be able to read all rows. Refuses a group of which one column does not fit a
-/// rank.
-void percentiles_of_groups(const JobContext& context, Array& values, const AxisLayout& along,
-                           const std::vector<Array*>& keys, const PercentileOptions& options,
-                           const KeySink& take_keys, const BoxSink& sink);
+/// Collective. A rank is brought all keys, and all rows of its columns. Refuses a group of which one column
+/// does not fit a rank.
+void percentiles_of_groups(Session& session, InputArray& input, std::vector<InputArray>& keys,
+                           const PercentileOptions& options, const KeySink& take_keys, const BoxSink& sink);
 
 }  // namespace rankwise::group

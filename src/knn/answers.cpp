@@ -13,7 +13,7 @@ constexpr int64_t values_at_once = 1 << 20;
 
 std::vector<double> read_targets(Session& session, InputArray given) {
   const Box all{{0, given.rows()}};
-  given.gather(session, {all});
+  if (given.description().is_confined) given.gather(session, {all});
   const ArrayPointer array = widened(std::move(given.array), type_of<double>);
   std::vector<double> targets = read_values<double>(*array, all, session.threads());
   const auto flawed = std::ranges::find_if(targets, [](double target) { return !std::isfinite(target); });
@@ -28,6 +28,8 @@ std::vector<double> read_targets(Session& session, InputArray given) {
 Known Known::read(Session& session, const IndexOptions& options, const InputArray& points) {
   if (options.label && options.target)
     throw wrong_usage("an index has labels or targets, and not both") | Remedy{"target", "unset {}"};
+  if (options.classes && !options.label)
+    throw wrong_usage("an index without labels has no classes") | Remedy{"classes", "unset {}"};
   if (!options.label && !options.target) return {};
   InputArray given = options.label ? InputArray::of_rows(session, *options.label, "label")
                                    : InputArray::of_rows(session, *options.target, "target");

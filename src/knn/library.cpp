@@ -22,6 +22,7 @@ ArrayPointer copy_own_share(Session& session, InputArray points) {
   Array::Description description = coordinates->description();
   for (int rank = 0; context.world.size() > 1 && rank < context.world.size(); ++rank)
     description.shards.push_back(shares.share(rank));
+  description.is_confined = !description.shards.empty();
 
   const bool is_large = volume(own) * description.type.bytes > context.device.memory_limit() / 2;
   const Location location = is_large ? points.location : location_of(context.stream());
@@ -62,7 +63,7 @@ struct NeighborIndex::State {
       const auto problem = knn::Problem::of(points.description(),
                                             asked.array ? &asked.description() : nullptr, metric, options.k);
       const JobContext job = held->start(problem.core_seconds());
-      if (queries == nullptr && !points.description().shards.empty()) asked = gather_points(*held);
+      if (queries == nullptr && points.description().is_confined) asked = gather_points(*held);
       return answer(*held, job, problem, asked.array ? asked : points, options, sink);
     });
   }
@@ -82,7 +83,7 @@ struct NeighborIndex::State {
     const int64_t width = points.description().shape[1];
     if (const int64_t own = asked.description().shape[1]; own != width)
       throw bad_input("the queries have {}, and the points {}", counted(own, "coordinate"), width);
-    asked.gather(held, {asked.box_of({0, asked.rows()})});
+    if (asked.description().is_confined) asked.gather(held, {asked.box_of({0, asked.rows()})});
     asked.array = as_coordinates(std::move(asked.array));
     return asked;
   }

@@ -31,7 +31,13 @@ PercentileResult percentiles(Context& context, const Input& values, const Percen
                                                        std::ssize(options.percents));
     session.announce_plan(plan.describe(layout));
 
-    if (!plan.is_spread) input.gather(session, boxes_read_by(plan, layout));
+    // A lone slab is read where it is dealt, and so takes no more memory there.
+    const std::vector<Box> boxes = boxes_read_by(plan, layout);
+    const bool has_lone_slab = boxes.size() == 1 && plan.batches.size() == 1;
+    if (!plan.is_spread || !input.description().is_confined)
+      input.gather(
+          session, boxes,
+          has_lone_slab ? volume(boxes.front()) * input.description().type.bytes : plan.spare_bytes / 2);
     ResultWriter results(session, sink, input.location);
     percentile::percentiles_of_array(job, *input.array, AxisLayout::of(*input.array), plan, options,
                                      results.open(percentile::datasets_of(options, layout.other_axes())));
@@ -62,7 +68,7 @@ SortResult sort(Context& context, const Input& values, const SortOptions& option
     ResultWriter results(session, sink, input.location);
     const BoxSink into = results.open(datasets);
     if (input.rows() > 0) {
-      input.gather(session, boxes_read_by(plan, layout));
+      input.gather(session, boxes_read_by(plan, layout), plan.spare_bytes / 2);
       percentile::sort_array(job, *input.array, layout, plan, options, into);
       input.array.reset();
     }

@@ -35,6 +35,9 @@ bool counts_add_up(const Tree& tree, int64_t parent) {
 }  // namespace
 
 std::string find_flaw(const Tree& tree) {
+  if (static_cast<size_t>(tree.algorithm) >= algorithm_names.size() ||
+      static_cast<size_t>(tree.criterion) >= criterion_names.size())
+    return "its algorithm or its criterion is unknown";
   if (tree.nodes.empty() || tree.values.size() != tree.nodes.size() ||
       int128{tree.size()} * tree.classes != std::ssize(tree.counts))
     return "its lists do not fit its nodes";

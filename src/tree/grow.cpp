@@ -143,8 +143,10 @@ double Problem::core_seconds() const {
   return static_cast<double>(rows * columns()) * (2e-8 + 1e-8 * depth);
 }
 
+int64_t Problem::spare_bytes(int ranks, int64_t memory) const { return memory - planned_bytes(*this, ranks); }
+
 void Problem::require_memory(int ranks, int64_t memory) const {
-  if (planned_bytes(*this, ranks) <= memory) return;
+  if (spare_bytes(ranks, memory) >= 0) return;
   throw out_of_resources("{} of {} need {} on a rank, which has {}", counted(columns(), "attribute"),
                          counted(rows, "row"), readable_bytes(planned_bytes(*this, ranks)),
                          readable_bytes(memory)) |

@@ -20,6 +20,7 @@ struct Problem {
 
   /// Refuses attributes and labels that do not fit `memory`. The size of the tree cannot be foreseen.
   void require_memory(int ranks, int64_t memory) const;
+  int64_t spare_bytes(int ranks, int64_t memory) const;
   std::string describe_plan(int ranks) const;
 };
 

@@ -8,6 +8,7 @@
 
 #include "rankwise/error.hpp"
 #include "src/core/base/widening.hpp"
+#include "src/core/library/agreement.hpp"
 #include "src/core/library/result_writer.hpp"
 #include "src/tree/flaws.hpp"
 #include "src/tree/lists_on_gpu.hpp"
@@ -63,7 +64,8 @@ TreeModel train_tree(Context& context, const Input& rows, const Input& labels, c
     session.announce_plan(fmt::format("method: {} by {}\n{}", name_of(rules.algorithm),
                                       name_of(rules.criterion), problem.describe_plan(job.world.size())));
 
-    points.gather(session, {{{0, problem.rows}, problem.own_columns(job.world)}});
+    points.gather(session, {{{0, problem.rows}, problem.own_columns(job.world)}},
+                  problem.spare_bytes(job.world.size(), job.device.memory_limit()) / 4);
     points.array = as_coordinates(std::move(points.array));
     const tree::DeviceLabels encoded = tree::load_labels(session, std::move(given_labels), options.classes);
     problem.classes = std::ssize(encoded.classes);
@@ -120,6 +122,8 @@ PredictResult TreeModel::predict(Context& context, const Input& rows, const Pred
   const std::string request = fmt::format("predict of {} classes, probabilities {}, nodes {}", model.classes,
                                           options.probabilities, options.nodes);
   return session.call(request, [&] {
+    require_same_lists(session.world(), "their trees", model.nodes, model.values, model.counts,
+                       model.are_categories, state_->labels);
     InputArray points = InputArray::of_points(session, rows, "rows");
     if (const int64_t width = points.description().shape[1]; width != model.columns())
       throw bad_input("the rows have {}, and the tree was trained on {}", counted(width, "column"),

@@ -62,7 +62,7 @@ DeviceLabels load_labels(Session& session, InputArray labels, std::optional<int6
   const JobContext context = session.context();
   check_labels(labels.description(), classes);
   const Box all{{0, labels.rows()}};
-  labels.gather(session, {all});
+  if (labels.description().is_confined) labels.gather(session, {all});
   if (classes && !labels.description().marker) {
     const BlockBuffer stored(context.device, labels.description().type, labels.rows(), 1);
     const Buffer<uint32_t> strays(context.device, 1);

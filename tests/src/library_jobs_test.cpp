@@ -237,6 +237,10 @@ TEST_P(LibraryOnRanks, AStoredTreePredictsAsTheTrainedOne) {
     EXPECT_EQ(found.prediction.to_vector<int64_t>(), (Rows<int64_t>{3, 1, {11, 13, 10}}).slice(own(3)));
     EXPECT_EQ(found.nodes.to_vector<int64_t>(), (Rows<int64_t>{3, 1, {3, 1, 0}}).slice(own(3)));
     EXPECT_THROW(TreeModel(tree, {1, 2}), InputError);
+    tree.values.back() += world().rank();
+    if (world().size() > 1) {
+      EXPECT_THROW(TreeModel(tree).predict(library(), give(rows)), InputError);
+    }
     tree.nodes.front().first_child = 2;
     EXPECT_THROW(TreeModel{tree}, InputError);
   });

@@ -108,8 +108,10 @@ class Array {
     /// Whether `marker` is just netCDF's default fill, which seldom occurs.
     bool has_default_marker = false;
 
-    /// The rows of axis 0 that each rank can read. Empty if all can read all.
+    /// The rows that each rank has at hand: those of axis 0 in a reader, and of the row axis in a job. Empty
+    /// if all have all.
     std::vector<Range> shards = {};
+    bool is_confined = false;  ///< Whether a rank cannot read the rows of others at all.
 
     Names names = {};  ///< A caller's, which go before those above.
 

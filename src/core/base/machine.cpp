@@ -72,7 +72,7 @@ void print_banner(const JobContext& context, const HostShare& host, const Placem
 }  // namespace
 
 Machine::Machine(World& world, const Logger& logger, const MachineOptions& options, double core_seconds)
-    : world_(world), logger_(logger) {
+    : world_(world), logger_(logger), scratch_(options.scratch) {
   const auto phase = world.timings().during(Phase::startup);
 
   const HostShare host = share_host(world);

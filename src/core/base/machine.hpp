@@ -14,6 +14,7 @@ struct MachineOptions {
   CommChoice comm = CommChoice::automatic;
   std::optional<int64_t> memory;
   std::optional<int> threads;
+  std::string scratch = {};
   /// In another's program: its stream. The GPU is then the thread's current one, and half the memory is left.
   std::optional<CUstream_st*> borrowed_stream = {};
 };
@@ -33,7 +34,11 @@ class Machine {
   /// `DeviceChoice::automatic` judges whether starting the GPUs pays. Prints the banner.
   Machine(World& world, const Logger& logger, const MachineOptions& options, double core_seconds);
 
-  JobContext context() const { return {world_, *device_, *transport_, logger_, host_buffer_bytes_}; }
+  JobContext context() const {
+    return {world_,  *device_,           *transport_,
+            logger_, host_buffer_bytes_, device_->is_gpu() ? host_bytes_ / 2 : 0,
+            scratch_};
+  }
   /// For a dry run.
   std::string describe_host_memory() const;
 
@@ -44,6 +49,7 @@ class Machine {
  private:
   World& world_;
   const Logger& logger_;
+  std::string scratch_;
   Placement placement_;
   int64_t host_bytes_ = 0;
   int64_t host_buffer_bytes_ = 0;

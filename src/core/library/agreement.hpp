@@ -19,4 +19,15 @@ inline void require_same(World& world, const std::string& what, const std::strin
                     longest, rank, texts[rank], longest);
 }
 
+/// Collective. The same for lists, whose items have no padding.
+template <class... Lists>
+void require_same_lists(World& world, const std::string& what, const Lists&... lists) {
+  if (world.size() == 1) return;
+  size_t checksum = 0;
+  for (const std::span bytes : {std::as_bytes(std::span(lists))...})
+    checksum = 31 * checksum +
+               std::hash<std::string_view>()({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+  require_same(world, what, fmt::format("the checksum {:x}", checksum));
+}
+
 }  // namespace rankwise

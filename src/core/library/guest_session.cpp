@@ -106,10 +106,10 @@ GuestSession::GuestSession(MPI_Comm communicator, ContextOptions options) : opti
     require_same(
         world, "their device and comm",
         fmt::format("{} and {}", static_cast<int>(options_.device), static_cast<int>(options_.comm)));
-    machine_.emplace(
-        world, logger_,
-        MachineOptions{options_.device, options_.comm, options_.memory, options_.threads, options_.stream},
-        std::numeric_limits<double>::infinity());
+    machine_.emplace(world, logger_,
+                     MachineOptions{options_.device, options_.comm, options_.memory, options_.threads,
+                                    options_.scratch, options_.stream},
+                     std::numeric_limits<double>::infinity());
     if (callers_error_) throw Refusal(ExitStatus::stopped, "a callback has thrown");
     // Some jobs vote only if they can be cancelled, so all ranks or none must ask.
     const bool has_callback =

@@ -2,10 +2,11 @@
 
 #include <fmt/ranges.h>
 
-#include "comm/partition.hpp"
 #include "src/core/base/widening.hpp"
+#include "src/core/deal.hpp"
 #include "src/core/library/agreement.hpp"
 #include "src/core/redistribute.hpp"
+#include "src/core/slab_plan.hpp"
 
 namespace rankwise {
 namespace {
@@ -112,6 +113,23 @@ class SourceArray final : public Array {
   size_t axes_;
 };
 
+/// Collective. Empty unless the source names them.
+std::vector<Range> shards_of(World& world, const Source::Layout& layout, const std::string& label) {
+  const std::vector<Range> shards = world.all_gather_joined(
+      layout.own_rows ? std::vector{Range{layout.own_rows->first, layout.own_rows->second}}
+                      : std::vector<Range>());
+  if (shards.empty()) return {};
+  int64_t end = 0;
+  const auto follows = [&](Range rows) {
+    return std::exchange(end, rows.end) == rows.begin && rows.end >= rows.begin;
+  };
+  if (std::ssize(shards) != world.size() || !std::ranges::all_of(shards, follows) ||
+      end != layout.shape[layout.row_axis])
+    throw wrong_usage("{}: the ranks' `own_rows` must follow one another, from the first row to the last",
+                      label);
+  return world.size() > 1 ? shards : std::vector<Range>();
+}
+
 InputArray open_source(Session& session, Source& source, std::string label, Reading reading) {
   World& world = session.world();
   Source::Layout layout;
@@ -126,8 +144,9 @@ InputArray open_source(Session& session, Source& source, std::string label, Read
       layout.row_axis < 0 || layout.row_axis > last)
     throw wrong_usage("{}: `row_axis` is from 0 to {}, not {}", label, last, layout.row_axis);
   const Packing packing = layout.packing.value_or(Packing{});
-  if (layout.first_row < 0 || !std::isfinite(packing.scale) || !std::isfinite(packing.offset))
-    throw wrong_usage("{}: `first_row` is negative, or `packing` is not finite", label);
+  if (layout.first_row < 0 || layout.first_row > INT64_MAX - layout.shape[layout.row_axis] ||
+      !std::isfinite(packing.scale) || !std::isfinite(packing.offset))
+    throw wrong_usage("{}: `first_row` is out of range, or `packing` is not finite", label);
   require_same(world, label,
                summarise("a source", layout.type, layout.shape, layout.missing) +
                    fmt::format(" in chunks of [{}], along axis {} from row {}, times {} plus {}",
@@ -143,8 +162,9 @@ InputArray open_source(Session& session, Source& source, std::string label, Read
   description.row_axis = layout.row_axis;
   description.axes[layout.row_axis].first = layout.first_row;
   description.names = guarded(session, layout.names);
+  if (reading != Reading::whole) description.shards = shards_of(world, layout, label);
   return {std::make_unique<SourceArray>(session, source, description, axes),
-          Partition(layout.shape[layout.row_axis], world.size()).share(world.rank())};
+          AxisLayout::of(description).own_rows(world)};
 }
 
 InputArray open_view(const JobContext& context, const View& view, const std::string& label, Reading reading) {
@@ -172,6 +192,7 @@ InputArray open_view(const JobContext& context, const View& view, const std::str
   }
   Array::Description description = describe_input(label, shape, view.type, view.missing);
   description.shards = shards;
+  description.is_confined = !shards.empty();
   return {std::make_unique<PatchArray>(context.stream(), description, std::vector{patch}), patch.box.front(),
           view.location};
 }
@@ -231,19 +252,25 @@ void InputArray::require_one_for_each_row_of(const InputArray& other) const {
     throw bad_input("{}: the shape is {}, but {} has {}, and each needs one", own.label,
                     fmt::join(own.shape, " x "), other.description().label, counted(other.rows(), "row"));
   }
+  if (!own.is_confined || !other.description().is_confined) return;
   const std::vector<Range>& shards = other.description().shards;
-  for (size_t rank = 0; rank < std::min(own.shards.size(), shards.size()); ++rank) {
+  for (size_t rank = 0; rank < shards.size(); ++rank) {
     if (own.shards[rank] == shards[rank]) continue;
     throw bad_input("{}: rank {} gives {} for {} of {}", own.label, rank, own.shards[rank].size(),
                     counted(shards[rank].size(), "row"), other.description().label);
   }
 }
 
-void InputArray::gather(Session& session, const std::vector<Box>& boxes) {
-  if (description().shards.empty()) return;
+void InputArray::gather(Session& session, const std::vector<Box>& boxes, int64_t room) {
+  if (description().shards.empty() && description().chunk_shape.empty()) return;
   const JobContext context = session.context();
+  if (!description().is_confined) {
+    array = deal(context, std::move(array), boxes, room);
+    return;
+  }
   Array::Description moved = description();
   moved.shards.clear();
+  moved.is_confined = false;
   const std::vector<Patch>& held = static_cast<const PatchArray&>(*array).patches();
   const bool has_all =
       std::ranges::all_of(boxes, [&](const Box& box) { return overlap(box, held.front().box) == box; });

@@ -38,8 +38,9 @@ struct InputArray {
   /// Refuses unless this has one value for each row of `other`.
   void require_one_for_each_row_of(const InputArray& other) const;
 
-  /// Collective. Brings `boxes` here from the ranks that have them. No others can be read afterwards.
-  void gather(Session& session, const std::vector<Box>& boxes);
+  /// Collective. Brings `boxes` here from the ranks that have or read them. No others are to be read
+  /// afterwards. Those of a source may take `room` bytes of the device's memory.
+  void gather(Session& session, const std::vector<Box>& boxes, int64_t room = 0);
 };
 
 }  // namespace rankwise

@@ -44,7 +44,7 @@ void check_labels(const Array::Description& labels, std::optional<int64_t> class
 EncodedLabels encode_labels(Session& session, InputArray labels, std::optional<int64_t> classes) {
   const Array::Description given = labels.description();
   check_labels(given, classes);
-  labels.gather(session, {{{0, labels.rows()}}});
+  if (labels.description().is_confined) labels.gather(session, {{{0, labels.rows()}}});
   EncodedLabels encoded{std::vector<int64_t>(classes.value_or(0)), std::vector<uint32_t>(labels.rows())};
   if (classes) {
     std::iota(encoded.classes.begin(), encoded.classes.end(), 0);

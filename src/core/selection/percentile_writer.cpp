@@ -36,7 +36,7 @@ void PercentileWriter::write(const Box& slab, std::optional<Range> groups, const
     if (nan_ == Nan::error) {
       // A slab is a run of the columns.
       const int64_t column = offset_in(whole(along_.other_axes()), slab) + cell % width;
-      if (along_.shards.empty()) throw name_missing_value(column);
+      if (!array_.description().is_confined) throw name_missing_value(column);
       throw bad_input("{}: column {} lacks {}", array_.description().label, column,
                       counted(missing, "value")) |
           other_rule();
@@ -55,7 +55,7 @@ Refusal PercentileWriter::name_missing_value(int64_t column) const {
   const Array::Description& array = array_.description();
   return bad_input("{}: column {} lacks {}, first in row {} counting from 0", array.label,
                    name_column(array, along_.axis, column), counted(missing.count, "value"),
-                   array.axes[along_.axis].first + missing.first[along_.axis]) |
+                   array.row_number(missing.first[along_.axis])) |
          other_rule();
 }
 

@@ -36,13 +36,13 @@ class Checkpoint {
   virtual std::string name() const { return "the checkpoint"; }
   virtual State state() const = 0;
   virtual void read(int64_t offset, std::span<std::byte> bytes) = 0;
-  /// Whole rows. Each is written once, by one rank.
+  /// Whole rows. Each is written by one rank, and once until the next commit.
   virtual void write(int64_t offset, std::span<const std::byte> rows, int64_t row_bytes) = 0;
 
   // These run on all ranks.
 
-  /// Is asked after each step, and while the finished result is handed over. The latest answer in the list
-  /// that any rank gives counts. To stop is to save, and then to throw `Cancelled`.
+  /// Is asked after each step, and after one also while the finished result is handed over. Of the ranks'
+  /// answers, the last in the list counts. To stop is to save, and then to throw `Cancelled`.
   virtual Due what_is_due(bool is_finished) = 0;
   /// So many more bytes will be written.
   virtual void reserve(double /*bytes*/) {}

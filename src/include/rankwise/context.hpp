@@ -8,6 +8,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include "rankwise/types.hpp"
@@ -25,6 +26,8 @@ struct ContextOptions {
   /// Bytes of working memory on each rank. By default half of what is free.
   std::optional<int64_t> memory = {};
   std::optional<int> threads = {};
+  /// The folder for input that is passed between ranks and does not fit. By default the temporary one.
+  std::string scratch = {};
 
   // These run on the calling thread, and may differ between ranks. If one throws, the call is cancelled, and
   // its rank gets that exception.

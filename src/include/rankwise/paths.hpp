@@ -48,12 +48,15 @@ struct PathResult {
   } path;
 };
 
+/// Whether `step` can be a `grid`: a power of two, or a decimal of at most 15 digits and 18 places.
+RANKWISE_API bool is_grid(double step);
+
 /// Collective. `matrix` is square, with the weight from row to column. 0, +infinity and missing values are no
 /// edges.
 RANKWISE_API PathResult shortest_paths(Context& context, const Input& matrix, const PathOptions& options = {},
                                        Sink* sink = nullptr);
 
-/// Collective.
+/// Collective. The edges have been copied by the time of the plan.
 RANKWISE_API PathResult shortest_paths(Context& context, const Edges& edges, const PathOptions& options = {},
                                        Sink* sink = nullptr);
 

@@ -1,10 +1,10 @@
 // A result that is taken as the job goes, and so need not fit in memory.
 //
-//   struct Printer : rankwise::Sink {
+//   struct Writer : rankwise::Sink {
 //     void write(const std::string& dataset, rankwise::Indices start, rankwise::Indices count,
 //                const void* values) override { ... }
-//   } printer;
-//   rankwise::sort(context, source, {}, &printer);
+//   } writer;
+//   rankwise::sort(context, source, {}, &writer);
 #pragma once
 
 #include "rankwise/source.hpp"
@@ -35,8 +35,9 @@ class Sink {
 
   /// Neighbours and paths come in rounds, and this runs on all ranks after each.
   virtual void end_round() {}
-  /// If so, in a round a rank writes each dataset at most once, and its rows follow those of lower ranks and
-  /// of earlier rounds. That suits text, but may have the ranks wait for one another.
+  /// For neighbours and paths alone; other jobs write in any order. If so, in a round a rank writes each
+  /// dataset at most once, and its rows follow those of lower ranks and of earlier rounds. That suits text,
+  /// but may have the ranks wait for one another.
   virtual bool needs_order() const { return false; }
 };
 

@@ -26,7 +26,7 @@ struct Names {
   /// Columns are counted in C order over all axes but that of the rows. A graph's are its vertices.
   std::function<std::string(int64_t column)> column = {};
   std::function<int64_t(int64_t row)> row = {};
-  /// Of a key, as it is stored.
+  /// Of a key, as it is stored. A group is named only if all its keys are.
   std::function<std::string(const void* element)> value = {};
 };
 
@@ -42,8 +42,11 @@ class Source {
     std::optional<Packing> packing = {};
     /// The axis that counts the rows. For neighbours, trees and paths it is 0.
     int64_t row_axis = 0;
-    int64_t first_row = 0;  ///< The number that results give row 0.
+    int64_t first_row = 0;  ///< The number that row 0 has among indices and neighbours.
     Names names = {};
+    /// The rows, from the first up to the second, that this rank reads more cheaply than others do. The
+    /// ranks' follow one another. Jobs then have each read its own, and pass them on.
+    std::optional<std::pair<int64_t, int64_t>> own_rows = {};
   };
 
   Source() = default;
@@ -58,7 +61,7 @@ class Source {
 };
 
 /// Rows are numbered in rank order. Where a result has a row for each row of a source, the ranks get
-/// consecutive shares of nearly equal size.
+/// their `own_rows`, or else consecutive shares of nearly equal size.
 using Input = std::variant<View, std::reference_wrapper<Source>>;
 
 }  // namespace rankwise

@@ -79,7 +79,7 @@ struct TreeNode {
   int64_t feature = -1;  ///< None for a leaf.
   int64_t children = 0;
   int64_t first_child = 0;
-  int64_t missing = -1;  ///< The child that takes missing values, if any does.
+  int64_t missing = -1;  ///< The child that takes missing values. In ID3 it is the last, or none.
   /// In CART, numbers up to this go left, or else this category does. NaN stands for all that are not
   /// missing.
   double threshold = std::numeric_limits<double>::quiet_NaN();

@@ -3,6 +3,7 @@
 
 #include "rankwise/source.hpp"
 #include "src/core/base/array.hpp"
+#include "src/io/sources/read_team.hpp"
 
 namespace rankwise::io {
 
@@ -10,7 +11,7 @@ class ArraySource final : public rankwise::Source {
  public:
   /// `array` must outlive it. Messages name its columns only if it has names for them, or `row_axis` is
   /// given.
-  ArraySource(Array& array, int threads, std::optional<int64_t> row_axis = {});
+  ArraySource(Array& array, const ReadTeam& team, std::optional<int64_t> row_axis = {});
 
   Names names;
 
@@ -20,6 +21,7 @@ class ArraySource final : public rankwise::Source {
  private:
   Array& array_;
   int threads_;
+  int rank_;
   int64_t row_axis_;
 };
 

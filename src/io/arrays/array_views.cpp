@@ -18,6 +18,10 @@ Description cut(Description description, int64_t index, Range part) {
   Axis& axis = description.axes[index];
   description.shape[index] = part.size();
   axis.first += part.begin;
+  for (Range& shard : index == 0 ? std::span(description.shards) : std::span<Range>()) {
+    shard = Range{std::clamp(shard.begin, part.begin, part.end), std::clamp(shard.end, part.begin, part.end)}
+                .shifted(-part.begin);
+  }
   std::erase_if(axis.empty_rows,
                 [&](int64_t row) { return row < axis.first || row >= axis.first + part.size(); });
   if (axis.coordinate) {
@@ -51,6 +55,7 @@ class Sliced final : public Array {
 Description along(Description description, int64_t axis, int64_t length) {
   description.shape[axis] = length;
   description.axes[axis].coordinate.reset();
+  if (axis == 0) description.shards.clear();
   description.chunk_shape.clear();
   return description;
 }
@@ -108,6 +113,7 @@ Description permute(Description description, const std::vector<int64_t>& order) 
   description.shape = in_order(description.shape, order);
   description.axes = in_order(description.axes, order);
   description.chunk_shape = in_order(description.chunk_shape, order);
+  if (order.front() != 0) description.shards.clear();
   return description;
 }
 
@@ -160,6 +166,9 @@ Description merge(Description description, Range axes) {
   if (!description.chunk_shape.empty())
     description.chunk_shape = replacing(description.chunk_shape, axes,
                                         {axes.empty() ? 1 : description.chunk_shape[axes.begin] * stride});
+  if (axes.begin == 0 && axes.empty()) description.shards.clear();
+  for (Range& shard : axes.begin == 0 ? std::span(description.shards) : std::span<Range>())
+    shard = {shard.begin * stride, shard.end * stride};
   description.row_axis = axes.begin;
   if (!description.column_names.empty()) description.name = "all";
   description.column_names.clear();

@@ -9,7 +9,7 @@ PathResult shortest_paths(Context& context, const Graph& graph, int threads, Pat
                           Sink* sink) {
   const Names names{graph.name, [&](int64_t vertex) { return graph.vertices.name(vertex); }};
   if (const auto* const matrix = std::get_if<WeightMatrix>(&graph.weights)) {
-    ArraySource source(*matrix->reader, threads);
+    ArraySource source(*matrix->reader, {.threads = threads});
     source.names = names;
     options.zero_edges = matrix->zero_is_edge;
     return rankwise::shortest_paths(context, source, options, sink);

@@ -1,6 +1,6 @@
 #include "src/io/hdf5/hdf5_chunks.hpp"
 
-#include <zlib.h>
+#include <libdeflate.h>
 
 #include "kernels/primitives/columns.hpp"
 #include "src/core/base/large_vector.hpp"
@@ -91,15 +91,17 @@ void DeflatedChunks::inflate(const std::vector<Chunk>& chunks, const Box& box, s
   int64_t failures = 0;
 #pragma omp parallel num_threads(threads) reduction(+ : failures) if (chunks.size() > 1)
   {
+    const std::unique_ptr<libdeflate_decompressor, decltype(&libdeflate_free_decompressor)> inflater(
+        libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
     std::vector<std::byte> inflated;
     std::vector<std::byte> unshuffled;
 #pragma omp for schedule(dynamic)
     for (const Chunk& chunk : chunks) {
       if (inflated.empty()) inflated = large_vector<std::byte>(volume(chunk_shape_) * element_bytes_);
-      uLongf bytes = inflated.size();
-      const int status = uncompress(reinterpret_cast<Bytef*>(inflated.data()), &bytes, chunk.deflated.data(),
-                                    chunk.deflated.size());
-      if (status != Z_OK || bytes != inflated.size()) ++failures;
+      if (inflater == nullptr ||
+          libdeflate_zlib_decompress(inflater.get(), chunk.deflated.data(), chunk.deflated.size(),
+                                     inflated.data(), inflated.size(), nullptr) != LIBDEFLATE_SUCCESS)
+        ++failures;
       if (is_shuffled_) unshuffle(inflated, unshuffled, element_bytes_);
       copy_overlap(to, box, (is_shuffled_ ? unshuffled : inflated).data(), chunk.box, element_bytes_);
     }

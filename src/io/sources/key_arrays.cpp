@@ -164,14 +164,14 @@ std::optional<std::pair<std::string, std::string>> merging_spellings(const Table
 
 KeyArray column_keys(const Table& table, int64_t column, const Logger& logger, KeyType type) {
   const ColumnProfile& profile = table.profile(column);
-  if (!is_key_text(table, column, type)) return {table_array(table, {column}, true)};
+  if (!is_key_text(table, column, type)) return {table_array(table, {column}, true, table.holding_of_keys())};
   table.require_spelling(column);
   tell_of_kept_words(table, column, logger);
   if (type == KeyType::as_written && !profile.is_declared_text && profile.words && profile.holds_numbers()) {
     logger.notice(fmt::format("{}: {} makes the keys of column {} text, and sorted as such",
                               table.place(profile.words.line), profile.words.quoted(), table.name(column)));
   }
-  Features codes = table.read_columns({column}, {true});
+  Features codes = table.read_columns({column}, {true}, table.holding_of_keys());
   ArrayPointer array = without_last_axis(with_empty_rows(table, std::move(codes.array)));
   Array::Description description = array->description();
   description.label = table.path() + ':' + table.name(column);

@@ -31,7 +31,7 @@ ArrayPointer numbers_of_table(const Table& table, const std::vector<int64_t>& co
         table.path());
   }
 
-  ArrayPointer array = table_array(table, used, true);
+  ArrayPointer array = table_array(table, used, true, table.holding_of_values());
   logger.notice(fmt::format("{}: using {}: {}", table.path(), counted(std::ssize(used), "column"),
                             table.list_names(used)));
   if (!text.empty())

@@ -8,11 +8,25 @@
 
 namespace rankwise::io {
 
-ReadTeam ReadTeam::of(World& world, std::optional<int> threads) {
+ReadTeam ReadTeam::of(World& world, const MachineOptions& options) {
   const HostShare host = share_host(world);
-  const int own_threads = threads.value_or(host.threads);
-  return {&world, own_threads, int64_t{world.size()} * std::ranges::max(world.all_gather(own_threads)),
-          std::ranges::min(world.all_gather(host.memory))};
+  const int threads = options.threads.value_or(host.threads);
+  const int64_t workers = int64_t{world.size()} * std::ranges::max(world.all_gather(threads));
+  const int64_t free_bytes = std::ranges::min(world.all_gather(host.memory));
+  const bool limits_host = options.memory && options.device != DeviceChoice::gpu;
+  return {&world,
+          threads,
+          workers,
+          free_bytes,
+          std::min(free_bytes, limits_host ? *options.memory : free_bytes) / 2,
+          options.scratch};
+}
+
+ReadTeam ReadTeam::alone() const {
+  ReadTeam lone = *this;
+  lone.world = nullptr;
+  lone.workers = threads;
+  return lone;
 }
 
 Range ReadTeam::own(int64_t tasks) const {

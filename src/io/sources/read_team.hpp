@@ -7,6 +7,7 @@
 
 #include "comm/world.hpp"
 #include "kernels/runtime/range.hpp"
+#include "src/core/base/machine.hpp"
 
 namespace rankwise::io {
 
@@ -18,16 +19,21 @@ struct ReadTeam {
   // The rest is the same on all ranks.
   int64_t workers = 1;
   int64_t free_bytes = std::numeric_limits<int64_t>::max();
+  /// Of values that were parsed, a rank holds this much in memory, and the rest in a scratch file.
+  int64_t kept_bytes = std::numeric_limits<int64_t>::max();
+  std::string scratch = {};
   /// Less text than this does not repay a task of its own.
   int64_t task_bytes = 1 << 19;
   /// Text is read in blocks that stay in a core's cache.
   int64_t block_bytes = 1 << 18;
 
-  /// Collective. All ranks, each with so many threads, or else with its share of the cores.
-  static ReadTeam of(World& world, std::optional<int> threads);
+  /// Collective. All ranks, within the threads and the memory that the options allow.
+  static ReadTeam of(World& world, const MachineOptions& options);
 
   bool shares(int64_t tasks) const { return world != nullptr && world->size() > 1 && tasks > 1; }
   Range own(int64_t tasks) const;
+  /// This rank's threads alone.
+  ReadTeam alone() const;
 
   /// If any tasks refuse, all ranks throw the refusal of the first.
   void run(int64_t tasks, const std::function<void(int64_t)>& work) const;

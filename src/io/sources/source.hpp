@@ -57,6 +57,12 @@ enum class KeyType {
   numbers  ///< Unless there are words.
 };
 
+/// Which rows of a table's columns a rank has at hand, once they are parsed.
+enum class Holding {
+  all_rows,
+  own_rows  ///< Those that it has parsed. Reading others parses them again.
+};
+
 struct ReadOptions {
   std::optional<bool> header;
   std::optional<bool> comments;
@@ -79,6 +85,8 @@ struct ReadOptions {
   std::vector<std::string> ignore;
   std::vector<std::string> claimed;  ///< By other options, and so not among the values unless selected.
   ReadTeam team;
+  Holding of_values = Holding::all_rows;
+  Holding of_keys = Holding::all_rows;
   /// Shared by all copies, so that a file of both keys and values is surveyed once.
   using Surveys = std::map<std::string, std::shared_ptr<const TextSurvey>>;
   std::shared_ptr<Surveys> surveys = std::make_shared<Surveys>();

@@ -55,7 +55,7 @@ Features table_features(const Table& table, const std::vector<int64_t>& columns,
   }
   table.require_numbers(of_numbers);
   table.refuse_rounding(of_numbers);
-  Features features = table.read_columns(columns, as_text);
+  Features features = table.read_columns(columns, as_text, table.holding_of_values());
   features.array = with_empty_rows(table, std::move(features.array));
   return features;
 }
@@ -69,8 +69,10 @@ ArrayPointer narrowed(ArrayPointer array, const ReadTeam& team) {
     return !std::isfinite(value) ||
            (std::fabs(value) <= std::numeric_limits<float>::max() && static_cast<float>(value) == value);
   };
+  const std::vector<Range>& shards = array->description().shards;
+  const Range own = shards.empty() ? team.own(shape[0]) : shards[team.world->rank()];
   const bool own_are_floats =
-      std::ranges::all_of(split({team.own(shape[0]), {0, shape[1]}}, cells_at_once), [&](const Box& part) {
+      std::ranges::all_of(split({own, {0, shape[1]}}, cells_at_once), [&](const Box& part) {
         return std::ranges::all_of(read_values<double>(*array, part, team.threads), is_float);
       });
   const std::vector<int> verdicts = team.join(shape[0], std::vector{own_are_floats ? 1 : 0});
@@ -118,10 +120,7 @@ ArrayPointer recoded(Features features, const ColumnTexts& known, const Logger& 
     Occurrences strangers;
     std::vector<int64_t>& own = codes[column];
     for (const std::string& text : features.texts[column]) {
-      int64_t code = in_training.add(text);
-      if (code >= std::ssize(texts) && parse_boolean(text))
-        code = std::ranges::find(texts, parse_boolean(text), parse_boolean) - texts.begin();
-      own.push_back(code < std::ssize(texts) ? code : -1);
+      own.push_back(known_code(text, in_training, texts));
       if (own.back() < 0) strangers.add(0, text);
     }
     if (!strangers) continue;

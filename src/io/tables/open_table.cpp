@@ -119,12 +119,13 @@ std::vector<int64_t> unclaimed_columns(const Table& table, const ReadOptions& op
   return columns;
 }
 
-ArrayPointer table_array(const Table& table, const std::vector<int64_t>& columns, bool squeeze) {
+ArrayPointer table_array(const Table& table, const std::vector<int64_t>& columns, bool squeeze,
+                         Holding holding) {
   table.require_numbers(columns);
   if (!std::ranges::all_of(columns, [&](int64_t column) { return table.profile(column).all_integers; }))
     table.refuse_rounding(columns);
   ArrayPointer array =
-      with_empty_rows(table, table.read_columns(columns, std::vector<bool>(columns.size())).array);
+      with_empty_rows(table, table.read_columns(columns, std::vector<bool>(columns.size()), holding).array);
   return squeeze && columns.size() == 1 ? without_last_axis(std::move(array)) : std::move(array);
 }
 

@@ -19,6 +19,7 @@ std::vector<int64_t> unclaimed_columns(const Table& table, const ReadOptions& op
 
 /// Collective. With the empty rows. Refuses a column that does not hold numbers. With `squeeze`, a single
 /// column has one axis.
-ArrayPointer table_array(const Table& table, const std::vector<int64_t>& columns, bool squeeze = false);
+ArrayPointer table_array(const Table& table, const std::vector<int64_t>& columns, bool squeeze = false,
+                         Holding holding = Holding::all_rows);
 
 }  // namespace rankwise::io

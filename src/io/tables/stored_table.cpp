@@ -102,7 +102,8 @@ class StoredTable final : public Table {
   }
 
   /// Columns that are wanted in another form than the stored one go by way of their text.
-  Features read_columns(const std::vector<int64_t>& wanted, const std::vector<bool>& as_text) const override {
+  Features read_own_rows(const std::vector<int64_t>& wanted,
+                         const std::vector<bool>& as_text) const override {
     ColumnTexts texts;
     std::vector<ArrayPointer> matrices;
     std::map<size_t, size_t> place_of_matrix;
@@ -111,7 +112,7 @@ class StoredTable final : public Table {
       const StoredColumn& column = contents_.columns[wanted[index]];
       if (column.read_texts || column.texts.has_value() != as_text[index] ||
           (column.texts && (names_missing_ || (!column.are_declared && repeats_a_boolean(*column.texts)))))
-        return Table::read_columns(wanted, as_text);
+        return Table::read_own_rows(wanted, as_text);
       if (column.texts) texts[index] = *column.texts;
       const auto [known, is_new] = place_of_matrix.emplace(column.matrix, matrices.size());
       if (is_new) matrices.push_back(open_matrix(column.matrix));

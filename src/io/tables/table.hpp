@@ -27,7 +27,7 @@ struct HeaderVerdict {
 
 /// Opening learns what each column holds. Values that it has not kept are read in a second pass, in parts
 /// that ranks and threads share. Where a row stands in its file is called its line, whatever the format.
-class Table {
+class Table : public std::enable_shared_from_this<Table> {
  public:
   struct FirstRecord {
     std::vector<std::string> cells;
@@ -134,8 +134,12 @@ class Table {
   void for_each_row(const std::vector<int64_t>& columns, const RowVisitor& visit) const;
 
   /// Collective. Two axes, in a type that holds the numbers of all `columns`, which have no words unless
-  /// `as_text` is set for them. The array does not need the table.
-  virtual Features read_columns(const std::vector<int64_t>& columns, const std::vector<bool>& as_text) const;
+  /// `as_text` is set for them. The array may outlive the caller's pointer to the table.
+  Features read_columns(const std::vector<int64_t>& columns, const std::vector<bool>& as_text,
+                        Holding holding = Holding::all_rows) const;
+  /// As the options have it.
+  Holding holding_of_values() const { return of_values_; }
+  Holding holding_of_keys() const { return of_keys_; }
   /// Whether its numbers lie in memory already.
   virtual bool keeps(int64_t /*column*/) const { return false; }
   /// If so, reading them as numbers is not collective, and holds nothing in memory.
@@ -147,14 +151,25 @@ class Table {
         selection_(source.selection),
         team_(options.team),
         reader_(std::move(reader)),
+        of_values_(options.of_values),
+        of_keys_(options.of_keys),
         rounds_integers_(options.rounds_integers),
         names_numbers_(!options.as_numbers.empty()) {}
+
+  /// Collective. As `read_columns`, but if the description has shards, only this rank's can be read.
+  virtual Features read_own_rows(const std::vector<int64_t>& columns, const std::vector<bool>& as_text) const;
+  /// The rows of this rank's parts, and those of each rank's unless all have all.
+  Range own_rows() const;
+  std::vector<Range> shards() const;
 
   void name_columns(std::vector<std::string> names) {
     column_of_name_.clear();
     first_.cells = std::move(names);
   }
   Array::Description describe(const std::vector<int64_t>& columns, ElementType type) const;
+  /// Collective. With the shards.
+  Array::Description describe_own_rows(const std::vector<int64_t>& columns, ElementType type,
+                                       bool is_spilled) const;
 
   std::string path_;
   std::vector<std::string> selection_;
@@ -173,13 +188,15 @@ class Table {
   template <class T>
   Features parse_columns(const std::vector<int64_t>& columns, const std::vector<bool>& as_text) const;
 
+  Holding of_values_;
+  Holding of_keys_;
   bool rounds_integers_;
   bool names_numbers_;
   /// The first cell of each name, or -1 for a name that several have. Made when it is first needed.
   mutable std::map<std::string_view, int64_t> column_of_name_;
 };
 
-using TablePointer = std::unique_ptr<Table>;
+using TablePointer = std::shared_ptr<Table>;
 
 /// Whether `text` is a name above a column of numbers or booleans, as a header has them.
 bool heads_values(const std::string& text, const ColumnProfile& column, const CellReader& reader);

@@ -60,6 +60,13 @@ std::array<int64_t, TextCodes::batch> TextCodes::add_batch(std::span<const std::
   return codes;
 }
 
+int64_t known_code(std::string_view text, TextCodes& codes, const std::vector<std::string>& texts) {
+  int64_t code = codes.add(text);
+  if (code >= std::ssize(texts) && parse_boolean(text))
+    code = std::ranges::find(texts, parse_boolean(text), parse_boolean) - texts.begin();
+  return code < std::ssize(texts) ? code : -1;
+}
+
 void TextCodes::Order::fold_booleans() {
   if (!repeats_a_boolean(texts)) return;
   std::vector<int64_t> places;

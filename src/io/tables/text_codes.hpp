@@ -46,4 +46,8 @@ class TextCodes {
   HashCodes codes_;
 };
 
+/// The position of `text` among `texts`, or -1. A boolean is found in any case. `codes` was made from
+/// `texts`.
+int64_t known_code(std::string_view text, TextCodes& codes, const std::vector<std::string>& texts);
+
 }  // namespace rankwise::io

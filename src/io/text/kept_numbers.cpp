@@ -14,18 +14,17 @@ uint64_t wrapped_integer(double whole) {
 
 class KeptNumbers::View final : public Array {
  public:
-  View(std::shared_ptr<const KeptNumbers> numbers, int64_t first_row, std::vector<Pick> columns,
+  View(std::shared_ptr<const KeptNumbers> numbers, int64_t shift, std::vector<Pick> columns,
        Description description)
       : Array(std::move(description)),
         numbers_(std::move(numbers)),
-        first_row_(first_row),
+        shift_(shift),
         columns_(std::move(columns)) {}
 
   void read(const Box& box, std::byte* to, int threads) override {
-    constexpr int64_t cells_per_turn = 1 << 16;
     const std::span columns = std::span(columns_).subspan(box[1].begin, box[1].size());
-    const Range rows = box[0].shifted(first_row_);
-    const std::vector<Range> turns = rows.pieces(ceil_div(cells_per_turn, box[1].size()));
+    const Range rows = box[0].shifted(shift_);
+    const std::vector<Range> turns = rows.pieces(numbers_->rows_per_turn());
 #pragma omp parallel for num_threads(threads) if (turns.size() > 1)
     for (const Range& some : turns) {
       const int64_t offset = (some.begin - rows.begin) * box[1].size();
@@ -44,6 +43,7 @@ class KeptNumbers::View final : public Array {
       const int64_t end = std::min(rows.end, numbers_->end_of(block));
       const Rows& kept = blocks[block];
       const bool is_rounded = std::is_integral_v<T> && !kept.remainders.empty();
+      const Range used{row, end};
       kept.visit(row, width, [&](const auto* from) {
         for (; row < end; ++row, from += width) {
           for (const Pick& column : columns) {
@@ -53,6 +53,7 @@ class KeptNumbers::View final : public Array {
           }
         }
       });
+      kept.page_out(used, width);
     }
   }
 
@@ -65,21 +66,30 @@ class KeptNumbers::View final : public Array {
   }
 
   std::shared_ptr<const KeptNumbers> numbers_;
-  int64_t first_row_;
+  int64_t shift_;
   std::vector<Pick> columns_;
 };
 
+void KeptNumbers::make_room(bool is_narrow) {
+  if (!blocks_.empty()) blocks_.back().memory.page_out();
+  if (blocks_.empty() || blocks_.back().is_narrow != is_narrow ||
+      rows_ == blocks_.back().first + blocks_.back().capacity)
+    add_block(is_narrow);
+  room_ = std::min(rows_ + rows_per_turn(), blocks_.back().first + blocks_.back().capacity);
+}
+
 void KeptNumbers::add_block(bool is_narrow) {
-  constexpr int64_t most_bytes = int64_t{16} << 20;
+  // Each spilled block is a mapping, of which a process may have only some tens of thousands.
+  const int64_t most_bytes = is_spilled() ? 128 << 20 : 16 << 20;
   const int64_t row_bytes = std::max<int64_t>(width_, 1) * (is_narrow ? 4 : 8);
   const int64_t rows = std::clamp<int64_t>(rows_, 1, ceil_div(most_bytes, row_bytes));
-  blocks_.push_back({rows_, make_cpu_stream(1)->allocate(rows * row_bytes), is_narrow});
-  room_ = rows_ + rows;
+  blocks_.push_back({rows_, rows, {rows * row_bytes, bytes_left_, scratch_}, is_narrow});
+  bytes_left_ -= rows * row_bytes;
 }
 
 void KeptNumbers::keep_exact(int64_t place, int64_t integer) {
   Rows& block = blocks_.back();
-  if (block.remainders.empty()) block.remainders.resize((room_ - block.first) * width_);
+  if (block.remainders.empty()) block.remainders.resize(block.capacity * width_);
   block.remainders[(rows_ - 1 - block.first) * width_ + place] =
       static_cast<int16_t>(integer - wrapped_integer(static_cast<double>(integer)));
 }
@@ -87,7 +97,7 @@ void KeptNumbers::keep_exact(int64_t place, int64_t integer) {
 void KeptNumbers::add_rows(std::span<const uint32_t> integers, int64_t width,
                            std::span<const int64_t> columns) {
   for (int64_t left = std::ssize(integers) / width, count = 0; left > 0; left -= count, rows_ += count) {
-    if (rows_ == room_) add_block(blocks_.empty() || blocks_.back().is_narrow);
+    if (rows_ == room_) make_room(blocks_.empty() || blocks_.back().is_narrow);
     count = std::min(left, room_ - rows_);
     const std::span some = integers.last(left * width).first(count * width);
     blocks_.back().visit(rows_, width_, [&](auto* to) {
@@ -101,9 +111,13 @@ void KeptNumbers::add_rows(std::span<const uint32_t> integers, int64_t width,
 
 void KeptNumbers::recode(int64_t place, std::span<const int64_t> new_codes) {
   for (size_t block = 0; block < blocks_.size(); ++block) {
-    for (int64_t row = blocks_[block].first; row < end_of(block) && !blocks_[block].is_narrow; ++row) {
-      double& cell = blocks_[block].row<double>(row, width_)[place];
-      if (is_missing(cell) && code_of(cell) >= 0) cell = text_cell(new_codes[code_of(cell)]);
+    if (blocks_[block].is_narrow) continue;
+    for (const Range turn : Range{blocks_[block].first, end_of(block)}.pieces(rows_per_turn())) {
+      for (int64_t row = turn.begin; row < turn.end; ++row) {
+        double& cell = blocks_[block].row<double>(row, width_)[place];
+        if (is_missing(cell) && code_of(cell) >= 0) cell = text_cell(new_codes[code_of(cell)]);
+      }
+      blocks_[block].page_out(turn, width_);
     }
   }
 }
@@ -113,32 +127,9 @@ void KeptNumbers::append(KeptNumbers later) {
   room_ = rows_ += later.rows_;
 }
 
-void KeptNumbers::complete(const ReadTeam& team, std::span<const int64_t> first_rows) {
-  const int64_t tasks = std::ssize(first_rows) - 1;
-  if (!team.shares(tasks) || first_rows.back() == 0) return;
-  const int64_t row_bytes = width_ * int64_t{sizeof(double)};
-  Rows all{0, make_cpu_stream(1)->allocate(first_rows.back() * row_bytes)};
-  const auto is_rounded = [](const Rows& block) { return !block.remainders.empty(); };
-  if (std::ranges::max(team.join(tasks, std::vector{std::ranges::count_if(blocks_, is_rounded)})) > 0)
-    all.remainders.resize(first_rows.back() * width_);
-  for (size_t block = 0; block < blocks_.size(); ++block) {
-    const Rows own = std::move(blocks_[block]);
-    const int64_t row = first_rows[team.own(tasks).begin] + own.first;
-    const int64_t cells = (end_of(block) - own.first) * width_;
-    own.visit(own.first, width_,
-              [&](const auto* from) { std::copy_n(from, cells, all.row<double>(row, width_)); });
-    if (is_rounded(own)) std::copy_n(own.remainders.begin(), cells, all.remainders.begin() + row * width_);
-  }
-  team.complete(all.memory.get(), row_bytes, first_rows);
-  if (is_rounded(all)) team.complete(all.remainders.data(), width_ * int64_t{sizeof(int16_t)}, first_rows);
-  blocks_.clear();
-  blocks_.push_back(std::move(all));
-  room_ = rows_ = first_rows.back();
-}
-
-ArrayPointer KeptNumbers::view(std::shared_ptr<const KeptNumbers> numbers, int64_t first_row,
+ArrayPointer KeptNumbers::view(std::shared_ptr<const KeptNumbers> numbers, int64_t shift,
                                std::vector<Pick> columns, Array::Description description) {
-  return std::make_unique<View>(std::move(numbers), first_row, std::move(columns), std::move(description));
+  return std::make_unique<View>(std::move(numbers), shift, std::move(columns), std::move(description));
 }
 
 }  // namespace rankwise::io

@@ -3,9 +3,8 @@
 
 #include <bit>
 
-#include "kernels/runtime/stream.hpp"
 #include "src/core/base/array.hpp"
-#include "src/io/sources/read_team.hpp"
+#include "src/core/base/spill_buffer.hpp"
 
 namespace rankwise::io {
 
@@ -13,18 +12,22 @@ namespace rankwise::io {
 /// Rows of plain integers take half the memory until another row comes. They grow without being moved.
 class KeptNumbers {
  public:
-  explicit KeptNumbers(int64_t width = 0) : width_(width) {}
+  /// Rows past `room` bytes go to a file in the folder `scratch`.
+  explicit KeptNumbers(int64_t width = 0, int64_t room = std::numeric_limits<int64_t>::max(),
+                       std::string scratch = {})
+      : width_(width), bytes_left_(room), scratch_(std::move(scratch)) {}
 
   static double text_cell(int64_t code) { return std::bit_cast<double>(quiet_nan + 1 + code); }
   /// Negative for a NaN without one.
   static int64_t code_of(double cell) { return std::bit_cast<int64_t>(cell) - quiet_nan - 1; }
 
-  /// As float64, which they become when ranks share them.
-  int64_t bytes() const { return rows_ * width_ * int64_t{sizeof(double)}; }
+  bool is_spilled() const {
+    return std::ranges::any_of(blocks_, [](const Rows& block) { return block.memory.is_spilled(); });
+  }
 
   /// To be filled in.
   double* add_row() {
-    if (rows_ == room_ || blocks_.back().is_narrow) add_block(false);
+    if (rows_ == room_ || blocks_.back().is_narrow) make_room(false);
     return blocks_.back().row<double>(rows_++, width_);
   }
 
@@ -38,17 +41,14 @@ class KeptNumbers {
   void recode(int64_t place, std::span<const int64_t> new_codes);
 
   void append(KeptNumbers later);
-  /// Collective. This holds the rows of a rank's tasks, and then those of all. Task t has those from
-  /// `first_rows[t]` on.
-  void complete(const ReadTeam& team, std::span<const int64_t> first_rows);
 
   struct Pick {
     int64_t place;
     std::vector<int64_t> of_codes = {};  ///< For a column of text, the number that each code stands for.
   };
 
-  /// The rows from `first_row` on. `description` says int64 or float64.
-  static ArrayPointer view(std::shared_ptr<const KeptNumbers> numbers, int64_t first_row,
+  /// Its row r is row r + `shift` here. `description` says int64 or float64.
+  static ArrayPointer view(std::shared_ptr<const KeptNumbers> numbers, int64_t shift,
                            std::vector<Pick> columns, Array::Description description);
 
  private:
@@ -58,14 +58,15 @@ class KeptNumbers {
 
   struct Rows {
     int64_t first = 0;
-    Allocation memory;
+    int64_t capacity = 0;
+    SpillBuffer memory;
     bool is_narrow = false;  ///< Of uint32.
     /// What rounding has taken from the integer in each cell. Empty if nothing.
     std::vector<int16_t> remainders = {};
 
     template <class T>
     T* row(int64_t number, int64_t width) const {
-      return reinterpret_cast<T*>(memory.get()) + (number - first) * width;
+      return reinterpret_cast<T*>(memory.data()) + (number - first) * width;
     }
 
     /// Calls `use(cells)` with those from a row on.
@@ -73,14 +74,24 @@ class KeptNumbers {
     void visit(int64_t number, int64_t width, const Use& use) const {
       is_narrow ? use(row<uint32_t>(number, width)) : use(row<double>(number, width));
     }
+
+    void page_out(Range rows, int64_t width) const {
+      visit(rows.begin, width, [&](const auto* from) { memory.page_out(from, from + rows.size() * width); });
+    }
   };
 
+  /// For at least one more row.
+  void make_room(bool is_narrow);
   void add_block(bool is_narrow);
+  /// So many are used between two times that spilled pages are let go.
+  int64_t rows_per_turn() const { return ceil_div(1 << 16, std::max<int64_t>(width_, 1)); }
   int64_t end_of(size_t block) const { return block + 1 < blocks_.size() ? blocks_[block + 1].first : rows_; }
 
   int64_t width_;
+  int64_t bytes_left_;
+  std::string scratch_;
   int64_t rows_ = 0;
-  int64_t room_ = 0;
+  int64_t room_ = 0;  ///< The end of the rows that can be added without `make_room`.
   std::vector<Rows> blocks_;
 };
 

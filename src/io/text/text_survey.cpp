@@ -44,14 +44,14 @@ class Surveyor {
     const std::vector<std::string>& first;
     const std::vector<int64_t>& kept_columns;
     const std::vector<int64_t>& text_columns;
-    int64_t most_bytes;  ///< Numbers are kept until they take this much.
+    int64_t most_bytes;  ///< Numbers past this much are spilled.
   };
 
   Surveyor(const Job& job, std::span<ColumnProfile> profiles)
       : job_(job),
         columns_(std::ssize(job.first)),
         profiles_(profiles),
-        kept_{KeptNumbers(std::ssize(job.kept_columns)), {}},
+        kept_{KeptNumbers(std::ssize(job.kept_columns), job.most_bytes, job.text.file.team.scratch), {}},
         places_(columns_, -1),
         texts_of_(columns_),
         row_(columns_),
@@ -85,11 +85,6 @@ class Surveyor {
   static constexpr int64_t integers_at_once = 4096;
   static constexpr int64_t rows_between_tries = 64;
 
-  bool keeps_more() {
-    found_.has_kept_all = kept_.numbers.bytes() <= job_.most_bytes;
-    return found_.has_kept_all && !job_.kept_columns.empty();
-  }
-
   void add_record(int64_t line, Cells cells) {
     if (std::ssize(cells) != columns_) found_.ragged.add(line, counted(std::ssize(cells), "cell"));
     // A table that starts with plain integers is likely to go on so, and one row must not widen them all.
@@ -100,7 +95,7 @@ class Surveyor {
       return add_integers(1);
     }
     ++found_.rows;
-    double* const row = keeps_more() ? kept_.numbers.add_row() : nullptr;
+    double* const row = !job_.kept_columns.empty() ? kept_.numbers.add_row() : nullptr;
     const bool keeps_all = row != nullptr && std::ssize(job_.kept_columns) == columns_;
     add_cells(line, cells.first(std::min<size_t>(cells.size(), columns_)), profiles_.data(),
               keeps_all ? row : row_.data());
@@ -121,7 +116,7 @@ class Surveyor {
                                       texts_of_[column] == nullptr
                                   ? number_or_nan(cell)
                                   : keep_text(static_cast<int64_t>(column), spelling);
-            if (cell.may_be_rounded() && found_.has_kept_all && places_[column] >= 0)
+            if (cell.may_be_rounded() && places_[column] >= 0)
               kept_.numbers.keep_exact(places_[column], cell.integer);
             if (arff != nullptr) arff->check(job_.text.file, line, column, spelling, cell);
           });
@@ -145,7 +140,7 @@ class Surveyor {
     const std::span taken = std::span(integers_).first(rows * columns_);
     found_.rows += rows;
     found_.total_line = 0;
-    if (keeps_more()) kept_.numbers.add_rows(taken, columns_, job_.kept_columns);
+    if (!job_.kept_columns.empty()) kept_.numbers.add_rows(taken, columns_, job_.kept_columns);
     for (int64_t column = 0; column < columns_; ++column) {
       ColumnProfile& profile = profiles_[column];
       profile.numbers += rows;
@@ -187,7 +182,6 @@ std::optional<std::vector<std::string>> join_texts(const ReadTeam& team, std::ve
 void TextFindings::merge(const TextFindings& other) {
   rows += other.rows;
   if (other.rows > 0) total_line = other.total_line;
-  has_kept_all = has_kept_all && other.has_kept_all;
   ragged.merge(other.ragged);
   has_wide_comment = has_wide_comment || other.has_wide_comment;
 }
@@ -203,8 +197,12 @@ TextSurvey survey_text(const TextRows& text, const CellReader& reader, const std
   const int64_t tasks = std::ssize(survey.stretches);
 
   const int64_t width = std::ssize(kept_columns);
-  const Surveyor::Job job{
-      text, reader, first, kept_columns, columns_to_keep.texts, team.free_bytes / 2 / tasks};
+  const Surveyor::Job job{text,
+                          reader,
+                          first,
+                          kept_columns,
+                          columns_to_keep.texts,
+                          team.kept_bytes / std::max<int64_t>(team.own(tasks).size(), 1)};
   std::vector<KeptCells> kept(tasks);
   std::mutex merging;
   const auto merge = [&](std::span<const ColumnProfile> profiles) {
@@ -235,7 +233,7 @@ TextSurvey survey_text(const TextRows& text, const CellReader& reader, const std
       survey.empty_rows.push_back(survey.first_rows[task] + above);
   }
   survey.empty_rows = team.join(tasks, std::move(survey.empty_rows));
-  if (!survey.has_kept_all || width == 0) return survey;
+  if (width == 0) return survey;
   survey.text_columns = columns_to_keep.texts;
 
   survey.numbers = std::make_shared<KeptNumbers>(width);
@@ -254,10 +252,7 @@ TextSurvey survey_text(const TextRows& text, const CellReader& reader, const std
       first_row[place] = KeptNumbers::text_cell(std::ssize(*texts));
     survey.texts[column] = std::move(*texts);
   }
-  KeptNumbers below(width);
-  for (KeptCells& part : kept) below.append(std::move(part.numbers));
-  below.complete(team, survey.first_rows);
-  survey.numbers->append(std::move(below));
+  for (KeptCells& part : kept) survey.numbers->append(std::move(part.numbers));
   survey.kept_columns = std::move(kept_columns);
   return survey;
 }

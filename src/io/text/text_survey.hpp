@@ -37,7 +37,6 @@ struct TextFindings {
   int64_t total_line = 0;
   Occurrences ragged;             ///< The width of a row that differs from the first record's.
   bool has_wide_comment = false;  ///< One with as many cells as a row.
-  bool has_kept_all = true;
 
   void merge(const TextFindings& other);
 };
@@ -49,8 +48,8 @@ struct TextSurvey : TextFindings {
   std::vector<ColumnProfile> profiles;
   std::vector<int64_t> empty_rows;       ///< For each row of empty cells, how many other rows are above it.
   std::vector<int64_t> text_columns;     ///< Kept columns whose words and booleans were given codes.
-  std::vector<int64_t> kept_columns;     ///< Sorted. None if their numbers would not fit the memory.
-  std::shared_ptr<KeptNumbers> numbers;  ///< With the first record as row 0.
+  std::vector<int64_t> kept_columns;     ///< Sorted.
+  std::shared_ptr<KeptNumbers> numbers;  ///< The first record, and then the rows of this rank's stretches.
   /// For kept columns of text alone, the sorted texts whose codes `numbers` has. The first record's text
   /// has the code after them.
   std::map<int64_t, std::vector<std::string>> texts;

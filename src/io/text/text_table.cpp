@@ -62,7 +62,8 @@ class TextTable final : public Table {
     return std::ranges::binary_search(survey_->kept_columns, column);
   }
 
-  Features read_columns(const std::vector<int64_t>& wanted, const std::vector<bool>& as_text) const override {
+  Features read_own_rows(const std::vector<int64_t>& wanted,
+                         const std::vector<bool>& as_text) const override {
     const std::vector<int64_t>& kept = survey_->kept_columns;
     Features features;
     std::vector<KeptNumbers::Pick> picks;
@@ -73,7 +74,7 @@ class TextTable final : public Table {
       const bool has_coded_booleans =
           profile(column).booleans > 0 && std::ranges::binary_search(survey_->text_columns, column);
       if (!keeps(column) || ((as_text[index] || has_coded_booleans) && !has_codes))
-        return Table::read_columns(wanted, as_text);
+        return Table::read_own_rows(wanted, as_text);
       picks.push_back({std::ranges::lower_bound(kept, column) - kept.begin()});
       are_integers = are_integers && profile(column).all_integers;
       if (as_text[index]) {
@@ -82,8 +83,11 @@ class TextTable final : public Table {
         picks.back().of_codes = booleans_of_codes(column);
       }
     }
-    features.array = KeptNumbers::view(survey_->numbers, first_row_.empty() ? 1 : 0, std::move(picks),
-                                       describe(wanted, are_integers ? type_of<int64_t> : type_of<double>));
+    const bool starts_with_first_record = !first_row_.empty() && team_.own(parts()).begin == 0;
+    features.array = KeptNumbers::view(
+        survey_->numbers, (starts_with_first_record ? 0 : 1) - own_rows().begin, std::move(picks),
+        describe_own_rows(wanted, are_integers ? type_of<int64_t> : type_of<double>,
+                          survey_->numbers->is_spilled()));
     return features;
   }
 

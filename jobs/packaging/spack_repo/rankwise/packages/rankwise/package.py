@@ -24,6 +24,7 @@ class Rankwise(CMakePackage, CudaPackage):
     depends_on("highway@1:")
     depends_on("nlohmann-json@3.10:")
     depends_on("iconv")
+    depends_on("libdeflate")
     depends_on("pugixml@1.11:")
     depends_on("xxhash@0.8:")
     depends_on("zlib-api")
