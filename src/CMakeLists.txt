@@ -36,7 +36,8 @@ add_layer(core
   core/selection/percentiles.cpp
   core/selection/places.cpp
   core/selection/splitting.cpp
-  core/slab_plan.cpp)
+  core/slab_plan.cpp
+  core/spill_log.cpp)
 target_link_libraries(rankwise_core PUBLIC rankwise_base)
 
 add_layer(apsp
@@ -69,6 +70,7 @@ target_link_libraries(rankwise_apsp PUBLIC rankwise_core)
 
 add_layer(group
   group/accumulator.cpp
+  group/array_shard.cpp
   group/composite.cpp
   group/group_by.cpp
   group/groups.cpp
@@ -76,6 +78,8 @@ add_layer(group
   group/key_range_owner.cpp
   group/library.cpp
   group/percentiles.cpp
+  group/sorted_runs.cpp
+  group/spilled_groups.cpp
   group/state_table.cpp
   group/statistics.cpp)
 target_link_libraries(rankwise_group PUBLIC rankwise_core)
@@ -189,6 +193,7 @@ add_layer(io
   io/text/records.cpp
   io/text/stretches.cpp
   io/text/strings.cpp
+  io/text/survey_ahead.cpp
   io/text/table_layout.cpp
   io/text/text_file.cpp
   io/text/text_survey.cpp

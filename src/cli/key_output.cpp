@@ -16,20 +16,26 @@ Keys::Keys(const std::vector<io::KeyArray>& parts) : parts_(parts) {
 }
 
 void Keys::take(size_t part, Range groups, const std::byte* values) {
-  own_ = groups;
-  columns_[part].own.assign(values, values + groups.size() * parts_[part].array->description().type.bytes);
+  if (part == 0) own_.push_back(groups);
+  std::vector<std::byte>& own = columns_[part].own;
+  own.insert(own.end(), values, values + groups.size() * parts_[part].array->description().type.bytes);
 }
 
 void Keys::gather_texts(World& world) {
+  const std::vector<Range> ranges = world.all_gather_joined(own_);
   for (size_t part = 0; part < parts_.size(); ++part) {
     Column& column = columns_[part];
     if (!parts_[part].texts) continue;
     const std::vector<std::byte> codes = world.all_gather_joined(column.own);
     if (!world.is_root()) continue;
+    column.texts.resize(total_);
     StorageTypes::visit(
         parts_[part].array->description().key_format().storage_type(), [&]<class Storage>(Storage) {
-          for (const Storage code : std::span(reinterpret_cast<const Storage*>(codes.data()), total_))
-            column.texts.push_back((*parts_[part].texts)[code]);
+          const auto* code = reinterpret_cast<const Storage*>(codes.data());
+          for (const Range groups : ranges) {
+            for (std::string& text : std::span(column.texts).subspan(groups.begin, groups.size()))
+              text = (*parts_[part].texts)[*code++];
+          }
         });
   }
 }
@@ -61,7 +67,12 @@ void Keys::add_to(io::FileLayout& layout) {
 
 void Keys::write(io::Results& results) const {
   for (size_t part = 0; part < parts_.size(); ++part) {
-    if (!parts_[part].texts) results.write(columns_[part].index, {own_}, columns_[part].own.data());
+    if (parts_[part].texts) continue;
+    const std::byte* next = columns_[part].own.data();
+    for (const Range groups : own_) {
+      results.write(columns_[part].index, {groups}, next);
+      next += groups.size() * parts_[part].array->description().type.bytes;
+    }
   }
 }
 

@@ -11,7 +11,7 @@ class Keys {
   /// `parts` must outlive it.
   explicit Keys(const std::vector<io::KeyArray>& parts);
 
-  /// These three come first, in this order. A rank takes the keys of one range of groups, or of none.
+  /// These three come first, in this order.
   void set_groups(int64_t total) { total_ = total; }
   void take(size_t part, Range groups, const std::byte* values);
   /// Collective.
@@ -40,7 +40,7 @@ class Keys {
 
   const std::vector<io::KeyArray>& parts_;
   std::vector<Column> columns_;
-  Range own_;
+  std::vector<Range> own_;  ///< The groups whose keys this rank has taken.
   int64_t total_ = 0;
 };
 

@@ -71,10 +71,8 @@ int64_t Accumulator::add(const Batch& batch) {
   fewest_groups_ = std::max(fewest_groups_, found.fewest_groups());
   make_room(batch.keys, found.keys, kind_.tracking.sums ? found.digits(type) : Digits{});
   for_each_part(batch.keys, [&](Range part, Slots slots) {
-    Columns values = batch.values;
-    values.address += part.begin * values.inner * type.bytes;
-    values.rows = part.size();
-    add_part({values, slots, batch.first_column, batch.first_position + part.begin});
+    const Batch some = batch.slice(part);
+    add_part({some.values, slots, some.first_column, some.first_position});
   });
   return found.missing_keys;
 }

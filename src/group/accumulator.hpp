@@ -16,6 +16,13 @@ struct Batch {
   Columns values;
   int64_t first_column = 0;
   int64_t first_position = 0;
+
+  Batch slice(Range rows) const {
+    Batch part{keys.slice(rows), values, first_column, first_position + rows.begin};
+    part.values.address += rows.begin * values.inner * values.format.type.bytes;
+    part.values.rows = rows.size();
+    return part;
+  }
 };
 
 /// The slots in use, in the order of their keys.

@@ -1,6 +1,6 @@
 #include "src/group/composite.hpp"
 
-#include "src/group/groups.hpp"
+#include "src/group/spilled_groups.hpp"
 
 namespace rankwise::group {
 namespace {

@@ -27,19 +27,15 @@ struct Groups {
 /// Collective. Refuses a table that does not fit.
 Groups find_groups(const JobContext& context, const TableKind& kind, const Shard& shard);
 
-/// Collective. `keys` has one for each row of `along`, which describes `values`.
-Groups groups_of_array(const JobContext& context, Array& values, const AxisLayout& along, Array& keys,
-                       Tracking tracking);
+/// Collective. `table` has this rank's range of the groups, and `without_key` counts its rows.
+Groups list_groups(World& world, Accumulator table, int64_t without_key);
 
-/// Every key that occurs, sorted, with its number of rows.
-struct KeyCounts {
-  std::vector<uint64_t> keys;
-  std::vector<int64_t> rows;
-  int64_t rows_without_key = 0;
-};
+/// For messages.
+std::string name_of_table(const TableKind& kind);
 
-/// Collective. Every rank gets the whole, in host memory.
-KeyCounts count_keys(const JobContext& context, Array& keys);
+/// A batch, and a table that is still to be sent, may each take this part of the memory.
+inline constexpr int64_t parts_of_memory = 8;
+inline int64_t usual_batch_bytes(const Device& device) { return device.is_gpu() ? 256 << 20 : 16 << 20; }
 
 constexpr double group_core_seconds(double values) { return 4e-9 * values; }
 

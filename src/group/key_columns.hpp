@@ -8,10 +8,9 @@
 namespace rankwise::group {
 
 struct GroupKeys {
-  Range own;  ///< This rank's groups.
   int64_t total = 0;
   int64_t rows_without_key = 0;
-  /// Writes a dataset [group] for each column of keys, in its own type.
+  /// Writes this rank's part of a dataset [group] for each column of keys, in its own type.
   std::function<void(const BoxSink&)> write;
 };
 

@@ -6,7 +6,7 @@
 
 #include "comm/partition.hpp"
 #include "kernels/group/members.hpp"
-#include "src/group/groups.hpp"
+#include "src/group/spilled_groups.hpp"
 
 namespace rankwise::group {
 namespace {
@@ -156,7 +156,7 @@ void percentiles_of_groups(Session& session, InputArray& input, std::vector<Inpu
   const auto write_keys = [&](const BoxSink& to) {
     key_columns.write(to, own, std::span(key_counts.keys).subspan(own.begin, own.size()));
   };
-  announce_groups(context.logger, take_keys, {own, groups, key_counts.rows_without_key, write_keys});
+  announce_groups(context.logger, take_keys, {groups, key_counts.rows_without_key, write_keys});
 
   const Packing packing = values.description().packing.value_or(Packing{});
   percentile::PercentileWriter writer(context, values, along, options.nan, sink);

@@ -253,8 +253,8 @@ def test_a_projection_runs_all_ranks_and_adds_their_exchanges(rw, case):
 
 
 def test_a_refusal_ends_the_turns(rw):
-    words = ("bench", "group-50m", "--size", 10**6, "--memory", "6M", "--project", "--device", "cpu")
-    rw.refuses(4, *words, naming=["table of groups"], ranks=(3,))
+    words = ("bench", "tree-floats", "--size", 20_000, "--memory", "1M", "--project", "--device", "cpu")
+    rw.refuses(4, *words, naming=["attributes"], ranks=(3,))
 
 
 @pytest.mark.parametrize("ranks", [1, 3])

@@ -71,11 +71,11 @@ def test_tables_that_change_as_batches_come(rw, rng, pattern):
 def test_no_rank_holds_every_group(rw, rng):
     keys = np.tile(rng.permutation(60_000) << 20, 3)
     words = ("group", rw.array(np.arange(keys.size, dtype="i4")), "--by", rw.array(keys), "--memory", "2M")
-    rw.refuses(4, *words, naming=["table of groups", "more ranks"])
+    assert "merged in parts" in rw.once(*words).stderr
     outcome = rw.once(*words, ranks=6)
     np.testing.assert_array_equal(outcome["key_x"], np.arange(60_000) << 20)
     np.testing.assert_array_equal(outcome["max"], np.argsort(keys[:60_000]) + 120_000)
-    rw.refuses(4, *words[:-1], "400K", naming=["table of groups"], ranks=(3,))
+    assert "in parts" not in outcome.stderr
 
 
 @pytest.mark.parametrize(

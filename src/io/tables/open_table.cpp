@@ -9,6 +9,7 @@
 #include "src/io/tables/decimal_mark.hpp"
 #include "src/io/tables/header.hpp"
 #include "src/io/tables/joined_table.hpp"
+#include "src/io/text/survey_ahead.hpp"
 #include "src/io/text/text_table.hpp"
 
 namespace rankwise::io {
@@ -50,6 +51,8 @@ TablePointer open_pattern(const Source& source, ReadOptions options, const Logge
                           Table::Conventions conventions) {
   conventions.reads_columns = false;  // of each file on its own
   const std::vector<Source> files = source.files();
+  if (std::ranges::all_of(files, [](const Source& file) { return kind_of(file) == SourceKind::text; }))
+    survey_ahead(files, options, conventions);
   std::vector<TablePointer> tables;
   for (const Source& file : files) {
     tables.push_back(open_file_table(file, options, tables.empty() ? logger : logger.quietly(), conventions));

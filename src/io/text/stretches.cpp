@@ -46,15 +46,40 @@ int64_t seekable_bytes(const TextFile& file) {
   return file.team.world != nullptr ? file.team.world->all_gather(size).front() : size;
 }
 
+/// Equal shares of the bytes, one for each task.
+struct Cuts {
+  int64_t first;
+  int64_t bytes;
+  int64_t tasks;
+
+  /// Collective.
+  Cuts(const TextFile& file, Position from, int64_t least_bytes)
+      : first(from.offset),
+        bytes(seekable_bytes(file) - first),
+        tasks(
+            std::clamp<int64_t>(bytes / std::max(least_bytes, file.team.task_bytes), 1, file.team.workers)) {}
+
+  int64_t before(int64_t task) const { return first + bytes / tasks * task; }
+};
+
 }  // namespace
+
+std::vector<Stretch> guess_stretches(const TextFile& file, Position from, int64_t least_bytes) {
+  const Cuts cuts(file, from, least_bytes);
+  std::vector<Stretch> stretches(cuts.tasks, {from});
+  const Range own = file.team.own(cuts.tasks);
+  for (int64_t task = own.begin; task < own.end; ++task) {
+    if (task > 0) stretches[task].begin = {start_of_line(file, cuts.before(task)), guessed_line};
+    if (task + 1 < cuts.tasks) stretches[task].end = cuts.before(task + 1);
+  }
+  return stretches;
+}
 
 std::vector<Stretch> cut_into_stretches(const TextFile& file, const Dialect& dialect, Position from,
                                         int64_t least_bytes) {
   const ReadTeam& team = file.team;
-  const int64_t bytes = seekable_bytes(file) - from.offset;
-  const int64_t tasks = std::clamp<int64_t>(bytes / std::max(least_bytes, team.task_bytes), 1, team.workers);
-  const auto cut_before = [&](int64_t task) { return from.offset + bytes / tasks * task; };
-
+  const Cuts cuts(file, from, least_bytes);
+  const int64_t tasks = cuts.tasks;
   std::vector<Walk> walks(tasks);
   while (true) {
     std::vector<Stretch> stretches{{from}};
@@ -71,8 +96,8 @@ std::vector<Stretch> cut_into_stretches(const TextFile& file, const Dialect& dia
       if (own + 1 == tasks) return Walk{};
       const int64_t begin = own == 0                ? from.offset
                             : walks[own].begin >= 0 ? walks[own - 1].end
-                                                    : start_of_line(file, cut_before(own));
-      return begin == walks[own].begin ? walks[own] : walk(file, dialect, begin, cut_before(own + 1));
+                                                    : start_of_line(file, cuts.before(own));
+      return begin == walks[own].begin ? walks[own] : walk(file, dialect, begin, cuts.before(own + 1));
     });
   }
 }

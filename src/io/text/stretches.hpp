@@ -11,4 +11,10 @@ namespace rankwise::io {
 std::vector<Stretch> cut_into_stretches(const TextFile& file, const Dialect& dialect, Position from,
                                         int64_t least_bytes = 0);
 
+/// Collective. The same without reading the text, on the guess that no cut falls within quotes. All but the
+/// first start at `guessed_line`. The guess is right if the records of each end where the next starts. Only
+/// this rank's are set.
+std::vector<Stretch> guess_stretches(const TextFile& file, Position from, int64_t least_bytes);
+inline constexpr int64_t guessed_line = 2;
+
 }  // namespace rankwise::io

@@ -1,7 +1,6 @@
 #include "src/io/text/text_survey.hpp"
 
 #include <boost/algorithm/string/predicate.hpp>
-#include <mutex>
 
 #include "kernels/primitives/missing.hpp"
 #include "src/core/base/logger.hpp"
@@ -36,6 +35,13 @@ struct KeptCells {
   std::vector<int64_t> empty_rows = {};
 };
 
+struct TaskFindings {
+  TextFindings found;
+  Position begin;
+  Position end;
+  bool was_refused = false;
+};
+
 class Surveyor {
  public:
   struct Job {
@@ -61,7 +67,7 @@ class Surveyor {
     for (const int64_t column : job.text_columns) texts_of_[column] = &kept_.texts[column];
   }
 
-  std::pair<TextFindings, KeptCells> survey(const Stretch& stretch) && {
+  std::pair<TaskFindings, KeptCells> survey(const Stretch& stretch) && {
     const TextRows& text = job_.text;
     Records records(text.file, text.dialect, stretch);
     records.on_comment = [&](int64_t /*line*/, std::string_view comment) {
@@ -78,7 +84,7 @@ class Surveyor {
       if (!add_integer_lines(records)) next_try = found_.rows + rows_between_tries;
     });
     note_empty_rows();
-    return {found_, std::move(kept_)};
+    return {{found_, stretch.begin, records.position()}, std::move(kept_)};
   }
 
  private:
@@ -177,12 +183,59 @@ std::optional<std::vector<std::string>> join_texts(const ReadTeam& team, std::ve
   return std::move(order.texts);
 }
 
+/// Collective. Fills in the stretches, the findings and the profiles, and returns what this rank's tasks have
+/// kept. Guessed stretches that prove wrong, or meet an error whose line is not known, give nothing.
+std::vector<KeptCells> survey_stretches(Surveyor::Job job, const std::vector<Stretch>& stretches,
+                                        bool are_guessed, TextSurvey& survey) {
+  const ReadTeam& team = job.text.file.team;
+  const int64_t tasks = std::ssize(stretches);
+  const int64_t columns = std::ssize(job.first);
+  const Range own = team.own(tasks);
+  job.most_bytes /= std::max<int64_t>(own.size(), 1);
+  std::vector<KeptCells> kept(tasks);
+  std::vector<std::vector<ColumnProfile>> profiles(tasks);
+  const std::vector<TaskFindings> findings = team.map(tasks, [&](int64_t task) {
+    TaskFindings found;
+    profiles[task].resize(columns);
+    try {
+      std::tie(found, kept[task]) = Surveyor(job, profiles[task]).survey(stretches[task]);
+    } catch (const Refusal&) {
+      if (!are_guessed || task == 0) throw;
+      found.was_refused = true;
+    }
+    return found;
+  });
+  for (int64_t task = 1; task < tasks && are_guessed; ++task) {
+    if (findings[task].was_refused || findings[task].begin.offset != findings[task - 1].end.offset) return {};
+  }
+
+  survey.first_rows = {0};
+  int64_t lines_before = 0;
+  for (int64_t task = 0; task < tasks; ++task) {
+    const Position begin = findings[task].begin;
+    if (task > 0 && are_guessed) lines_before += findings[task - 1].end.line - begin.line;
+    if (task > 0) survey.stretches.back().end = begin.offset;
+    survey.stretches.push_back({{begin.offset, begin.line + lines_before}});
+    survey.merge(findings[task].found, lines_before);
+    survey.first_rows.push_back(survey.rows);
+    if (task == 0 && own.contains(0)) survey.profiles = std::exchange(profiles[0], {});
+    survey.profiles.resize(columns);
+    for (size_t column = 0; column < profiles[task].size(); ++column)
+      survey.profiles[column].merge(profiles[task][column], lines_before);
+  }
+  if (!team.shares(tasks)) return kept;
+  const auto of_ranks = team.join(tasks, std::exchange(survey.profiles, std::vector<ColumnProfile>(columns)));
+  for (size_t index = 0; index < of_ranks.size(); ++index)
+    survey.profiles[index % columns].merge(of_ranks[index]);
+  return kept;
+}
+
 }  // namespace
 
-void TextFindings::merge(const TextFindings& other) {
+void TextFindings::merge(const TextFindings& other, int64_t lines_before) {
   rows += other.rows;
-  if (other.rows > 0) total_line = other.total_line;
-  ragged.merge(other.ragged);
+  if (other.rows > 0) total_line = other.total_line > 0 ? other.total_line + lines_before : 0;
+  ragged.merge(other.ragged, lines_before);
   has_wide_comment = has_wide_comment || other.has_wide_comment;
 }
 
@@ -193,41 +246,16 @@ TextSurvey survey_text(const TextRows& text, const CellReader& reader, const std
   const int64_t columns = std::ssize(first);
   TextSurvey survey;
   // The profiles of a wide table must not outweigh its text.
-  survey.stretches = cut_into_stretches(text.file, text.dialect, body, team.task_bytes * (columns / 512));
-  const int64_t tasks = std::ssize(survey.stretches);
+  const int64_t least_bytes = team.task_bytes * (columns / 512);
+  const Surveyor::Job job{text, reader, first, kept_columns, columns_to_keep.texts, team.kept_bytes};
+  std::vector<KeptCells> kept =
+      survey_stretches(job, guess_stretches(text.file, body, least_bytes), true, survey);
+  if (kept.empty())
+    kept =
+        survey_stretches(job, cut_into_stretches(text.file, text.dialect, body, least_bytes), false, survey);
 
+  const int64_t tasks = std::ssize(kept);
   const int64_t width = std::ssize(kept_columns);
-  const Surveyor::Job job{text,
-                          reader,
-                          first,
-                          kept_columns,
-                          columns_to_keep.texts,
-                          team.kept_bytes / std::max<int64_t>(team.own(tasks).size(), 1)};
-  std::vector<KeptCells> kept(tasks);
-  std::mutex merging;
-  const auto merge = [&](std::span<const ColumnProfile> profiles) {
-    for (size_t index = 0; index < profiles.size(); ++index)
-      survey.profiles[index % columns].merge(profiles[index]);
-  };
-  survey.profiles.resize(columns);
-  const std::vector<TextFindings> findings = team.map(tasks, [&](int64_t task) {
-    // These lie apart from the cache lines of other threads.
-    std::vector<ColumnProfile> profiles(tasks > 1 ? columns : 0);
-    auto [found, cells] =
-        Surveyor(job, tasks > 1 ? profiles : survey.profiles).survey(survey.stretches[task]);
-    const std::scoped_lock lock(merging);
-    merge(profiles);
-    kept[task] = std::move(cells);
-    return found;
-  });
-  if (team.shares(tasks))
-    merge(team.join(tasks, std::exchange(survey.profiles, std::vector<ColumnProfile>(columns))));
-
-  survey.first_rows = {0};
-  for (const TextFindings& found : findings) {
-    survey.merge(found);
-    survey.first_rows.push_back(survey.rows);
-  }
   for (int64_t task = 0; task < tasks; ++task) {
     for (const int64_t above : kept[task].empty_rows)
       survey.empty_rows.push_back(survey.first_rows[task] + above);

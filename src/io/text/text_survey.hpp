@@ -38,7 +38,7 @@ struct TextFindings {
   Occurrences ragged;             ///< The width of a row that differs from the first record's.
   bool has_wide_comment = false;  ///< One with as many cells as a row.
 
-  void merge(const TextFindings& other);
+  void merge(const TextFindings& other, int64_t lines_before);
 };
 
 /// Of all that follows a table's first record.
@@ -46,13 +46,14 @@ struct TextSurvey : TextFindings {
   std::vector<Stretch> stretches;
   std::vector<int64_t> first_rows;  ///< Of each stretch, and of the end.
   std::vector<ColumnProfile> profiles;
-  std::vector<int64_t> empty_rows;       ///< For each row of empty cells, how many other rows are above it.
-  std::vector<int64_t> text_columns;     ///< Kept columns whose words and booleans were given codes.
-  std::vector<int64_t> kept_columns;     ///< Sorted.
-  std::shared_ptr<KeptNumbers> numbers;  ///< The first record, and then the rows of this rank's stretches.
+  std::vector<int64_t> empty_rows;         ///< For each row of empty cells, how many other rows are above it.
+  std::vector<int64_t> text_columns = {};  ///< Kept columns whose words and booleans were given codes.
+  std::vector<int64_t> kept_columns = {};  ///< Sorted.
+  std::shared_ptr<KeptNumbers> numbers =
+      {};  ///< The first record, and then the rows of this rank's stretches.
   /// For kept columns of text alone, the sorted texts whose codes `numbers` has. The first record's text
   /// has the code after them.
-  std::map<int64_t, std::vector<std::string>> texts;
+  std::map<int64_t, std::vector<std::string>> texts = {};
 };
 
 /// Both are sorted.

@@ -306,6 +306,11 @@ class TextTable final : public Table {
 
 }  // namespace
 
+bool is_surveyed(const std::string& path, const ReadOptions& options) {
+  const auto next = options.surveys->lower_bound(path + '\n');
+  return next != options.surveys->end() && next->first.starts_with(path + '\n');
+}
+
 TablePointer open_text_table(const Source& source, const ReadOptions& options, const Logger& logger,
                              const Table::Conventions& conventions) {
   return std::make_unique<TextTable>(source, options, logger, conventions);

@@ -10,4 +10,7 @@ namespace rankwise::io {
 TablePointer open_text_table(const Source& source, const ReadOptions& options, const Logger& logger,
                              const Table::Conventions& conventions);
 
+/// Whether `options.surveys` has one of this file.
+bool is_surveyed(const std::string& path, const ReadOptions& options);
+
 }  // namespace rankwise::io
