@@ -110,6 +110,7 @@ void run_knn(Invocation& invocation) {
     return describe_inputs(input);
   };
   if (!invocation.run_job(work, review)) return;
+  const auto writing = invocation.world().timings().during(Phase::write);
   output.close();
 
   Json result{{"queries", input.asked().description().shape.front()}};

@@ -43,6 +43,7 @@ def test_no_library_is_loaded_from_the_current_folder(rw):
         (["--threads", "0"], "--threads"),
         (["--comm-timeout", "-1"], "--comm-timeout"),
         (["--grid", "0"], "--grid"),
+        (["--grid", "1e-30"], "a power of two"),
         (["--path", "a"], "FROM,TO"),
         (["--report", "--quiet"], "needs a value"),
         (["--summary", "--predecessors"], "together"),

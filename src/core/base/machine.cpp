@@ -124,10 +124,12 @@ Machine::Machine(World& world, const Logger& logger, const MachineOptions& optio
 }
 
 std::string Machine::describe_host_memory() const {
-  return fmt::format("host memory per rank: {} free{}\n", readable_bytes(host_bytes_),
-                     device_->is_gpu()
-                         ? ", of which a buffer for the GPU takes up to " + readable_bytes(host_buffer_bytes_)
-                         : "");
+  return fmt::format(
+      "host memory per rank: {} free{}\n", readable_bytes(host_bytes_),
+      device_->is_gpu()
+          ? fmt::format(", of which a buffer for the GPU takes up to {}, and what waits for it up to {}",
+                        readable_bytes(host_buffer_bytes_), readable_bytes(host_room_bytes()))
+          : "");
 }
 
 }  // namespace rankwise

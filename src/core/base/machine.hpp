@@ -35,9 +35,7 @@ class Machine {
   Machine(World& world, const Logger& logger, const MachineOptions& options, double core_seconds);
 
   JobContext context() const {
-    return {world_,  *device_,           *transport_,
-            logger_, host_buffer_bytes_, device_->is_gpu() ? host_bytes_ / 2 : 0,
-            scratch_};
+    return {world_, *device_, *transport_, logger_, host_buffer_bytes_, host_room_bytes(), scratch_};
   }
   /// For a dry run.
   std::string describe_host_memory() const;
@@ -47,6 +45,8 @@ class Machine {
   const std::string& why_no_gpu() const { return why_no_gpu_; }
 
  private:
+  int64_t host_room_bytes() const { return device_->is_gpu() ? host_bytes_ / 4 : 0; }
+
   World& world_;
   const Logger& logger_;
   std::string scratch_;

@@ -64,6 +64,7 @@ void Results::write(size_t dataset, const Box& box, const std::byte* values) {
 }
 
 void Results::close(const std::function<void()>& print_table) {
+  const auto phase = world_.timings().during(Phase::write);
   if (writer_) return writer_->close();
   if (world_.is_root()) {
     print_table();
