@@ -6,11 +6,20 @@
 
 namespace rankwise::group {
 
+/// What is grouped. All of it must outlive its users.
+struct GroupedArray {
+  Array& values;
+  const AxisLayout& along;  ///< Describes `values`.
+  Array& keys;              ///< One for each row.
+  Tracking tracking;
+  Box slab = whole(along.other_axes());  ///< The columns, which are a run.
+
+  TableKind kind() const { return {values.description().key_format(), volume(slab), tracking}; }
+};
+
 class ArrayShard {
  public:
-  /// `keys` has one for each row of `along`, which describes `values`. All must outlive this.
-  ArrayShard(const JobContext& context, Array& values, const AxisLayout& along, Array& keys,
-             const TableKind& kind);
+  ArrayShard(const JobContext& context, const GroupedArray& input);
   ArrayShard(const ArrayShard&) = delete;
   ArrayShard& operator=(const ArrayShard&) = delete;
 
@@ -23,6 +32,7 @@ class ArrayShard {
   Array& values_;
   const AxisLayout& along_;
   Array& keys_;
+  Box slab_;
   Box own_;
   std::vector<Box> batches_;
   DeviceStager stager_;

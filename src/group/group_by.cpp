@@ -30,8 +30,8 @@ struct GroupWriter {
   const GroupOptions& options;
   KeyColumns key_columns{context, keys};
 
-  int64_t group_bytes() const {
-    return along.columns() * std::ssize(options.stats) * int64_t{sizeof(double)};
+  int64_t group_bytes(const Box& slab) const {
+    return volume(slab) * std::ssize(options.stats) * int64_t{sizeof(double)};
   }
 
   GroupKeys keys_of(const Groups& groups) const {
@@ -41,24 +41,24 @@ struct GroupWriter {
             }};
   }
 
-  void write_statistics(const Groups& groups, const BoxSink& sink) const {
+  void write_statistics(const Groups& groups, const Box& slab, const BoxSink& sink) const {
     constexpr int64_t most_bytes = int64_t{256} << 20;
-    const int64_t columns = along.columns();
+    const int64_t columns = volume(slab);
     const int64_t at_once =
-        std::max<int64_t>(1, std::min(most_bytes, context.device.memory_left() / 2) / group_bytes());
+        std::max<int64_t>(1, std::min(most_bytes, context.device.memory_left() / 2) / group_bytes(slab));
     DeviceStager stager(context);
     for (const Range part : groups.own.pieces(at_once)) {
       const GroupResults results =
           finish_groups(context, groups, part.shifted(-groups.own.begin), options.stats);
       if (results.overflow) {
         throw bad_input("{}: the sum of column {} {} does not fit int64; the mean would", values.label,
-                        name_column(values, along.axis, *results.overflow % columns),
+                        name_column(values, along.axis,
+                                    offset_in(whole(along.other_axes()), slab) + *results.overflow % columns),
                         describe_group(keys, keys_of(groups), part.begin + *results.overflow / columns));
       }
       for (size_t index = 0; index < options.stats.size(); ++index) {
         const Block& array = results.arrays[index].block();
-        stager.store(array.bytes().address(), with_axis(whole(along.other_axes()), 0, part),
-                     array.type().bytes, sink, index);
+        stager.store(array.bytes().address(), with_axis(slab, 0, part), array.type().bytes, sink, index);
       }
     }
   }
@@ -99,52 +99,91 @@ class HeldResult {
   std::vector<Part> parts_;
 };
 
-}  // namespace
+/// Collective, as is the next. False if the table does not fit.
+bool write_from_memory(const GroupWriter& writer, const GroupedArray& input, const GroupSink& sink,
+                       bool with_keys) {
+  const JobContext& context = writer.context;
+  const std::optional<Groups> groups =
+      groups_in_memory(context, input, writer.group_bytes(input.slab) + int64_t{sizeof(uint64_t)});
+  if (!groups) return false;
+  const Device::Unplanned unplanned(context.device, "the table of groups");
+  if (with_keys) announce_groups(context.logger, sink.take_keys, writer.keys_of(*groups));
+  writer.write_statistics(*groups, input.slab, sink.statistics);
+  return true;
+}
 
-void group_by(const JobContext& context, Array& values, const AxisLayout& along,
-              const std::vector<Array*>& keys, const GroupOptions& options, const GroupSink& sink) {
-  const GroupWriter writer{context, values.description(), along, keys, options};
-  std::optional<HeldResult> held_keys;
-  std::optional<HeldResult> held_statistics;
-  GroupKeys of_parts{.write = [&](const BoxSink& to) { held_keys->replay(to); }};
+void write_in_parts(const GroupWriter& writer, const GroupedArray& input, const GroupSink& sink,
+                    bool with_keys) {
+  std::vector<ElementType> key_types;
+  std::vector<ElementType> types;
+  std::ranges::transform(writer.keys, std::back_inserter(key_types),
+                         [](Array* key) { return key->description().type; });
+  std::ranges::transform(writer.options.stats, std::back_inserter(types),
+                         [&](Statistic each) { return result_type(each, writer.values.type); });
+  std::optional<HeldResult> keys;
+  std::optional<HeldResult> statistics;
+  GroupKeys of_parts{.write = [&](const BoxSink& to) { keys->replay(to); }};
   const auto start = [&] {
-    std::vector<ElementType> types(keys.size());
-    std::ranges::transform(keys, types.begin(), [](const Array* key) { return key->description().type; });
-    held_keys.emplace(context, std::exchange(types, {}));
-    for (const Statistic statistic : options.stats)
-      types.push_back(result_type(statistic, values.description().type));
-    held_statistics.emplace(context, types);
+    keys.emplace(writer.context, key_types);
+    statistics.emplace(writer.context, types);
   };
   const auto hold = [&](const Groups& part) {
     of_parts.total = part.total;
     of_parts.rows_without_key = part.rows_without_key;
-    writer.keys_of(part).write(held_keys->sink());
-    writer.write_statistics(part, held_statistics->sink());
+    if (with_keys) writer.keys_of(part).write(keys->sink());
+    writer.write_statistics(part, input.slab, statistics->sink());
   };
-  const std::optional<Groups> groups =
-      groups_of_array(context, values, along, writer.key_columns.array(), tracking_for(options.stats),
-                      writer.group_bytes() + int64_t{sizeof(uint64_t)}, {start, hold});
-  const Device::Unplanned unplanned(context.device, "the table of groups");
-  announce_groups(context.logger, sink.take_keys, groups ? writer.keys_of(*groups) : of_parts);
-  return groups ? writer.write_statistics(*groups, sink.statistics)
-                : held_statistics->replay(sink.statistics);
+  groups_in_parts(writer.context, input, {start, hold});
+  if (with_keys) announce_groups(writer.context.logger, sink.take_keys, of_parts);
+  statistics->replay(sink.statistics);
+}
+
+/// Collective. For a table that does not fit: slabs whose tables should, or else narrow ones.
+std::vector<Box> plan_slabs(const JobContext& context, const GroupedArray& input) {
+  // A batch must have whole rows of a slab, or each of its columns would put the whole table aside.
+  const int64_t narrow = std::min<int64_t>(strides_of(input.along.shape)[input.along.axis], 16);
+  if (input.along.columns() <= narrow) return {input.slab};
+  const int64_t groups = std::max<int64_t>(1, std::ssize(count_keys(context, input.keys).keys));
+  const int64_t column_bytes = groups * (input.kind().least_slot_bytes() / input.along.columns());
+  return split(input.slab, std::max(narrow, context.device.memory_limit() / parts_of_memory / column_bytes));
+}
+
+}  // namespace
+
+void group_by(Session& session, InputArray& values, const std::vector<Array*>& keys,
+              const GroupOptions& options, const GroupSink& sink) {
+  const JobContext context = session.context();
+  const AxisLayout along = AxisLayout::of(*values.array);
+  const GroupWriter writer{context, values.description(), along, keys, options};
+  const GroupedArray all{*values.array, along, writer.key_columns.array(), tracking_for(options.stats)};
+  if (write_from_memory(writer, all, sink, true)) return;
+
+  context.logger.notice("the groups do not fit the memory, and are found in parts");
+  const std::vector<Box> slabs = plan_slabs(context, all);
+  if (slabs.size() > 1 && !values.description().is_confined) {
+    std::vector<Box> boxes(slabs.size());
+    std::ranges::transform(slabs, boxes.begin(),
+                           [&](const Box& slab) { return along.box(slab, along.own_rows(context.world)); });
+    values.gather(session, boxes);
+  }
+  bool has_fitted = slabs.size() > 1;
+  for (const Box& slab : slabs) {
+    const GroupedArray some{*values.array, along, all.keys, all.tracking, slab};
+    const bool is_first = &slab == slabs.data();
+    has_fitted = has_fitted && write_from_memory(writer, some, sink, is_first);
+    if (!has_fitted) write_in_parts(writer, some, sink, is_first);
+  }
 }
 
 std::string describe_plan(const JobContext& context, const Array::Description& values,
-                          const AxisLayout& along, const GroupOptions& options) {
+                          const GroupOptions& options) {
+  const AxisLayout along = AxisLayout::of(values);
   const TableKind kind{values.key_format(), along.columns(), tracking_for(options.stats)};
-  const int64_t least = kind.least_slot_bytes();
-  const int64_t memory = context.device.memory_limit();
-  if (least > memory) {
-    throw out_of_resources("one group of {} needs {} or more on a rank, which has {}",
-                           counted(along.columns(), "column"), readable_bytes(least),
-                           readable_bytes(memory)) |
-        more_memory();
-  }
   return fmt::format(
       "{} of {}; a rank takes up to {}, in batches\neach group takes {} or more, of the {} on a rank\n",
       counted(along.columns(), "column"), counted(along.rows(), "row"),
-      counted(along.most_rows(context.world), "row"), readable_bytes(least), readable_bytes(memory));
+      counted(along.most_rows(context.world), "row"), readable_bytes(kind.least_slot_bytes()),
+      readable_bytes(context.device.memory_limit()));
 }
 
 }  // namespace rankwise::group

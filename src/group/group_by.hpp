@@ -14,12 +14,11 @@ struct GroupSink {
   BoxSink statistics;
 };
 
-/// Collective. Each of `keys` has one for each row of `along`, which describes `values`.
-void group_by(const JobContext& context, Array& values, const AxisLayout& along,
-              const std::vector<Array*>& keys, const GroupOptions& options, const GroupSink& sink);
+/// Collective. Each of `keys` has one for each row of `values`.
+void group_by(Session& session, InputArray& values, const std::vector<Array*>& keys,
+              const GroupOptions& options, const GroupSink& sink);
 
-/// Refuses a memory that is too small for one group.
 std::string describe_plan(const JobContext& context, const Array::Description& values,
-                          const AxisLayout& along, const GroupOptions& options);
+                          const GroupOptions& options);
 
 }  // namespace rankwise::group

@@ -74,8 +74,7 @@ GroupResult group_by(Context& context, const Input& values, const std::vector<In
     KeyedInput input(session, values, by);
     input.values.unpack();
     const JobContext job = session.start(group::group_core_seconds(input.values.cells()));
-    const AxisLayout layout = AxisLayout::of(*input.values.array);
-    session.announce_plan(group::describe_plan(job, input.values.description(), layout, distinct));
+    session.announce_plan(group::describe_plan(job, input.values.description(), distinct));
 
     ResultWriter results(session, sink, input.values.location);
     GroupResult result;
@@ -85,7 +84,7 @@ GroupResult group_by(Context& context, const Input& values, const std::vector<In
       into.statistics =
           results.open(datasets_of(distinct, input.values.description(), input.write_keys(groups, results)));
     };
-    group::group_by(job, *input.values.array, layout, group::arrays_of(input.keys), distinct, into);
+    group::group_by(session, input.values, group::arrays_of(input.keys), distinct, into);
     result.keys = input.take_keys(results);
     for (const Statistic statistic : distinct.stats)
       result.stats[statistic] = results.take(name_of(statistic));

@@ -1,7 +1,6 @@
 // Each rank puts its table aside whenever that is full. All then merge their runs, a range of keys at a time.
 #include "src/group/spilled_groups.hpp"
 
-#include "src/group/array_shard.hpp"
 #include "src/group/key_range_owner.hpp"
 #include "src/group/sorted_runs.hpp"
 
@@ -73,31 +72,31 @@ void take_in_parts(const JobContext& context, const TableKind& kind, std::unique
 
 }  // namespace
 
-std::optional<Groups> groups_of_array(const JobContext& context, Array& values, const AxisLayout& along,
-                                      Array& keys, Tracking tracking, int64_t bytes_for_results,
-                                      const PartTaker& taker) {
-  const TableKind kind{values.description().key_format(), along.columns(), tracking};
-  const Device::Unplanned unplanned(context.device, name_of_table(kind));
+std::optional<Groups> groups_in_memory(const JobContext& context, const GroupedArray& input,
+                                       int64_t bytes_for_results) {
+  const Device::Unplanned unplanned(context.device, name_of_table(input.kind()));
   std::optional<Groups> whole;
-  std::optional<AgreedRefusal> shortage = shortage_in(context.world, [&] {
-    whole.emplace(find_groups(context, kind, ArrayShard(context, values, along, keys, kind).shard()));
+  const std::optional<AgreedRefusal> shortage = shortage_in(context.world, [&] {
+    whole.emplace(find_groups(context, input.kind(), ArrayShard(context, input).shard()));
     // The keys are held twice on their way out.
     const int64_t needed = std::max(2 * whole->own.size() * int64_t{sizeof(uint64_t)}, bytes_for_results);
     if (needed > context.device.memory_left()) context.device.allocate(needed);
   });
-  if (!shortage) return whole;
-  whole.reset();
+  if (shortage) whole.reset();
+  return whole;
+}
 
-  context.logger.notice("the groups do not fit the memory, and are merged in parts");
+void groups_in_parts(const JobContext& context, const GroupedArray& input, const PartTaker& taker) {
+  const TableKind kind = input.kind();
+  const Device::Unplanned unplanned(context.device, name_of_table(kind));
   // How wide exact sums become shows only as they are made.
   const int64_t group_bytes = kind.least_slot_bytes() + bytes_to_find_a_group;
   for (int64_t most = std::max<int64_t>(context.device.memory_limit() / 5 / group_bytes, 1);;
        most = ceil_div(most, 4)) {
-    shortage = shortage_in(context.world, [&] {
-      take_in_parts(context, kind, std::make_unique<ArrayShard>(context, values, along, keys, kind), most,
-                    taker);
+    const std::optional<AgreedRefusal> shortage = shortage_in(context.world, [&] {
+      take_in_parts(context, kind, std::make_unique<ArrayShard>(context, input), most, taker);
     });
-    if (!shortage) return std::nullopt;
+    if (!shortage) return;
     if (most == 1) throw AgreedRefusal(*shortage);
   }
 }
@@ -119,9 +118,12 @@ KeyCounts count_keys(const JobContext& context, Array& keys) {
     counts.rows_without_key = groups.rows_without_key;
   };
   const AxisLayout along = AxisLayout::of(keys.description());
-  if (const auto whole =
-          groups_of_array(context, keys, along, keys, {.counts = true}, 0, {[&] { counts = {}; }, take}))
+  const GroupedArray input{keys, along, keys, {.counts = true}};
+  if (const std::optional<Groups> whole = groups_in_memory(context, input, 0)) {
     take(*whole);
+  } else {
+    groups_in_parts(context, input, {[&] { counts = {}; }, take});
+  }
   return counts;
 }
 

@@ -1,7 +1,7 @@
-// Groups whose table does not fit the ranks' memory.
+// The groups of an array, whether or not their table fits the ranks' memory.
 #pragma once
 
-#include "src/group/groups.hpp"
+#include "src/group/array_shard.hpp"
 
 namespace rankwise::group {
 
@@ -13,12 +13,13 @@ struct PartTaker {
   std::function<void(const Groups&)> take;
 };
 
-/// Collective. Returns the groups if they fit, with room for `bytes_for_results`. Otherwise their tables go
-/// through scratch files, and they are given to `taker`. Refuses only if the memory is too small for a few
+/// Collective. None unless they fit, with room for `bytes_for_results`.
+std::optional<Groups> groups_in_memory(const JobContext& context, const GroupedArray& input,
+                                       int64_t bytes_for_results);
+
+/// Collective. Their tables go through scratch files. Refuses only if the memory is too small for a few
 /// groups.
-std::optional<Groups> groups_of_array(const JobContext& context, Array& values, const AxisLayout& along,
-                                      Array& keys, Tracking tracking, int64_t bytes_for_results,
-                                      const PartTaker& taker);
+void groups_in_parts(const JobContext& context, const GroupedArray& input, const PartTaker& taker);
 
 /// Every key that occurs, sorted, with its number of rows.
 struct KeyCounts {

@@ -71,7 +71,7 @@ def test_tables_that_change_as_batches_come(rw, rng, pattern):
 def test_no_rank_holds_every_group(rw, rng):
     keys = np.tile(rng.permutation(60_000) << 20, 3)
     words = ("group", rw.array(np.arange(keys.size, dtype="i4")), "--by", rw.array(keys), "--memory", "2M")
-    assert "merged in parts" in rw.once(*words).stderr
+    assert "found in parts" in rw.once(*words).stderr
     outcome = rw.once(*words, ranks=6)
     np.testing.assert_array_equal(outcome["key_x"], np.arange(60_000) << 20)
     np.testing.assert_array_equal(outcome["max"], np.argsort(keys[:60_000]) + 120_000)
@@ -276,4 +276,4 @@ def test_text_that_is_not_utf8(rw):
 def test_dry_run_knows_the_size_of_a_group(rw):
     words = ("group", rw.array(np.ones((2, 10_000), "f4")), "--by", rw.array([0, 1]), "--dry-run")
     assert "each group takes 156" in rw.lines(*words)[-2]
-    rw.refuses(4, *words, "--memory", "100K", naming=["one group"])
+    assert "each group takes 156" in rw.lines(*words, "--memory", "100K")[-2]

@@ -89,7 +89,7 @@ def test_ranks_keep_their_own_rows_of_text(rw, rng, form):
 
 @pytest.mark.heavy
 def test_a_rank_parses_the_rows_of_others_if_it_must(rw, rng):
-    """Keys that are longer in some rows than in others put the ranks' borders far from equal shares of the rows."""
+    """Long keys in the first rows put the ranks' borders far from equal shares of the rows."""
     rows = 120_000
     keys = np.where(np.arange(rows) < 20_000, "k" * 90, rng.choice(["False", "FALSE", "x"], rows))
     values = rng.integers(0, 99, rows)
@@ -130,9 +130,30 @@ def test_groups_past_the_memory(rw, rng, kind):
     ample = rw.everywhere(*words, also=("--memory", "900K"))
     np.testing.assert_array_equal(ample["count"][:, 0], np.unique(codes, return_counts=True)[1])
     tight = rw.once(*words, "--memory", "300K")
-    assert "merged in parts" in tight.stderr and "in parts" not in ample.stderr
+    assert "found in parts" in tight.stderr and "in parts" not in ample.stderr
     assert tight.bits() == ample.bits() and tight.report["peak_bytes"] <= 300 << 10
     assert rw.lines(*words, "--memory", "900K", ranks=2) == rw.lines(*words)
+
+
+@pytest.mark.parametrize("axis", [0, 1])
+@pytest.mark.parametrize(
+    "layout", [{}, {"chunks": (1, 600), "compression": "gzip"}], ids=["plain", "chunked"]
+)
+def test_groups_of_many_columns_go_in_slabs(rw, rng, axis, layout):
+    values = rng.integers(0, 999, (500, 600)).astype("f4")
+    keys = np.arange(values.shape[axis]) % 40
+    words = ("group", rw.array(values, **layout), "--by", rw.array(keys), "--axis", axis, *ALL_STATS)
+    ample = rw.everywhere(*words, also=("--memory", "300K"))
+    np.testing.assert_array_equal(
+        ample["sum"], [values.compress(keys == key, axis).sum(axis) for key in range(40)]
+    )
+    if not layout:  # Such tables need no scratch file.
+        assert rw.lines(*words, "--memory", "200K", environment={"TMPDIR": "/absent"}) == rw.lines(*words)
+
+
+def test_one_row_among_stretches_of_comments(rw):
+    path = rw.text("p,c\n" + "# a remark\n" * 60_000 + "0.1,a\n" + "# a remark\n" * 60_000, ".csv")
+    assert rw.everywhere("tree", "train", path, "--label", "c", "--comments", "yes").result["nodes"] == 1
 
 
 @pytest.mark.heavy

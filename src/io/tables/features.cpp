@@ -75,7 +75,8 @@ ArrayPointer narrowed(ArrayPointer array, const ReadTeam& team) {
       std::ranges::all_of(split({own, {0, shape[1]}}, cells_at_once), [&](const Box& part) {
         return std::ranges::all_of(read_values<double>(*array, part, team.threads), is_float);
       });
-  const std::vector<int> verdicts = team.join(shape[0], std::vector{own_are_floats ? 1 : 0});
+  const std::vector<int> verdicts =
+      team.join(std::max(shape[0], std::ssize(shards)), std::vector{own_are_floats ? 1 : 0});
   return std::ranges::min(verdicts) == 1 ? widened(std::move(array), type_of<float>) : std::move(array);
 }
 
