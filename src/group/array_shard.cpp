@@ -7,13 +7,13 @@ namespace {
 
 /// This rank's cells: some rows, or some columns if ranks that shared the rows would inflate the same chunks.
 Box own_cells(const World& world, const AxisLayout& along, const Box& slab) {
-  const Box of_rows = along.box(slab, along.own_rows(world));
+  Box of_rows = along.box(slab, along.own_rows(world));
   if (along.chunk_shape.empty() || !along.shards.empty() || along.shape.size() == 1 ||
       volume(slab) < along.columns())
     return of_rows;
   const int64_t other = along.axis == 0 ? 1 : 0;  // along which a rank's columns are a run
   const Box tiles = tiles_touching(whole(along.shape), along.chunk_shape);
-  if (tiles[along.axis].size() >= std::min<int64_t>(4 * world.size(), tiles[other].size())) return of_rows;
+  if (tiles[along.axis].size() >= std::min(int64_t{4} * world.size(), tiles[other].size())) return of_rows;
   Box own = tiles;
   own[other] = Partition(tiles[other].size(), world.size()).share(world.rank());
   return overlap(cells_of_tiles(own, along.chunk_shape), whole(along.shape));

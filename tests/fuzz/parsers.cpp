@@ -91,7 +91,7 @@ void graph(std::string_view input, const std::string& name) {
   save(name, input.substr(1));
   const auto choice = static_cast<uint8_t>(input.front());
   require_same_in_pieces(choice, [&](const io::ReadOptions& options) {
-    const Graph found =
+    const io::Graph found =
         io::read_graph({name, {}}, {{}, (choice & 64) != 0, (choice & 128) != 0, false, options}, silent);
     const int64_t vertices = found.vertices.size();
     std::string text =

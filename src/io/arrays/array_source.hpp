@@ -30,9 +30,8 @@ template <class T>
 class ColumnSource final : public rankwise::Source {
  public:
   template <class Value>
-  ColumnSource(int64_t rows, Value value, Names names = {})
-      : layout_{.type = type_of<T>, .shape = {rows}, .names = std::move(names)},
-        fill_([value](Range some, T* to) {
+  ColumnSource(int64_t rows, Value value, const Names& names = {})
+      : layout_{.type = type_of<T>, .shape = {rows}, .names = names}, fill_([value](Range some, T* to) {
           for (int64_t row = some.begin; row < some.end; ++row) *to++ = value(row);
         }) {}
 

@@ -84,7 +84,7 @@ class Surveyor {
       if (!add_integer_lines(records)) next_try = found_.rows + rows_between_tries;
     });
     note_empty_rows();
-    return {{found_, stretch.begin, records.position()}, std::move(kept_)};
+    return {TaskFindings{found_, stretch.begin, records.position()}, std::move(kept_)};
   }
 
  private:
