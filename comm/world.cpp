@@ -31,22 +31,23 @@ void World::wait(const char* waiting_for, const std::function<void()>& call) {
   return takes_turns() ? turns_->between(watched) : watched();
 }
 
-std::optional<AgreedRefusal> World::vote(const Refusal* own) {
-  // The least ballot names the lowest refusing rank, and carries its status.
-  constexpr int64_t statuses = 256;
-  int64_t ballot = own != nullptr ? rank_ * statuses + static_cast<int>(own->status()) : size_ * statuses;
-  if (size_ > 1) {
-    wait("the other ranks", [&] { control().all_reduce({&ballot, 1}, Reduction::min); });
-    count_collective(0, 0);
-  }
-  if (ballot == size_ * statuses) return std::nullopt;
+std::vector<World::Ballot> World::vote(const Ballot& own) {
+  std::vector ballots(size_, own);
+  if (size_ == 1) return ballots;
+  wait("the other ranks", [&] { control().all_gather(std::as_bytes(std::span(&own, 1)), ballots.data()); });
+  count_collective(0, 0);
+  return ballots;
+}
+
+std::optional<AgreedRefusal> World::refusal_among(const std::vector<Ballot>& ballots, const Refusal* own) {
+  const auto first = std::ranges::find_if(ballots, [](const Ballot& each) { return each.status >= 0; });
+  if (first == ballots.end()) return std::nullopt;
 
   const auto of_refuser = [&](std::string text) {
-    spread(text, static_cast<int>(ballot / statuses));
+    spread(text, static_cast<int>(first - ballots.begin()));
     return text;
   };
-  AgreedRefusal agreed(static_cast<ExitStatus>(ballot % statuses),
-                       of_refuser(own != nullptr ? own->what() : ""));
+  AgreedRefusal agreed(static_cast<ExitStatus>(first->status), of_refuser(own != nullptr ? own->what() : ""));
   if (own != nullptr) agreed.remedies = own->remedies;
   agreed.remedies.resize(std::stoul(of_refuser(std::to_string(agreed.remedies.size()))));
   for (auto& [option, advice, value] : agreed.remedies) {
@@ -59,12 +60,20 @@ void World::refuse_if_cancelled() const {
   if (should_cancel && should_cancel()) throw Refusal(ExitStatus::stopped, "the call was cancelled");
 }
 
-void World::agree() {
+std::vector<World::Ballot> World::agree_with(std::span<const std::byte> list) {
   refuse_if_cancelled();
-  if (const auto refusal = vote(nullptr)) throw AgreedRefusal(*refusal);
+  Ballot own{.length = std::ssize(list)};
+  if (list.size() <= own.bytes.size()) std::ranges::copy(list, own.bytes.begin());
+  std::vector<Ballot> ballots = vote(own);
+  if (const auto refusal = refusal_among(ballots, nullptr)) throw AgreedRefusal(*refusal);
+  return ballots;
 }
 
-AgreedRefusal World::agree_to_refuse(const Refusal& own) { return vote(&own).value(); }
+void World::agree() { agree_with({}); }
+
+AgreedRefusal World::agree_to_refuse(const Refusal& own) {
+  return refusal_among(vote({static_cast<int64_t>(own.status())}), &own).value();
+}
 
 void World::spread(std::string& text, int from) {
   if (size_ == 1) return;
@@ -101,28 +110,61 @@ std::string World::send_to_root(std::string text, int from) {
       text.resize(length);
       receives[from] = std::as_writable_bytes(std::span(text));
     }
-    wait("a message", [&] { control().exchange(sends, receives); });
-    count_collective(std::ssize(sends[0]), std::ssize(receives[from]));
+    exchange(std::move(sends), std::move(receives));
   }
   if (!is_root()) text.clear();
   return text;
 }
 
 void World::gather_items(std::span<const std::byte> item, void* all_items) {
-  if (size_ == 1) return;
+  gather_lists(item, [&](int rank, int64_t bytes) {
+    return std::span(static_cast<std::byte*>(all_items) + rank * bytes, bytes);
+  });
+}
+
+void World::gather_lists(std::span<const std::byte> list, const Room& room) {
+  if (size_ == 1) return void(std::ranges::copy(list, room(0, std::ssize(list)).begin()));
+  const std::vector<Ballot> ballots = agree_with(list);
+  std::vector<std::span<std::byte>> places(size_);
+  for (int rank = 0; rank < size_; ++rank) places[rank] = room(rank, ballots[rank].length);
+  if (std::ranges::max(ballots, {}, &Ballot::length).length > std::ssize(ballots.front().bytes)) {
+    std::ranges::copy(list, places[rank_].begin());
+    return exchange(std::vector(size_, list), std::move(places));
+  }
+  for (int rank = 0; rank < size_; ++rank)
+    std::copy_n(ballots[rank].bytes.begin(), ballots[rank].length, places[rank].begin());
+}
+
+void World::exchange_lists(std::vector<std::span<const std::byte>> sends, const Room& room) {
   agree();
-  wait("the other ranks' values", [&] { control().all_gather(item, all_items); });
-  count_collective(std::ssize(item), std::ssize(item) * (size_ - 1));
+  std::vector<int64_t> own(size_);
+  std::ranges::transform(sends, own.begin(), [](auto list) { return std::ssize(list); });
+  std::vector<int64_t> lengths = own;
+  std::vector<std::span<const std::byte>> told(size_);
+  std::vector<std::span<std::byte>> places(size_);
+  for (int rank = 0; rank < size_; ++rank) {
+    told[rank] = std::as_bytes(std::span(&own[rank], 1));
+    places[rank] = std::as_writable_bytes(std::span(&lengths[rank], 1));
+  }
+  exchange(std::move(told), places);
+  for (int rank = 0; rank < size_; ++rank) places[rank] = room(rank, lengths[rank]);
+  std::ranges::copy(sends[rank_], places[rank_].begin());
+  exchange(std::move(sends), std::move(places));
+}
+
+void World::exchange(std::vector<std::span<const std::byte>> sends,
+                     std::vector<std::span<std::byte>> receives) {
+  if (size_ == 1) return;
+  sends[rank_] = receives[rank_] = {};
+  count_collective(total_size(sends), total_size(receives));
+  wait("the other ranks' lists", [&] { control().exchange(sends, receives); });
 }
 
 void World::all_gather_in_place(std::vector<std::span<std::byte>> places) {
   if (size_ == 1) return;
   agree();
   std::vector<std::span<const std::byte>> sends(size_, places[rank_]);
-  const int64_t sent = std::ssize(places[rank_]) * (size_ - 1);
-  sends[rank_] = places[rank_] = {};
-  count_collective(sent, total_size(places));
-  wait("the other ranks' lists", [&] { control().exchange(sends, places); });
+  exchange(std::move(sends), std::move(places));
 }
 
 Traffic World::heaviest(Traffic own) {

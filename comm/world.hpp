@@ -1,6 +1,7 @@
 // The ranks of a job, and the small collectives on host memory by which they agree.
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
 #include <vector>
@@ -18,7 +19,7 @@ class AgreedRefusal : public Refusal {
   using Refusal::Refusal;
 };
 
-/// What a rank has exchanged with others. A broadcast is sent once, and agreeing is a collective of its own.
+/// What a rank has exchanged with others. A broadcast is sent once, and a vote is a collective of its own.
 struct Traffic {
   int64_t collectives = 0;
   int64_t bytes_sent = 0;
@@ -37,7 +38,8 @@ int64_t total_size(const Spans& spans) {
   return total;
 }
 
-/// Every collective here starts with `agree`, so a rank that has refused never leaves the others waiting.
+/// Every collective here starts with the vote of `agree`, so a rank that has refused never leaves the others
+/// waiting. A few bytes travel with the vote itself.
 class World {
  public:
   /// Collective. Works on private duplicates of `communicator`, so its owner may go on using it. With
@@ -76,13 +78,20 @@ class World {
   template <class T>
   std::vector<std::vector<T>> all_gather_lists(const std::vector<T>& list) {
     static_assert(std::is_trivially_copyable_v<T>);
-    std::vector<std::vector<T>> lists;
-    std::vector<std::span<std::byte>> places;
-    for (const size_t length : all_gather(list.size())) {
-      places.push_back(std::as_writable_bytes(std::span(lists.emplace_back(length))));
-    }
-    lists[rank_].assign(list.begin(), list.end());
-    all_gather_in_place(places);
+    std::vector<std::vector<T>> lists(size_);
+    gather_lists(std::as_bytes(std::span(list)), room_in(lists));
+    return lists;
+  }
+
+  /// `sends` has a list for each rank. Returns the list that each rank has for this one.
+  template <class T>
+  std::vector<std::vector<T>> all_to_all(const std::vector<std::vector<T>>& sends) {
+    static_assert(std::is_trivially_copyable_v<T>);
+    std::vector<std::span<const std::byte>> bytes;
+    bytes.reserve(sends.size());
+    for (const std::vector<T>& list : sends) bytes.push_back(std::as_bytes(std::span(list)));
+    std::vector<std::vector<T>> lists(size_);
+    exchange_lists(std::move(bytes), room_in(lists));
     return lists;
   }
 
@@ -131,10 +140,34 @@ class World {
 
   static constexpr int64_t default_message_bytes = int64_t{1} << 30;
 
+  struct Ballot {
+    int64_t status = -1;  ///< Of a refusal.
+    int64_t length = 0;   ///< Of a list, which is in `bytes` if it fits.
+    std::array<std::byte, 48> bytes = {};
+  };
+
+  /// Gives the place for so many bytes of a rank.
+  using Room = std::function<std::span<std::byte>(int rank, int64_t bytes)>;
+
+  template <class T>
+  static Room room_in(std::vector<std::vector<T>>& lists) {
+    return [&lists](int rank, int64_t bytes) {
+      lists[rank].resize(bytes / sizeof(T));
+      return std::as_writable_bytes(std::span(lists[rank]));
+    };
+  }
+
   MpiChannel control() const { return {communicator_, default_message_bytes}; }
-  std::optional<AgreedRefusal> vote(const Refusal* own);
+  std::vector<Ballot> vote(const Ballot& own);
+  /// That of the lowest rank that has one.
+  std::optional<AgreedRefusal> refusal_among(const std::vector<Ballot>& ballots, const Refusal* own);
+  std::vector<Ballot> agree_with(std::span<const std::byte> list);
   void spread(std::string& text, int from);
   void gather_items(std::span<const std::byte> item, void* all_items);
+  void gather_lists(std::span<const std::byte> list, const Room& room);
+  void exchange_lists(std::vector<std::span<const std::byte>> sends, const Room& room);
+  /// Without a vote. This rank's own entries are left out.
+  void exchange(std::vector<std::span<const std::byte>> sends, std::vector<std::span<std::byte>> receives);
 
   Timings timings_;
   Watchdog watchdog_;

@@ -106,6 +106,23 @@ TEST(WorldOnRanks, GathersListsAndText) {
   }
 }
 
+TEST(WorldOnRanks, GathersListsOnBothSidesOfWhatAVoteCarries) {
+  for (size_t length = 44; length < 52; ++length) {
+    const auto text_of = [&](int rank) {
+      return std::string(length - rank % 2, static_cast<char>('a' + rank));
+    };
+    const std::vector<std::string> texts = world().all_gather_text(text_of(world().rank()));
+    for (int rank = 0; rank < world().size(); ++rank) EXPECT_EQ(texts[rank], text_of(rank));
+  }
+}
+
+TEST(WorldOnRanks, ExchangesListsOfAnyLength) {
+  std::vector<Values> sends(world().size());
+  for (int peer = 0; peer < world().size(); ++peer) sends[peer] = message(world().rank(), peer);
+  const std::vector<Values> received = world().all_to_all(sends);
+  for (int peer = 0; peer < world().size(); ++peer) EXPECT_EQ(received[peer], message(peer, world().rank()));
+}
+
 TEST(WorldOnRanks, LowestRefusalReachesRanksThatAreInACollective) {
   const int first = world().size() / 2;
   const auto outcome = [&]() -> std::pair<ExitStatus, std::string> {
