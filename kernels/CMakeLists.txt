@@ -12,6 +12,7 @@ set(portable_sources
   knn/bounds.cpp
   knn/by_sorting.cpp
   knn/lists.cpp
+  knn/regions.cpp
   knn/tree.cpp
   percentile/passes.cpp
   primitives/random.cpp

@@ -32,6 +32,7 @@ add_layer(core
   core/patch.cpp
   core/patch_array.cpp
   core/redistribute.cpp
+  core/row_exchange.cpp
   core/selection/percentile_writer.cpp
   core/selection/percentiles.cpp
   core/selection/places.cpp
@@ -86,10 +87,13 @@ target_link_libraries(rankwise_group PUBLIC rankwise_core)
 
 add_layer(knn
   knn/answers.cpp
+  knn/borders.cpp
   knn/library.cpp
   knn/neighbours.cpp
   knn/plan.cpp
-  knn/saved_lists.cpp)
+  knn/region_search.cpp
+  knn/saved_lists.cpp
+  knn/shard_search.cpp)
 target_link_libraries(rankwise_knn PUBLIC rankwise_core)
 
 add_layer(percentile

@@ -14,6 +14,7 @@ add_executable(rankwise_tests
   src/group_test.cpp
   src/library_context_test.cpp
   src/library_jobs_test.cpp
+  src/library_neighbors_test.cpp
   src/library_streams_test.cpp
   src/run_test.cpp
   src/sparse_test.cpp

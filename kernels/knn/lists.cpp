@@ -5,6 +5,17 @@
 namespace rankwise::knn {
 namespace {
 
+struct NoteFlaw {
+  Points points;
+  int64_t first_row;
+  double largest;
+  FirstRow* flawed;
+
+  RANKWISE_PORTABLE void operator()(int64_t cell) const {
+    if (!(fabs(points(0, cell)) <= largest)) flawed->note(first_row + cell / points.width);
+  }
+};
+
 struct BeginLists {
   Points stored;
   int64_t first_query;
@@ -19,7 +30,25 @@ struct BeginLists {
     const double coordinate = stored(0, cell);
     const bool is_sound = fabs(coordinate) <= largest;
     queries.address()[cell] = is_sound ? coordinate : 0;
-    if (!is_sound) errors->query.note(first_query + cell / stored.width);
+    if (!is_sound && errors != nullptr) errors->query.note(first_query + cell / stored.width);
+  }
+};
+
+struct TakeLimit {
+  Matrix<Neighbour> best;
+  double* limits;
+
+  RANKWISE_PORTABLE void operator()(int64_t list) const {
+    limits[list] = best(list, best.columns() - 1).distance;
+  }
+};
+
+struct LimitList {
+  const double* limits;
+  Matrix<Neighbour> best;
+
+  RANKWISE_PORTABLE void operator()(int64_t cell) const {
+    best.address()[cell] = {limits[cell / best.columns()], Neighbour::nobody().row};
   }
 };
 
@@ -46,6 +75,7 @@ struct MergeLists {
 
 struct ReadOut {
   Matrix<Neighbour> best;
+  const int64_t* places;
   int64_t first_own_row;
   bool takes_roots;
   Answers answers;
@@ -53,23 +83,36 @@ struct ReadOut {
   RANKWISE_PORTABLE void operator()(int64_t cell) const {
     const int64_t k = answers.neighbours.columns();
     const int64_t list = cell / k;
-    int64_t place = cell % k;
-    if (best.columns() > k && has_own_row_up_to(list, place)) ++place;
-    const Neighbour found = best(list, place);
-    answers.neighbours.address()[cell] = found.row;
-    answers.distances.address()[cell] = takes_roots ? sqrt(found.distance) : found.distance;
+    const int64_t place = cell % k;
+    const int64_t answer = places != nullptr ? places[list] : list;
+    const bool is_past_own = best.columns() > k && has_row_up_to(list, place, first_own_row + answer);
+    const Neighbour found = best(list, place + (is_past_own ? 1 : 0));
+    answers.neighbours(answer, place) = found.row;
+    answers.distances(answer, place) = takes_roots ? sqrt(found.distance) : found.distance;
   }
 
   /// A row is usually the first of its own list.
-  RANKWISE_PORTABLE bool has_own_row_up_to(int64_t list, int64_t last) const {
+  RANKWISE_PORTABLE bool has_row_up_to(int64_t list, int64_t last, int64_t row) const {
     for (int64_t place = 0; place <= last; ++place) {
-      if (best(list, place).row == first_own_row + list) return true;
+      if (best(list, place).row == row) return true;
     }
     return false;
   }
 };
 
 }  // namespace
+
+void note_flaws(Stream& stream, Points points, int64_t first_row, double largest, FirstRow* flawed) {
+  for_each_index(stream, points.rows * points.width, NoteFlaw{points, first_row, largest, flawed});
+}
+
+void take_limits(Stream& stream, Matrix<Neighbour> best, double* limits) {
+  for_each_index(stream, best.rows(), TakeLimit{best, limits});
+}
+
+void limit_lists(Stream& stream, const double* limits, Matrix<Neighbour> best) {
+  for_each_index(stream, best.rows() * best.columns(), LimitList{limits, best});
+}
 
 void begin_lists(Stream& stream, Points stored, int64_t first_query, double largest, Matrix<double> queries,
                  Matrix<Neighbour> best, SearchErrors* errors) {
@@ -82,10 +125,10 @@ void merge_lists(Stream& stream, Matrix<Neighbour> first, Matrix<Neighbour> seco
   for_each_index(stream, merged.rows() * merged.columns(), MergeLists{first, second, merged});
 }
 
-void read_out_lists(Stream& stream, Matrix<Neighbour> best, int64_t first_own_row, bool takes_roots,
-                    Answers answers) {
+void read_out_lists(Stream& stream, Matrix<Neighbour> best, const int64_t* places, int64_t first_own_row,
+                    bool takes_roots, Answers answers) {
   for_each_index(stream, best.rows() * answers.neighbours.columns(),
-                 ReadOut{best, first_own_row, takes_roots, answers});
+                 ReadOut{best, places, first_own_row, takes_roots, answers});
 }
 
 }  // namespace rankwise::knn

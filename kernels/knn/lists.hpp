@@ -5,10 +5,18 @@
 
 namespace rankwise::knn {
 
-/// Widens `stored` into `queries` and empties their lists. A flawed query is noted, counting from
-/// `first_query`, and made harmless.
+/// Notes the first flawed row, counting from `first_row`.
+void note_flaws(Stream& stream, Points points, int64_t first_row, double largest, FirstRow* flawed);
+
+/// Widens `stored` into `queries` and empties their lists. A flawed query is made harmless, and noted from
+/// `first_query` on unless `errors` is null.
 void begin_lists(Stream& stream, Points stored, int64_t first_query, double largest, Matrix<double> queries,
                  Matrix<Neighbour> best, SearchErrors* errors);
+
+/// The distance of the last of each list.
+void take_limits(Stream& stream, Matrix<Neighbour> best, double* limits);
+/// Empties the lists so that they take no row that is farther than their limits.
+void limit_lists(Stream& stream, const double* limits, Matrix<Neighbour> best);
 
 /// Each row of `merged` gets the nearest of that row of both others. All have one shape.
 void merge_lists(Stream& stream, Matrix<Neighbour> first, Matrix<Neighbour> second, Matrix<Neighbour> merged);
@@ -18,8 +26,9 @@ struct Answers {
   Matrix<double> distances;
 };
 
-/// If the lists are one longer than the answers, list i is of row `first_own_row` + i, which is left out.
-void read_out_lists(Stream& stream, Matrix<Neighbour> best, int64_t first_own_row, bool takes_roots,
-                    Answers answers);
+/// List i gives the answer `places[i]`, or i if that is null. If the lists are one longer than the answers,
+/// answer j is of row `first_own_row` + j, which is left out.
+void read_out_lists(Stream& stream, Matrix<Neighbour> best, const int64_t* places, int64_t first_own_row,
+                    bool takes_roots, Answers answers);
 
 }  // namespace rankwise::knn

@@ -8,9 +8,10 @@ namespace {
 
 /// Limits only fall, so a round that is longer by as much as the fullest pool had room for will hardly spill.
 /// Masses of duplicates spill whatever is done, and must not make the rounds endless.
-Range next_round(Range last, int64_t capacity, int64_t highest_count) {
+/// Where limits are still to be found, short rounds let fewer rows pass.
+Range next_round(Range last, int64_t capacity, int64_t highest_count, bool has_limits) {
   const int64_t fitting = last.size() * capacity / std::max<int64_t>(highest_count, 1);
-  return {last.end, last.end + std::clamp(fitting, ceil_div(last.end, 8), 3 * last.end)};
+  return {last.end, last.end + std::clamp(fitting, ceil_div(last.end, 8), (has_limits ? 31 : 3) * last.end)};
 }
 
 void filter_in_rounds(Device& device, const Search& search, const Frame& frame, const CodedRows& rows,
@@ -41,13 +42,13 @@ void filter_in_rounds(Device& device, const Search& search, const Frame& frame, 
   encode_queries(stream, search, frame, queries);
 
   const int64_t all_tiles = ceil_div(rows.count, tile_points);
-  for (Range tiles{0, 2 + 2 * search.k() / tile_points};;) {
+  for (Range tiles{0, search.has_limits ? capacity / tile_points : 2 + 2 * search.k() / tile_points};;) {
     tiles = tiles.within({0, all_tiles});
     stream.zero(highest_count.span().as<std::byte>());
     score(stream, search.metric, queries, rows, tiles);
     settle_pools(stream, search, queries, rows, tiles);
     if (tiles.end == all_tiles) return;
-    tiles = next_round(tiles, capacity, stream.download(highest_count.span()).front());
+    tiles = next_round(tiles, capacity, stream.download(highest_count.span()).front(), search.has_limits);
   }
 }
 

@@ -33,10 +33,12 @@ struct Search {
   Metric metric;
   double largest;  ///< From `largest_coordinate`.
   Points data;
-  int64_t first_row;  ///< The number of the first row of `data`. Those in `best` have lower ones.
+  /// The number of the first row of `data`. For the scan and the sort, those in `best` have lower ones.
+  int64_t first_row;
   Matrix<const double> queries;
   Matrix<Neighbour> best;  ///< For each query the k nearest so far, in order. The search improves them.
   SearchErrors* errors;
+  bool has_limits = false;  ///< A hint that the lists are likely to be full already.
 
   constexpr int64_t k() const { return best.columns(); }
   constexpr int64_t width() const { return data.width; }
@@ -46,10 +48,11 @@ struct Search {
   RANKWISE_PORTABLE bool allows(double coordinate) const { return fabs(coordinate) <= largest; }
 
   Search of_rows(Range part) const {
-    return {metric, largest, data.slice(part), first_row + part.begin, queries, best, errors};
+    return {metric,  largest, data.slice(part), first_row + part.begin,
+            queries, best,    errors,           has_limits || part.begin > 0};
   }
   Search of_queries(Range part) const {
-    return {metric, largest, data, first_row, queries.slice(part), best.slice(part), errors};
+    return {metric, largest, data, first_row, queries.slice(part), best.slice(part), errors, has_limits};
   }
 
   /// Of a row of `data`, by one thread.

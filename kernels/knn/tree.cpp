@@ -2,48 +2,18 @@
 #include "kernels/knn/tree.hpp"
 
 #include "build_info.hpp"
-#include "kernels/primitives/sort.hpp"
+#include "kernels/knn/lists.hpp"
 #include "kernels/runtime/loops.hpp"
 
 namespace rankwise::knn {
 namespace {
 
 constexpr int64_t rows_sampled_per_node = 16;
-// A key and an index, twice, and a byte of scratch.
-constexpr int64_t bytes_per_sorted_item = 25;
-
-/// Items in the order of their keys. The keys may be filled anew and sorted again.
-class Ordering {
- public:
-  Ordering(Device& device, int64_t size)
-      : stream_(device.stream()),
-        memory_{
-            BlockBuffer(device, type_of<uint32_t>, 1, size), BlockBuffer(device, type_of<uint32_t>, 1, size),
-            BlockBuffer(device, type_of<int64_t>, 1, size), BlockBuffer(device, type_of<int64_t>, 1, size)},
-        scratch_(device, sort_scratch_bytes(size)),
-        keys_{memory_[0].block(), memory_[1].block()},
-        items_{memory_[2].block(), memory_[3].block()} {}
-
-  uint32_t* keys() const { return keys_[0].as<uint32_t>().address(); }
-  int64_t* items() const { return items_[0].as<int64_t>().address(); }
-  void sort(int bits) { sort_rows(stream_, keys_, items_, bits, scratch_.span()); }
-
- private:
-  Stream& stream_;
-  std::array<BlockBuffer, 4> memory_;
-  Buffer<std::byte> scratch_;
-  BlockPair keys_;
-  BlockPair items_;
-};
 
 struct StartInOrder {
-  Search search;
   int64_t* rows;
 
-  RANKWISE_PORTABLE void operator()(int64_t row) const {
-    search.inspect(row);
-    rows[row] = row;
-  }
+  RANKWISE_PORTABLE void operator()(int64_t row) const { rows[row] = row; }
 };
 
 /// A node is cut across the axis along which a sample of its rows is longest.
@@ -102,15 +72,17 @@ struct KeyAlongCut {
 };
 
 struct GatherPoints {
-  Search search;
+  Points data;
+  RowNumbers numbers;
+  double largest;
   Tree tree;
   const int64_t* rows;
 
   RANKWISE_PORTABLE void operator()(int64_t position) const {
-    tree.rows[position] = static_cast<int32_t>(rows[position]);
+    tree.rows[position] = numbers(rows[position]);
     for (int64_t axis = 0; axis < tree.width; ++axis) {
-      const double value = search.data(rows[position], axis);
-      tree.coordinate(axis, static_cast<int>(position)) = search.allows(value) ? value : 0;
+      const double value = data(rows[position], axis);
+      tree.coordinate(axis, static_cast<int>(position)) = fabs(value) <= largest ? value : 0;
     }
   }
 };
@@ -125,16 +97,16 @@ struct FitBoxes {
     const bool is_leaf = level == tree.depth;
     double low = HUGE_VAL;
     double high = -HUGE_VAL;
-    uint32_t lowest_row = ~0U;
+    uint64_t lowest_row = ~uint64_t{0};
     const int end = is_leaf ? tree.end(node) : 2 * node + 2;
     for (int part = is_leaf ? tree.begin(node) : 2 * node; part < end; ++part) {
       low = std::min(low, is_leaf ? tree.coordinate(axis, part) : tree.low(axis, part));
       high = std::max(high, is_leaf ? tree.coordinate(axis, part) : tree.high(axis, part));
-      lowest_row = std::min<uint32_t>(lowest_row, is_leaf ? tree.rows[part] : tree.lowest_rows[part]);
+      lowest_row = std::min<uint64_t>(lowest_row, is_leaf ? tree.rows[part] : tree.lowest_rows[part]);
     }
     tree.low(axis, node) = low;
     tree.high(axis, node) = high;
-    if (axis == 0) tree.lowest_rows[node] = static_cast<int32_t>(lowest_row);
+    if (axis == 0) tree.lowest_rows[node] = static_cast<int64_t>(lowest_row);
   }
 };
 
@@ -155,66 +127,74 @@ struct KeyByLeaf {
   }
 };
 
-void fill_tree(Device& device, const Search& search, const Tree& tree) {
+void fill_tree(Device& device, Points data, RowNumbers numbers, double largest, const Tree& tree) {
   Stream& stream = device.stream();
   Ordering order(device, tree.size);
   const Buffer<Cut> cuts(device, tree.leaves() / 2);
-  for_each_index(stream, tree.size, StartInOrder{search, order.items()});
+  for_each_index(stream, tree.size, StartInOrder{order.items()});
   for (int level = 0; level < tree.depth; ++level) {
     const int node_size = tree.leaf_size << (tree.depth - level);
     const int key_bits = tree.depth <= 16 ? 24 : 32;  // Whole passes of the radix sort.
     for_each_index(stream, ceil_div(tree.size, node_size),
-                   ChooseCut{search.data, order.items(), node_size, level, cuts.span().address()});
+                   ChooseCut{data, order.items(), node_size, level, cuts.span().address()});
     for_each_index(stream, tree.size,
-                   KeyAlongCut{search.data, order.items(), static_cast<uint32_t>(node_size),
+                   KeyAlongCut{data, order.items(), static_cast<uint32_t>(node_size),
                                std::min(key_bits - level, 31), cuts.span().address(), order.keys()});
     order.sort(key_bits);
   }
-  for_each_index(stream, tree.size, GatherPoints{search, tree, order.items()});
+  for_each_index(stream, tree.size, GatherPoints{data, numbers, largest, tree, order.items()});
   for (int level = tree.depth; level >= 0; --level)
     for_each_cell(stream, tree.width, int64_t{1} << level, FitBoxes{tree, level});
 }
 
-void search_one_tree(Device& device, const Search& search, int64_t queries_at_once) {
-  const int64_t size = search.data.rows;
+int depth_for(int64_t rows) {
   int depth = 0;
-  while (int64_t{largest_leaf} << depth < size) ++depth;
-  const Buffer<int32_t> rows(device, size);
-  const Buffer<double> points(device, size * search.width());
-  const Buffer<double> boxes(device, 4 * search.width() << depth);
-  const Buffer<int32_t> lowest_rows(device, int64_t{2} << depth);
-  const Tree tree{depth,
-                  static_cast<int>(ceil_div(size, int64_t{1} << depth)),
-                  static_cast<int>(search.width()),
-                  static_cast<int>(size),
-                  search.first_row,
-                  rows.span().address(),
-                  points.span().address(),
-                  boxes.span().address(),
-                  lowest_rows.span().address()};
-  fill_tree(device, search, tree);
-  WalkTree* walk = cpu::walk_tree;
-  if constexpr (built_with_cuda) {
-    if (device.is_gpu()) walk = gpu::walk_tree;
-  }
-  for (const Range queries : Range{0, search.queries.rows()}.pieces(queries_at_once)) {
-    const Search part = search.of_queries(queries);
-    Ordering order(device, queries.size());
-    for_each_index(device.stream(), queries.size(), KeyByLeaf{part, tree, order.keys(), order.items()});
-    order.sort(depth + 1);
-    walk(device.stream(), part, tree, order.items());
-  }
+  while (int64_t{largest_leaf} << depth < rows) ++depth;
+  return depth;
 }
 
 }  // namespace
 
+KdTree::KdTree(Device& device, Points points, RowNumbers numbers, double largest)
+    : depth_(depth_for(points.rows)),
+      rows_(device, points.rows),
+      points_(device, points.rows * points.width),
+      boxes_(device, 4 * points.width << depth_),
+      lowest_rows_(device, int64_t{2} << depth_),
+      tree_{depth_,
+            static_cast<int>(ceil_div(points.rows, int64_t{1} << depth_)),
+            static_cast<int>(points.width),
+            static_cast<int>(points.rows),
+            rows_.span().address(),
+            points_.span().address(),
+            boxes_.span().address(),
+            lowest_rows_.span().address()} {
+  fill_tree(device, points, numbers, largest, tree_);
+}
+
+void KdTree::search(Device& device, const Search& search) const {
+  if (search.queries.rows() == 0) return;
+  WalkTree* walk = cpu::walk_tree;
+  if constexpr (built_with_cuda) {
+    if (device.is_gpu()) walk = gpu::walk_tree;
+  }
+  Ordering order(device, search.queries.rows());
+  for_each_index(device.stream(), order.size(), KeyByLeaf{search, tree_, order.keys(), order.items()});
+  order.sort(depth_ + 1);
+  walk(device.stream(), search, tree_, order.items());
+}
+
 void search_by_tree(Device& device, const Search& search, int64_t workspace) {
-  // A row's number and coordinates, and its share of the boxes and cuts if the leaves are half full.
-  const int64_t bytes_per_row = 6 + 10 * search.width() + bytes_per_sorted_item;
-  const int64_t fitting = (workspace - 2 * sort_scratch_bytes(0)) / bytes_per_row;
-  const int64_t most = std::min(fitting, int64_t{largest_leaf} << (most_steps * levels_per_step));
-  for (const Range rows : Range{0, search.data.rows}.even_pieces(most))
-    search_one_tree(device, search.of_rows(rows), most);
+  note_flaws(device.stream(), search.data, search.first_row, search.largest, &search.errors->data);
+  const int64_t fitting = (workspace - 2 * sort_scratch_bytes(0)) /
+                          (KdTree::bytes_per_row(search.width()) + Ordering::bytes_per_item);
+  const int64_t most = std::min(fitting, KdTree::most_rows);
+  for (const Range rows : Range{0, search.data.rows}.even_pieces(most)) {
+    const KdTree tree(device, search.data.slice(rows), {search.first_row + rows.begin, nullptr},
+                      search.largest);
+    for (const Range queries : Range{0, search.queries.rows()}.pieces(most))
+      tree.search(device, search.of_queries(queries));
+  }
 }
 
 }  // namespace rankwise::knn

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "src/core/row_exchange.hpp"
 #include "src/core/selection/places.hpp"
 
 namespace rankwise::group {
@@ -76,22 +77,13 @@ void KeyRangeOwner::trade(const Offer& offer, Range steps) {
     if (steps.end == ranks) offer.partial.reset();
     incoming.emplace(context_.device, kind_, receiving.end, offer.digits);
     context_.world.agree();
-    send(as_column(offer.keys), listed, as_column(keys), received);
-    for (size_t field = 0; field < packed.fields().size(); ++field)
-      send(packed.fields()[field], sent, incoming->fields()[field], received);
+    RowExchange{listed, received}.run(context_, as_column(offer.keys), as_column(keys));
+    for (size_t field = 0; field < packed.fields().size(); ++field) {
+      if (packed.fields()[field].columns() > 0)
+        RowExchange{sent, received}.run(context_, packed.fields()[field], incoming->fields()[field]);
+    }
   }
   for (const Range part : received) table.merge(keys.slice(part), incoming->states(part));
-}
-
-void KeyRangeOwner::send(const Block& from, const std::vector<Range>& sent, const Block& to,
-                         const std::vector<Range>& received) const {
-  std::vector<Bytes> sends;
-  std::vector<Bytes> receives;
-  for (size_t rank = 0; rank < sent.size(); ++rank) {
-    sends.push_back(from.slice(sent[rank]).bytes());
-    receives.push_back(to.slice(received[rank]).bytes());
-  }
-  if (from.columns() > 0) context_.transport.all_to_all(context_.stream(), sends, receives);
 }
 
 }  // namespace rankwise::group

@@ -30,8 +30,6 @@ class KeyRangeOwner {
   /// The part of `keys` that each rank owns.
   std::vector<Range> cut(const Buffer<uint64_t>& keys, int64_t total);
   void trade(const Offer& offer, Range steps);
-  void send(const Block& from, const std::vector<Range>& sent, const Block& to,
-            const std::vector<Range>& received) const;
 
   JobContext context_;
   TableKind kind_;

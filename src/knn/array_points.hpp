@@ -19,10 +19,11 @@ class ArrayPoints {
   Block fetch(Range rows) {
     const Array::Description& array = array_.description();
     const int64_t width = array.shape[1];
-    return {{window_.show({rows, {0, width}}), rows.size() * width * array.type.bytes},
-            array.type,
-            rows.size(),
-            width};
+    return {
+        {rows.empty() ? nullptr : window_.show({rows, {0, width}}), rows.size() * width * array.type.bytes},
+        array.type,
+        rows.size(),
+        width};
   }
 
   Array& array_;

@@ -58,13 +58,10 @@ struct NeighborIndex::State {
                     options.k, static_cast<int>(options.weights), options.probabilities);
     return held->call(request, [&] {
       check(options);
-      InputArray asked;
-      if (queries != nullptr) asked = open_queries(*held, *queries);
-      const auto problem = knn::Problem::of(points.description(),
-                                            asked.array ? &asked.description() : nullptr, metric, options.k);
-      const JobContext job = held->start(problem.core_seconds());
-      if (queries == nullptr && points.description().is_confined) asked = gather_points(*held);
-      return answer(*held, job, problem, asked.array ? asked : points, options, sink);
+      InputArray asked = queries != nullptr ? open_queries(*held, *queries) : points_as_queries(*held);
+      const auto problem = knn::Problem::of(
+          points.description(), queries != nullptr ? &asked.description() : nullptr, metric, options.k);
+      return answer(*held, held->start(problem.core_seconds()), problem, asked, options, sink);
     });
   }
 
@@ -77,27 +74,26 @@ struct NeighborIndex::State {
           Remedy{"weights", "use {}", "uniform"};
   }
 
-  /// Collective, as is the next. Every rank can read all of the result.
+  /// Collective.
   InputArray open_queries(Session& held, const Input& queries) const {
     InputArray asked = InputArray::of_points(held, queries, "queries");
     const int64_t width = points.description().shape[1];
     if (const int64_t own = asked.description().shape[1]; own != width)
       throw bad_input("the queries have {}, and the points {}", counted(own, "coordinate"), width);
-    if (asked.description().is_confined) asked.gather(held, {asked.box_of({0, asked.rows()})});
-    asked.array = as_coordinates(std::move(asked.array));
     return asked;
   }
 
-  InputArray gather_points(Session& held) const {
-    const std::vector<Patch>& share = static_cast<const PatchArray&>(*points.array).patches();
-    InputArray all{std::make_unique<PatchArray>(held.context().stream(), points.description(), share),
-                   points.own_rows, points.location};
-    all.gather(held, {all.box_of({0, all.rows()})});
-    return all;
+  /// Without an array if any rank can read any of the points.
+  InputArray points_as_queries(Session& held) const {
+    InputArray asked{nullptr, points.own_rows, points.location};
+    if (!points.description().is_confined) return asked;
+    asked.array = std::make_unique<PatchArray>(held.context().stream(), points.description(),
+                                               static_cast<const PatchArray&>(*points.array).patches());
+    return asked;
   }
 
   NeighborResult answer(Session& held, const JobContext& job, const knn::Problem& problem,
-                        const InputArray& queries, const SearchOptions& options, Sink* sink) const {
+                        InputArray& queries, const SearchOptions& options, Sink* sink) const {
     std::optional<knn::Plan> plan;
     if (problem.queries > 0) plan = knn::Plan::make(problem, job.world.size(), job.device.memory_limit());
     const std::unique_ptr<Checkpointer> checkpoint = Checkpointer::of(held, options.checkpoint);
@@ -107,15 +103,31 @@ struct NeighborIndex::State {
     knn::AnswerWriter writer(job, problem, known, options, results, queries.own_rows);
     DeviceStager stager(job);
     knn::ArrayPoints data(stager, *points.array);
-    knn::ArrayPoints asked(stager, *queries.array);
+    std::optional<knn::ArrayPoints> asked;
+    const auto open = [&](const std::vector<Range>& own) {
+      if (!queries.array) return asked.emplace(stager, *points.array).source();
+      std::vector<Box> boxes;
+      for (const Range some : own) {
+        if (!some.empty()) boxes.push_back(queries.box_of(some));
+      }
+      queries.gather(held, boxes);
+      queries.array = as_coordinates(std::move(queries.array));
+      return asked.emplace(stager, *queries.array).source();
+    };
     if (plan && checkpoint) {
-      knn::save_neighbours(job, problem, *plan, data.source(), asked.source(), *checkpoint);
+      knn::save_neighbours(job, problem, *plan, data.source(), open, *checkpoint);
       knn::replay_neighbours(job, problem, *plan, *checkpoint, [&](const knn::Found& found) {
         checkpoint->offer_stop();
         writer.write(found);
       });
     } else if (plan) {
-      knn::find_neighbours(job, problem, *plan, data.source(), asked.source(),
+      // A sink may count on the order of the queries.
+      const bool keeps_shards = sink == nullptr && queries.array && !queries.description().shards.empty();
+      const auto schedule =
+          keeps_shards
+              ? knn::Schedule::by_shards(queries.description().shards, plan->queries_at_once)
+              : knn::Schedule::in_order({0, problem.queries}, plan->queries_at_once, job.world.size());
+      knn::find_neighbours(job, problem, *plan, data.source(), open, schedule,
                            [&](const knn::Found& found) { writer.write(found); });
     }
     return {results.take("neighbors"), results.take("distances"), results.take("prediction"),

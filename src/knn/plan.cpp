@@ -1,7 +1,10 @@
 #include "src/knn/plan.hpp"
 
+#include "kernels/knn/tree.hpp"
 #include "kernels/runtime/error.hpp"
 #include "src/core/base/logger.hpp"
+#include "src/core/base/widening.hpp"
+#include "src/knn/borders.hpp"
 
 namespace rankwise::knn {
 namespace {
@@ -9,23 +12,60 @@ namespace {
 // A rank's workspace is at most this and half its shard.
 constexpr int64_t fixed_workspace = int64_t{256} << 20;
 constexpr int64_t most_bytes_of_queries = int64_t{2} << 30;
-// More queries at once would be no faster while the rows stay on the device. A tree costs more to prepare.
+// More queries at once would be no faster while the rows stay on the device. Queries that go through a tree
+// together share more of its nodes.
 constexpr int64_t ample_queries = 1 << 14;
 constexpr int64_t ample_queries_for_tree = 1 << 22;
+// Sharing limits codes a shard twice, which a batch repays if it has a query for so many rows.
+constexpr int64_t most_rows_per_query_for_limits = 64;
 
-/// What a batch of queries takes: as stored and widened, with lists, and a rank's share of the outcome.
+/// What a batch of queries takes: as stored and widened, with lists and limits, and a rank's share of them as
+/// read, merged and answered.
 struct BatchCost {
   int64_t each;
   int64_t for_uneven_shares;
 
   BatchCost(const Problem& problem, int ranks) {
     const int64_t list = problem.list_length() * int64_t{sizeof(Neighbour)};
-    const int64_t of_owner = ranks == 1 ? list : (ranks + 1) * list;
-    each = problem.width * (problem.query_type.bytes + 8) + list + ceil_div(of_owner, ranks);
+    const int64_t stored = problem.width * problem.query_type.bytes;
+    const int64_t of_owner = ranks == 1 ? list : (ranks + 2) * list + stored;
+    each = stored + problem.width * 8 + list + ceil_div(of_owner, ranks);
     for_uneven_shares = (ranks == 1 ? 0 : of_owner) + int64_t{sizeof(SearchErrors)};
   }
   int64_t operator()(int64_t queries) const { return queries * each + for_uneven_shares; }
 };
+
+/// None if trees over all of a rank's points do not fit beside a fair number of queries.
+std::optional<Plan> plan_regions(const Problem& problem, int ranks, int64_t memory) {
+  const int64_t shard_rows = ceil_div(problem.rows.size(), ranks);
+  const int64_t row_bytes = problem.width * problem.data_type.bytes;
+  const int64_t numbered_row = ranks == 1 ? 0 : row_bytes + 8;
+  const int64_t region_rows = ranks == 1 ? shard_rows : shard_rows + shard_rows / 4 + 64;
+  const int64_t kept = shard_rows * row_bytes + region_rows * KdTree::bytes_per_row(problem.width) +
+                       Borders::bytes(ranks, shard_rows, problem.width) + 4 * sort_scratch_bytes(0);
+  const int64_t for_planting = region_rows * (Ordering::bytes_per_item + 2 * numbered_row);
+
+  // A region takes half as many queries again as a rank brings, and half of those may go visiting.
+  const int64_t list = problem.list_length() * int64_t{sizeof(Neighbour)};
+  const int64_t stored = problem.width * problem.query_type.bytes;
+  const int64_t guest = 8 * problem.width + list + Ordering::bytes_per_item;
+  const int64_t each = stored + list + (ranks == 1 ? guest : 4 * (stored + guest));
+  const int64_t spare_guests = ranks == 1 ? 0 : 2 * ranks;
+  const int64_t own = ceil_div(problem.queries, ranks);
+  const int64_t share = std::min({own, std::max(ample_queries_for_tree, shard_rows / 2 + 1),
+                                  (memory - kept) / 4 * 3 / each - spare_guests});
+  if (problem.rows.size() < ranks || kept + for_planting > memory || share < std::min<int64_t>(own, 256))
+    return std::nullopt;
+  const int64_t even_share = ceil_div(own, ceil_div(own, share));
+  return Plan{.method = Method::tree,
+              .shard_rows = shard_rows,
+              .rows_at_once = shard_rows,
+              .queries_at_once = even_share * ranks,
+              .workspace = 0,
+              .bytes = kept + std::max(for_planting, (even_share + spare_guests) * each),
+              .keeps_trees = true,
+              .most_guests = even_share + even_share / 2 + spare_guests};
+}
 
 Metric kernel_metric(DistanceMetric metric) {
   switch (metric) {
@@ -49,7 +89,7 @@ Problem Problem::of(const Array::Description& data, const Array::Description* qu
                         .rows = Range{0, data.shape[0]}.shifted(data.axes.front().first),
                         .data_type = data.type,
                         .queries = asked.shape[0],
-                        .query_type = asked.type,
+                        .query_type = coordinate_type(asked),
                         .is_self_join = queries == nullptr};
   if (k > problem.rows.size() - (problem.is_self_join ? 1 : 0)) {
     throw bad_input("{} are asked for, but {} has only {}{}", counted(k, "neighbour"), data.label,
@@ -91,10 +131,13 @@ Plan Plan::make(const Problem& problem, int ranks, int64_t memory) {
         more_memory();
   }
 
+  const bool suits_tree = choose_method(shape, problem.queries, memory) == Method::tree;
+  if (const auto in_regions = suits_tree ? plan_regions(problem, ranks, memory) : std::nullopt)
+    return *in_regions;
+
   // Queries take up to a quarter, and the workspace up to half of the rest.
   // A tree is built for each batch, so there the batches must grow with the rows.
-  const int64_t repaying_a_tree =
-      choose_method(shape, problem.queries, memory) == Method::tree ? shard_rows / 2 + 1 : 0;
+  const int64_t repaying_a_tree = suits_tree ? shard_rows / 2 + 1 : 0;
   const int64_t ample_bytes =
       std::max(most_bytes_of_queries, batch_bytes(std::min(repaying_a_tree, memory / batch_bytes.each)));
   const int64_t for_queries =
@@ -109,11 +152,15 @@ Plan Plan::make(const Problem& problem, int ranks, int64_t memory) {
   const int64_t workspace = std::clamp(offered, plain_workspace, rest - row_bytes);
   const int64_t rows = std::min(shard_rows, (rest - workspace) / row_bytes);
   const Method method = choose_method(shape, queries, workspace);
-  if (rows == shard_rows)
-    queries = std::min(
-        queries, method == Method::tree ? std::max(ample_queries_for_tree, repaying_a_tree) : ample_queries);
+  const bool shares_limits =
+      ranks > 1 && method == Method::filter && rows == shard_rows &&
+      std::min(queries, ranks * ample_queries) * most_rows_per_query_for_limits >= rows;
+  if (rows == shard_rows && method != Method::tree)
+    queries = std::min(queries, (shares_limits ? ranks : 1) * ample_queries);
   queries = ceil_div(problem.queries, ceil_div(problem.queries, queries));
-  return {method, shard_rows, rows, queries, workspace, batch_bytes(queries) + rows * row_bytes + workspace};
+  return {method,       shard_rows, rows,
+          queries,      workspace,  batch_bytes(queries) + rows * row_bytes + workspace,
+          shares_limits};
 }
 
 std::string Plan::describe() const {

@@ -37,6 +37,13 @@ struct Plan {
   int64_t queries_at_once;
   int64_t workspace;
   int64_t bytes;
+  /// Whether a query's owner searches first, and tells the other ranks how near a row must be.
+  bool shares_limits = false;
+  /// Whether each rank builds its trees once, over a region of space.
+  bool keeps_trees = false;
+  int64_t most_guests = 0;  ///< The queries that a region then takes at once.
+
+  int64_t most_visits() const { return most_guests / 2; }
 
   /// Refuses a problem that cannot fit `memory`.
   static Plan make(const Problem& problem, int ranks, int64_t memory);

@@ -2,8 +2,6 @@
 
 #include <numeric>
 
-#include "comm/partition.hpp"
-
 namespace rankwise::knn {
 namespace {
 
@@ -39,7 +37,8 @@ int64_t queries_in_a_step(const JobContext& context, const Problem& problem, con
     return problem.core_seconds(plan.method, queries) / cores +
            static_cast<double>(bytes_read) / bytes_read_per_second;
   };
-  const double longest = std::max(step_seconds, 5 * seconds_for(0));
+  const double longest =
+      (plan.keeps_trees ? step_seconds + seconds_for(0) : std::max(step_seconds, 5 * seconds_for(0)));
   int64_t queries = plan.queries_at_once;
   while (queries > 1 && seconds_for(queries / 2) > longest) queries /= 2;
   return queries;
@@ -48,7 +47,7 @@ int64_t queries_in_a_step(const JobContext& context, const Problem& problem, con
 }  // namespace
 
 void save_neighbours(const JobContext& context, const Problem& problem, Plan plan, const PointSource& data,
-                     const PointSource& queries, Checkpointer& checkpoint) {
+                     const OpenQueries& queries, Checkpointer& checkpoint) {
   const int64_t k = problem.k;
   RowLog log(checkpoint, context.logger, problem.queries, k * int64_t{sizeof(int64_t) + sizeof(double)},
              "queries");
@@ -62,16 +61,17 @@ void save_neighbours(const JobContext& context, const Problem& problem, Plan pla
     log.end_step(context.world.all_gather(found.queries.end).back());
   };
   if (const Range to_do = log.rows_to_do(); !to_do.empty())
-    find_neighbours(context, problem, plan, data, queries, save, to_do.begin);
+    find_neighbours(context, problem, plan, data, queries,
+                    Schedule::in_order(to_do, plan.queries_at_once, context.world.size()), save);
 }
 
 void replay_neighbours(const JobContext& context, const Problem& problem, const Plan& plan,
                        Checkpointer& checkpoint, const std::function<void(Found)>& take) {
   const int64_t k = problem.k;
   Progress progress(context.logger, "writing");
-  for (const Range batch : Range{0, problem.queries}.pieces(plan.queries_at_once)) {
-    const Range own =
-        Partition(batch.size(), context.world.size()).share(context.world.rank()).shifted(batch.begin);
+  const auto schedule = Schedule::in_order({0, problem.queries}, plan.queries_at_once, context.world.size());
+  for (int64_t batch = 0; batch < schedule.batches; ++batch) {
+    const Range own = schedule.share(batch, context.world.rank());
     Found found{own, {context.device, own.size() * k}, {context.device, own.size() * k}};
     for (const Range some : pieces_of(found, k)) {
       std::vector<int64_t> neighbours(some.size() * k);
@@ -84,7 +84,7 @@ void replay_neighbours(const JobContext& context, const Problem& problem, const 
     }
     context.world.agree();
     take(std::move(found));
-    progress.update(batch.end, problem.queries);
+    progress.update(batch + 1, schedule.batches);
   }
 }
 

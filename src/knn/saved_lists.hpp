@@ -8,7 +8,7 @@ namespace rankwise::knn {
 
 /// Collective. Finds the neighbours that `checkpoint` lacks, and adds them to it.
 void save_neighbours(const JobContext& context, const Problem& problem, Plan plan, const PointSource& data,
-                     const PointSource& queries, Checkpointer& checkpoint);
+                     const OpenQueries& queries, Checkpointer& checkpoint);
 
 /// Collective. Calls `take` as `find_neighbours` does, with the lists of a checkpoint that has all.
 void replay_neighbours(const JobContext& context, const Problem& problem, const Plan& plan,

@@ -164,64 +164,6 @@ TEST_P(LibraryOnRanks, AnIntegerCanStandForAMissingOne) {
   EXPECT_EQ(percentiles(library(), view, {none}, {{50}}).percentiles.shape(), (Shape{1, 0}));
 }
 
-TEST_P(LibraryOnRanks, AnIndexServesManySearches) {
-  for (const int64_t width : {2, 40}) {
-    const auto points = Rows<int16_t>::random(301, width, 20);
-    const auto queries = Rows<float>::random(23, width, 20);
-    const auto nearest = [&](const auto& asked, bool is_self, int64_t k) {
-      std::pair<Rows<int64_t>, Rows<double>> found{{asked.count, k, {}}, {asked.count, k, {}}};
-      for (int64_t query = 0; query < asked.count; ++query) {
-        std::vector<std::pair<double, int64_t>> all;
-        for (int64_t row = 0; row < points.count; ++row) {
-          double sum = 0;
-          for (int64_t axis = 0; axis < width; ++axis)
-            sum += std::pow(points.at(row, axis) - asked.at(query, axis), 2);
-          if (!is_self || row != query) all.emplace_back(sum, row);
-        }
-        std::ranges::partial_sort(all, all.begin() + k);
-        for (const auto& [distance, row] : std::span(all).first(k)) {
-          found.first.cells.push_back(row);
-          found.second.cells.push_back(distance);
-        }
-      }
-      return found;
-    };
-    const auto of_queries = nearest(queries, false, 5);
-    const auto of_points = nearest(points, true, 2);
-    for_each_way([&] {
-      const NeighborIndex index(library(), give(points), {DistanceMetric::sqeuclidean});
-      const NeighborResult found = index.search(give(queries), {5});
-      EXPECT_EQ(found.neighbors.location(), location());
-      EXPECT_EQ(found.neighbors.to_vector<int64_t>(), of_queries.first.slice(own(queries.count)));
-      EXPECT_EQ(found.distances.to_vector<double>(), of_queries.second.slice(own(queries.count)));
-      EXPECT_EQ(index.search_self({2}).neighbors.to_vector<int64_t>(),
-                of_points.first.slice(own(points.count)));
-      EXPECT_EQ(index.search(give(Rows<float>{0, width}), {3}).neighbors.shape(), (Shape{0, 3}));
-    });
-  }
-}
-
-TEST_P(LibraryOnRanks, NeighboursPredict) {
-  const Rows<float> points{5, 1, {0, 1, 3, 10, 11}};
-  const Rows<double> queries{3, 1, {0.25, 2.5, 10}};
-  for_each_way([&] {
-    const Range rows = own(queries.count);
-    const NeighborIndex classifier(library(), give(points),
-                                   {.label = give(Rows<int8_t>{5, 1, {7, -2, 7, 4, 4}}, true)});
-    EXPECT_EQ(classifier.classes(), (std::vector<int64_t>{-2, 4, 7}));
-    EXPECT_EQ(classifier.search(give(queries), {2}).prediction.to_vector<int64_t>(),
-              (Rows<int64_t>{3, 1, {-2, -2, 4}}).slice(rows));
-    const NeighborResult weighted = classifier.search(give(queries), {2, NeighborWeights::distance, true});
-    EXPECT_EQ(weighted.prediction.to_vector<int64_t>(), (Rows<int64_t>{3, 1, {7, 7, 4}}).slice(rows));
-    EXPECT_EQ(weighted.probabilities.to_vector<double>(),
-              (Rows<double>{3, 3, {0.25, 0, 0.75, 0.25, 0, 0.75, 0, 1, 0}}).slice(rows));
-    const NeighborIndex regressor(library(), give(points),
-                                  {.target = give(Rows<int>{5, 1, {1, 2, 4, 8, 16}}, true)});
-    EXPECT_EQ(regressor.search(give(queries), {2}).prediction.to_vector<double>(),
-              (Rows<double>{3, 1, {1.5, 3, 12}}).slice(rows));
-  });
-}
-
 TEST_P(LibraryOnRanks, AStoredTreePredictsAsTheTrainedOne) {
   const Rows<uint8_t> rows{6, 1, {1, 1, 5, 5, 9, 9}};
   const Rows<int> labels{6, 1, {3, 3, 0, 0, 1, 1}};
