@@ -23,7 +23,8 @@ set(portable_sources
   tree/labels.cpp
   tree/logs.cpp
   tree/partition.cpp
-  tree/splits.cpp)
+  tree/splits.cpp
+  tree/subtrees.cpp)
 
 # CMake joins no CUDA sources by itself.
 if(CMAKE_UNITY_BUILD AND with_cuda)

@@ -105,8 +105,10 @@ target_link_libraries(rankwise_percentile PUBLIC rankwise_core)
 add_layer(tree
   tree/flaws.cpp
   tree/grow.cpp
+  tree/grown_tree.cpp
   tree/library.cpp
   tree/predict.cpp
+  tree/subtrees.cpp
   tree/train.cpp
   tree/tree.cpp)
 target_link_libraries(rankwise_tree PUBLIC rankwise_core)

@@ -106,47 +106,70 @@ struct LookForManyValues {
   }
 };
 
+Tags tags_for(int64_t rows, Labels labels) {
+  const auto label_bits = static_cast<int>(std::bit_width<uint64_t>(labels.classes - 1));
+  const bool has_room = rows << label_bits <= int64_t{1} << 32 && label_bits < 32;
+  return {labels.of_rows, has_room ? label_bits : 0};
+}
+
+Range half_of(int64_t columns, size_t half) {
+  const int64_t most = ceil_div(columns, 2);
+  return Range{0, most}.shifted(half == 0 ? 0 : most).within({0, columns});
+}
+
 }  // namespace
 
 Attributes::Attributes(Device& device, int64_t rows, Range columns,
                        const std::vector<uint8_t>& are_categories, Labels labels,
                        std::function<ColumnSlab(Range)> fetch)
     : device_(device),
-      labels_(labels.of_rows),
+      tags_(tags_for(rows, labels)),
       are_categories_(device,
                       {are_categories.begin() + columns.begin, are_categories.begin() + columns.end}) {
-  const int64_t most = ceil_div(columns.size(), 2);
-  constexpr int64_t run = Lists::run;
-  const int64_t length = round_up(rows, run);
-  const auto label_bits = static_cast<int>(std::bit_width<uint64_t>(labels.classes - 1));
-  const bool has_room = rows << label_bits <= int64_t{1} << 32 && label_bits < 32;
-  for (int64_t half = 0; half < 2; ++half) {
-    const Range own = Range{half * most, (half + 1) * most}.within({0, columns.size()});
+  for (size_t half = 0; half < halves_.size(); ++half) {
+    const Range own = half_of(columns.size(), half);
     if (own.empty()) continue;
     const ColumnSlab slab = fetch(own.shifted(columns.begin));
-    const bool is_wide = slab.points.type.bytes == 8;
-    if (is_wide && half == 0) values_ = {device, columns.size() * rows};
-    memory_[half] = {device, most * length};
-    halves_[half] = {memory_[half].span().address(),
-                     device.is_gpu() ? run : length,
-                     device.is_gpu() ? run * own.size() : run,
-                     columns.begin + own.begin,
-                     own.size(),
-                     are_categories_.slice(own).address(),
-                     is_wide ? values_.span().address() + own.begin * rows : nullptr,
-                     rows,
-                     labels.of_rows,
-                     has_room ? label_bits : 0};
+    make_half(half, rows, columns, own, slab.points.type);
     const int64_t cells = own.size() * rows;
     for_each_task(device.stream(), cells, cells,
                   LoadKeys{slab, halves_[half], keys_in(memory_[half], halves_[half]).as<uint64_t>(),
                            const_cast<double*>(halves_[half].values)});
   }
   fetch = nullptr;
-  spare_ = {device, most * length};
-  const Buffer<std::byte> scratch(device, device.is_gpu() && most > 0 ? sort_scratch_bytes(rows) : 0);
+  spare_ = {device, memory_[0].span().size()};
+  const Buffer<std::byte> scratch(device, device.is_gpu() && !columns.empty() ? sort_scratch_bytes(rows) : 0);
   for (size_t half = 0; half < halves_.size() && halves_[half].columns > 0; ++half)
     sort_half(half, scratch.span());
+}
+
+Attributes::Attributes(Device& device, int64_t entries, const std::vector<uint8_t>& are_categories, Tags tags,
+                       ElementType type)
+    : device_(device), tags_(tags), are_categories_(device, are_categories) {
+  const Range columns{0, std::ssize(are_categories)};
+  for (size_t half = 0; half < halves_.size(); ++half) {
+    if (const Range own = half_of(columns.size(), half); !own.empty())
+      make_half(half, entries, columns, own, type);
+  }
+  spare_ = {device, memory_[0].span().size()};
+}
+
+void Attributes::make_half(size_t half, int64_t rows, Range columns, Range own, ElementType type) {
+  constexpr int64_t run = Lists::run;
+  const int64_t length = round_up(rows, run);
+  const bool is_wide = type.bytes == 8;
+  if (is_wide && half == 0) values_ = {device_, columns.size() * rows};
+  memory_[half] = {device_, ceil_div(columns.size(), 2) * length};
+  halves_[half] = {memory_[half].span().address(),
+                   device_.is_gpu() ? run : length,
+                   device_.is_gpu() ? run * own.size() : run,
+                   columns.begin + own.begin,
+                   own.size(),
+                   are_categories_.slice(own).address(),
+                   is_wide ? values_.span().address() + own.begin * rows : nullptr,
+                   rows,
+                   tags_.labels,
+                   tags_.label_bits};
 }
 
 void Attributes::sort_half(size_t half, Bytes scratch) {

@@ -24,6 +24,12 @@ struct Labels {
   int64_t classes;
 };
 
+/// How tags are made, which is the same on all ranks.
+struct Tags {
+  const uint32_t* labels;
+  int label_bits;
+};
+
 /// The lists of some neighbouring columns. On a GPU the lanes of a warp take neighbouring columns, so there
 /// the lists are interleaved, in runs that fill a sector of memory.
 struct Lists {
@@ -88,10 +94,14 @@ class Attributes {
   Attributes(Device& device, int64_t rows, Range columns, const std::vector<uint8_t>& are_categories,
              Labels labels, std::function<ColumnSlab(Range)> fetch);
 
-  /// What that takes at the most, with the slabs.
+  /// Lists of so many entries for all columns, which are still to be filled.
+  Attributes(Device& device, int64_t entries, const std::vector<uint8_t>& are_categories, Tags tags,
+             ElementType type);
+
+  /// What either takes at the most, with the slabs.
   static int64_t bytes(int64_t rows, int64_t columns, ElementType type);
 
-  const uint32_t* labels() const { return labels_; }
+  Tags tags() const { return tags_; }
   const std::array<Lists, 2>& halves() const { return halves_; }
 
   /// For each own column, whether it has more than `many_values` different ones.
@@ -101,11 +111,13 @@ class Attributes {
   void reorder(const std::function<void(const Lists& from, const Lists& to)>& fill);
 
  private:
+  /// `own` counts from the first of `columns`.
+  void make_half(size_t half, int64_t rows, Range columns, Range own, ElementType type);
   /// Turns the keys that its memory holds into its lists.
   void sort_half(size_t half, Bytes scratch);
 
   Device& device_;
-  const uint32_t* labels_;
+  Tags tags_;
   Buffer<uint8_t> are_categories_;
   Buffer<double> values_;
   std::array<Buffer<Entry>, 2> memory_;

@@ -5,6 +5,7 @@
 
 #include "comm/partition.hpp"
 #include "kernels/tree/logs.hpp"
+#include "src/tree/subtrees.hpp"
 
 namespace rankwise::tree {
 namespace {
@@ -15,28 +16,30 @@ int64_t planned_bytes(const Problem& problem, int ranks) {
          problem.rows * for_labels_and_logs;
 }
 
-/// Any allocation may be refused, so the ranks agree before each exchange.
+/// Adds tiers to a tree. Any allocation may be refused, so ranks that share columns agree before each
+/// exchange.
 class Grower {
  public:
-  Grower(const JobContext& context, const Problem& problem, Attributes& attributes)
+  /// `tree` has one tier, of nodes at `depth`. Without `ranks_with_columns` this rank has all, and works
+  /// alone.
+  Grower(const JobContext& context, const Growth& growth, Attributes& attributes, GrownTree& tree,
+         int64_t depth, std::optional<int64_t> ranks_with_columns = {})
       : context_(context),
         device_(context.device),
+        growth_(growth),
         attributes_(attributes),
-        ranks_with_columns_(std::min<int64_t>(context.world.size(), problem.columns())),
-        logs_(problem.rules.criterion == Criterion::gini ? Buffer<int64_t>()
-                                                         : make_logs(context.device, problem.rows)),
-        growth_{problem.rules, problem.rows, problem.classes, attributes.labels(), logs_.span().address()},
-        tree_{problem.classes, {}} {}
+        tree_(tree),
+        first_depth_(depth),
+        is_alone_(!ranks_with_columns || context.world.size() == 1),
+        ranks_with_columns_(ranks_with_columns.value_or(1)),
+        open_(open_last_tier()) {}
 
-  GrownTree grow() && {
-    count_classes(context_.stream(), growth_, add_tier(1).counts);
-    Progress progress(context_.logger, "rows in leaves");
-    for (OpenNodes open_nodes = open_last_tier(); open_nodes.level.open_count > 0;) {
-      progress.update(growth_.rows - open_nodes.level.positions, growth_.rows);
-      open_nodes = split(open_nodes.level);
-    }
-    context_.world.agree();
-    return std::move(tree_);
+  const Level& level() const { return open_.level; }
+  int64_t depth() const { return first_depth_ + std::ssize(tree_.tiers) - 1; }
+
+  void split() {
+    context_.world.refuse_if_cancelled();
+    open_ = next_level(open_.level);
   }
 
  private:
@@ -47,20 +50,15 @@ class Grower {
     return buffer;
   }
 
-  /// Returns the places of its counts and values.
-  Findings add_tier(int64_t nodes) {
-    const int64_t counts = nodes * growth_.classes;
-    const int64_t values = growth_.rules.algorithm == Algorithm::id3 ? nodes : 0;
-    tree_.tiers.push_back({{device_, nodes}, zeros<int64_t>(counts + values)});
-    nodes_ += nodes;
-    const Buffer<int64_t>& tallies = tree_.tiers.back().tallies;
-    return {{}, tallies.span().address(), tallies.slice({counts, counts + values}).as<double>().address()};
+  void add_up(Span<int64_t> values) const {
+    if (is_alone_) return;
+    context_.world.agree();
+    context_.transport.all_reduce(context_.stream(), values, Reduction::sum);
   }
 
   OpenNodes open_last_tier() const {
     const GrownTree::Tier& tier = tree_.tiers.back();
-    return open_nodes(device_, growth_, tier.tallies.span().address(), tier.nodes.span(),
-                      std::ssize(tree_.tiers) - 1);
+    return open_nodes(device_, growth_, tier.tallies.span().address(), tier.nodes.span(), depth());
   }
 
   /// `add(lists, own)` takes some of a rank's columns into its T for each open node. The result starts with
@@ -72,7 +70,9 @@ class Grower {
       return Range{rank * count, (rank + 1) * count}.within({0, ranks_with_columns_ * count});
     };
     Buffer<T> all = zeros<T>(ranks_with_columns_ * count);
-    for (const Lists& lists : attributes_.halves()) add(lists, all.slice(part_of(context_.world.rank())));
+    for (const Lists& lists : attributes_.halves())
+      add(lists, all.slice(part_of(is_alone_ ? 0 : context_.world.rank())));
+    if (is_alone_) return all;
 
     std::vector<Range> shares(context_.world.size());
     for (int64_t rank = 0; rank < std::ssize(shares); ++rank)
@@ -96,25 +96,24 @@ class Grower {
     });
   }
 
-  OpenNodes split(const Level& level) {
+  OpenNodes next_level(const Level& level) {
     const Buffer<Split> splits = choose_splits(level);
     const Forks forks = make_forks(device_, growth_, level, splits.span().address(),
-                                   tree_.tiers.back().nodes.span().address(), nodes_);
+                                   tree_.tiers.back().nodes.span().address(), tree_.size());
     if (forks.children == 0) return {};
 
     const int shift = Branches::shift_for(forks.widest);
     const Buffer<int64_t> words = zeros<int64_t>(ceil_div(growth_.rows << shift, 64));
-    Findings findings = add_tier(forks.children);
-    findings.branches = {words.span().address(), shift};
+    const TierView tier = tree_.add_tier(device_, forks.children);
+    const Findings findings{
+        {words.span().address(), shift}, tier.counts, reinterpret_cast<double*>(tier.values)};
     for (const Lists& lists : attributes_.halves())
       follow_splits(device_, growth_, level, lists, splits.span().address(), forks, findings);
-    context_.world.agree();
-    context_.transport.all_reduce(context_.stream(), tree_.tiers.back().tallies.span(), Reduction::sum);
+    add_up(tree_.tiers.back().tallies.span());
 
     OpenNodes next = open_last_tier();
-    context_.world.agree();
     if (next.level.open_count == 0) return next;
-    context_.transport.all_reduce(context_.stream(), words.span(), Reduction::sum);
+    add_up(words.span());
     attributes_.reorder([&](const Lists& from, const Lists& to) {
       partition(device_, growth_, level, forks, findings.branches, next, from, to);
     });
@@ -123,12 +122,13 @@ class Grower {
 
   JobContext context_;
   Device& device_;
-  Attributes& attributes_;
-  int64_t ranks_with_columns_;
-  Buffer<int64_t> logs_;
   Growth growth_;
-  GrownTree tree_;
-  int64_t nodes_ = 0;
+  Attributes& attributes_;
+  GrownTree& tree_;
+  int64_t first_depth_;
+  bool is_alone_;
+  int64_t ranks_with_columns_;
+  OpenNodes open_;
 };
 
 }  // namespace
@@ -159,37 +159,34 @@ std::string Problem::describe_plan(int ranks) const {
                      readable_bytes(planned_bytes(*this, ranks)));
 }
 
-int64_t GrownTree::size() const {
-  int64_t nodes = 0;
-  for (const Tier& tier : tiers) nodes += tier.nodes.span().size();
-  return nodes;
-}
-
-void GrownTree::copy_to(Stream& stream, Node* nodes, int64_t* counts, double* values) const {
-  int64_t first = 0;
-  for (const Tier& tier : tiers) {
-    const int64_t size = tier.nodes.span().size();
-    const Span<int64_t> own_counts = tier.tallies.slice({0, size * classes});
-    const Span<int64_t> own_values = tier.tallies.slice({size * classes, tier.tallies.span().size()});
-    stream.copy(nodes + first, tier.nodes.span().address(), tier.nodes.span().size_bytes());
-    stream.copy(counts + first * classes, own_counts.address(), own_counts.size_bytes());
-    if (first > 0 && own_values.size() > 0)
-      stream.copy(values + first, own_values.address(), own_values.size_bytes());
-    first += size;
-  }
-}
-
-Tree GrownTree::download(Stream& stream) const {
-  Tree tree{classes, std::vector<Node>(size()), std::vector(size(), std::numeric_limits<double>::quiet_NaN()),
-            std::vector<int64_t>(size() * classes)};
-  copy_to(stream, tree.nodes.data(), tree.counts.data(), tree.values.data());
-  stream.synchronize();
-  return tree;
-}
-
-GrownTree grow(const JobContext& context, const Problem& problem, Attributes& attributes) {
+GrownTree grow(const JobContext& context, const Problem& problem, std::optional<Attributes> attributes) {
   const Device::Unplanned unplanned(context.device, "the tree");
-  return Grower(context, problem, attributes).grow();
+  const Buffer<int64_t> logs = problem.rules.criterion == Criterion::gini
+                                   ? Buffer<int64_t>()
+                                   : make_logs(context.device, problem.rows);
+  const Growth growth{problem.rules, problem.rows, problem.classes, attributes->tags().labels,
+                      logs.span().address()};
+  Progress progress(context.logger, "rows in leaves");
+  GrownTree tree{problem.classes, problem.rules.algorithm == Algorithm::id3};
+  count_classes(context.stream(), growth, tree.add_tier(context.device, 1).counts);
+
+  const int64_t ranks = context.world.size();
+  Grower together(context, growth, *attributes, tree, 0, std::min(ranks, problem.columns()));
+  for (; together.level().open_count > 0; together.split()) {
+    progress.update(problem.rows - together.level().positions, problem.rows);
+    const auto subtrees = Subtrees::plan(context, problem, together.level(), together.depth());
+    if (!subtrees) continue;
+    subtrees->trade_attributes(together.level(), attributes);
+    GrownTree forest = subtrees->roots(tree);
+    for (Grower alone(context, growth, *attributes, forest, together.depth()); alone.level().open_count > 0;
+         alone.split())
+      progress.update(std::max<int64_t>(0, problem.rows - ranks * alone.level().positions), problem.rows);
+    attributes.reset();
+    subtrees->join(std::move(forest), tree);
+    break;
+  }
+  context.world.agree();
+  return tree;
 }
 
 }  // namespace rankwise::tree

@@ -1,9 +1,11 @@
-// Grows a tree level by level. Each rank has a share of the attributes, and all have the labels and the tree.
+// Grows a tree level by level. Each rank has a share of the attributes, and later of the open nodes. All have
+// the labels, and end with the whole tree.
 #pragma once
 
-#include "kernels/tree/level.hpp"
-#include "rankwise/tree.hpp"
+#include <optional>
+
 #include "src/core/base/context.hpp"
+#include "src/tree/grown_tree.hpp"
 
 namespace rankwise::tree {
 
@@ -24,24 +26,7 @@ struct Problem {
   std::string describe_plan(int ranks) const;
 };
 
-/// In device memory.
-struct GrownTree {
-  struct Tier {
-    Buffer<Node> nodes;
-    Buffer<int64_t> tallies;  ///< The counts, and in ID3 then the bits of the values.
-  };
-
-  int64_t classes;
-  std::vector<Tier> tiers;
-
-  int64_t size() const;
-  /// Queues copies into the lists of a `Tree`, on either side. CART has no `values`, and the root has none.
-  void copy_to(Stream& stream, Node* nodes, int64_t* counts, double* values) const;
-  /// Without its rules.
-  Tree download(Stream& stream) const;
-};
-
-/// Collective. Uses up the order of `attributes`.
-GrownTree grow(const JobContext& context, const Problem& problem, Attributes& attributes);
+/// Collective. Uses up the `attributes` of this rank's own columns.
+GrownTree grow(const JobContext& context, const Problem& problem, std::optional<Attributes> attributes);
 
 }  // namespace rankwise::tree

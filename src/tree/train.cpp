@@ -99,7 +99,7 @@ GrownTree train(const JobContext& context, const Problem& problem, Array& points
   context.world.agree();
   if (problem.rules.algorithm == Algorithm::id3)
     tell_of_many_values(context, attributes, points.description(), categorical);
-  return grow(context, problem, attributes);
+  return grow(context, problem, std::move(attributes));
 }
 
 }  // namespace rankwise::tree

@@ -77,7 +77,7 @@ class TreesOnRanks : public MachineTest {
                                 {labels.span().address(), most_classes}, [&](Range columns) {
                                   return tree::ColumnSlab{Points::of(cells), columns.begin};
                                 });
-    const Tree grown = tree::grow(context(), problem, attributes).download(device.stream());
+    const Tree grown = tree::grow(context(), problem, std::move(attributes)).download(device.stream());
     const Tree expected = PlainTree(table).grow();
     EXPECT_EQ(bits_of_nodes(grown), bits_of_nodes(expected));
     EXPECT_EQ(grown.counts, expected.counts);
@@ -113,6 +113,17 @@ TEST_P(TreesOnRanks, TakesManyRowsAndChildren) {
       expect_best_splits(random_table(random, {10'000, 6, chunk_length == 0 ? 3 : 20, is_id3 ? 500 : 10},
                                       {algorithm, criterion, 4, 2, 1, chunk_length}));
     }
+  }
+}
+
+TEST_P(TreesOnRanks, SubtreesThatRanksGrowAloneJoinInOrder) {
+  for (int seed = 0; seed < tables(15); ++seed) {
+    SCOPED_TRACE(seed);
+    std::mt19937_64 random(seed);
+    const auto [algorithm, criterion] = tree_methods[seed % tree_methods.size()];
+    const TableShape shape{1500, 2 + seed % 6, 2 + seed % 3 * 9, algorithm == Algorithm::id3 ? 25 : 40};
+    expect_best_splits(
+        random_table(random, shape, {algorithm, criterion, seed % 2 == 0 ? 99 : 12, 2, 1, seed % 4}));
   }
 }
 
