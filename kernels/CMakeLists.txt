@@ -1,6 +1,8 @@
 # Written once for both devices with runtime/loops.hpp or tasks.hpp, and compiled by nvcc where there is one.
 set(portable_sources
   apsp/decode.cpp
+  apsp/detours.cpp
+  apsp/links.cpp
   apsp/multi_source_bfs.cpp
   apsp/potentials.cpp
   apsp/summary.cpp

@@ -1,257 +1,221 @@
 #include "src/apsp/elimination.hpp"
 
-#include <omp.h>
-
 #include <numeric>
 
-#include "kernels/primitives/random.hpp"
+#include "comm/partition.hpp"
+#include "kernels/apsp/detours.hpp"
 #include "src/apsp/depth.hpp"
+#include "src/core/row_exchange.hpp"
 
 namespace rankwise::apsp {
 namespace {
 
-constexpr uint64_t no_edge = unreachable<uint64_t>;
-// A vertex with more edges in times edges out stays in the core.
-constexpr int64_t most_shortcuts = int64_t{80} * 80;
-// Detours through a hub are not looked for, since each of its neighbours would read all its links.
-constexpr size_t most_links_of_a_detour = 256;
 // A level of fewer than one in so many vertices is not worth its launches.
-constexpr size_t thinnest_level = 100;
+constexpr int64_t thinnest_level = 100;
+// Trying a detour takes about as long as so many sources need to cross an edge.
+constexpr double sources_per_detour = 12;
+// The launches for a level take a GPU as long as so many links do.
+constexpr int64_t links_for_launches = 50'000;
+constexpr int64_t fewest_shared_links = 1 << 14;
+constexpr int64_t most_links = std::numeric_limits<int32_t>::max();
 
-/// The edges between two vertices. Both have the link.
-struct Link {
-  int32_t other;
-  bool drops_out;
-  bool drops_in;
-  uint64_t out;
-  uint64_t in;
-};
+std::vector<int32_t> numbers_below(int64_t end) {
+  std::vector<int32_t> numbers(end);
+  std::iota(numbers.begin(), numbers.end(), 0);
+  return numbers;
+}
+
+std::vector<Link> links_of(const EdgeLists& out, const EdgeLists& into) {
+  std::vector<Link> links;
+  links.reserve(out.edges());
+  for (int32_t vertex = 0; vertex < out.vertices(); ++vertex) {
+    std::array next{out.starts[vertex], into.starts[vertex]};
+    const auto other_of = [&](const EdgeLists& lists, int64_t edge) {
+      return edge < lists.starts[vertex + 1] ? lists.targets[edge] : std::numeric_limits<int32_t>::max();
+    };
+    while (next[0] < out.starts[vertex + 1] || next[1] < into.starts[vertex + 1]) {
+      Link& link = links.emplace_back(
+          Link{vertex, std::min(other_of(out, next[0]), other_of(into, next[1])), no_edge, no_edge});
+      if (other_of(out, next[0]) == link.other) link.out = out.weights[next[0]++];
+      if (other_of(into, next[1]) == link.other) link.in = into.weights[next[1]++];
+    }
+  }
+  return links;
+}
+
+/// Whether there is room to hold `held` links and to find `offers` more, and then to list them all for
+/// sweeps.
+bool fits(const SparseGraph& graph, int64_t room, int64_t held, int64_t offers) {
+  constexpr int64_t link_bytes = sizeof(Link);
+  constexpr int64_t bytes_per_vertex = 48;
+  const int64_t for_a_level = held * (link_bytes + 4) + offers * (bytes_per_offer + 1);
+  const int64_t for_the_lists =
+      (held + offers) * std::max(2 * link_bytes, link_bytes + 9 + 2 * DeviceLists::edge_bytes(graph.type()));
+  return held + offers <= most_links &&
+         graph.out.vertices() * bytes_per_vertex + (1 << 17) + std::max(for_a_level, for_the_lists) <= room;
+}
 
 class Eliminator {
  public:
-  Eliminator(const SparseGraph& graph, int threads)
-      : longest_(graph.longest),
-        links_(graph.out.vertices()),
-        states_(links_.size(), State::untouched),
-        priorities_(links_.size()),
-        remaining_(links_.size()),
-        slots_(threads) {
-    std::iota(remaining_.begin(), remaining_.end(), 0);
-    const EdgeLists& out = graph.out;
-    const EdgeLists into = out.reversed();
-    for_each(remaining_, [&](int32_t vertex, Slots& slots) {
-      slots.draft.clear();
-      for (int64_t edge = out.starts[vertex]; edge < out.starts[vertex + 1]; ++edge)
-        slots.offer(out.targets[edge], out.weights[edge], no_edge);
-      for (int64_t edge = into.starts[vertex]; edge < into.starts[vertex + 1]; ++edge)
-        slots.offer(into.targets[edge], no_edge, into.weights[edge]);
-      links_[vertex] = slots.draft;
-      rate(vertex);
-    });
+  Eliminator(const JobContext& context, const SparseGraph& graph, const std::vector<Link>& links)
+      : context_(context),
+        device_(context.device),
+        graph_(graph),
+        places_(device_, graph.out.vertices()),
+        names_(device_, numbers_below(graph.out.vertices())) {
+    take_links({device_, links});
   }
 
   /// Crossing the core costs about its edges times its depth. That is looked at only when the edges have
   /// grown.
-  Hierarchy run(double steps_per_edge) {
-    int64_t links = count_links();
-    int64_t fewest_links = links;
-    int64_t least_cost = links * depth();
-    for (;;) {
-      const std::vector<int32_t> level = choose_level();
-      if (level.size() <= remaining_.size() / thinnest_level) break;
+  Hierarchy run(int64_t sources, int64_t room) && {
+    const int64_t first_links = links();
+    int64_t fewest_links = first_links;
+    std::optional<int64_t> least_cost;
+    while (vertices() > 0) {
+      const ChosenLevel level = choose_level(device_, lists());
       // A level saves its share of every round, and costs about the mean degree for each link.
       const auto repays = [&](int64_t rounds) {
-        return steps_per_edge * static_cast<double>(rounds * std::ssize(level)) >= static_cast<double>(links);
+        return static_cast<double>(sources) * static_cast<double>(rounds * level.vertices) >=
+               sources_per_detour *
+                   static_cast<double>(links() + (device_.is_gpu() ? links_for_launches : 0));
       };
-      if (!repays(2) && !repays(depth())) break;
-      eliminate_level(level);
+      if (level.vertices <= vertices() / thinnest_level ||
+          !fits(graph_, room, links_set_aside_ + level.links + links(), level.offers) ||
+          (!repays(2) && !repays(depth())))
+        break;
+      eliminate(level);
 
-      links = count_links();
-      fewest_links = std::min(fewest_links, links);
-      if (4 * links <= 5 * fewest_links) continue;
-      const int64_t cost = links * depth();
-      if (cost > least_cost) break;
+      fewest_links = std::min(fewest_links, links());
+      if (4 * links() <= 5 * fewest_links) continue;
+      if (!least_cost) least_cost = first_links * graph_.out.depth();
+      const int64_t cost = links() * depth();
+      if (cost > *least_cost) break;
       least_cost = cost;
-      fewest_links = links;
+      fewest_links = links();
     }
     return finish();
   }
 
  private:
-  enum class State : uint8_t { untouched, touched, eliminated };
+  int64_t vertices() const { return names_.span().size(); }
+  int64_t links() const { return links_.span().size(); }
+  int64_t next_place() const { return levels_.empty() ? 0 : levels_.back().end; }
+  LinkLists lists() const {
+    return {vertices(), names_.span().address(), starts_.span().address(), links_.span()};
+  }
 
-  /// A thread's way to find a link of one vertex by its other end. Stale entries are told by that end.
-  struct alignas(64) Slots {
-    std::vector<uint32_t> of_vertices;
-    std::vector<Link> draft;
+  void take_links(Buffer<Link> links) {
+    links_ = std::move(links);
+    starts_ = {device_, vertices() + 1};
+    find_starts(context_.stream(), links_.span(), starts_.span());
+  }
 
-    Link* find(std::vector<Link>& links, int32_t other) const {
-      const uint32_t slot = of_vertices[other];
-      return slot < links.size() && links[slot].other == other ? &links[slot] : nullptr;
+  void set_aside(const ChosenLevel& level) {
+    Buffer<int32_t> names(device_, vertices() - level.vertices);
+    set_level_aside(context_.stream(), lists(), level, next_place(),
+                    set_aside_.emplace_back(device_, level.links).span().address(), places_.span().address(),
+                    names.span().address());
+    links_set_aside_ += level.links;
+    levels_.push_back(Range{0, level.vertices}.shifted(next_place()));
+    names_ = std::move(names);
+    links_ = {};
+  }
+
+  /// Each rank finds the new links of some vertices, and judges them once it has all.
+  void eliminate(const ChosenLevel& level) {
+    World& world = context_.world;
+    Stream& stream = context_.stream();
+    const bool is_shared = world.size() > 1 && links() >= fewest_shared_links;
+    const Range owners =
+        is_shared ? Partition(vertices(), world.size()).share(world.rank()) : Range{0, vertices()};
+    Buffer<Link> found = add_shortcuts(device_, lists(), level, owners, graph_.longest);
+    set_aside(level);
+    Range own{0, found.span().size()};
+    RowExchange to_all;
+    if (is_shared) {
+      to_all = {std::vector(world.size(), own), ranges_of_sizes(world.all_gather(own.size()))};
+      Buffer<Link> all(device_, to_all.received.back().end);
+      to_all.run(context_, as_rows(found), as_rows(all));
+      found = std::move(all);
+      own = to_all.received[world.rank()];
     }
-
-    void offer(int32_t other, uint64_t out, uint64_t in) {
-      if (Link* const known = find(draft, other)) {
-        known->out = std::min(known->out, out);
-        known->in = std::min(known->in, in);
-      } else if (out != no_edge || in != no_edge) {
-        of_vertices[other] = draft.size();
-        draft.push_back({other, false, false, out, in});
-      }
-    }
-  };
-
-  template <class Body>
-  void for_each(const std::vector<int32_t>& vertices, Body body) {
-#pragma omp parallel num_threads(slots_.size()) if (vertices.size() > 64)
-    {
-      Slots& slots = slots_[omp_get_thread_num()];
-      slots.of_vertices.resize(links_.size());
-#pragma omp for schedule(guided, 8)
-      for (size_t index = 0; index < vertices.size(); ++index) body(vertices[index], slots);
-    }
+    take_links(std::move(found));
+    const Buffer<uint8_t> marks(device_, links());
+    mark_needless_edges(stream, lists(), own, marks.span().address());
+    if (is_shared) context_.transport.all_gather(stream, marks.span().as<std::byte>(), to_all.received);
+    take_links(drop_marked_edges(device_, links_.span(), marks.span().address()));
   }
 
-  /// Lower goes first, and ties are broken at random so that a level is large.
-  void rate(int32_t vertex) {
-    int64_t outs = 0;
-    int64_t ins = 0;
-    for (const Link& link : links_[vertex]) {
-      outs += link.out != no_edge ? 1 : 0;
-      ins += link.in != no_edge ? 1 : 0;
-    }
-    const auto shortcuts = static_cast<uint64_t>(std::min(outs * ins, most_shortcuts));
-    priorities_[vertex] = shortcuts << 48 | mix_bits(vertex) >> 16;
-  }
-
-  bool goes_before_neighbours(int32_t vertex) const {
-    return priorities_[vertex] >> 48 < most_shortcuts &&
-           std::ranges::all_of(links_[vertex], [&](const Link& link) {
-             return priorities_[vertex] < priorities_[link.other];
-           });
-  }
-
-  uint64_t join(uint64_t first, uint64_t second) const {
-    return first + second > longest_ ? no_edge : first + second;
-  }
-
-  void add_shortcuts(int32_t vertex, Slots& slots) {
-    slots.draft.clear();
-    for (const Link& link : links_[vertex]) {
-      if (!is_eliminated(link.other)) {
-        slots.offer(link.other, link.out, link.in);
-        continue;
-      }
-      for (const Link& further : links_[link.other]) {
-        if (further.other != vertex)
-          slots.offer(further.other, join(link.out, further.out), join(further.in, link.in));
-      }
-    }
-    links_[vertex] = slots.draft;
-  }
-
-  /// An edge goes if two lighter ones make a way that is as short. Both its ends come to that verdict.
-  void mark_needless_edges(int32_t vertex, Slots& slots) {
-    std::vector<Link>& links = links_[vertex];
-    for (size_t slot = 0; slot < links.size(); ++slot) slots.of_vertices[links[slot].other] = slot;
-    const auto beats = [](uint64_t first, uint64_t second, uint64_t direct) {
-      return first < direct && second < direct && first + second <= direct;
-    };
-    for (const Link& link : links) {
-      if (links_[link.other].size() > most_links_of_a_detour) continue;
-      for (const Link& further : links_[link.other]) {
-        Link* const direct = slots.find(links, further.other);
-        if (direct == nullptr) continue;
-        direct->drops_out |= beats(link.out, further.out, direct->out);
-        direct->drops_in |= beats(further.in, link.in, direct->in);
-      }
-    }
-  }
-
-  void drop_marked_edges(int32_t vertex) {
-    for (Link& link : links_[vertex]) {
-      const bool both_know = states_[link.other] == State::touched;
-      link = {link.other, false, false, both_know && link.drops_out ? no_edge : link.out,
-              both_know && link.drops_in ? no_edge : link.in};
-    }
-    std::erase_if(links_[vertex], [](const Link& link) { return link.out == no_edge && link.in == no_edge; });
-    rate(vertex);
-  }
-
-  std::vector<int32_t> choose_level() {
-    for_each(remaining_, [&](int32_t vertex, Slots& /*slots*/) {
-      states_[vertex] = goes_before_neighbours(vertex) ? State::eliminated : State::untouched;
-    });
-    std::vector<int32_t> level;
-    std::ranges::copy_if(remaining_, std::back_inserter(level),
-                         [&](int32_t vertex) { return is_eliminated(vertex); });
-    return level;
-  }
-
-  bool is_eliminated(int32_t vertex) const { return states_[vertex] == State::eliminated; }
-
-  void eliminate_level(const std::vector<int32_t>& level) {
-    std::erase_if(remaining_, [&](int32_t vertex) { return is_eliminated(vertex); });
-    levels_.push_back(Range{0, std::ssize(level)}.shifted(std::ssize(order_)));
-    order_.insert(order_.end(), level.begin(), level.end());
-
-    std::vector<int32_t> touched;
-    for (const int32_t vertex : level) {
-      for (const Link& link : links_[vertex]) {
-        if (std::exchange(states_[link.other], State::touched) == State::untouched)
-          touched.push_back(link.other);
-      }
-    }
-    for_each(touched, [&](int32_t vertex, Slots& slots) { add_shortcuts(vertex, slots); });
-    for_each(touched, [&](int32_t vertex, Slots& slots) { mark_needless_edges(vertex, slots); });
-    for_each(touched, [&](int32_t vertex, Slots& /*slots*/) { drop_marked_edges(vertex); });
-  }
-
-  int64_t count_links() const {
-    int64_t count = 0;
-    for (const int32_t vertex : remaining_) count += std::ssize(links_[vertex]);
-    return count;
+  static Block as_rows(const Buffer<Link>& links) {
+    return {links.span().as<std::byte>(), type_of<uint8_t>, links.span().size(), sizeof(Link)};
   }
 
   int64_t depth() const {
-    return depth_of(remaining_, std::ssize(links_), [&](int32_t vertex, auto visit) {
-      for (const Link& link : links_[vertex]) visit(link.other);
+    const std::vector<uint32_t> starts = context_.stream().download(starts_.span());
+    const std::vector<Link> links = context_.stream().download(links_.span());
+    return depth_of(numbers_below(vertices()), vertices(), [&](int32_t vertex, auto visit) {
+      for (uint32_t link = starts[vertex]; link < starts[vertex + 1]; ++link) visit(links[link].other);
     });
   }
 
   Hierarchy finish() {
-    Hierarchy built{
-        std::vector<int32_t>(links_.size()), levels_, {std::ssize(order_), std::ssize(links_)}, {}, {}};
-    order_.insert(order_.end(), remaining_.begin(), remaining_.end());
-    for (size_t place = 0; place < order_.size(); ++place)
-      built.places[order_[place]] = static_cast<int32_t>(place);
-    for (const int32_t vertex : order_) {
-      const bool is_in_core = built.core.contains(built.places[vertex]);
-      for (const Link& link : links_[vertex]) {
-        if (link.out != no_edge && !is_in_core)
-          built.up.add(built.places[link.other], static_cast<int64_t>(link.out));
-        if (link.in != no_edge) built.down.add(built.places[link.other], static_cast<int64_t>(link.in));
-      }
-      built.up.end_vertex();
-      built.down.end_vertex();
+    set_aside(choose_all(device_, lists()));
+    const Range core = levels_.back();
+    levels_.pop_back();
+    const Buffer<Link> all(device_, links_set_aside_);
+    for (Link* next = all.span().address(); const Buffer<Link>& some : std::exchange(set_aside_, {})) {
+      context_.stream().copy(next, some.span().address(), some.span().size_bytes());
+      next += some.span().size();
     }
-    return built;
+    const HierarchyLists made(device_, all.span(), core.begin);
+    const auto side = [&](int index) {
+      DeviceLists edges(device_, core.end, made.edges()[index], graph_.type());
+      made.write(index, places_.span().address(), edges.starts(), edges.view().targets, edges.view().weights);
+      return edges;
+    };
+    DeviceLists up = side(0);
+    DeviceLists down = side(1);
+    return {std::move(places_), std::move(levels_), core, std::move(up), std::move(down)};
   }
 
-  uint64_t longest_;
-  std::vector<std::vector<Link>> links_;  ///< Those of an eliminated vertex stay as they were.
-  std::vector<State> states_;
-  std::vector<uint64_t> priorities_;
-  std::vector<int32_t> remaining_;
-  std::vector<int32_t> order_;
+  JobContext context_;
+  Device& device_;
+  const SparseGraph& graph_;
+  Buffer<int32_t> places_;
+  Buffer<int32_t> names_;
+  Buffer<uint32_t> starts_;
+  Buffer<Link> links_;
   std::vector<Range> levels_;
-  std::vector<Slots> slots_;
+  std::vector<Buffer<Link>> set_aside_;  ///< The links of each level.
+  int64_t links_set_aside_ = 0;
 };
 
 }  // namespace
 
-Hierarchy eliminate(const SparseGraph& graph, double steps_per_edge, int threads) {
-  return Eliminator(graph, threads).run(steps_per_edge);
+int64_t Hierarchy::bytes(int64_t vertices, int64_t edges, ElementType type) {
+  return vertices * int64_t{sizeof(int32_t)} + DeviceLists::bytes(vertices, 0, type) +
+         DeviceLists::bytes(vertices, edges, type);
+}
+
+Hierarchy eliminate(const JobContext& context, const SparseGraph& graph, int64_t sources, int64_t room) {
+  const int64_t vertices = graph.out.vertices();
+  std::optional<Eliminator> eliminator;
+  {
+    const EdgeLists into = graph.out.reversed();
+    if (fits(graph, room, graph.out.edges(), 0)) {
+      const std::vector<Link> links = links_of(graph.out, into);
+      if (fits(graph, room, std::ssize(links), 0)) eliminator.emplace(context, graph, links);
+    }
+    if (!eliminator) {
+      return {{context.device, numbers_below(vertices)},
+              {},
+              {0, vertices},
+              {context.device, EdgeLists{std::vector<int64_t>(vertices + 1), {}, {}}, graph.type()},
+              {context.device, into, graph.type()}};
+    }
+  }
+  return std::move(*eliminator).run(sources, room);
 }
 
 }  // namespace rankwise::apsp

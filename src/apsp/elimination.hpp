@@ -6,17 +6,20 @@
 
 namespace rankwise::apsp {
 
-/// As `ContractionHierarchy` has it, in host memory.
+/// The memory of a `ContractionHierarchy`.
 struct Hierarchy {
-  std::vector<int32_t> places;
+  Buffer<int32_t> places;
   std::vector<Range> levels;
   Range core;
-  EdgeLists up;
-  EdgeLists down;
+  DeviceLists up;
+  DeviceLists down;
+
+  /// With so many edges up and down together.
+  static int64_t bytes(int64_t vertices, int64_t edges, ElementType type);
 };
 
-/// Stops when that no longer pays. Reading an edge in a round of the core costs `steps_per_edge` of its own
-/// steps. The result does not depend on `threads`.
-Hierarchy eliminate(const SparseGraph& graph, double steps_per_edge, int threads);
+/// Collective. Stops when a level would not repay a rank's `sources`, or not fit `room`, which must hold a
+/// hierarchy of the graph's own edges. The result does not depend on the threads or the ranks.
+Hierarchy eliminate(const JobContext& context, const SparseGraph& graph, int64_t sources, int64_t room);
 
 }  // namespace rankwise::apsp

@@ -92,45 +92,40 @@ class BfsFinder final : public RowFinder {
 
 class SweepFinder final : public RowFinder {
  public:
-  SweepFinder(const JobContext& context, const SparseGraph& graph, const Hierarchy& hierarchy, int64_t rows,
+  SweepFinder(const JobContext& context, const SparseGraph& graph, Hierarchy hierarchy, int64_t rows,
               int64_t tiles_under_way)
       : RowFinder(context, graph, rows),
         scratch_(context.device,
                  tiles_under_way * sweep_scratch_bytes(context.device.is_gpu(), hierarchy.core.end)),
         flag_(context.device, 1),
-        levels_(hierarchy.levels),
-        core_(hierarchy.core),
-        places_(context.device, hierarchy.places),
-        up_(context.device, hierarchy.up, graph.type()),
-        down_(context.device, hierarchy.down, graph.type()),
-        most_rounds_(affordable_passes(context, graph,
-                                       hierarchy.down.edges() - hierarchy.down.starts[core_.begin], 1)) {}
+        hierarchy_(std::move(hierarchy)),
+        most_rounds_(affordable_passes(context, graph, edges_in_core(context.stream()), 1)) {}
 
-  static Window window(bool on_gpu, const SparseGraph& graph, const Hierarchy& hierarchy, Allowance allowed) {
+  /// For a hierarchy of so many edges.
+  static Window window(bool on_gpu, const SparseGraph& graph, int64_t edges, Allowance allowed) {
     const int64_t vertices = graph.out.vertices();
     const int64_t rows = std::min(tile_bytes(on_gpu) / graph.type().bytes, allowed.sources);
     const int64_t bytes = rows * allowed.row_bytes + sweep_scratch_bytes(on_gpu, vertices);
-    return {rows, bytes,
-            (vertices + 1) * int64_t{sizeof(int32_t)} +
-                DeviceLists::bytes(vertices, hierarchy.up.edges(), graph.type()) +
-                DeviceLists::bytes(vertices, hierarchy.down.edges(), graph.type()),
+    return {rows, bytes, Hierarchy::bytes(vertices, edges, graph.type()) + int64_t{sizeof(int32_t)},
             on_gpu ? std::min(ceil_div(ample_bytes_on_a_gpu, bytes), most_tiles_on_a_gpu)
                    : allowed.threads * ceil_div(ample_bytes_for_a_thread, bytes)};
   }
 
  private:
   bool fill_at_once(Stream& stream, Span<const int32_t> sources, const Block& rows) const override {
-    return sweep_rows(stream, {places_.span(), levels_, core_, up_.view(), down_.view(), most_rounds_},
-                      sources, rows, scratch_.span(), flag_.span());
+    const auto& [places, levels, core, up, down] = hierarchy_;
+    return sweep_rows(stream, {places.span(), levels, core, up.view(), down.view(), most_rounds_}, sources,
+                      rows, scratch_.span(), flag_.span());
+  }
+
+  int64_t edges_in_core(Stream& stream) const {
+    const Span<int64_t> start = hierarchy_.down.starts().slice(Range{0, 1}.shifted(hierarchy_.core.begin));
+    return hierarchy_.down.edges() - stream.download(start).front();
   }
 
   Buffer<std::byte> scratch_;
   Buffer<int32_t> flag_;
-  std::vector<Range> levels_;
-  Range core_;
-  Buffer<int32_t> places_;
-  DeviceLists up_;
-  DeviceLists down_;
+  Hierarchy hierarchy_;
   int32_t most_rounds_;
 };
 
@@ -169,6 +164,7 @@ Search choose_search(const SparseGraph& graph, int64_t sources) {
 std::unique_ptr<RowFinder> make_row_finder(const JobContext& context, const SparseGraph& graph, Search search,
                                            int64_t sources, int64_t room) {
   Device& device = context.device;
+  room = std::ranges::min(context.world.all_gather(room));
   const Allowance allowed{sources, room,
                           std::ranges::min(context.world.all_gather(context.stream().threads())),
                           graph.out.vertices() * graph.type().bytes + int64_t{sizeof(RowSummary)}};
@@ -183,13 +179,13 @@ std::unique_ptr<RowFinder> make_row_finder(const JobContext& context, const Spar
     const Window window = BfsFinder::window(device.is_gpu(), graph, allowed);
     if (fits(window))
       return std::make_unique<BfsFinder>(context, graph, window.units(allowed) * window.unit_rows);
-  } else if (search == Search::sweeps) {
-    const Hierarchy hierarchy =
-        eliminate(graph, static_cast<double>(sources) / sources_per_step(device.is_gpu(), allowed.threads),
-                  context.stream().threads());
-    const Window window = SweepFinder::window(device.is_gpu(), graph, hierarchy, allowed);
+  } else if (search == Search::sweeps &&
+             fits(SweepFinder::window(device.is_gpu(), graph, graph.out.edges(), allowed))) {
+    Hierarchy hierarchy = eliminate(context, graph, sources, room);
+    const Window window =
+        SweepFinder::window(device.is_gpu(), graph, hierarchy.up.edges() + hierarchy.down.edges(), allowed);
     if (const int64_t tiles = window.units(allowed); fits(window)) {
-      return std::make_unique<SweepFinder>(context, graph, hierarchy, tiles * window.unit_rows,
+      return std::make_unique<SweepFinder>(context, graph, std::move(hierarchy), tiles * window.unit_rows,
                                            device.is_gpu() ? tiles : std::min(tiles, allowed.threads));
     }
   }

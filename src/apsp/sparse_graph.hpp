@@ -7,7 +7,7 @@
 
 namespace rankwise::apsp {
 
-/// Laid out as `Adjacency` is.
+/// Laid out as `Adjacency` is, and sorted by their targets.
 struct EdgeLists {
   std::vector<int64_t> starts{0};
   std::vector<int32_t> targets;
@@ -34,12 +34,17 @@ struct EdgeLists {
 class DeviceLists {
  public:
   DeviceLists(Device& device, const EdgeLists& lists, ElementType type);
+  /// Still to be filled.
+  DeviceLists(Device& device, int64_t vertices, int64_t edges, ElementType type)
+      : starts_(device, vertices + 1), targets_(device, edges), weights_(device, type, edges, 1) {}
 
   static int64_t edge_bytes(ElementType type) { return int64_t{sizeof(int32_t)} + type.bytes; }
   static int64_t bytes(int64_t vertices, int64_t edges, ElementType type) {
     return (vertices + 1) * int64_t{sizeof(int64_t)} + edges * edge_bytes(type);
   }
 
+  int64_t edges() const { return targets_.span().size(); }
+  Span<int64_t> starts() const { return starts_.span(); }
   Adjacency view() const { return {starts_.span(), targets_.span(), weights_.block()}; }
 
  private:

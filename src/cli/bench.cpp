@@ -13,6 +13,8 @@ namespace {
 constexpr double seconds_per_case = 1;
 constexpr double fewest_runs = 3;
 constexpr double most_runs = 201;
+// A first run that takes longer is timed too.
+constexpr double longest_warm_up = 2.5;
 // Cases that were not asked for by name are left out if they would take the CPUs longer.
 constexpr double longest_cpu_run = 10;
 
@@ -51,8 +53,8 @@ Measurement measure(Invocation& invocation, const Case& chosen, CaseSettings set
   const auto phase = context.during(Phase::compute);
   const bool takes_turns = invocation.arguments().has("project");
   const std::unique_ptr<Trial> trial = chosen.prepare(invocation.context(), settings);
-  measure_once(context, *trial, takes_turns);
-  const Measurement first = measure_once(context, *trial, takes_turns);
+  Measurement first = measure_once(context, *trial, takes_turns);
+  if (first.seconds < longest_warm_up) first = measure_once(context, *trial, takes_turns);
   std::vector<double> seconds{first.seconds};
   const int64_t runs = repeat.value_or(
       static_cast<int64_t>(std::clamp(seconds_per_case / seconds.front(), fewest_runs, most_runs)));
@@ -61,7 +63,8 @@ Measurement measure(Invocation& invocation, const Case& chosen, CaseSettings set
     progress.update(std::ssize(seconds), runs);
     seconds.push_back(measure_once(context, *trial, takes_turns).seconds);
   }
-  if (!trial->is_right()) throw fault("{} gave a wrong answer", chosen.name);
+  if (!invocation.arguments().has("unchecked") && !trial->is_right())
+    throw fault("{} gave a wrong answer", chosen.name);
   context.world.agree();
 
   std::ranges::sort(seconds);
@@ -130,8 +133,9 @@ void run_bench(Invocation& invocation) {
                          {"bytes_sent", found.traffic.bytes_sent},
                          {"bytes_received", found.traffic.bytes_received}};
     if (projects) result[each.name]["work_milliseconds"] = 1000 * found.seconds;
-    invocation.logger().notice(fmt::format("{}: {:.4g} ms{}, answer checked", each.name, milliseconds.back(),
-                                           projects ? " projected" : ""));
+    invocation.logger().notice(fmt::format("{}: {:.4g} ms{}{}", each.name, milliseconds.back(),
+                                           projects ? " projected" : "",
+                                           arguments.has("unchecked") ? "" : ", answer checked"));
   }
   invocation.output().write_table(
       {{"case", "case", names}, {"size", "case", sizes}, {"milliseconds", "case", milliseconds}});
@@ -147,6 +151,8 @@ Command bench_command() {
       {"repeat", "N", "timed runs after the warm-up (default: about a second's worth)"});
   options.options.push_back(
       {"project", nullptr, "the ranks take turns on one device; give the time if each had its own"});
+  options.options.push_back(
+      {"unchecked", nullptr, "leave out the checks, which take the host long at large sizes"});
   return {"bench",
           "time the benchmark cases and check their answers",
           "[CASE...]",

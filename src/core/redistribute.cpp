@@ -7,18 +7,34 @@ namespace {
 
 // For sending, and as much for receiving. Larger rounds are no faster.
 constexpr int64_t ample_round_bytes = 64 << 20;
+constexpr int64_t ample_round_bytes_on_a_gpu = 512 << 20;
 
-std::vector<std::vector<Box>> boxes_of_ranks(World& world, const std::vector<Patch>& patches, int64_t axes) {
-  std::vector<Range> own;
-  for (const Patch& patch : patches) own.insert(own.end(), patch.box.begin(), patch.box.end());
-  std::vector<std::vector<Box>> all;
-  for (const std::vector<Range>& ranges : world.all_gather_lists(own)) {
-    std::vector<Box>& boxes = all.emplace_back();
-    for (auto first = ranges.begin(); first != ranges.end(); first += axes)
-      boxes.emplace_back(first, first + axes);
+/// What each rank has and wants.
+struct Holdings {
+  std::vector<std::vector<Box>> held;
+  std::vector<std::vector<Box>> wanted;
+  int64_t least_room = std::numeric_limits<int64_t>::max();
+
+  /// Collective.
+  Holdings(const JobContext& context, const std::vector<Patch>& to, const std::vector<Patch>& from,
+           int64_t axes) {
+    std::vector<int64_t> own{context.device.memory_left(), std::ssize(from)};
+    for (const std::vector<Patch>* const patches : {&from, &to}) {
+      for (const Patch& patch : *patches) {
+        for (const Range range : patch.box) own.insert(own.end(), {range.begin, range.end});
+      }
+    }
+    for (const std::vector<int64_t>& words : context.world.all_gather_lists(own)) {
+      least_room = std::min(least_room, words[0]);
+      std::vector<Box> boxes((words.size() - 2) / (2 * axes), Box(axes));
+      for (auto next = words.begin() + 2; Box & box : boxes) {
+        for (Range& range : box) range = {*next++, *next++};
+      }
+      held.emplace_back(boxes.begin(), boxes.begin() + words[1]);
+      wanted.emplace_back(boxes.begin() + words[1], boxes.end());
+    }
   }
-  return all;
-}
+};
 
 struct Transfer {
   Box box;
@@ -90,11 +106,9 @@ void redistribute(const JobContext& context, const std::vector<Patch>& to, const
   }
   if (world.size() == 1) return;
 
-  const auto held = boxes_of_ranks(world, from, axes);
-  const auto wanted = boxes_of_ranks(world, to, axes);
-  const int64_t room = std::ranges::min(world.all_gather(context.device.memory_left() / 2));
-  const int64_t most_cells =
-      std::max<int64_t>(1, std::min(room, ample_round_bytes) / (world.size() * element_bytes));
+  const auto [held, wanted, room] = Holdings(context, to, from, axes);
+  const int64_t ample = context.device.is_gpu() ? ample_round_bytes_on_a_gpu : ample_round_bytes;
+  const int64_t most_cells = std::max<int64_t>(1, std::min(room / 2, ample) / (world.size() * element_bytes));
   std::vector<Messages> sends(world.size());
   std::vector<Messages> receives(world.size());
   size_t rounds = 0;
@@ -104,17 +118,17 @@ void redistribute(const JobContext& context, const std::vector<Patch>& to, const
     receives[peer] = plan_messages(held[peer], wanted[world.rank()], most_cells);
     rounds = std::max(rounds, sends[peer].size());
   }
-  rounds = std::ranges::max(world.all_gather(rounds));
 
   const Device::Unplanned unplanned(context.device, "moving rows between ranks");
   const Location location = location_of(stream);
-  for (size_t round = 0; round < rounds; ++round) {
+  for (size_t round = 0; round < std::max<size_t>(rounds, 1); ++round) {
     const RoundBuffer outgoing(context.device, sends, round, element_bytes);
     const RoundBuffer incoming(context.device, receives, round, element_bytes);
     outgoing.for_each([&](const Transfer& transfer, std::byte* address) {
       copy_overlap(stream, {address, transfer.box, element_bytes, location}, from[transfer.from]);
     });
-    world.agree();
+    rounds = std::ranges::max(world.all_gather(rounds));  // which is also the vote
+    if (rounds == 0) return;
     context.transport.all_to_all(stream, outgoing.messages(), incoming.messages());
     incoming.for_each([&](const Transfer& transfer, std::byte* address) {
       copy_overlap(stream, to[transfer.to], {address, transfer.box, element_bytes, location});

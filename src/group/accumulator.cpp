@@ -129,13 +129,16 @@ void Accumulator::add_part(const Rows& rows) {
   accumulate(stream, rows, states(), scratch.span(), bounds.span());
 }
 
-void Accumulator::merge(Span<const uint64_t> keys, const States& other) {
+void Accumulator::merge(Span<const uint64_t> keys, const States& other, const std::vector<Range>& parts) {
   if (keys.size() == 0) return;
   const KeyColumn column{keys.as<const std::byte>().address(), KeyFormat::of(type_of<uint64_t>), keys.size()};
   make_room(column, survey(column, nullptr).keys, other.digits);
-  for_each_part(column, [&](Range part, Slots slots) {
-    combine(context_.stream(), states(), {.ids = slots.ids}, other, {part.begin}, part.size());
-  });
+  for (const Range distinct : parts) {
+    for_each_part(column.slice(distinct), [&](Range part, Slots slots) {
+      combine(context_.stream(), states(), {.ids = slots.ids}, other, {distinct.begin + part.begin},
+              part.size());
+    });
+  }
 }
 
 Survey Accumulator::survey(const KeyColumn& keys, const Columns* floats, Extent extent) const {

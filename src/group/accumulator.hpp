@@ -44,8 +44,8 @@ class Accumulator {
 
   /// Returns the number of rows whose key is missing.
   int64_t add(const Batch& batch);
-  /// Adds the slots of another table, whose order keys are all different.
-  void merge(Span<const uint64_t> keys, const States& other);
+  /// Adds the slots of another table. Within each of its `parts`, the order keys are all different.
+  void merge(Span<const uint64_t> keys, const States& other, const std::vector<Range>& parts);
 
   States states() const { return table_.states({0, slots_}); }
   int64_t bytes() const;

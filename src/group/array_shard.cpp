@@ -35,14 +35,13 @@ ArrayShard::ArrayShard(const JobContext& context, const GroupedArray& input)
       kind.values.type.bytes +
       ceil_div(keys_.description().type.bytes, volume(Box(slab_.begin() + along_.axis, slab_.end())));
   const bool is_in_place = values_.find_on_device(own_) != nullptr && keys_.find_on_device({rows}) != nullptr;
-  const int64_t wanted = is_in_place ? volume(own_)
-                                     : std::max(usual_batch_bytes(context.device) / cell_bytes,
-                                                cells_in_a_layer_of_chunks(own_, along_.chunk_shape));
+  const int64_t wanted = std::max(usual_batch_bytes(context.device) / cell_bytes,
+                                  cells_in_a_layer_of_chunks(own_, along_.chunk_shape));
   // Every row may bring a new group to the table that is still to be sent.
   const int64_t group_bytes = context.world.size() > 1 ? kind.least_slot_bytes() / kind.columns : 0;
-  batches_ = split(
-      own_, std::min(wanted, context.device.memory_limit() / parts_of_memory / (cell_bytes + group_bytes)),
-      along_.chunk_shape);
+  const int64_t fitting = context.device.memory_limit() / parts_of_memory / (cell_bytes + group_bytes);
+  batches_ = split(own_, is_in_place ? most_additions * kind.columns : std::min(wanted, fitting),
+                   along_.chunk_shape);
 
   int64_t most_cells = 0;
   int64_t most_rows = 0;

@@ -5,6 +5,22 @@
 #include "src/group/key_range_owner.hpp"
 
 namespace rankwise::group {
+namespace {
+
+/// The groups of a rank's own rows, which are still to be sent.
+struct PartialTable {
+  Accumulator table;
+  int64_t rows = 0;
+
+  explicit PartialTable(Accumulator empty) : table(std::move(empty)) {}
+
+  /// So many more would add `bytes`, if groups go on coming as they have.
+  int64_t rows_within(int64_t bytes) const {
+    return static_cast<int64_t>(std::min<int128>(int128{rows} * bytes / (table.bytes() + 1), most_additions));
+  }
+};
+
+}  // namespace
 
 std::string name_of_table(const TableKind& kind) {
   return kind.columns == 1 ? "the table of groups"
@@ -29,23 +45,45 @@ Groups find_groups(const JobContext& context, const TableKind& kind, const Shard
   // Ranks that held their tables longer would each end up with most groups.
   const int64_t most_unsent =
       std::min(context.device.memory_limit() / parts_of_memory, 2 * usual_batch_bytes(context.device));
+  // Every row may bring a new group.
+  const int64_t safe_rows = context.device.memory_limit() / parts_of_memory / kind.least_slot_bytes() + 1;
   KeyRangeOwner owner(context, kind, shard.key_type, shard.rows);
-  std::optional<Accumulator> partial;
+  std::optional<PartialTable> partial;
   int64_t without_key = 0;
-  const int64_t rounds = std::ranges::max(world.all_gather(shard.batches));
+  int64_t batches = 0;
+  Batch rest{};
+  const auto add = [&](Accumulator& table, int64_t rows) {
+    const int64_t missing = table.add(rest.slice({0, rows}));
+    if (rest.first_column == 0) without_key += missing;
+    rest = rest.slice({rows, rest.keys.rows});
+  };
   Progress progress(context.logger, "grouping");
-  for (int64_t round = 0; round < rounds; ++round) {
-    progress.update(round, rounds);
-    if (world.size() > 1 && !partial) partial.emplace(context, kind, shard.key_type, shard.rows);
-    if (round < shard.batches) {
-      const Batch batch = shard.load(round);
-      const int64_t missing = (partial ? *partial : owner.table).add(batch);
-      if (batch.first_column == 0) without_key += missing;
+  for (bool has_more = true; has_more;) {
+    progress.update(batches, std::max<int64_t>(shard.batches, 1));
+    if (rest.keys.rows == 0 && batches < shard.batches) rest = shard.load(batches++);
+    if (world.size() == 1) {
+      if (rest.keys.rows > 0) add(owner.table, rest.keys.rows);
+      has_more = batches < shard.batches;
+      continue;
     }
-    if (!partial) continue;
-    const int64_t largest = std::ranges::max(world.all_gather(partial->bytes()));
-    if (round + 1 == rounds || largest > most_unsent)
-      owner.receive(std::exchange(partial, std::nullopt), most_unsent);
+    if (!partial) partial.emplace(Accumulator(context, kind, shard.key_type, shard.rows));
+    while (rest.keys.rows > 0 && partial->table.bytes() <= most_unsent) {
+      const int64_t rows =
+          std::min(rest.keys.rows, std::max(safe_rows, partial->rows_within(most_unsent / 2)));
+      add(partial->table, rows);
+      partial->rows += rows;
+    }
+    bool is_full = false;
+    has_more = false;
+    for (const auto& [full, more] : world.all_gather(std::array{
+             partial->table.bytes() > most_unsent, rest.keys.rows > 0 || batches < shard.batches})) {
+      is_full = is_full || full;
+      has_more = has_more || more;
+    }
+    if (!is_full && has_more) continue;
+    std::optional<Accumulator> table(std::move(partial->table));
+    partial.reset();
+    owner.receive(std::move(table), most_unsent);
   }
   return list_groups(world, std::move(owner.table), without_key);
 }

@@ -1,8 +1,6 @@
 #include "src/group/key_range_owner.hpp"
 
-#include <numeric>
-
-#include "src/core/row_exchange.hpp"
+#include "kernels/percentile/passes.hpp"
 #include "src/core/selection/places.hpp"
 
 namespace rankwise::group {
@@ -20,14 +18,21 @@ Block as_column(const Buffer<uint64_t>& keys) {
 
 void KeyRangeOwner::receive(std::optional<Accumulator> partial, int64_t bytes_at_once) {
   World& world = context_.world;
-  Digits digits;
-  for (const Digits each : world.all_gather(partial->states().digits)) digits = digits.with(each);
+  struct Size {
+    Digits digits;
+    int64_t groups;
+  };
   const Listing listing = partial->list();
-  const std::vector<int64_t> counts = world.all_gather(listing.count);
-  const int64_t total = std::accumulate(counts.begin(), counts.end(), int64_t{0});
-  if (total == 0) return;
+  Digits digits;
+  std::vector<int64_t> counts;
+  for (const Size& each : world.all_gather(Size{partial->states().digits, listing.count})) {
+    digits = digits.with(each.digits);
+    counts.push_back(each.groups);
+  }
+  if (std::ranges::max(counts) == 0) return;
   const Buffer<uint64_t> keys = partial->keys_of(listing, {0, listing.count});
-  const auto parts = world.all_gather_lists(cut(keys, total));
+  if (borders_.empty()) choose_borders(keys, counts);
+  const RowExchange parts = RowExchange::planned(world, cut(keys));
 
   // Large tables go to a few ranks at a time, each rank to those that follow it by the same steps.
   const int64_t rounds =
@@ -36,13 +41,24 @@ void KeyRangeOwner::receive(std::optional<Accumulator> partial, int64_t bytes_at
     trade({partial, listing, keys, digits, parts}, steps);
 }
 
-std::vector<Range> KeyRangeOwner::cut(const Buffer<uint64_t>& keys, int64_t total) {
-  const int ranks = context_.world.size();
-  if (borders_.empty()) {
-    std::vector<int64_t> places;
-    for (int rank = 1; rank < ranks; ++rank) places.push_back(total * rank / ranks);
-    borders_ = percentile::keys_at_places(context_, as_row(keys), places);
+void KeyRangeOwner::choose_borders(const Buffer<uint64_t>& keys, const std::vector<int64_t>& counts) {
+  // The ranges of small tables need not be so even.
+  const int64_t ranks = std::ssize(counts);
+  const int64_t longest = std::ranges::max(counts);
+  const int64_t stride =
+      ceil_div(longest, std::clamp(longest / 256, 2 * ranks, std::max<int64_t>(2 * ranks, 2048)));
+  const Buffer<uint64_t> own(context_.device, keys.span().size() / stride);
+  if (own.span().size() > 0) {
+    percentile::take_sample(context_.stream(),
+                            Columns::along_rows(as_row(keys), KeyFormat::of(type_of<uint64_t>)), stride,
+                            as_column(own));
   }
+  std::vector<uint64_t> sample = context_.world.all_gather_joined(context_.stream().download(own.span()));
+  std::ranges::sort(sample);
+  for (int64_t rank = 1; rank < ranks; ++rank) borders_.push_back(sample[std::ssize(sample) * rank / ranks]);
+}
+
+std::vector<Range> KeyRangeOwner::cut(const Buffer<uint64_t>& keys) const {
   std::vector<Range> parts{{}};
   for (const Range equals : percentile::equals_in(context_, as_row(keys), borders_)) {
     parts.back().end = equals.begin;
@@ -62,9 +78,9 @@ void KeyRangeOwner::trade(const Offer& offer, Range steps) {
   for (int64_t step = steps.begin; step < steps.end; ++step) {
     const int64_t to = (own + step) % ranks;
     const int64_t from = (own + ranks - step) % ranks;
-    listed[to] = offer.parts[own][to];
+    listed[to] = offer.parts.sent[to];
     sent[to] = sending = {sending.end, sending.end + listed[to].size()};
-    received[from] = receiving = {receiving.end, receiving.end + offer.parts[from][own].size()};
+    received[from] = receiving = {receiving.end, receiving.end + offer.parts.received[from].size()};
   }
   const Buffer<uint64_t> keys(context_.device, receiving.end);
   std::optional<StateTable> incoming;
@@ -83,7 +99,7 @@ void KeyRangeOwner::trade(const Offer& offer, Range steps) {
         RowExchange{sent, received}.run(context_, packed.fields()[field], incoming->fields()[field]);
     }
   }
-  for (const Range part : received) table.merge(keys.slice(part), incoming->states(part));
+  table.merge(keys.span(), incoming->states(), received);
 }
 
 }  // namespace rankwise::group

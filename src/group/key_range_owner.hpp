@@ -1,6 +1,7 @@
 // The table of the groups that a rank owns, and the exchange that fills it.
 #pragma once
 
+#include "src/core/row_exchange.hpp"
 #include "src/group/accumulator.hpp"
 
 namespace rankwise::group {
@@ -24,11 +25,13 @@ class KeyRangeOwner {
     const Listing& listing;
     const Buffer<uint64_t>& keys;
     Digits digits;
-    const std::vector<std::vector<Range>>& parts;  ///< [from rank][to rank], of the first one's listing.
+    const RowExchange& parts;  ///< Of the listing.
   };
 
+  /// Collective. From a sample of the sorted `keys`, of which the ranks have `counts`.
+  void choose_borders(const Buffer<uint64_t>& keys, const std::vector<int64_t>& counts);
   /// The part of `keys` that each rank owns.
-  std::vector<Range> cut(const Buffer<uint64_t>& keys, int64_t total);
+  std::vector<Range> cut(const Buffer<uint64_t>& keys) const;
   void trade(const Offer& offer, Range steps);
 
   JobContext context_;

@@ -62,7 +62,7 @@ void SortedRuns::merge_into(Accumulator& table, uint64_t last) {
       const Block& block = part.fields()[field];
       context_.stream().upload(block.bytes(), run.fields[field] + run.merged * block.row_bytes());
     }
-    table.merge(keys.span(), part.states());
+    table.merge(keys.span(), part.states(), {{0, keys.span().size()}});
     run.merged += count;
   }
   log_.page_out();

@@ -27,8 +27,9 @@ PercentileResult percentiles(Context& context, const Input& values, const Percen
     input.require_rows();
     const JobContext job = session.start(percentile::percentile_core_seconds(input.cells()));
     const AxisLayout layout = AxisLayout::of(*input.array);
+    const bool are_rows_in_place = input.array->find_on_device(input.box_of(input.own_rows)) != nullptr;
     const SlabPlan plan = percentile::plan_percentiles(job, layout, input.description().type.bytes,
-                                                       std::ssize(options.percents));
+                                                       std::ssize(options.percents), are_rows_in_place);
     session.announce_plan(plan.describe(layout));
 
     // A lone slab is read where it is dealt, and so takes no more memory there.

@@ -11,7 +11,7 @@ constexpr int64_t most_batch_bytes = int64_t{256} << 20;
 }  // namespace
 
 SlabPlan plan_percentiles(const JobContext& context, const AxisLayout& array, int64_t element_bytes,
-                          int64_t percents) {
+                          int64_t percents, bool are_rows_in_place) {
   const auto with_work = [&](int64_t rows) { return ceil_div(5 * rows * element_bytes, 4); };
   const int64_t quantiles = percents * int64_t{sizeof(double)};
   const int64_t answers = Percentiles::bytes_per_column(percents);
@@ -34,7 +34,8 @@ SlabPlan plan_percentiles(const JobContext& context, const AxisLayout& array, in
         more_memory();
   }
   const int64_t own_rows = array.most_rows(context.world);
-  const bool stays = columns * (with_work(own_rows) + tables) <= 4 * quarter;
+  const bool stays = (are_rows_in_place && columns == array.columns()) ||
+                     columns * (with_work(own_rows) + tables) <= 4 * quarter;
   return plan_by_rows(context, array, columns,
                       stays ? own_rows : std::min(quarter, most_batch_bytes) / (columns * element_bytes));
 }

@@ -7,7 +7,7 @@ namespace rankwise::percentile {
 
 /// Collective. Refuses only a memory too small for the tables of one column.
 SlabPlan plan_percentiles(const JobContext& context, const AxisLayout& array, int64_t element_bytes,
-                          int64_t percents);
+                          int64_t percents, bool are_rows_in_place);
 
 /// Collective. Reads the slabs of `plan` and writes their answers; the root alone writes those of a spread
 /// slab.

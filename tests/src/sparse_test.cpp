@@ -30,10 +30,11 @@ class SparseSearch : public testing::MachineTest {
   }
 
   /// The sources come in no order and with repeats. More `expected` ones make elimination go further.
-  static void check(const Graph& graph, Search search, int64_t count, int64_t expected) {
+  static void check(const Graph& graph, Search search, int64_t count, int64_t expected,
+                    int64_t room = 32 << 20) {
     const SparseGraph sparse = prepare(graph);
     const int64_t vertices = graph.vertices.size();
-    const auto finder = make_row_finder(context(), sparse, search, expected, int64_t{32} << 20);
+    const auto finder = make_row_finder(context(), sparse, search, expected, room);
     std::vector<int32_t> sources(std::min(count, finder->most_rows()));
     std::ranges::generate(sources,
                           [&, random = std::mt19937_64(count)]() mutable { return random() % vertices; });
@@ -124,15 +125,35 @@ TEST_P(SparseSearch, FindsExactlyTheNegativeCycles) {
   EXPECT_TRUE(refused > 20 && refused < 100) << refused;
 }
 
-TEST_P(SparseSearch, EliminationLeavesLittleOfAGridOnAnyThreads) {
-  const SparseGraph grid = prepare(ragged_grid(60, 60, 10, 1000));
-  const Hierarchy hierarchy = eliminate(grid, 1e6, 1);
-  EXPECT_LT(hierarchy.core.size(), 360);
+INSTANTIATE_TEST_SUITE_P(, SparseSearch, testing::each_device(), testing::machine_name);
+
+class EliminationOnRanks : public SparseSearch {};
+
+TEST_P(EliminationOnRanks, LeavesLittleOfAGridAndKeepsItsDistances) {
+  const Graph graph = ragged_grid(80, 80, 9, 1000);
+  const SparseGraph grid = prepare(graph);
+  const Hierarchy hierarchy = eliminate(context(), grid, 10'000'000, int64_t{32} << 20);
+  EXPECT_LT(hierarchy.core.size(), 640);
   EXPECT_LT(hierarchy.down.edges(), 3 * grid.out.edges());
-  EXPECT_EQ(eliminate(grid, 1e6, 3).down.targets, hierarchy.down.targets);
+  check(graph, Search::sweeps, 3, 10'000'000);
 }
 
-INSTANTIATE_TEST_SUITE_P(, SparseSearch, testing::each_device(), testing::machine_name);
+TEST_P(EliminationOnRanks, HubsAndLittleRoomChangeNoDistance) {
+  constexpr int64_t vertices = 2500;
+  EdgeList list{type_of<int64_t>, {}};
+  std::mt19937_64 random(0);
+  for (int64_t from = 0; from < vertices; ++from) {
+    for (int64_t to = 0; to < vertices; ++to) {
+      const bool is_hub = from % 900 == 0 || to % 900 == 0;
+      if (from != to && (is_hub || std::abs(from - to) < 3) && random() % 4 > 0)
+        list.edges.push_back({from, to, static_cast<int64_t>(random() % (is_hub ? 50 : 4))});
+    }
+  }
+  const Graph graph{"hubs", {vertices}, std::move(list)};
+  for (const int64_t room : {1 << 20, 3 << 20, 32 << 20}) check(graph, Search::sweeps, 3, 10'000'000, room);
+}
+
+INSTANTIATE_TEST_SUITE_P(, EliminationOnRanks, testing::each_transport(), testing::machine_name);
 
 }  // namespace
 }  // namespace rankwise::apsp

@@ -7,11 +7,18 @@
 
 namespace rankwise {
 
-/// Collective. Refuses if the ranks have different texts.
-inline void require_same(World& world, const std::string& what, const std::string& text) {
-  const std::vector<size_t> hashes = world.all_gather(std::hash<std::string>()(text));
+/// Collective. Refuses if the ranks have different texts. Otherwise returns the `count` of each.
+inline std::vector<int64_t> require_same(World& world, const std::string& what, const std::string& text,
+                                         int64_t count = 0) {
+  std::vector<int64_t> hashes;
+  std::vector<int64_t> counts;
+  for (const auto& each :
+       world.all_gather(std::array{static_cast<int64_t>(std::hash<std::string>()(text)), count})) {
+    hashes.push_back(each[0]);
+    counts.push_back(each[1]);
+  }
   const auto other = std::ranges::adjacent_find(hashes, std::not_equal_to());
-  if (other == hashes.end()) return;
+  if (other == hashes.end()) return counts;
   const std::vector<std::string> texts = world.all_gather_text(text);
   const auto rank = other + 1 - hashes.begin();
   constexpr int longest = 200;

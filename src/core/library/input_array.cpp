@@ -6,6 +6,7 @@
 #include "src/core/deal.hpp"
 #include "src/core/library/agreement.hpp"
 #include "src/core/redistribute.hpp"
+#include "src/core/row_exchange.hpp"
 #include "src/core/slab_plan.hpp"
 
 namespace rankwise {
@@ -177,17 +178,15 @@ InputArray open_view(const JobContext& context, const View& view, const std::str
     patch.strides.push_back(1);
   }
   Shape shape = shape_of(patch.box);
-  require_same(world, label,
-               reading == Reading::whole
-                   ? summarise("an array", view.type, shape, view.missing)
-                   : summarise("rows", view.type, without_axis(shape, 0), view.missing));
+  const std::vector<int64_t> rows = require_same(
+      world, label,
+      reading == Reading::whole ? summarise("an array", view.type, shape, view.missing)
+                                : summarise("rows", view.type, without_axis(shape, 0), view.missing),
+      shape.front());
   std::vector<Range> shards;
   if (reading != Reading::whole && world.size() > 1) {
-    shape.front() = 0;
-    for (const int64_t rows : world.all_gather(patch.box.front().size())) {
-      shards.push_back(Range{0, rows}.shifted(shape.front()));
-      shape.front() += rows;
-    }
+    shards = ranges_of_sizes(rows);
+    shape.front() = shards.back().end;
     patch.box.front() = shards[world.rank()];
   }
   Array::Description description = describe_input(label, shape, view.type, view.missing);

@@ -76,19 +76,36 @@ bool is_short(const JobContext& context, const LocalColumns& share) {
   return !is_shared(context, share) && share.batches.size() == 1 && share.rows() <= longest_column;
 }
 
+/// Of the ranks that share some columns.
+struct SharedRows {
+  std::vector<int64_t> rows;
+  int64_t least_bytes;
+
+  SharedRows(const JobContext& context, const LocalColumns& share, int64_t own_rows, int64_t bytes)
+      : least_bytes(bytes) {
+    const std::array own{own_rows, bytes};
+    for (const auto& each : is_shared(context, share) ? context.world.all_gather(own) : std::vector(1, own)) {
+      rows.push_back(each[0]);
+      least_bytes = std::min(least_bytes, each[1]);
+    }
+  }
+
+  int64_t total() const { return std::reduce(rows.begin(), rows.end()); }
+};
+
 /// One level of the search. With a shared share, every step is collective and every choice is the same.
 class Search {
  public:
   /// `quantiles` says roughly where each pair lies: for all columns, or for each in turn.
   Search(const JobContext& context, const LocalColumns& share, const HostTargets& wanted,
-         std::vector<double> quantiles, Budget budget)
+         std::vector<double> quantiles, Budget budget, std::vector<int64_t> rows_of_rank)
       : context_(context),
         share_(share),
         wanted_(wanted),
         quantiles_(std::move(quantiles)),
         key_(share.format.key_type()),
-        budget_{std::ranges::min(of_each_rank(budget.bytes)), budget.samples},
-        rows_of_rank_(of_each_rank(share.rows())),
+        budget_(budget),
+        rows_of_rank_(std::move(rows_of_rank)),
         rows_(std::accumulate(rows_of_rank_.begin(), rows_of_rank_.end(), int64_t{0})),
         found_{std::vector<uint64_t>(share.columns * wanted.count), std::vector<int64_t>(share.columns)},
         is_known_(found_.keys.size()) {}
@@ -105,9 +122,10 @@ class Search {
       if (outcome.is_complete) return found_;
       if (outcome.all_are_kept) {
         const int64_t longest = std::ranges::max(context_.stream().download(kept.lengths.span()));
-        if (can_go_on_with(longest, capacity)) return finish_among(kept, longest, outcome);
+        const auto left = keys_of_ranks(longest, capacity, kept.keys.block().bytes().size());
+        if (left) return finish_among(kept, longest, outcome, *left);
       }
-      const bool fits = can_go_on_with(outcome.most_open, most_kept());
+      const bool fits = keys_of_ranks(outcome.most_open, most_kept(), 0).has_value();
       splitting =
           (fits ? Splitting::keeping : Splitting::dividing)(outcome.open, share_.format.highest_key());
       capacity = fits ? outcome.most_open : 0;
@@ -130,18 +148,14 @@ class Search {
     std::vector<double> quantiles;
   };
 
-  std::vector<int64_t> of_each_rank(int64_t own) const {
-    return is_shared(context_, share_) ? context_.world.all_gather(own) : std::vector{own};
-  }
-
   int64_t keys_per_column(int64_t bytes) const { return bytes / (share_.columns * key_.bytes); }
   /// Leaves some room for the next level.
   int64_t most_kept() const { return keys_per_column(budget_.bytes / 4 * 3); }
 
-  /// Whether every rank has room for its `keys` of a column, and they are few enough to be progress.
-  bool can_go_on_with(int64_t keys, int64_t room) const {
-    const std::vector<int64_t> all = of_each_rank(keys <= room ? keys : rows_);
-    return std::accumulate(all.begin(), all.end(), int64_t{0}) <= rows_ / 4 * 3;
+  /// None unless every rank has room for its `keys` of a column, and they are few enough to be progress.
+  std::optional<SharedRows> keys_of_ranks(int64_t keys, int64_t room, int64_t bytes_taken) const {
+    SharedRows all(context_, share_, keys <= room ? keys : rows_, budget_.bytes - bytes_taken);
+    return all.total() <= rows_ / 4 * 3 ? std::optional(std::move(all)) : std::nullopt;
   }
 
   /// With a stride of 1 the sample is the columns themselves.
@@ -257,17 +271,17 @@ class Search {
     return outcome;
   }
 
-  Found finish_among(const Kept& kept, int64_t longest, const Outcome& outcome) {
+  Found finish_among(const Kept& kept, int64_t longest, const Outcome& outcome, const SharedRows& left) {
     // No kept key is the last key, so that can stand for the rows past the end of a column.
     Columns columns = Columns::along_rows(kept.keys.block(), share_.format.of_keys(true));
     columns.rows = longest;
     columns.lengths = kept.lengths.span();
     const LocalColumns share = LocalColumns::in_memory(columns, share_.is_spread);
     const HostTargets wanted{Targets::Kind::places, wanted_.count, outcome.places, wanted_.count};
-    const Budget budget{budget_.bytes - kept.keys.block().bytes().size(), budget_.samples};
-    const Found rest = is_short(context_, share)
-                           ? select_to_host(context_, columns, wanted, 0)
-                           : Search(context_, share, wanted, outcome.quantiles, budget).run();
+    const Found rest = is_short(context_, share) ? select_to_host(context_, columns, wanted, 0)
+                                                 : Search(context_, share, wanted, outcome.quantiles,
+                                                          {left.least_bytes, budget_.samples}, left.rows)
+                                                       .run();
     for (size_t index = 0; index < rest.keys.size(); ++index) {
       if (outcome.places[index] >= 0) found_.keys[index] = rest.keys[index];
     }
@@ -299,19 +313,18 @@ void find_places(const JobContext& context, const LocalColumns& share, const Hos
   if (selects_at_once)
     return select_in_memory(context, share.load(share.batches.front()), targets, found, budget.bytes);
 
-  int64_t rows = share.rows();
-  if (is_shared(context, share)) {
-    const std::vector<int64_t> all = context.world.all_gather(rows);
-    rows = std::accumulate(all.begin(), all.end(), int64_t{0});
-    budget.samples = std::min(most_samples, std::ranges::max(all) / rows_per_shared_sample);
-  }
+  const SharedRows all(context, share, share.rows(), budget.bytes);
+  const int64_t rows = all.total();
+  budget.bytes = all.least_bytes;
+  if (is_shared(context, share))
+    budget.samples = std::min(most_samples, std::ranges::max(all.rows) / rows_per_shared_sample);
   std::vector<double> quantiles = wanted.numbers;
   if (wanted.kind == Targets::Kind::places) {
     quantiles.resize(wanted.numbers.size() / 2);
     for (size_t pair = 0; pair < quantiles.size(); ++pair)
       quantiles[pair] = wanted.numbers[2 * pair] / static_cast<double>(rows);
   }
-  const Found result = Search(context, share, wanted, quantiles, budget).run();
+  const Found result = Search(context, share, wanted, quantiles, budget, all.rows).run();
   context.stream().upload(Span(found.keys.address(), std::ssize(result.keys)), result.keys.data());
   context.stream().upload(found.valid, result.valid.data());
 }

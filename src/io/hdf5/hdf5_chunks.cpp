@@ -1,6 +1,9 @@
 #include "src/io/hdf5/hdf5_chunks.hpp"
 
 #include <libdeflate.h>
+#include <omp.h>
+
+#include <atomic>
 
 #include "kernels/primitives/columns.hpp"
 #include "src/core/base/large_vector.hpp"
@@ -30,6 +33,14 @@ void unshuffle(const std::vector<std::byte>& from, std::vector<std::byte>& to, i
 
 }  // namespace
 
+/// What a thread keeps from one chunk to the next.
+struct DeflatedChunks::Inflater {
+  std::unique_ptr<libdeflate_decompressor, decltype(&libdeflate_free_decompressor)> state{
+      nullptr, libdeflate_free_decompressor};
+  std::vector<std::byte> inflated;
+  std::vector<std::byte> unshuffled;
+};
+
 std::optional<DeflatedChunks> DeflatedChunks::of(hid_t dataset, const Shape& chunk_shape,
                                                  int64_t element_bytes) {
   const Handle creation(H5Dget_create_plist(dataset));
@@ -49,18 +60,32 @@ std::vector<Box> DeflatedChunks::read(const Box& box, std::byte* to, int threads
   const int64_t chunk_bytes = volume(chunk_shape_) * element_bytes_;
   const int64_t at_once =
       std::min(threads * ceil_div(bytes_per_thread, chunk_bytes), most_inflated_bytes / chunk_bytes);
+  std::vector<Inflater> inflaters(threads);
   std::vector<Box> left;
   for (const Box& batch : split(tiles_touching(box, chunk_shape_), std::min(at_once, most_chunks))) {
-    std::vector<Chunk> chunks;
-    for (const Box& tile : split(batch, 1)) {
-      Chunk chunk{cells_of_tiles(tile, chunk_shape_), {}};
-      if (fetch(chunk)) {
-        chunks.push_back(std::move(chunk));
-      } else {
-        left.push_back(overlap(chunk.box, box));
+    const std::vector<Box> tiles = split(batch, 1);
+    std::vector<Chunk> chunks(tiles.size());
+    std::exception_ptr error;
+    std::atomic<bool> are_sound = true;
+    // Only this thread calls the library, and the others inflate what it has fetched so far.
+#pragma omp parallel num_threads(threads) if (tiles.size() > 1)
+#pragma omp master
+    try {
+      for (size_t index = 0; index < tiles.size(); ++index) {
+        Chunk* const chunk = &chunks[index];
+        chunk->box = cells_of_tiles(tiles[index], chunk_shape_);
+        if (!fetch(*chunk)) {
+          left.push_back(overlap(chunk->box, box));
+          continue;
+        }
+#pragma omp task firstprivate(chunk)
+        if (!inflate(std::move(*chunk), inflaters[omp_get_thread_num()], box, to)) are_sound = false;
       }
+    } catch (...) {
+      error = std::current_exception();
     }
-    inflate(chunks, box, to, threads);
+    if (error) std::rethrow_exception(error);
+    if (!are_sound) throw Error("a compressed chunk is damaged");
   }
   return left;
 }
@@ -86,27 +111,19 @@ bool DeflatedChunks::fetch(Chunk& chunk) const {
   return skipped_filters == 0;
 }
 
-void DeflatedChunks::inflate(const std::vector<Chunk>& chunks, const Box& box, std::byte* to,
-                             int threads) const {
-  int64_t failures = 0;
-#pragma omp parallel num_threads(threads) reduction(+ : failures) if (chunks.size() > 1)
-  {
-    const std::unique_ptr<libdeflate_decompressor, decltype(&libdeflate_free_decompressor)> inflater(
-        libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
-    std::vector<std::byte> inflated;
-    std::vector<std::byte> unshuffled;
-#pragma omp for schedule(dynamic)
-    for (const Chunk& chunk : chunks) {
-      if (inflated.empty()) inflated = large_vector<std::byte>(volume(chunk_shape_) * element_bytes_);
-      if (inflater == nullptr ||
-          libdeflate_zlib_decompress(inflater.get(), chunk.deflated.data(), chunk.deflated.size(),
-                                     inflated.data(), inflated.size(), nullptr) != LIBDEFLATE_SUCCESS)
-        ++failures;
-      if (is_shuffled_) unshuffle(inflated, unshuffled, element_bytes_);
-      copy_overlap(to, box, (is_shuffled_ ? unshuffled : inflated).data(), chunk.box, element_bytes_);
-    }
+bool DeflatedChunks::inflate(Chunk chunk, Inflater& inflater, const Box& box, std::byte* to) const {
+  auto& [state, inflated, unshuffled] = inflater;
+  if (state == nullptr) {
+    state.reset(libdeflate_alloc_decompressor());
+    inflated = large_vector<std::byte>(volume(chunk_shape_) * element_bytes_);
   }
-  if (failures > 0) throw Error("a compressed chunk is damaged");
+  if (state == nullptr ||
+      libdeflate_zlib_decompress(state.get(), chunk.deflated.data(), chunk.deflated.size(), inflated.data(),
+                                 inflated.size(), nullptr) != LIBDEFLATE_SUCCESS)
+    return false;
+  if (is_shuffled_) unshuffle(inflated, unshuffled, element_bytes_);
+  copy_overlap(to, box, (is_shuffled_ ? unshuffled : inflated).data(), chunk.box, element_bytes_);
+  return true;
 }
 
 }  // namespace rankwise::io::hdf5

@@ -18,6 +18,7 @@ class DeflatedChunks {
   std::vector<Box> read(const Box& box, std::byte* to, int threads) const;
 
  private:
+  struct Inflater;
   struct Chunk {
     Box box;
     std::vector<unsigned char> deflated;
@@ -30,7 +31,8 @@ class DeflatedChunks {
         is_shuffled_(is_shuffled) {}
 
   bool fetch(Chunk& chunk) const;
-  void inflate(const std::vector<Chunk>& chunks, const Box& box, std::byte* to, int threads) const;
+  /// False if it is damaged.
+  bool inflate(Chunk chunk, Inflater& inflater, const Box& box, std::byte* to) const;
 
   hid_t dataset_;
   Shape chunk_shape_;
