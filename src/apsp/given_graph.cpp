@@ -21,8 +21,16 @@ void require_vertex_count(const std::string& name, int64_t vertices) {
     throw bad_input("{}: a graph has from 1 to {} vertices, not {}", name, most_vertices, vertices);
 }
 
-void require_same_edges(World& world, const std::vector<Edge>& edges) {
-  require_same_lists(world, "their graphs, though each must pass the whole", edges);
+constexpr const char* whole_graphs = "their graphs, though each must pass the whole";
+
+/// Collective. Goes by a few rows.
+void require_same_matrix(World& world, Array& matrix) {
+  const auto [vertices, bytes] = std::pair(matrix.description().shape[1], matrix.description().type.bytes);
+  const std::vector<int64_t> rows = sampled_rows(vertices);
+  std::vector<std::byte> cells(std::ssize(rows) * vertices * bytes);
+  for (int64_t index = 0; index < std::ssize(rows); ++index)
+    matrix.read({{rows[index], rows[index] + 1}, {0, vertices}}, &cells[index * vertices * bytes], 1);
+  require_same_lists(world, whole_graphs, cells);
 }
 
 /// The columns of a caller's edges, as int64 or, for weights that are no integers, float64.
@@ -100,12 +108,12 @@ GivenGraph open_graph(Session& session, const Input& matrix, const PathOptions& 
     throw bad_input("the matrix has the shape {}, but that of a graph is square",
                     fmt::join(given.shape, " x "));
   require_vertex_count(given.label, vertices);
+  // A source has the same rows for all ranks by its contract.
+  if (session.world().size() > 1 && std::holds_alternative<View>(matrix))
+    require_same_matrix(session.world(), *input.array);
   WeightMatrix weights{
       adjusted_matrix(widened(std::move(input.array)), {options.undirected, false, options.zero_edges}),
       options.zero_edges};
-  // A source has the same rows for all ranks by its contract.
-  if (session.world().size() > 1 && std::holds_alternative<View>(matrix))
-    require_same_edges(session.world(), sample_edges(weights));
   return {{given.label, {vertices, given.names.column}, std::move(weights)}, input.location};
 }
 
@@ -116,7 +124,7 @@ GivenGraph open_graph(Session& session, const Edges& edges, const PathOptions& o
   require_vertex_count(name, edges.vertices);
   const EdgeColumns columns(session, edges, name);
   EdgeList list = columns.list(options.undirected);
-  require_same_edges(session.world(), list.edges);
+  require_same_lists(session.world(), whole_graphs, list.edges);
   return {{name, {edges.vertices, guarded(session, edges.names).column}, std::move(list)},
           columns.location()};
 }

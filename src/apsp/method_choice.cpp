@@ -9,7 +9,6 @@
 namespace rankwise::apsp {
 namespace {
 
-constexpr int64_t sampled_rows = 16;
 constexpr int64_t cells_read_at_once = 1 << 22;
 
 void add_edges(const WeightMatrix& matrix, Range rows, int threads, std::vector<Edge>& edges) {
@@ -27,18 +26,15 @@ bool weigh_the_same(const std::vector<Edge>& edges) {
   return std::ranges::adjacent_find(edges, std::not_equal_to(), &Edge::weight) == edges.end();
 }
 
-std::vector<Range> bands_of(int64_t vertices) {
-  return Range{0, vertices}.pieces(ceil_div(vertices, sampled_rows));
-}
-
 /// Estimated from a few rows, if it is a matrix.
 SparseSize size_up(const Graph& graph, int64_t sources) {
   const int64_t vertices = graph.vertices.size();
   if (const auto* list = std::get_if<EdgeList>(&graph.weights))
     return {vertices, std::ssize(list->edges), sources, weigh_the_same(list->edges)};
-  const std::vector<Edge> edges = sample_edges(std::get<WeightMatrix>(graph.weights));
-  return {vertices, std::ssize(edges) / std::ssize(bands_of(vertices)) * vertices, sources,
-          weigh_the_same(edges)};
+  const std::vector<int64_t> rows = sampled_rows(vertices);
+  std::vector<Edge> edges;
+  for (const int64_t row : rows) add_edges(std::get<WeightMatrix>(graph.weights), {row, row + 1}, 1, edges);
+  return {vertices, std::ssize(edges) / std::ssize(rows) * vertices, sources, weigh_the_same(edges)};
 }
 
 /// Collective. None if there are more than `most`.
@@ -68,11 +64,12 @@ bool is_better_sparse(const JobContext& context, const EdgeList& list, int64_t v
 
 }  // namespace
 
-std::vector<Edge> sample_edges(const WeightMatrix& matrix) {
-  std::vector<Edge> edges;
-  for (const Range band : bands_of(matrix.reader->description().shape.front()))
-    add_edges(matrix, Range{0, 1}.shifted((band.begin + band.end) / 2), 1, edges);
-  return edges;
+std::vector<int64_t> sampled_rows(int64_t vertices) {
+  constexpr int64_t bands = 16;
+  std::vector<int64_t> rows;
+  for (const Range band : Range{0, vertices}.pieces(ceil_div(vertices, bands)))
+    rows.push_back((band.begin + band.end) / 2);
+  return rows;
 }
 
 double estimate_core_seconds(const Graph& graph, int64_t sources, Method method) {

@@ -7,8 +7,8 @@ namespace rankwise::apsp {
 
 using Method = PathMethod;
 
-/// Those of the few rows from which the method is chosen.
-std::vector<Edge> sample_edges(const WeightMatrix& matrix);
+/// The few rows that stand for a matrix.
+std::vector<int64_t> sampled_rows(int64_t vertices);
 
 /// About how long one CPU core needs.
 double estimate_core_seconds(const Graph& graph, int64_t sources, Method method);

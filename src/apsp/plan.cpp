@@ -19,7 +19,7 @@ int64_t fastest_panel_rows(int64_t vertices, int ranks, bool on_gpu) {
   if (!on_gpu) return 128;
   // A small matrix waits on launches, and as a single panel it needs the fewest.
   if (ranks == 1 && vertices <= 1280) return round_up(vertices, tile_size);
-  return vertices < 6000 ? 128 : vertices / ranks < 8192 ? 256 : 512;
+  return vertices < 6000 ? 128 : vertices < 8192 || vertices / ranks < 4096 ? 256 : 512;
 }
 
 int64_t most_rows(const DensePlan& plan) { return plan.padded_rows_of(0).size(); }

@@ -3,6 +3,15 @@
 #include <numeric>
 
 namespace rankwise {
+namespace {
+
+std::vector<Bytes> bytes_of(const Block& block, const std::vector<Range>& parts) {
+  std::vector<Bytes> bytes(parts.size());
+  std::ranges::transform(parts, bytes.begin(), [&](Range rows) { return block.slice(rows).bytes(); });
+  return bytes;
+}
+
+}  // namespace
 
 std::vector<Range> ranges_of_sizes(const std::vector<int64_t>& sizes) {
   std::vector<Range> ranges(sizes.size());
@@ -26,13 +35,17 @@ RowExchange RowExchange::planned(World& world, std::vector<Range> sent) {
 }
 
 void RowExchange::run(const JobContext& context, const Block& from, const Block& to) const {
-  std::vector<Bytes> sends(sent.size());
-  std::vector<Bytes> receives(sent.size());
-  for (size_t rank = 0; rank < sent.size(); ++rank) {
-    sends[rank] = from.slice(sent[rank]).bytes();
-    receives[rank] = to.slice(received[rank]).bytes();
-  }
-  context.transport.all_to_all(context.stream(), sends, receives);
+  context.transport.all_to_all(context.stream(), bytes_of(from, sent), bytes_of(to, received));
+}
+
+void RowExchange::run_beside(const JobContext& context, const Block& from, const Block& to,
+                             const std::function<void()>& work) const {
+  Stream& urgent = context.device.urgent_stream();
+  urgent.wait_for(context.stream());
+  work();
+  context.world.agree();
+  context.transport.all_to_all(urgent, bytes_of(from, sent), bytes_of(to, received));
+  context.stream().wait_for(urgent);
 }
 
 }  // namespace rankwise

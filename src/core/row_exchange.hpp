@@ -22,6 +22,9 @@ struct RowExchange {
 
   /// Collective, without a vote.
   void run(const JobContext& context, const Block& from, const Block& to) const;
+  /// The same, beside the kernels that `work` leaves queued, which use neither block. It starts with a vote.
+  void run_beside(const JobContext& context, const Block& from, const Block& to,
+                  const std::function<void()>& work) const;
 };
 
 }  // namespace rankwise

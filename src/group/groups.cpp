@@ -7,6 +7,9 @@
 namespace rankwise::group {
 namespace {
 
+// A GPU reads fastest from a multiple of so many.
+constexpr int64_t aligned_rows = 256;
+
 /// The groups of a rank's own rows, which are still to be sent.
 struct PartialTable {
   Accumulator table;
@@ -68,8 +71,8 @@ Groups find_groups(const JobContext& context, const TableKind& kind, const Shard
     }
     if (!partial) partial.emplace(Accumulator(context, kind, shard.key_type, shard.rows));
     while (rest.keys.rows > 0 && partial->table.bytes() <= most_unsent) {
-      const int64_t rows =
-          std::min(rest.keys.rows, std::max(safe_rows, partial->rows_within(most_unsent / 2)));
+      const int64_t most = std::max(safe_rows, partial->rows_within(most_unsent / 2));
+      const int64_t rows = std::min(rest.keys.rows, most < aligned_rows ? most : most - most % aligned_rows);
       add(partial->table, rows);
       partial->rows += rows;
     }

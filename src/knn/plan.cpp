@@ -156,7 +156,7 @@ Plan Plan::make(const Problem& problem, int ranks, int64_t memory) {
       ranks > 1 && method == Method::filter && rows == shard_rows &&
       std::min(queries, ranks * ample_queries) * most_rows_per_query_for_limits >= rows;
   if (rows == shard_rows && method != Method::tree)
-    queries = std::min(queries, (shares_limits ? ranks : 1) * ample_queries);
+    queries = std::min(queries, (shares_limits ? 4 * ranks : 1) * ample_queries);
   queries = ceil_div(problem.queries, ceil_div(problem.queries, queries));
   return {method,       shard_rows, rows,
           queries,      workspace,  batch_bytes(queries) + rows * row_bytes + workspace,

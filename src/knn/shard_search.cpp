@@ -21,12 +21,12 @@ class ShardSearch : SearchSetting {
     const int64_t first_query = batch_.shares[context.world.rank()].begin;
     begin_lists(context.stream(), Points::of(batch_.own), first_query, largest(), queries_.all().slice(own_),
                 best_.all().slice(own_), errors);
-    if (context.world.size() > 1) fetch_other_queries();
     if (plan.shares_limits) {
-      search(own_, false);
+      fetch_other_queries([&] { search(own_, false); });
       share_limits();
       search(others_, true);
     } else {
+      if (context.world.size() > 1) fetch_other_queries([] {});
       search({0, others_.end}, false);
     }
     if (context.world.size() > 1) merge_own_lists();
@@ -44,10 +44,9 @@ class ShardSearch : SearchSetting {
     return places;
   }
 
-  void fetch_other_queries() const {
+  void fetch_other_queries(const std::function<void()>& meanwhile) const {
     const BlockBuffer stored(context.device, batch_.own.type(), others_.end, problem.width);
-    context.world.agree();
-    to_all_.run(context, batch_.own, stored.block());
+    to_all_.run_beside(context, batch_.own, stored.block(), meanwhile);
     begin_lists(context.stream(), Points::of(stored.block().slice(others_)), 0, largest(),
                 queries_.all().slice(others_), best_.all().slice(others_), nullptr);
   }
