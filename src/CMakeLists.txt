@@ -193,6 +193,8 @@ add_layer(io
   io/tables/table.cpp
   io/tables/table_values.cpp
   io/tables/text_codes.cpp
+  io/tables/text_dictionary.cpp
+  io/tables/text_merge.cpp
   io/text/arff.cpp
   io/text/cells.cpp
   io/text/kept_numbers.cpp
@@ -206,9 +208,11 @@ add_layer(io
   io/text/text_table.cpp
   io/text/units_line.cpp
   io/writing/array_output.cpp
+  io/writing/carried_axes.cpp
   io/writing/converted_arrays.cpp
   io/writing/file_checksum.cpp
   io/writing/hdf5_writer.cpp
+  io/writing/held_parts.cpp
   io/writing/output.cpp
   io/writing/pending_file.cpp
   io/writing/results.cpp
@@ -255,6 +259,7 @@ add_layer(cli
   cli/labelled_rows.cpp
   cli/percentile.cpp
   cli/percentile_output.cpp
+  cli/prediction_dataset.cpp
   cli/site_checks.cpp
   cli/sort.cpp
   cli/suggestion.cpp

@@ -67,24 +67,24 @@ template <class T>
 void ApspOutput::add_lines(Range rows, const T* lengths, const int32_t* before) {
   const T no_path = no_path_ ? static_cast<T>(*no_path_) : std::numeric_limits<T>::infinity();
   const std::vector<std::string>& names = cells_of_vertices_;
-  int64_t cell = 0;
-  for (int64_t row = rows.begin; row < rows.end; ++row) {
-    const int64_t source = options_.sources ? (*options_.sources)[row] : row;
-    for (int64_t target = 0; target < std::ssize(names); ++target, ++cell) {
-      if (target == source || lengths[cell] == no_path) continue;
-      text_.append(names[source])
-          .append(",")
-          .append(names[target])
-          .append(",")
-          .append(io::csv_cell(lengths[cell]));
-      if (before != nullptr) text_.append(",").append(names[before[cell]]);
-      text_ += '\n';
-    }
-  }
+  const int64_t vertices = std::ssize(names);
+  pieces_ =
+      io::format_in_pieces({0, rows.size() * vertices}, 1, threads_, [&](Range cells, std::string& csv) {
+        for (int64_t cell = cells.begin; cell < cells.end; ++cell) {
+          if (lengths[cell] == no_path) continue;
+          const int64_t row = rows.begin + cell / vertices;
+          const int64_t source = options_.sources ? (*options_.sources)[row] : row;
+          if (cell % vertices == source) continue;
+          csv.append(names[source]).append(1, ',').append(names[cell % vertices]).append(1, ',');
+          io::append_cell(csv, lengths[cell]);
+          if (before != nullptr) csv.append(1, ',').append(names[before[cell]]);
+          csv += '\n';
+        }
+      });
 }
 
 void ApspOutput::end_round() {
-  if (!cells_of_vertices_.empty()) output_.append_of_ranks(std::exchange(text_, {}));
+  if (!cells_of_vertices_.empty()) output_.append_of_ranks(std::exchange(pieces_, {}));
 }
 
 void ApspOutput::write_summary() {

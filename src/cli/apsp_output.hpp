@@ -11,7 +11,11 @@ class ApspOutput final : public Sink {
  public:
   /// `graph` and `options` must outlive it.
   ApspOutput(Invocation& invocation, const io::Graph& graph, const PathOptions& options)
-      : world_(invocation.world()), output_(invocation.output()), graph_(graph), options_(options) {}
+      : world_(invocation.world()),
+        output_(invocation.output()),
+        threads_(invocation.threads()),
+        graph_(graph),
+        options_(options) {}
 
   void open(const std::vector<Dataset>& datasets) override;
   void write(const std::string& dataset, Indices start, Indices count, const void* values) override;
@@ -33,6 +37,7 @@ class ApspOutput final : public Sink {
 
   World& world_;
   io::Output& output_;
+  int threads_;
   const io::Graph& graph_;
   const PathOptions& options_;
 
@@ -45,7 +50,7 @@ class ApspOutput final : public Sink {
   std::vector<std::string> cells_of_vertices_;
   std::optional<int64_t> no_path_;
   std::vector<std::byte> lengths_;  ///< While they wait for their predecessors.
-  std::string text_;
+  std::vector<std::string> pieces_;
 };
 
 }  // namespace rankwise::cli

@@ -9,6 +9,7 @@
 #include "src/io/coordinates/key_axes.hpp"
 #include "src/io/sources/open_array.hpp"
 #include "src/io/text/numbers.hpp"
+#include "src/io/writing/carried_axes.hpp"
 #include "src/io/writing/results.hpp"
 
 namespace rankwise::cli {
@@ -70,6 +71,13 @@ ColumnsInput line_up(ArrayPointer array, std::vector<io::KeyArray> keys, const s
   std::stable_partition(order.begin() + first, order.end(),
                         [&](int64_t axis) { return std::ranges::count(axes, axis) > 0; });
   array = io::merged(io::permuted(std::move(array), order), {first, first + std::ssize(axes)});
+  // Values that any rank can read go with keys that ranks have shared out, and whose texts they have spread.
+  for (const io::KeyArray& key : keys) {
+    Description values = array->description();
+    if (!key.texts || !key.texts->is_spread() || first != 0 || !values.shards.empty()) continue;
+    values.shards = key.array->description().shards;
+    array = io::redescribed(std::move(array), std::move(values));
+  }
   return {std::move(array), first, std::move(keys)};
 }
 
@@ -81,6 +89,7 @@ ColumnsInput ColumnsInput::open(const Invocation& invocation, const std::string&
   const std::string operand = only_operand(arguments, command);
   const auto row_choice = RowChoice::read(arguments);
   io::ReadOptions options = read_options(invocation);
+  options.spreads_key_texts = true;
   options.rounds_integers = command == "percentile";
   if (arguments.text("axis").value_or("all") == "all")
     options.of_values = options.of_keys = io::Holding::own_rows;
@@ -130,9 +139,10 @@ ColumnSources::ColumnSources(const ColumnsInput& input, const io::ReadTeam& team
     Names& names = keys.emplace_back(*key.array, team).names;
     names.column = [&key](int64_t /*column*/) { return key.array->description().name; };
     names.value = [&key](const void* element) {
-      const std::string number =
-          io::number_cell(static_cast<const std::byte*>(element), 0, key.array->description().key_format());
-      return key.texts ? (*key.texts)[std::stoll(number)] : number;
+      std::string number;
+      io::append_element(number, static_cast<const std::byte*>(element),
+                         key.array->description().key_format());
+      return key.texts ? std::string((*key.texts)[std::stoll(number)]) : number;
     };
   }
 }

@@ -1,15 +1,17 @@
 #include "src/cli/columns_output.hpp"
 
+#include "src/io/writing/csv.hpp"
+
 namespace rankwise::cli {
 
 void ColumnsOutput::open(const std::vector<Dataset>& datasets) {
   const bool are_keys = !input_.keys.empty() && open_.empty();
   open_ = datasets;
   if (are_keys) return keys_.set_groups(datasets.front().shape.front());
-  keys_.gather_texts(invocation_.world());
   io::FileLayout layout = layout_of(datasets);
-  if (!input_.keys.empty()) keys_.add_to(layout);
-  keys_.write(results_.emplace(invocation_.world(), output(), std::move(layout)));
+  std::map<size_t, io::TextDictionary> texts;
+  if (!input_.keys.empty()) texts = keys_.add_to(layout);
+  keys_.write(results_.emplace(team_, output(), std::move(layout), std::move(texts)));
 }
 
 void ColumnsOutput::write(const std::string& dataset, Indices start, Indices count, const void* values) {
@@ -17,6 +19,23 @@ void ColumnsOutput::write(const std::string& dataset, Indices start, Indices cou
   const Box box = box_at(start, count);
   const auto* const bytes = static_cast<const std::byte*>(values);
   return results_ ? results_->write(index, box, bytes) : keys_.take(index, box.front(), bytes);
+}
+
+io::CsvTable ColumnsOutput::table_of_columns() const {
+  constexpr int64_t most_names_kept = 1 << 16;
+  const int64_t columns = input_.columns();
+  io::CsvTable table{columns * (input_.keys.empty() ? 1 : groups())};
+  keys_.add_to(table, columns);
+  std::vector<std::string> cells(std::min(columns, most_names_kept));
+  for (int64_t column = 0; column < std::ssize(cells); ++column)
+    cells[column] = io::csv_cell(input_.column_name(column));
+  const auto name_of = [this, columns, cells = std::move(cells)](int64_t line, std::string& csv) {
+    const int64_t column = line % columns;
+    column < std::ssize(cells) ? void(csv += cells[column])
+                               : io::append_cell(csv, input_.column_name(column));
+  };
+  table.add("column", {.compute = name_of});
+  return table;
 }
 
 }  // namespace rankwise::cli

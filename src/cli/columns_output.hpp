@@ -9,9 +9,9 @@ namespace rankwise::cli {
 
 class ColumnsOutput : public Sink {
  public:
-  /// `input` must outlive it.
+  /// Collective. `input` must outlive it.
   ColumnsOutput(Invocation& invocation, const ColumnsInput& input)
-      : invocation_(invocation), input_(input), keys_(input.keys) {}
+      : invocation_(invocation), team_(invocation.team()), input_(input), keys_(input.keys) {}
 
   void open(const std::vector<Dataset>& datasets) final;
   void write(const std::string& dataset, Indices start, Indices count, const void* values) override;
@@ -19,20 +19,23 @@ class ColumnsOutput : public Sink {
   int64_t groups() const { return keys_.groups(); }
   /// Collective.
   void close() {
-    results_->close([&] { print_table(*results_); });
+    results_->close([&] { return table(); });
   }
 
  protected:
   io::Output& output() const { return invocation_.output(); }
   const ColumnsInput& input() const { return input_; }
   const Keys& keys() const { return keys_; }
+  /// A line for each column of each group, which starts with the keys and the column's name.
+  io::CsvTable table_of_columns() const;
 
  private:
   /// Its large datasets are these, in their order. May refuse.
   virtual io::FileLayout layout_of(const std::vector<Dataset>& datasets) const = 0;
-  virtual void print_table(io::Results& results) const = 0;
+  virtual io::CsvTable table() const = 0;
 
   Invocation& invocation_;
+  io::ReadTeam team_;
   const ColumnsInput& input_;
   Keys keys_;
   std::vector<Dataset> open_;

@@ -6,7 +6,6 @@
 #include "src/cli/columns_output.hpp"
 #include "src/cli/command.hpp"
 #include "src/cli/common_options.hpp"
-#include "src/io/writing/csv.hpp"
 
 namespace rankwise::cli {
 namespace {
@@ -55,19 +54,11 @@ class GroupOutput final : public ColumnsOutput {
     return layout;
   }
 
-  void print_table(io::Results& results) const override {
-    std::vector<std::string> cells = keys().csv_header();
-    cells.emplace_back("column");
-    for (const Statistic statistic : statistics_) cells.emplace_back(name_of(statistic));
-    results.print_line(cells);
-    const int64_t columns = input().columns();
-    for (int64_t cell = 0; cell < groups() * columns; ++cell) {
-      cells = keys().csv_cells(results, cell / columns);
-      cells.push_back(io::csv_cell(input().column_name(cell % columns)));
-      for (size_t index = 0; index < statistics_.size(); ++index)
-        cells.push_back(results.csv_cell(index, cell));
-      results.print_line(cells);
-    }
+  io::CsvTable table() const override {
+    io::CsvTable table = table_of_columns();
+    for (size_t index = 0; index < statistics_.size(); ++index)
+      table.add(name_of(statistics_[index]), {index});
+    return table;
   }
 
   Statistics statistics_;

@@ -11,31 +11,30 @@ class Keys {
   /// `parts` must outlive it.
   explicit Keys(const std::vector<io::KeyArray>& parts);
 
-  /// These three come first, in this order.
+  /// These two come first, in this order.
   void set_groups(int64_t total) { total_ = total; }
   void take(size_t part, Range groups, const std::byte* values);
-  /// Collective.
-  void gather_texts(World& world);
 
   int64_t groups() const { return total_; }
 
   /// The names of their datasets, and of the dimension of groups.
   std::vector<std::string> taken_names() const;
-  /// Comes after the other datasets, for which the keys become coordinates.
-  void add_to(io::FileLayout& layout);
-  void write(io::Results& results) const;
+  /// Comes after the other datasets, for which the keys become coordinates. Returns the texts of those
+  /// datasets that have codes.
+  std::map<size_t, io::TextDictionary> add_to(io::FileLayout& layout);
+  /// Lets go of what was taken.
+  void write(io::Results& results);
 
-  std::vector<std::string> csv_header() const;
-  std::vector<std::string> csv_cells(io::Results& results, int64_t group) const;
+  /// Adds the keys to a table that has so many lines for each group.
+  void add_to(io::CsvTable& table, int64_t lines_per_group) const;
 
   static constexpr const char* dimension = "group";
 
  private:
   struct Column {
     std::string dataset;
-    std::vector<std::byte> own;      ///< Elements of the key's type.
-    std::vector<std::string> texts;  ///< Of all groups, on the root.
-    size_t index = 0;                ///< Among the large datasets.
+    std::vector<std::byte> own = {};  ///< Elements of the key's type.
+    size_t index = 0;                 ///< Among the large datasets.
   };
 
   const std::vector<io::KeyArray>& parts_;

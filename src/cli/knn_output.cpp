@@ -6,6 +6,10 @@
 namespace rankwise::cli {
 namespace {
 
+constexpr size_t neighbors_dataset = 0;
+constexpr size_t distances_dataset = 1;
+constexpr size_t probabilities_dataset = 2;
+
 void append_int32(std::string& bytes, int64_t number) {
   const auto narrow = static_cast<int32_t>(number);
   bytes.append(reinterpret_cast<const char*>(&narrow), sizeof narrow);
@@ -38,6 +42,7 @@ io::FileLayout knn_layout(const KnnInput& input, DistanceMetric metric, int64_t 
 KnnOutput::KnnOutput(Invocation& invocation, const KnnInput& input, DistanceMetric metric, int64_t k,
                      Predictions* predictions)
     : output_(invocation.output()),
+      team_(invocation.team()),
       input_(input),
       metric_(metric),
       k_(k),
@@ -55,18 +60,24 @@ void KnnOutput::expect() const {
 }
 
 void KnnOutput::open(const std::vector<Dataset>& /*datasets*/) {
-  if (output_.is_hdf5()) {
-    const io::FileLayout layout =
-        knn_layout(input_, metric_, k_, predictions_ != nullptr ? predictions_->classes() : nullptr);
+  if (!needs_order()) {
+    const io::Classes* const classes = predictions_ != nullptr ? predictions_->classes() : nullptr;
+    io::FileLayout layout = knn_layout(input_, metric_, k_, classes);
     double bytes = 0;
     for (const io::LargeDataset& large : layout.large)
       bytes += 8 * static_cast<double>(volume(large.shape()));
     output_.expect_bytes(bytes);
-    writer_.emplace(output_.open_hdf5(layout));
+    std::map<size_t, io::TextDictionary> texts;
+    if (predictions_ != nullptr) {
+      predicted_.emplace(classes, layout.large.front().dimensions.front(),
+                         input_.labels->array->description().meaning(), query_rows_.lacks_empty_rows);
+      texts = predicted_->add_to(layout);
+    }
+    results_.emplace(team_, output_, std::move(layout), std::move(texts));
   } else if (output_.extension() == ".ibin") {
     append_int32(header_, rows_with_empty(input_.asked().description()));
     append_int32(header_, k_);
-  } else if (!output_.is_indices() && predictions_ == nullptr) {
+  } else if (!output_.is_indices()) {
     header_ = "query,rank,neighbor,distance\n";
   }
 }
@@ -93,25 +104,36 @@ std::vector<T> KnnOutput::spread(const Box& box, const void* values, T gap) cons
 }
 
 template <class T>
-void KnnOutput::write_hdf5(const std::string& dataset, Range rows, const std::vector<T>& values) {
-  writer_->write(dataset, {rows, {0, std::ssize(values) / rows.size()}}, type_of<T>,
-                 reinterpret_cast<const std::byte*>(values.data()));
+void KnnOutput::write_hdf5(size_t dataset, Range rows, const std::vector<T>& values) {
+  results_->write(dataset, {rows, {0, std::ssize(values) / rows.size()}},
+                  reinterpret_cast<const std::byte*>(values.data()));
+}
+
+void KnnOutput::add_predictions(Range queries, const void* values) {
+  predictions_->add(queries, values);
+  if (!predicted_) return;
+  const Box box{queries, {0, 1}};
+  const Range rows = with_empty_rows(queries);
+  predictions_->classes() != nullptr
+      ? predicted_->write(*results_, rows, spread(box, values, io::Classes::unlabelled))
+      : predicted_->write(*results_, rows, spread(box, values, std::nan("")));
 }
 
 void KnnOutput::write(const std::string& dataset, Indices start, Indices count, const void* values) {
-  if (dataset == "prediction") return predictions_->add(values, count[0]);
-  if (!writer_ && !needs_order()) return;
   const Box box = box_at(start, count);
+  if (dataset == "prediction") return add_predictions(box[0], values);
+  if (!output_.is_hdf5() && !needs_order()) return;
   const Range rows = with_empty_rows(box[0]);
   if (dataset == "neighbors") {
     neighbors_ = spread(box, values, int64_t{-1});
     for (int64_t& row : data_rows_.lacks_empty_rows ? std::span(neighbors_) : std::span<int64_t>()) {
       if (row >= 0) row = data_rows_.number(row - data_rows_.first);
     }
-    if (writer_) write_hdf5(dataset, rows, neighbors_);
+    if (output_.is_hdf5()) write_hdf5(neighbors_dataset, rows, neighbors_);
     if (output_.is_indices()) add_indices();
-  } else if (writer_) {
-    write_hdf5(dataset, rows, spread(box, values, std::nan("")));
+  } else if (output_.is_hdf5()) {
+    write_hdf5(dataset == "distances" ? distances_dataset : probabilities_dataset, rows,
+               spread(box, values, std::nan("")));
   } else if (!output_.is_indices()) {
     add_text(rows, spread(box, values, std::nan("")));
   }
@@ -119,39 +141,36 @@ void KnnOutput::write(const std::string& dataset, Indices start, Indices count, 
 
 void KnnOutput::add_text(Range rows, const std::vector<double>& distances) {
   const int64_t first = number_of_first_query() + rows.begin;
-  for (int64_t cell = 0; cell < std::ssize(neighbors_); ++cell) {
-    if (neighbors_[cell] < 0) {
-      fmt::format_to(std::back_inserter(text_), "{},{},-1,\n", first + cell / k_, cell % k_);
-      continue;
-    }
-    fmt::format_to(std::back_inserter(text_), "{},{},{},{}\n", first + cell / k_, cell % k_, neighbors_[cell],
-                   distances[cell]);
-  }
+  pieces_ =
+      io::format_in_pieces({0, std::ssize(neighbors_)}, 4, team_.threads, [&](Range cells, std::string& csv) {
+        for (int64_t cell = cells.begin; cell < cells.end; ++cell) {
+          for (const int64_t number : {first + cell / k_, cell % k_, neighbors_[cell]}) {
+            io::append_cell(csv, number);
+            csv += ',';
+          }
+          io::append_cell(csv, distances[cell]);
+          csv += '\n';
+        }
+      });
 }
 
 void KnnOutput::add_indices() {
   const bool rows_have_lengths = output_.extension() == ".ivecs";
+  std::string& bytes = pieces_.emplace_back();
   for (int64_t cell = 0; cell < std::ssize(neighbors_); ++cell) {
-    if (rows_have_lengths && cell % k_ == 0) append_int32(text_, k_);
-    append_int32(text_, neighbors_[cell]);
+    if (rows_have_lengths && cell % k_ == 0) append_int32(bytes, k_);
+    append_int32(bytes, neighbors_[cell]);
   }
 }
 
 void KnnOutput::end_round() {
   output_.append(std::exchange(header_, {}));
-  if (needs_order()) output_.append_of_ranks(std::exchange(text_, {}));
-  if (predictions_ != nullptr) predictions_->gather();
+  if (needs_order()) output_.append_of_ranks(std::exchange(pieces_, {}));
+  if (predictions_ != nullptr) predictions_->end_round();
 }
 
 void KnnOutput::close() {
-  if (writer_) writer_->close();
-  if (predictions_ == nullptr || output_.is_indices()) return;
-  const Column predicted = predictions_->column(query_rows_);
-  if (!writer_)
-    return output_.append_numbered("query,prediction", number_of_first_query(), predicted,
-                                   query_rows_.lacks_empty_rows);
-  writer_->add_after_closing({"prediction", "query", predicted, input_.labels->array->description().meaning(),
-                              query_rows_.lacks_empty_rows});
+  if (results_) results_->close([&] { return predicted_->table(number_of_first_query()); });
 }
 
 }  // namespace rankwise::cli

@@ -3,12 +3,13 @@
 
 #include "rankwise/sink.hpp"
 #include "src/cli/knn_predictions.hpp"
+#include "src/cli/prediction_dataset.hpp"
 
 namespace rankwise::cli {
 
 class KnnOutput final : public Sink {
  public:
-  /// `input` must outlive it. `predictions` may be null.
+  /// Collective. `input` must outlive it. `predictions` may be null.
   KnnOutput(Invocation& invocation, const KnnInput& input, DistanceMetric metric, int64_t k,
             Predictions* predictions);
 
@@ -33,21 +34,24 @@ class KnnOutput final : public Sink {
   template <class T>
   std::vector<T> spread(const Box& box, const void* values, T gap) const;
   template <class T>
-  void write_hdf5(const std::string& dataset, Range rows, const std::vector<T>& values);
+  void write_hdf5(size_t dataset, Range rows, const std::vector<T>& values);
+  void add_predictions(Range queries, const void* values);
   void add_text(Range rows, const std::vector<double>& distances);
   void add_indices();
 
   io::Output& output_;
+  io::ReadTeam team_;
   const KnnInput& input_;
   DistanceMetric metric_;
   int64_t k_;
   Predictions* predictions_;
   const Axis& data_rows_;
   const Axis& query_rows_;
-  std::optional<io::Hdf5Writer> writer_;
+  std::optional<PredictionDataset> predicted_;
+  std::optional<io::Results> results_;  ///< Unless the output needs order.
   std::string header_;
   std::vector<int64_t> neighbors_;  ///< While they wait for their distances.
-  std::string text_;
+  std::vector<std::string> pieces_;
 };
 
 }  // namespace rankwise::cli

@@ -1,6 +1,5 @@
 #include "src/cli/knn_predictions.hpp"
 
-#include <cstring>
 #include <nlohmann/json.hpp>
 
 namespace rankwise::cli {
@@ -45,37 +44,29 @@ IndexOptions Predictions::index_options(DistanceMetric metric) const {
   return {.metric = metric, .target = *source_};
 }
 
-void Predictions::add(const void* values, int64_t count) {
-  const auto take = [&](const auto* first) { fresh_.insert(fresh_.end(), first, first + count); };
-  return classes_ ? take(static_cast<const int64_t*>(values)) : take(static_cast<const double*>(values));
+void Predictions::add(Range queries, const void* values) {
+  if (true_classes_)
+    true_classes_->add(queries.begin, std::span(static_cast<const int64_t*>(values), queries.size()));
+  if (!true_numbers_.empty())
+    std::copy_n(static_cast<const double*>(values), queries.size(), std::back_inserter(fresh_));
 }
 
-void Predictions::gather() {
-  const std::vector<double> all = world_.all_gather_joined(std::exchange(fresh_, {}));
-  if (world_.is_root()) predicted_.insert(predicted_.end(), all.begin(), all.end());
-}
-
-Column Predictions::column(const Axis& queries) const {
-  if (predicted_.empty()) return {};
-  std::vector<double> all(predicted_.size() + queries.empty_rows.size(),
-                          classes_ ? io::Classes::unlabelled : std::nan(""));
-  for (int64_t query = 0; query < std::ssize(predicted_); ++query)
-    all[queries.number(query) - queries.first] = predicted_[query];
-  return classes_ ? classes_->name({all.begin(), all.end()}) : all;
+// The squares are added in the order of the queries, so their sum is the same on any number of ranks.
+void Predictions::end_round() {
+  if (true_numbers_.empty()) return;
+  for (const double predicted : world_.all_gather_joined(std::exchange(fresh_, {}))) {
+    const double truth = true_numbers_[scored_++];
+    if (std::isnan(truth)) continue;
+    const long double error = static_cast<long double>(predicted) - truth;
+    ++known_;
+    squares_ += error * error;
+  }
 }
 
 void Predictions::score(Json& result) const {
-  if (true_classes_) true_classes_->score({predicted_.begin(), predicted_.end()}, result);
-  int64_t known = 0;
-  long double squares = 0;
-  for (size_t query = 0; query < std::min(true_numbers_.size(), predicted_.size()); ++query) {
-    if (std::isnan(true_numbers_[query])) continue;
-    const long double error = static_cast<long double>(predicted_[query]) - true_numbers_[query];
-    ++known;
-    squares += error * error;
-  }
-  if (known == 0) return;
-  const auto rmse = static_cast<double>(std::sqrt(squares / known));
+  if (true_classes_) true_classes_->score(world_, result);
+  if (known_ == 0) return;
+  const auto rmse = static_cast<double>(std::sqrt(squares_ / known_));
   result["rmse"] = rmse;
   logger_.notice(fmt::format("root mean square error: {:.6g}", rmse));
 }

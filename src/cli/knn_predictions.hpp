@@ -21,15 +21,12 @@ class Predictions {
   /// Null in a regression.
   const io::Classes* classes() const { return classes_ ? &*classes_ : nullptr; }
 
-  /// Takes a rank's predictions in order.
-  void add(const void* values, int64_t count);
-  /// Collective. Sends the root what `add` has taken since the last call.
-  void gather();
+  /// Takes this rank's predictions for some queries, in order.
+  void add(Range queries, const void* values);
+  /// Collective. After it come later queries than any rank has added.
+  void end_round();
 
-  /// Of all queries, on the root. Their empty rows have a missing value.
-  Column column(const Axis& queries) const;
-
-  /// On the root, adds the score if there is a truth, and tells the user.
+  /// Collective. Adds the score if there is a truth, and tells the user.
   void score(Json& result) const;
 
  private:
@@ -40,9 +37,10 @@ class Predictions {
   std::unique_ptr<rankwise::Source> source_;  ///< Of the one or the other.
   std::optional<TrueClasses> true_classes_;
   std::vector<double> true_numbers_;  ///< NaN for a query that has none.
-  /// These hold the index of a class, or a number.
-  std::vector<double> fresh_;
-  std::vector<double> predicted_;
+  std::vector<double> fresh_;         ///< The numbers that this rank has predicted in this round.
+  int64_t scored_ = 0;                ///< The queries of earlier rounds.
+  int64_t known_ = 0;
+  long double squares_ = 0;
 };
 
 }  // namespace rankwise::cli

@@ -34,21 +34,12 @@ void PercentileOutput::write(const std::string& dataset, Indices start, Indices 
   ColumnsOutput::write(dataset, start, count, values);
 }
 
-void PercentileOutput::print_table(io::Results& results) const {
-  std::vector<std::string> line = keys().csv_header();
-  line.insert(line.end(), {"column", "count"});
-  for (const double percent : percents_) line.push_back('p' + io::csv_cell(percent));
-  results.print_line(line);
-  const int64_t columns = input().columns();
-  const int64_t cells = columns * (input().keys.empty() ? 1 : groups());
-  for (int64_t cell = 0; cell < cells; ++cell) {
-    line = keys().csv_cells(results, cell / columns);
-    line.push_back(io::csv_cell(input().column_name(cell % columns)));
-    line.push_back(results.csv_cell(count_dataset, cell));
-    for (int64_t index = 0; index < std::ssize(percents_); ++index)
-      line.push_back(results.csv_cell(percentiles_dataset, index * cells + cell));
-    results.print_line(line);
-  }
+io::CsvTable PercentileOutput::table() const {
+  io::CsvTable table = table_of_columns();
+  table.add("count", {count_dataset});
+  for (int64_t index = 0; index < std::ssize(percents_); ++index)
+    table.add('p' + io::csv_cell(percents_[index]), {percentiles_dataset, index * table.lines});
+  return table;
 }
 
 }  // namespace rankwise::cli

@@ -16,7 +16,7 @@ class PercentileOutput final : public ColumnsOutput {
 
  private:
   io::FileLayout layout_of(const std::vector<Dataset>& datasets) const override;
-  void print_table(io::Results& results) const override;
+  io::CsvTable table() const override;
 
   std::vector<double> percents_;
   int64_t own_count_ = 0;

@@ -4,7 +4,6 @@
 #include "src/cli/columns_output.hpp"
 #include "src/cli/command.hpp"
 #include "src/cli/common_options.hpp"
-#include "src/io/writing/csv.hpp"
 
 namespace rankwise::cli {
 namespace {
@@ -25,21 +24,17 @@ class SortOutput final : public ColumnsOutput {
   }
 
   /// A line for each index of the first axis: its values, and then their indices.
-  void print_table(io::Results& results) const override {
+  io::CsvTable table() const override {
     Array::Description array = input().description();
     if (!input().has_names()) array.column_names.clear();
     const int64_t width = strides_of(array.shape).front();
-    std::vector<std::string> cells;
+    io::CsvTable table{array.shape.front()};
     for (int64_t dataset = 0; dataset < datasets_; ++dataset) {
       for (int64_t column = 0; column < width; ++column)
-        cells.push_back(io::csv_cell((dataset == 0 ? "" : "index_") + name_column(array, 0, column)));
+        table.header.push_back((dataset == 0 ? "" : "index_") + name_column(array, 0, column));
+      table.fields.push_back({.dataset = static_cast<size_t>(dataset), .width = width});
     }
-    results.print_line(cells);
-    for (int64_t line = 0; line < array.shape.front(); ++line) {
-      for (int64_t cell = 0; cell < std::ssize(cells); ++cell)
-        cells[cell] = results.csv_cell(cell / width, line * width + cell % width);
-      results.print_line(cells);
-    }
+    return table;
   }
 
   int64_t datasets_;

@@ -6,6 +6,7 @@
 #include "src/cli/command.hpp"
 #include "src/cli/common_options.hpp"
 #include "src/cli/labelled_rows.hpp"
+#include "src/cli/prediction_dataset.hpp"
 #include "src/cli/true_classes.hpp"
 #include "src/io/arrays/array_source.hpp"
 #include "src/io/models/model.hpp"
@@ -18,16 +19,25 @@ constexpr int64_t most_classes_shown = 16;
 /// A table's rows of empty cells get no prediction.
 class PredictOutput final : public Sink {
  public:
-  PredictOutput(Invocation& invocation, const io::Model& model, const Array::Description& rows)
-      : invocation_(invocation), model_(model), tree_(model.tree()), rows_(rows), axis_(rows.axes.front()) {}
+  /// Collective. `truth` may be null.
+  PredictOutput(Invocation& invocation, const io::Model& model, const Array::Description& rows,
+                TrueClasses* truth)
+      : invocation_(invocation),
+        team_(invocation.team()),
+        tree_(model.tree()),
+        classes_(model.classes),
+        rows_(rows),
+        axis_(rows.axes.front()),
+        truth_(truth),
+        predictions_(&classes_, {"row", rows.shape[0]}, {}, !axis_.empty_rows.empty()) {}
 
   void open(const std::vector<Dataset>& /*datasets*/) override {
-    if (!invocation_.output().is_hdf5()) return;
     io::FileLayout layout{
-        {{"classes", "classes", model_.classes}},
+        {{"classes", "classes", classes_.names()}},
         {{"probabilities", {{"row", rows_.shape[0]}, {"classes", tree_.classes}}, type_of<double>}}};
-    add_row_coordinate(layout, "row", rows_);
-    writer_.emplace(invocation_.output().open_hdf5(layout));
+    if (invocation_.output().is_hdf5()) add_row_coordinate(layout, "row", rows_);
+    auto texts = predictions_.add_to(layout);
+    results_.emplace(team_, invocation_.output(), std::move(layout), std::move(texts));
   }
 
   void write(const std::string& dataset, Indices start, Indices count, const void* values) override {
@@ -39,20 +49,21 @@ class PredictOutput final : public Sink {
       stranded_ += std::ranges::count_if(numbers, is_inner) -
                    std::ranges::count_if(empty, is_inner, [&](int64_t row) { return numbers[row]; });
     } else if (dataset == "prediction") {
-      const auto first = own_.insert(own_.end(), numbers.begin(), numbers.end());
-      for (const int64_t row : empty) first[row] = io::Classes::unlabelled;
+      std::vector<int64_t> predicted(numbers.begin(), numbers.end());
+      for (const int64_t row : empty) predicted[row] = io::Classes::unlabelled;
+      if (truth_ != nullptr) truth_->add(start[0], predicted);
+      predictions_.write(*results_, box.front(), predicted);
     } else {
       const auto* const shares = static_cast<const double*>(values);
       std::vector<double> with_gaps(shares, shares + (empty.empty() ? 0 : volume(box)));
       for (const int64_t row : empty)
         std::fill_n(&with_gaps[row * tree_.classes], tree_.classes, std::nan(""));
-      writer_->write(dataset, box, type_of<double>,
-                     reinterpret_cast<const std::byte*>(empty.empty() ? shares : with_gaps.data()));
+      results_->write(0, box, reinterpret_cast<const std::byte*>(empty.empty() ? shares : with_gaps.data()));
     }
   }
 
-  /// Collective. Returns the class of every row.
-  std::vector<int64_t> close() {
+  /// Collective.
+  void close() {
     World& world = invocation_.world();
     const auto phase = world.timings().during(Phase::write);
     const std::vector<int64_t> stranded = world.all_gather(stranded_);
@@ -60,17 +71,7 @@ class PredictOutput final : public Sink {
       invocation_.logger().notice(fmt::format(
           "{} met a node with no branch for the value, and got its majority class", counted(all, "row")));
     }
-    std::vector<int64_t> predicted = world.all_gather_joined(own_);
-    const Column names =
-        io::Classes(model_.classes).name(world.is_root() ? predicted : std::vector<int64_t>());
-    const bool has_gaps = !axis_.empty_rows.empty();
-    if (writer_) {
-      writer_->close();
-      writer_->add_after_closing({"prediction", "row", names, {}, has_gaps});
-    } else {
-      invocation_.output().append_numbered("row,prediction", axis_.first, names, has_gaps);
-    }
-    return predicted;
+    results_->close([&] { return predictions_.table(axis_.first); });
   }
 
  private:
@@ -84,24 +85,16 @@ class PredictOutput final : public Sink {
   }
 
   Invocation& invocation_;
-  const io::Model& model_;
+  io::ReadTeam team_;
   const Tree& tree_;
+  io::Classes classes_;
   const Array::Description& rows_;
   const Axis& axis_;
-  std::optional<io::Hdf5Writer> writer_;
-  std::vector<int64_t> own_;
+  TrueClasses* truth_;
+  PredictionDataset predictions_;
+  std::optional<io::Results> results_;
   int64_t stranded_ = 0;
 };
-
-/// [true][predicted].
-std::vector<std::vector<int64_t>> confusion(const std::vector<int64_t>& truth,
-                                            const std::vector<int64_t>& predicted, int64_t classes) {
-  std::vector<std::vector<int64_t>> counts(classes, std::vector<int64_t>(classes));
-  for (size_t row = 0; row < truth.size(); ++row) {
-    if (truth[row] >= 0 && predicted[row] >= 0) ++counts[truth[row]][predicted[row]];
-  }
-  return counts;
-}
 
 void show_confusion(const Logger& logger, const std::vector<std::vector<int64_t>>& counts,
                     const Column& classes) {
@@ -152,7 +145,7 @@ void run_tree_predict(Invocation& invocation) {
     truth.emplace(invocation.logger(), invocation.threads(), io::Classes(model.classes), *queries.labels);
 
   io::ArraySource source(*queries.points, invocation.team());
-  PredictOutput output(invocation, model, rows);
+  PredictOutput output(invocation, model, rows, truth ? &*truth : nullptr);
   const PredictOptions wanted{invocation.output().is_hdf5(), model.tree().algorithm == TreeAlgorithm::id3};
   const auto describe = [&] {
     return fmt::format("model: {} by {}, {}\nrows: {}, {} x {}, held as {}\n",
@@ -163,13 +156,15 @@ void run_tree_predict(Invocation& invocation) {
   if (!invocation.run_job([&] { model.trained.predict(invocation.context(), source, wanted, &output); },
                           describe))
     return;
-  const std::vector<int64_t> predicted = output.close();
+  output.close();
   Json result{{"rows", rows.shape[0]}};
-  if (truth && invocation.world().is_root() && truth->score(predicted, result)) {
-    // The matrix of very many classes is made only if it is asked for.
-    if (arguments.has("report")) result["confusion"] = confusion(truth->of_rows(), predicted, classes);
-    if (classes <= most_classes_shown)
-      show_confusion(invocation.logger(), confusion(truth->of_rows(), predicted, classes), model.classes);
+  // The matrix of very many classes is made only if it is asked for.
+  if (truth && truth->score(invocation.world(), result) &&
+      (arguments.has("report") || classes <= most_classes_shown)) {
+    const std::vector<std::vector<int64_t>> counts = truth->confusion(invocation.world());
+    if (arguments.has("report")) result["confusion"] = counts;
+    if (classes <= most_classes_shown && invocation.world().is_root())
+      show_confusion(invocation.logger(), counts, model.classes);
   }
   invocation.finish(result);
 }

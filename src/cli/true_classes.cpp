@@ -4,6 +4,7 @@
 #include <boost/algorithm/string.hpp>
 #include <map>
 #include <nlohmann/json.hpp>
+#include <numeric>
 
 namespace rankwise::cli {
 
@@ -18,7 +19,7 @@ void refuse_other_spellings(const io::Classes& classes, const io::KeyArray& trut
   };
   std::multimap<std::string, std::string_view> spellings;
   for (const std::string& name : *names) spellings.emplace(folded(name), name);
-  for (const std::string& text : *truth.texts) {
+  for (const std::string& text : truth.texts->all().strings()) {
     const auto [first, last] = spellings.equal_range(folded(text));
     if (first == last || io::parse_boolean(text) ||
         std::any_of(first, last, [&](const auto& known) { return known.second == text; }))
@@ -32,7 +33,7 @@ void refuse_other_spellings(const io::Classes& classes, const io::KeyArray& trut
 
 TrueClasses::TrueClasses(const Logger& logger, int threads, const io::Classes& classes,
                          const io::KeyArray& truth)
-    : logger_(logger), of_rows_(classes.find(truth, threads)) {
+    : logger_(logger), of_rows_(classes.find(truth, threads)), correct_(classes.count()) {
   const Array::Description& description = truth.array->description();
   tell_of_missing_truth(logger_, truth, std::ranges::count(of_rows_, io::Classes::unlabelled));
   const int64_t strangers = std::ranges::count(of_rows_, io::Classes::no_class);
@@ -50,14 +51,34 @@ TrueClasses::TrueClasses(const Logger& logger, int threads, const io::Classes& c
                              counted(strangers, "row")));
 }
 
-bool TrueClasses::score(const std::vector<int64_t>& predicted, nlohmann::ordered_json& result) const {
-  int64_t known = 0;
-  int64_t correct = 0;
-  for (size_t row = 0; row < predicted.size(); ++row) {
-    if (of_rows_[row] == io::Classes::unlabelled || predicted[row] == io::Classes::unlabelled) continue;
-    ++known;
-    correct += of_rows_[row] == predicted[row] ? 1 : 0;
+void TrueClasses::add(int64_t first, std::span<const int64_t> predicted) {
+  for (const int64_t guess : predicted) {
+    const int64_t truth = of_rows_[first++];
+    if (truth == io::Classes::unlabelled || guess == io::Classes::unlabelled) continue;
+    ++known_;
+    if (truth >= 0) ++(truth == guess ? correct_[truth] : mistakes_[truth * std::ssize(correct_) + guess]);
   }
+}
+
+std::vector<std::vector<int64_t>> TrueClasses::confusion(World& world) const {
+  const int64_t classes = std::ssize(correct_);
+  std::vector<std::vector<std::array<int64_t, 2>>> sends(world.size());
+  for (const auto& [cell, count] : mistakes_) sends.front().push_back({cell, count});
+  for (int64_t each = 0; each < classes; ++each)
+    sends.front().push_back({each * classes + each, correct_[each]});
+  std::vector counts(world.is_root() ? classes : 0, std::vector<int64_t>(classes));
+  for (const auto& of_rank : world.all_to_all(sends)) {
+    for (const auto& [cell, count] : of_rank) counts[cell / classes][cell % classes] += count;
+  }
+  return counts;
+}
+
+bool TrueClasses::score(World& world, nlohmann::ordered_json& result) const {
+  const auto sum = [](const std::vector<int64_t>& counts) {
+    return std::reduce(counts.begin(), counts.end());
+  };
+  const int64_t known = sum(world.all_gather(known_));
+  const int64_t correct = sum(world.all_gather(sum(correct_)));
   if (known == 0) return false;
   const double accuracy = static_cast<double>(correct) / static_cast<double>(known);
   result.update({{"correct", correct}, {"accuracy", accuracy}});

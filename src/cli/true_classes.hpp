@@ -2,6 +2,7 @@
 #pragma once
 
 #include <nlohmann/json_fwd.hpp>
+#include <unordered_map>
 
 #include "src/io/sources/labels.hpp"
 
@@ -12,15 +13,20 @@ class TrueClasses {
   /// Tells of labels that are missing or no class, and refuses them if none is a class.
   TrueClasses(const Logger& logger, int threads, const io::Classes& classes, const io::KeyArray& truth);
 
-  /// As `Classes::find` gives them.
-  const std::vector<int64_t>& of_rows() const { return of_rows_; }
+  /// Counts this rank's predictions for the rows from `first` on.
+  void add(int64_t first, std::span<const int64_t> predicted);
 
-  /// Adds `correct` and `accuracy`, and tells the user. Returns false if no row has a label.
-  bool score(const std::vector<int64_t>& predicted, nlohmann::ordered_json& result) const;
+  /// Collective. Adds `correct` and `accuracy`, and tells the user. Returns false if no row has a label.
+  bool score(World& world, nlohmann::ordered_json& result) const;
+  /// Collective. [true][predicted], on the root.
+  std::vector<std::vector<int64_t>> confusion(World& world) const;
 
  private:
   const Logger& logger_;
-  std::vector<int64_t> of_rows_;
+  std::vector<int64_t> of_rows_;  ///< As `Classes::find` gives them.
+  int64_t known_ = 0;
+  std::vector<int64_t> correct_;                   ///< By class.
+  std::unordered_map<int64_t, int64_t> mistakes_;  ///< By the cell of the confusion matrix.
 };
 
 void tell_of_missing_truth(const Logger& logger, const io::KeyArray& truth, int64_t missing);

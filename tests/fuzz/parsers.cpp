@@ -36,7 +36,8 @@ std::string contents_of(Array& array) {
 }
 
 std::string contents_of(const io::KeyArray& keys) {
-  return contents_of(*keys.array) + fmt::format("{}", keys.texts.value_or(std::vector<std::string>()));
+  return contents_of(*keys.array) +
+         fmt::format("{}", keys.texts.value_or(io::TextDictionary()).all().strings());
 }
 
 io::ReadOptions options_of(uint8_t choice) {

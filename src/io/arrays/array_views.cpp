@@ -69,37 +69,76 @@ class Taken final : public Array {
         indices_(std::move(indices)) {}
 
   void read(const Box& box, std::byte* to, int threads) override {
-    const KeyFormat format = description().key_format();
-    StorageTypes::visit(format.storage_type(), [&]<class Storage>(Storage) {
+    StorageTypes::visit(description().key_format().storage_type(), [&]<class Storage>(Storage) {
       for (const Box& part : split(box, cells_at_once))
-        gather(part, reinterpret_cast<Storage*>(to) + offset_in(box, part),
-               format.bits<Storage>(last_key<KeyOf<Storage>>), threads);
+        gather(part, reinterpret_cast<Storage*>(to) + offset_in(box, part), threads);
     });
   }
 
  private:
   template <class Storage>
-  void gather(const Box& box, Storage* to, Storage missing, int threads) {
+  void gather(const Box& box, Storage* to, int threads) {
     const std::span wanted = std::span(indices_).subspan(box[axis_].begin, box[axis_].size());
     Box source = box;
-    Range& span = source[axis_] = {std::ranges::max(wanted), std::ranges::max(wanted) + 1};
-    for (const int64_t index : wanted)
-      span.begin = index == no_index ? span.begin : std::min(span.begin, index);
-    const std::vector<Storage> stored =
-        span.begin == no_index ? std::vector<Storage>() : read_values<Storage>(*original_, source, threads);
+    const Range span = source[axis_] = {std::ranges::min(wanted), std::ranges::max(wanted) + 1};
+    const std::vector<Storage> stored = read_values<Storage>(*original_, source, threads);
     const int64_t inner = strides_of(shape_of(box))[axis_];
     for (int64_t outer = 0; outer < volume(box) / inner / std::ssize(wanted); ++outer) {
-      for (const int64_t index : wanted) {
-        to = index == no_index
-                 ? std::fill_n(to, inner, missing)
-                 : std::copy_n(&stored[(outer * span.size() + index - span.begin) * inner], inner, to);
-      }
+      for (const int64_t index : wanted)
+        to = std::copy_n(&stored[(outer * span.size() + index - span.begin) * inner], inner, to);
     }
   }
 
   ArrayPointer original_;
   int64_t axis_;
   std::vector<int64_t> indices_;
+};
+
+Description add_rows(Description description, const std::vector<int64_t>& rows) {
+  const Axis stored{.name = "", .empty_rows = rows, .lacks_empty_rows = true};
+  for (Range& shard : description.shards) {
+    for (int64_t* const border : {&shard.begin, &shard.end})
+      *border = *border == 0 ? 0 : stored.number(*border);
+  }
+  description.shape.front() += std::ssize(rows);
+  description.axes.front().empty_rows = rows;
+  description.axes.front().coordinate.reset();
+  if (!description.chunk_shape.empty() && description.chunk_shape.front() > 1)
+    description.chunk_shape.clear();
+  return description;
+}
+
+class WithMissingRows final : public Array {
+ public:
+  WithMissingRows(ArrayPointer original, const std::vector<int64_t>& rows)
+      : Array(add_rows(original->description(), rows)), original_(std::move(original)) {}
+
+  void read(const Box& box, std::byte* to, int threads) override {
+    const std::vector<int64_t>& gaps = description().axes.front().empty_rows;
+    const auto first = std::ranges::lower_bound(gaps, box[0].begin);
+    const auto last = std::ranges::lower_bound(gaps, box[0].end);
+    Box stored = box;
+    stored[0] = {box[0].begin - (first - gaps.begin()), box[0].end - (last - gaps.begin())};
+    if (!stored[0].empty()) original_->read(stored, to, threads);
+
+    // From the last gap up, the rows below each move down to their places.
+    const KeyFormat format = description().key_format();
+    StorageTypes::visit(format.storage_type(), [&]<class Storage>(Storage) {
+      const int64_t width = volume(box) / box[0].size();
+      const auto row = [&](int64_t number) {
+        return reinterpret_cast<Storage*>(to) + (number - box[0].begin) * width;
+      };
+      int64_t end = box[0].end;
+      for (auto gap = last; gap != first; end = *gap) {
+        const int64_t shift = gap-- - first;
+        std::copy_backward(row(*gap + 1 - shift), row(end - shift), row(end));
+        std::fill_n(row(*gap), width, format.bits<Storage>(last_key<KeyOf<Storage>>));
+      }
+    });
+  }
+
+ private:
+  ArrayPointer original_;
 };
 
 template <class T>
@@ -239,6 +278,10 @@ ArrayPointer sliced(ArrayPointer array, int64_t axis, Range part) {
 
 ArrayPointer taken(ArrayPointer array, int64_t axis, std::vector<int64_t> indices) {
   return std::make_unique<Taken>(std::move(array), axis, std::move(indices));
+}
+
+ArrayPointer with_missing_rows(ArrayPointer array, const std::vector<int64_t>& rows) {
+  return rows.empty() ? std::move(array) : std::make_unique<WithMissingRows>(std::move(array), rows);
 }
 
 ArrayPointer without_empty_rows(ArrayPointer array, Axis axis) {

@@ -19,9 +19,10 @@ ArrayPointer redescribed(ArrayPointer array, Array::Description description);
 ArrayPointer sliced(ArrayPointer array, int64_t axis, Range part);
 
 inline constexpr int64_t no_index = -1;
-/// Index i along `axis` is the array's `indices[i]`, or missing for `no_index`. The axis loses its
-/// coordinate.
+/// Index i along `axis` is the array's `indices[i]`. The axis loses its coordinate.
 ArrayPointer taken(ArrayPointer array, int64_t axis, std::vector<int64_t> indices);
+/// With missing values in further rows, whose numbers in the result are `rows`, in order.
+ArrayPointer with_missing_rows(ArrayPointer array, const std::vector<int64_t>& rows);
 /// Without the rows that `axis` lists as empty.
 ArrayPointer without_empty_rows(ArrayPointer array, Axis axis);
 

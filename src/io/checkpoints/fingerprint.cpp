@@ -16,7 +16,7 @@ template <class TextAt>
 uint64_t checksum_of_texts(int64_t count, const TextAt& text_at) {
   uint64_t sum = 0;
   for (int64_t index = 0; index < count; ++index) {
-    const std::string& text = text_at(index);
+    const auto& text = text_at(index);
     sum += checksum_of_rows(text.data(), {index, index + 1}, std::ssize(text));
   }
   return sum;
@@ -72,7 +72,7 @@ std::string fingerprint(const ReadTeam& team, const KeyArray& keys) {
   std::string values = fingerprint(team, *keys.array);
   if (!keys.texts) return values;
   const auto text_at = [&](int64_t index) { return (*keys.texts)[index]; };
-  return fmt::format("{}, texts {:016x}", values, checksum_of_texts(std::ssize(*keys.texts), text_at));
+  return fmt::format("{}, texts {:016x}", values, checksum_of_texts(keys.texts->size(), text_at));
 }
 
 std::string fingerprint(const ReadTeam& team, const Graph& graph) {

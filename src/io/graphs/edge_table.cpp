@@ -106,7 +106,7 @@ class EdgeRows {
 
   TableEdges read_names() const {
     const int64_t first = team().own(table_.parts()).begin;
-    std::vector<TextCodes> names(team().own(table_.parts()).size());
+    std::vector<TextList> names(team().own(table_.parts()).size());
     std::vector<EdgeCollector> own =
         none_.collect_own(team(), table_.parts(), [&](int64_t part, EdgeCollector& edges) {
           NameTickets tickets(edges.edges());
@@ -117,12 +117,14 @@ class EdgeRows {
           });
           names[part - first] = std::move(tickets).finish();
         });
-    TextCodes::Order order = TextCodes::join(team(), table_.parts(), std::move(names));
+    CodedTexts order = make_dictionary(team(), table_.parts(), pointers_to(names));
+    names.clear();
+    order.texts.gather();
     for (size_t part = 0; part < own.size(); ++part) {
-      const std::vector<int64_t>& place = order.place_of_code[part];
+      const std::vector<int64_t>& place = order.codes[part];
       for (apsp::Edge& edge : own[part].edges()) edge = {place[edge.from], place[edge.to], edge.weight};
     }
-    return {EdgeCollector::join(team(), table_.parts(), std::move(own)), std::move(order.texts)};
+    return {EdgeCollector::join(team(), table_.parts(), std::move(own)), order.texts.all().strings()};
   }
 
  private:

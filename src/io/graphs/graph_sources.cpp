@@ -21,7 +21,8 @@ PathResult shortest_paths(Context& context, const Graph& graph, int threads, Pat
   ColumnSource<int64_t> to(count, [&](int64_t edge) { return edges[edge].to; });
   ColumnSource<int64_t> integers(count, [&](int64_t edge) { return edges[edge].weight; });
   ColumnSource<double> reals(count, [&](int64_t edge) { return from_order_key<double>(edges[edge].weight); });
-  const Input weights = list.weight_type.is_integer() ? Input(integers) : Input(reals);
+  rankwise::Source& weights =
+      list.weight_type.is_integer() ? static_cast<rankwise::Source&>(integers) : reals;
   return rankwise::shortest_paths(context, {graph.vertices.size(), from, to, weights, names}, options, sink);
 }
 

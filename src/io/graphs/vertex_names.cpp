@@ -43,7 +43,7 @@ std::vector<int64_t> select_from_array(const Vertices& vertices, const Source& s
     for (const T id : read_values<T>(*widened(std::move(ids.array), type), all, 1))
       positions.push_back(require_vertex(vertices,
                                          is_missing(id) ? ""
-                                         : ids.texts    ? (*ids.texts)[static_cast<int64_t>(id)]
+                                         : ids.texts    ? std::string((*ids.texts)[static_cast<int64_t>(id)])
                                                         : fmt::to_string(id),
                                          label));
   });

@@ -96,7 +96,8 @@ std::vector<int64_t> number_ids(std::vector<apsp::Edge>& edges, std::vector<int6
 
 void NameTickets::redeem() {
   static_assert(TextCodes::batch % 2 == 0, "A row's tickets are redeemed together.");
-  const auto codes = codes_.add_batch(std::span(names_).first(std::exchange(waiting_, 0)));
+  const auto codes = codes_.add_batch(waiting_);
+  waiting_.clear();
   for (apsp::Edge& edge : std::span(edges_).subspan(std::exchange(edges_with_codes_, edges_.size())))
     edge = {codes[edge.from], codes[edge.to], edge.weight};
 }

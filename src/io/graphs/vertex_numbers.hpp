@@ -17,15 +17,15 @@ class NameTickets {
 
   /// For the source and then the target of each row, before its edges are added.
   int64_t ticket(std::string_view name) {
-    if (waiting_ == std::ssize(names_)) redeem();
-    names_[waiting_] = name;
-    return waiting_++;
+    if (waiting_.size() == TextCodes::batch) redeem();
+    waiting_.push_back(name);
+    return waiting_.size() - 1;
   }
 
   /// All ends are then codes of these.
-  TextCodes finish() && {
+  TextList finish() && {
     redeem();
-    return std::move(codes_);
+    return std::move(codes_).texts();
   }
 
  private:
@@ -34,8 +34,7 @@ class NameTickets {
   std::vector<apsp::Edge>& edges_;
   size_t edges_with_codes_ = 0;
   TextCodes codes_;
-  std::array<std::string, TextCodes::batch> names_;
-  int64_t waiting_ = 0;
+  TextList waiting_;
 };
 
 }  // namespace rankwise::io

@@ -31,14 +31,22 @@ bool is_missing_text(const std::string& text, const ReadOptions& options) {
 }
 
 /// `known` has all of the texts.
-ArrayPointer coded(DatasetTexts found, TextCodes& known, const ReadOptions& options) {
+ArrayPointer coded(DatasetTexts found, const TextCodes& known, const ReadOptions& options) {
   found.description.type = type_of<int64_t>;
   found.description.marker = missing_value<int64_t>();
   auto array = std::make_unique<MemoryArray<int64_t>>(found.description);
   std::ranges::transform(found.texts, array->values(), [&](const std::string& text) {
-    return is_missing_text(text, options) ? missing_value<int64_t>() : known.add(text);
+    if (is_missing_text(text, options)) return missing_value<int64_t>();
+    const int64_t code = known.find(text);
+    if (code < 0) throw bad_input("{} has changed while it was being read", found.description.label);
+    return code;
   });
   return array;
+}
+
+TextDictionary sorted_texts(TextCodes found, const ReadOptions& options) {
+  const TextList texts = std::move(found).texts();
+  return make_dictionary(options.team, 1, {&texts}).texts;
 }
 
 bool has_time_axis(const std::string& path) {
@@ -87,8 +95,8 @@ KeyArray text_keys(const Source& source, const std::function<DatasetTexts(const 
     for (const std::string& text : read(file.path).texts)
       is_missing_text(text, options) ? 0 : found.add(text);
   }
-  std::vector<std::string> texts = std::move(found).order().texts;
-  const auto open = [=, known = std::make_shared<TextCodes>(texts)](int64_t file) {
+  TextDictionary texts = sorted_texts(std::move(found), options);
+  const auto open = [=, known = std::make_shared<TextCodes>(texts.all())](int64_t file) {
     return coded(read(files[file].path), *known, options);
   };
   return {over_files(source, open, options), std::move(texts)};
@@ -106,8 +114,8 @@ KeyArray spelt_out(ArrayPointer numbers, const ReadOptions& options) {
       found.texts.push_back(is_missing(number) ? "" : fmt::to_string(number + 0));
   });
   for (const std::string& text : found.texts) is_missing_text(text, options) ? 0 : codes.add(text);
-  std::vector<std::string> texts = std::move(codes).order().texts;
-  TextCodes known(texts);
+  TextDictionary texts = sorted_texts(std::move(codes), options);
+  const TextCodes known(texts.all());
   return {coded(std::move(found), known, options), std::move(texts)};
 }
 
@@ -171,7 +179,7 @@ KeyArray column_keys(const Table& table, int64_t column, const Logger& logger, K
     logger.notice(fmt::format("{}: {} makes the keys of column {} text, and sorted as such",
                               table.place(profile.words.line), profile.words.quoted(), table.name(column)));
   }
-  Features codes = table.read_columns({column}, {true}, table.holding_of_keys());
+  CodedColumns codes = table.read_key_texts(column);
   ArrayPointer array = without_last_axis(with_empty_rows(table, std::move(codes.array)));
   Array::Description description = array->description();
   description.label = table.path() + ':' + table.name(column);

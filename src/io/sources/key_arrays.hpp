@@ -10,7 +10,7 @@ namespace rankwise::io {
 struct KeyArray {
   ArrayPointer array;
   /// For text: the different ones, as declared or else sorted by bytes. The array then holds int64 indices.
-  std::optional<std::vector<std::string>> texts = {};
+  std::optional<TextDictionary> texts = {};
   bool are_declared = false;
 };
 

@@ -92,11 +92,11 @@ class ClassIndex {
 Classes::Classes(const KeyArray& labels, int threads) {
   const Array::Description& description = labels.array->description();
   if (labels.texts && labels.are_declared) {
-    names_ = *labels.texts;
+    names_ = labels.texts->all().strings();
   } else if (labels.texts) {
     std::vector<std::string> present;
     for (const int64_t code : different_labels<int64_t>(*labels.array, threads))
-      present.push_back((*labels.texts)[code]);
+      present.emplace_back((*labels.texts)[code]);
     names_ = present;
   } else if (description.type.is_integer()) {
     names_ = different_labels<int64_t>(*labels.array, threads);
@@ -121,8 +121,8 @@ std::vector<int64_t> Classes::find(const KeyArray& labels, int threads) const {
       [&](const auto& names) {
         const ClassIndex index(names);
         std::vector<int64_t> of_texts;
-        for (const std::string& text : labels.texts.value_or(std::vector<std::string>()))
-          of_texts.push_back(index.of_text(text));
+        for (int64_t code = 0; labels.texts && code < labels.texts->size(); ++code)
+          of_texts.push_back(index.of_text(std::string((*labels.texts)[code])));
         for_each_label(*labels.array, threads, [&](int64_t row, long double number) {
           classes[row] = labels.texts ? of_texts[static_cast<int64_t>(number)] : index.of_number(number);
         });
@@ -154,12 +154,13 @@ std::string quote_label(const KeyArray& labels, int64_t row) {
   StorageTypes::visit(format.storage_type(), [&]<class Storage>(Storage) {
     number = format.number(read_values<Storage>(*labels.array, {{row, row + 1}}, 1).front());
   });
-  return excerpt(labels.texts ? (*labels.texts)[static_cast<int64_t>(number)] : fmt::to_string(number));
+  return labels.texts ? excerpt((*labels.texts)[static_cast<int64_t>(number)])
+                      : excerpt(fmt::to_string(number));
 }
 
 std::vector<double> read_numbers(const KeyArray& labels, int threads) {
   const Array::Description& description = labels.array->description();
-  const auto number_of = [&](int64_t row, const std::string& text) {
+  const auto number_of = [&](int64_t row, std::string_view text) {
     if (const auto number = parse_real(text)) return *number;
     if (const auto truth = parse_boolean(text)) return *truth ? 1.0 : 0.0;
     throw bad_input("{}, row {}: {} is not a number; --label takes classes, and --missing names no value",

@@ -60,7 +60,8 @@ enum class KeyType {
 /// Which rows of a table's columns a rank has at hand, once they are parsed.
 enum class Holding {
   all_rows,
-  own_rows  ///< Those that it has parsed. Reading others parses them again.
+  own_rows,        ///< Those that it has parsed. Reading others parses them again.
+  all_if_they_fit  ///< The first within the memory for parsed values, and else the second.
 };
 
 struct ReadOptions {
@@ -87,6 +88,7 @@ struct ReadOptions {
   ReadTeam team;
   Holding of_values = Holding::all_rows;
   Holding of_keys = Holding::all_rows;
+  bool spreads_key_texts = false;  ///< Whether a rank may hold just a range of a key's different texts.
   /// Shared by all copies, so that a file of both keys and values is surveyed once.
   using Surveys = std::map<std::string, std::shared_ptr<const TextSurvey>>;
   std::shared_ptr<Surveys> surveys = std::make_shared<Surveys>();

@@ -95,7 +95,7 @@ Features array_features(const Source& source, const ReadOptions& options, const 
   ColumnTexts texts;
   std::vector<ArrayPointer> columns;
   for (KeyArray& column : open_keys(chosen, options, logger, true)) {
-    if (column.texts) texts[std::ssize(columns)] = std::move(*column.texts);
+    if (column.texts) texts[std::ssize(columns)] = column.texts->all().strings();
     columns.push_back(std::move(column.array));
   }
   return {side_by_side(source.path, std::move(columns)), std::move(texts)};
@@ -117,11 +117,11 @@ ArrayPointer recoded(Features features, const ColumnTexts& known, const Logger& 
   for (const auto& [column, texts] : known) {
     if (!features.texts.contains(column))
       throw bad_input("{}: column {} holds numbers, and text is needed", description.label, name_of(column));
-    TextCodes in_training(texts);
+    const TextCodes in_training{TextList(texts)};
     Occurrences strangers;
     std::vector<int64_t>& own = codes[column];
     for (const std::string& text : features.texts[column]) {
-      own.push_back(known_code(text, in_training, texts));
+      own.push_back(in_training.find(text));
       if (own.back() < 0) strangers.add(0, text);
     }
     if (!strangers) continue;

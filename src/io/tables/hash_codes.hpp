@@ -21,13 +21,25 @@ class HashCodes {
     }
   }
 
+  /// Likewise, but negative for a new one.
+  template <class IsIt>
+  int64_t find(uint64_t hash, const IsIt& is_it) const {
+    for (uint64_t at = hash; !slots_.empty(); ++at) {
+      const Slot& slot = slots_[at & mask()];
+      if (slot.code < 0 || (slot.hash == hash && is_it(slot.code))) return slot.code;
+    }
+    return -1;
+  }
+
   /// A large table misses the cache each time. Those who know their next values can wait for many at once.
   void prefetch(uint64_t hash) const {
     if (!slots_.empty()) __builtin_prefetch(&slots_[hash & mask()]);
   }
 
-  /// What `find_or_add` tries first. Negative if nothing.
-  int64_t likely_code(uint64_t hash) const { return slots_.empty() ? -1 : slots_[hash & mask()].code; }
+  /// The first code with this hash. Negative if there is none.
+  int64_t likely_code(uint64_t hash) const {
+    return find(hash, [](int64_t /*code*/) { return true; });
+  }
 
  private:
   /// Open addressing, at most half full.

@@ -51,8 +51,8 @@ class JoinedTable final : public Table {
   }
 
   /// Numbers that are stored as such are read when they are needed.
-  Features read_own_rows(const std::vector<int64_t>& wanted,
-                         const std::vector<bool>& as_text) const override {
+  CodedColumns read_own_rows(const std::vector<int64_t>& wanted,
+                             const std::vector<bool>& as_text) const override {
     if (std::ranges::count(as_text, true) > 0 || !stores_as_numbers(wanted))
       return Table::read_own_rows(wanted, as_text);
     return {joined_array(path_, std::ssize(files_), [files = files_, wanted, as_text](int64_t index) {

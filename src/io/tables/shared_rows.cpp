@@ -10,7 +10,8 @@ namespace {
 
 class SharedRows final : public Array {
  public:
-  SharedRows(const Table& table, ArrayPointer own, std::vector<int64_t> columns, ColumnTexts texts)
+  SharedRows(const Table& table, ArrayPointer own, std::vector<int64_t> columns,
+             std::map<int64_t, TextDictionary> texts)
       : Array(own->description()),
         table_(table.shared_from_this()),
         own_(std::move(own)),
@@ -29,10 +30,9 @@ class SharedRows final : public Array {
       if (!team.own(table_->parts()).contains(part) && !table_->rows_of(part).within(box[0]).empty())
         parts.push_back(part);
     }
+    parse_missing(parts);
     team.alone().run(std::ssize(parts), [&](int64_t index) {
       const int64_t part = parts[index];
-      if (others_[part].data() == nullptr)
-        others_[part] = description().type.is_integer() ? parse<int64_t>(part) : parse<double>(part);
       copy_overlap(to, box, others_[part].data(), {table_->rows_of(part), {0, std::ssize(columns_)}},
                    cell_bytes);
       others_[part].page_out();
@@ -41,33 +41,52 @@ class SharedRows final : public Array {
 
  private:
   static constexpr int64_t cell_bytes = 8;
+  /// So many are parsed between two times that spilled pages are let go.
+  static constexpr int64_t cells_per_turn = 1 << 17;
+
+  /// Threads that would be idle take the parts that follow, which are likely to be read next.
+  void parse_missing(std::vector<int64_t> parts) {
+    const ReadTeam& team = table_->team();
+    std::erase_if(parts, [&](int64_t part) { return others_[part].data() != nullptr; });
+    if (parts.empty()) return;
+    for (int64_t next = parts.back() + 1; next < table_->parts() && std::ssize(parts) < team.threads;
+         ++next) {
+      if (!team.own(table_->parts()).contains(next) && others_[next].data() == nullptr) parts.push_back(next);
+    }
+    for (const auto& [index, texts] : texts_) codes_.try_emplace(index, texts.all());
+    team.alone().run(std::ssize(parts), [&](int64_t index) {
+      const int64_t part = parts[index];
+      others_[part] = description().type.is_integer() ? parse<int64_t>(part) : parse<double>(part);
+    });
+  }
 
   template <class T>
   SpillBuffer parse(int64_t part) const {
     const ReadTeam& team = table_->team();
     SpillBuffer parsed(table_->rows_of(part).size() * std::ssize(columns_) * cell_bytes,
                        team.kept_bytes / table_->parts(), team.scratch);
-    std::map<int64_t, TextCodes> codes;
-    for (const auto& [index, texts] : texts_) codes.emplace(index, texts);
     T* next = reinterpret_cast<T*>(parsed.data());
+    const T* unpaged = next;
     table_->visit_rows(part, columns_, [&](int64_t /*line*/, Cells cells) {
+      if (next - unpaged >= cells_per_turn) parsed.page_out(std::exchange(unpaged, next), next);
       for (int64_t index = 0; index < std::ssize(columns_); ++index, ++next) {
         const std::string_view spelling = cells[columns_[index]];
         const Cell cell = table_->reader_of(part).read(spelling);
-        const auto known = codes.find(index);
-        if (known == codes.end()) {
+        const auto known = codes_.find(index);
+        if (known == codes_.end()) {
           *next = cell.has_value() ? std::get<T>(std::pair(cell.integer, cell.real)) : missing_value<T>();
         } else {
-          *next = cell.is_missing_text() ? missing_value<T>()
-                                         : static_cast<T>(code_of(spelling, known->second, texts_.at(index)));
+          *next =
+              cell.is_missing_text() ? missing_value<T>() : static_cast<T>(code_of(spelling, known->second));
         }
       }
     });
+    parsed.page_out();
     return parsed;
   }
 
-  int64_t code_of(std::string_view text, TextCodes& codes, const std::vector<std::string>& texts) const {
-    const int64_t code = known_code(text, codes, texts);
+  int64_t code_of(std::string_view text, const TextCodes& codes) const {
+    const int64_t code = codes.find(text);
     if (code < 0) throw bad_input("{} has changed while it was being read", table_->path());
     return code;
   }
@@ -75,8 +94,9 @@ class SharedRows final : public Array {
   std::shared_ptr<const Table> table_;
   ArrayPointer own_;
   std::vector<int64_t> columns_;
-  ColumnTexts texts_;
-  std::vector<SpillBuffer> others_;  ///< By part.
+  std::map<int64_t, TextDictionary> texts_;
+  std::map<int64_t, TextCodes> codes_;  ///< Of those, once a part of another rank is parsed.
+  std::vector<SpillBuffer> others_;     ///< By part.
 };
 
 }  // namespace
@@ -100,7 +120,7 @@ ArrayPointer with_all_rows(const Table& table, Array& own) {
 }
 
 ArrayPointer with_own_rows(const Table& table, ArrayPointer own, const std::vector<int64_t>& columns,
-                           const ColumnTexts& texts) {
+                           const std::map<int64_t, TextDictionary>& texts) {
   return std::make_unique<SharedRows>(table, std::move(own), columns, texts);
 }
 

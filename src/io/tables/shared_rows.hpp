@@ -10,6 +10,6 @@ ArrayPointer with_all_rows(const Table& table, Array& own);
 
 /// Each rank keeps its shard, which is `own`, and parses other parts of the table only if they are read.
 ArrayPointer with_own_rows(const Table& table, ArrayPointer own, const std::vector<int64_t>& columns,
-                           const ColumnTexts& texts);
+                           const std::map<int64_t, TextDictionary>& texts);
 
 }  // namespace rankwise::io

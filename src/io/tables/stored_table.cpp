@@ -102,9 +102,9 @@ class StoredTable final : public Table {
   }
 
   /// Columns that are wanted in another form than the stored one go by way of their text.
-  Features read_own_rows(const std::vector<int64_t>& wanted,
-                         const std::vector<bool>& as_text) const override {
-    ColumnTexts texts;
+  CodedColumns read_own_rows(const std::vector<int64_t>& wanted,
+                             const std::vector<bool>& as_text) const override {
+    std::map<int64_t, TextDictionary> texts;
     std::vector<ArrayPointer> matrices;
     std::map<size_t, size_t> place_of_matrix;
     std::vector<PickedColumn> picked;
@@ -113,7 +113,7 @@ class StoredTable final : public Table {
       if (column.read_texts || column.texts.has_value() != as_text[index] ||
           (column.texts && (names_missing_ || (!column.are_declared && repeats_a_boolean(*column.texts)))))
         return Table::read_own_rows(wanted, as_text);
-      if (column.texts) texts[index] = *column.texts;
+      if (column.texts) texts[index] = TextDictionary(TextList(*column.texts));
       const auto [known, is_new] = place_of_matrix.emplace(column.matrix, matrices.size());
       if (is_new) matrices.push_back(open_matrix(column.matrix));
       picked.push_back({known->second, column.column});

@@ -6,6 +6,7 @@
 #include "src/core/base/array.hpp"
 #include "src/core/base/logger.hpp"
 #include "src/io/tables/column_profile.hpp"
+#include "src/io/tables/text_dictionary.hpp"
 #include "src/io/text/records.hpp"
 
 namespace rankwise::io {
@@ -17,6 +18,12 @@ using ColumnTexts = std::map<int64_t, std::vector<std::string>>;
 struct Features {
   ArrayPointer array;  ///< A text is its position among those of its column.
   ColumnTexts texts = {};
+};
+
+/// The same, with texts that may be spread over the ranks.
+struct CodedColumns {
+  ArrayPointer array;
+  std::map<int64_t, TextDictionary> texts = {};
 };
 
 struct HeaderVerdict {
@@ -137,6 +144,8 @@ class Table : public std::enable_shared_from_this<Table> {
   /// `as_text` is set for them. The array may outlive the caller's pointer to the table.
   Features read_columns(const std::vector<int64_t>& columns, const std::vector<bool>& as_text,
                         Holding holding = Holding::all_rows) const;
+  /// Collective. The same for one column of text, held as the options have it for keys.
+  CodedColumns read_key_texts(int64_t column) const;
   /// As the options have it.
   Holding holding_of_values() const { return of_values_; }
   Holding holding_of_keys() const { return of_keys_; }
@@ -153,11 +162,14 @@ class Table : public std::enable_shared_from_this<Table> {
         reader_(std::move(reader)),
         of_values_(options.of_values),
         of_keys_(options.of_keys),
+        spreads_key_texts_(options.spreads_key_texts),
         rounds_integers_(options.rounds_integers),
         names_numbers_(!options.as_numbers.empty()) {}
 
   /// Collective. As `read_columns`, but if the description has shards, only this rank's can be read.
-  virtual Features read_own_rows(const std::vector<int64_t>& columns, const std::vector<bool>& as_text) const;
+  virtual CodedColumns read_own_rows(const std::vector<int64_t>& columns,
+                                     const std::vector<bool>& as_text) const;
+  TextOrder order_of(int64_t column) const { return {declared_values(column), !declared_.contains(column)}; }
   /// The rows of this rank's parts, and those of each rank's unless all have all.
   Range own_rows() const;
   std::vector<Range> shards() const;
@@ -186,10 +198,14 @@ class Table : public std::enable_shared_from_this<Table> {
 
  private:
   template <class T>
-  Features parse_columns(const std::vector<int64_t>& columns, const std::vector<bool>& as_text) const;
+  CodedColumns parse_columns(const std::vector<int64_t>& columns, const std::vector<bool>& as_text) const;
+  /// Collective. Lets any rank read the rows of the others.
+  void share_rows(CodedColumns& own, const std::vector<int64_t>& columns, Holding holding) const;
+  TextDictionary read_texts_alone(int64_t column) const;
 
   Holding of_values_;
   Holding of_keys_;
+  bool spreads_key_texts_;
   bool rounds_integers_;
   bool names_numbers_;
   /// The first cell of each name, or -1 for a name that several have. Made when it is first needed.

@@ -56,7 +56,8 @@ Array::Description Table::describe(const std::vector<int64_t>& columns, ElementT
 }
 
 template <class T>
-Features Table::parse_columns(const std::vector<int64_t>& columns, const std::vector<bool>& as_text) const {
+CodedColumns Table::parse_columns(const std::vector<int64_t>& columns,
+                                  const std::vector<bool>& as_text) const {
   const int64_t width = std::ssize(columns);
   std::vector<std::pair<int64_t, int64_t>> of_numbers;  // The place in a row of the array, and the column.
   std::vector<std::pair<int64_t, int64_t>> of_texts;
@@ -67,9 +68,10 @@ Features Table::parse_columns(const std::vector<int64_t>& columns, const std::ve
   const Array::Description description = describe_own_rows(columns, type_of<T>, memory.is_spilled());
   auto array = std::make_unique<ParsedRows<T>>(description, own_rows(), std::move(memory));
   const Range own = team_.own(parts());
-  std::vector<std::vector<TextCodes>> codes(of_texts.size(), std::vector<TextCodes>(own.size()));
+  std::vector<std::vector<TextList>> found(of_texts.size(), std::vector<TextList>(own.size()));
   team_.run(parts(), [&](int64_t part) {
     const CellReader& reader = reader_of(part);
+    std::vector<CellCoder<T>> coders(of_texts.size());
     Range turn = Range().shifted(rows_of(part).begin);
     const int64_t rows_per_turn = array->rows_per_turn();
     visit_rows(part, columns, [&](int64_t /*line*/, Cells cells) {
@@ -82,21 +84,22 @@ Features Table::parse_columns(const std::vector<int64_t>& columns, const std::ve
       }
       for (size_t text = 0; text < of_texts.size(); ++text) {
         const auto [index, column] = of_texts[text];
-        values[index] = reader.read(cells[column]).is_missing_text()
-                            ? missing_value<T>()
-                            : static_cast<T>(codes[text][part - own.begin].add(cells[column]));
+        values[index] = missing_value<T>();
+        if (!reader.read(cells[column]).is_missing_text()) coders[text].add(cells[column], &values[index]);
       }
     });
+    for (size_t text = 0; text < coders.size(); ++text)
+      found[text][part - own.begin] = std::move(coders[text]).finish();
     array->page_out(turn);
   });
 
-  ColumnTexts texts;
-  std::vector<TextCodes::Order> orders;
+  std::map<int64_t, TextDictionary> texts;
+  std::vector<CodedTexts> orders;
   for (size_t text = 0; text < of_texts.size(); ++text) {
-    orders.push_back(
-        TextCodes::join(team_, parts(), std::move(codes[text]), declared_values(of_texts[text].second)));
-    if (!declared_.contains(of_texts[text].second)) orders.back().fold_booleans();
-    texts[of_texts[text].first] = std::move(orders.back().texts);
+    const auto [index, column] = of_texts[text];
+    const std::vector<TextList> lists = std::move(found[text]);
+    texts[index] =
+        orders.emplace_back(make_dictionary(team_, parts(), pointers_to(lists), order_of(column))).texts;
   }
   team_.run(parts(), [&](int64_t part) {
     for (const Range turn : (orders.empty() ? Range() : rows_of(part)).pieces(array->rows_per_turn())) {
@@ -104,7 +107,7 @@ Features Table::parse_columns(const std::vector<int64_t>& columns, const std::ve
         for (size_t text = 0; text < orders.size(); ++text) {
           T& code = array->row(row)[of_texts[text].first];
           if (!is_missing(code))
-            code = static_cast<T>(orders[text].place_of_code[part - own.begin][static_cast<int64_t>(code)]);
+            code = static_cast<T>(orders[text].codes[part - own.begin][static_cast<int64_t>(code)]);
         }
       }
       array->page_out(turn);
@@ -114,33 +117,60 @@ Features Table::parse_columns(const std::vector<int64_t>& columns, const std::ve
 }
 
 ArrayPointer with_empty_rows(const Table& table, ArrayPointer array) {
-  const std::vector<int64_t>& empty = table.empty_rows();
-  if (empty.empty()) return array;
-  std::vector<int64_t> rows(table.rows() + empty.size());
-  for (const int64_t row : empty) rows[row] = no_index;
-  for (int64_t next = 0; int64_t & row : rows) row = row == no_index ? no_index : next++;
-  Array::Description description = array->description();
-  description.axes.front().empty_rows = empty;
-  return taken(redescribed(std::move(array), std::move(description)), 0, std::move(rows));
+  return with_missing_rows(std::move(array), table.empty_rows());
+}
+
+void Table::share_rows(CodedColumns& own, const std::vector<int64_t>& columns, Holding holding) const {
+  const Array::Description& description = own.array->description();
+  if (description.shards.empty()) return;
+  const bool fits = volume(description.shape) <= team_.kept_bytes / description.type.bytes;
+  own.array = holding == Holding::all_rows || (holding == Holding::all_if_they_fit && fits)
+                  ? with_all_rows(*this, *own.array)
+                  : with_own_rows(*this, std::move(own.array), columns, own.texts);
 }
 
 Features Table::read_columns(const std::vector<int64_t>& columns, const std::vector<bool>& as_text,
                              Holding holding) const {
-  Features features = read_own_rows(columns, as_text);
-  if (features.array->description().shards.empty()) return features;
-  // Holding only its own rows has a rank hold the texts twice.
-  constexpr int64_t rows_per_text = 16;
-  const auto has_few = [&](const auto& column) {
-    return std::ssize(column.second) * rows_per_text <= rows();
-  };
-  const bool keeps_own =
-      holding == Holding::own_rows && empty_rows_.empty() && std::ranges::all_of(features.texts, has_few);
-  features.array = keeps_own ? with_own_rows(*this, std::move(features.array), columns, features.texts)
-                             : with_all_rows(*this, *features.array);
-  return features;
+  CodedColumns coded = read_own_rows(columns, as_text);
+  ColumnTexts texts;
+  for (auto& [index, dictionary] : coded.texts) {
+    dictionary.gather();
+    texts[index] = dictionary.all().strings();
+  }
+  share_rows(coded, columns, holding);
+  return {std::move(coded.array), std::move(texts)};
 }
 
-Features Table::read_own_rows(const std::vector<int64_t>& columns, const std::vector<bool>& as_text) const {
+CodedColumns Table::read_key_texts(int64_t column) const {
+  CodedColumns coded = read_own_rows({column}, {true});
+  TextDictionary& texts = coded.texts.at(0);
+  if (!spreads_key_texts_) texts.gather();
+  if (texts.is_spread()) {
+    texts.read_alone = [table = shared_from_this(), column, size = texts.size()] {
+      TextDictionary all = table->read_texts_alone(column);
+      if (all.size() != size) throw bad_input("{} has changed while it was being read", table->path());
+      return all;
+    };
+  }
+  share_rows(coded, {column}, of_keys_);
+  return coded;
+}
+
+TextDictionary Table::read_texts_alone(int64_t column) const {
+  const ReadTeam alone = team_.alone();
+  std::vector<TextList> lists(parts());
+  alone.run(parts(), [&](int64_t part) {
+    TextCodes codes;
+    visit_rows(part, {column}, [&](int64_t /*line*/, Cells cells) {
+      if (!reader_of(part).read(cells[column]).is_missing_text()) codes.add(cells[column]);
+    });
+    lists[part] = std::move(codes).texts();
+  });
+  return make_dictionary(alone, parts(), pointers_to(lists), order_of(column)).texts;
+}
+
+CodedColumns Table::read_own_rows(const std::vector<int64_t>& columns,
+                                  const std::vector<bool>& as_text) const {
   for (size_t index = 0; index < columns.size(); ++index) {
     if (!as_text[index] && !profile(columns[index]).all_integers)
       return parse_columns<double>(columns, as_text);

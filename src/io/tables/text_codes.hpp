@@ -1,53 +1,75 @@
-// Numbers for the different texts of a column.
+// Numbers for the different texts of a column, in the order in which they come.
 #pragma once
 
 #include <array>
-#include <string>
-#include <vector>
 
-#include "src/io/sources/read_team.hpp"
 #include "src/io/tables/hash_codes.hpp"
+#include "src/io/text/text_list.hpp"
 
 namespace rankwise::io {
 
 class TextCodes {
  public:
-  /// Those that a file declares are all there are, and keep their order. Others are sorted by bytes.
-  explicit TextCodes(const std::vector<std::string>& declared = {}) : are_declared_(!declared.empty()) {
-    for (const std::string& text : declared) add(text);
+  TextCodes() = default;
+  explicit TextCodes(const TextList& texts) {
+    for (int64_t index = 0; index < texts.size(); ++index) add(texts[index]);
   }
 
-  /// Returns a provisional code.
   int64_t add(std::string_view text);
   /// The same for up to `batch` texts, and quicker if the codes outgrow the cache.
   static constexpr int64_t batch = 64;
-  std::array<int64_t, batch> add_batch(std::span<const std::string> texts);
-  int64_t size() const { return std::ssize(texts_); }
+  std::array<int64_t, batch> add_batch(const TextList& texts);
 
-  struct Order {
-    std::vector<std::string> texts;
-    /// For each set of provisional codes.
-    std::vector<std::vector<int64_t>> place_of_code;
-
-    /// Makes one text of "True" in all its cases, and one of "False". The first spelling stays.
-    void fold_booleans();
-  };
-
-  Order order() &&;
-  /// Collective. The common order of what all tasks have found. `own` has one for each task of this rank.
-  static Order join(const ReadTeam& team, int64_t tasks, std::vector<TextCodes> own,
-                    const std::vector<std::string>& declared = {});
+  /// Negative if there is none. A boolean is found in any case.
+  int64_t find(std::string_view text) const;
+  int64_t size() const { return texts_.size(); }
+  /// By code.
+  TextList texts() && {
+    codes_ = {};
+    return std::move(texts_);
+  }
 
  private:
   int64_t add(std::string_view text, uint64_t hash);
 
-  bool are_declared_;
-  std::vector<std::string> texts_;  ///< By code.
+  TextList texts_;
   HashCodes codes_;
+  std::array<int64_t, 2> code_of_truth_{-1, -1};
 };
 
-/// The position of `text` among `texts`, or -1. A boolean is found in any case. `codes` was made from
-/// `texts`.
-int64_t known_code(std::string_view text, TextCodes& codes, const std::vector<std::string>& texts);
+template <class T>
+T code_as(int64_t code) {
+  return static_cast<T>(code);
+}
+
+/// Fills cells with the codes of their texts, a batch at a time. `cell_of` makes a cell of a code.
+template <class T, T (*cell_of)(int64_t) = code_as<T>>
+class CellCoder {
+ public:
+  /// `cell` is filled by a later call.
+  void add(std::string_view text, T* cell) {
+    if (waiting_.size() == TextCodes::batch) flush();
+    cells_[waiting_.size()] = cell;
+    waiting_.push_back(text);
+  }
+
+  /// Those that have codes by now.
+  int64_t size() const { return codes_.size(); }
+  TextList finish() && {
+    flush();
+    return std::move(codes_).texts();
+  }
+
+ private:
+  void flush() {
+    const auto codes = codes_.add_batch(waiting_);
+    for (int64_t index = 0; index < waiting_.size(); ++index) *cells_[index] = cell_of(codes[index]);
+    waiting_.clear();
+  }
+
+  TextCodes codes_;
+  TextList waiting_;
+  std::array<T*, TextCodes::batch> cells_{};
+};
 
 }  // namespace rankwise::io

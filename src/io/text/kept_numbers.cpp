@@ -48,7 +48,7 @@ class KeptNumbers::View final : public Array {
         for (; row < end; ++row, from += width) {
           for (const Pick& column : columns) {
             const int16_t rest = is_rounded ? kept.remainders[(row - kept.first) * width + column.place] : 0;
-            *to++ = rest == 0 ? value_of<T>(from[column.place], column)
+            *to++ = rest == 0 ? value_of<T>(from[column.place], column, kept.part)
                               : static_cast<T>(wrapped_integer(from[column.place]) + rest);
           }
         }
@@ -58,11 +58,11 @@ class KeptNumbers::View final : public Array {
   }
 
   template <class T, class Kept>
-  static T value_of(Kept cell, const Pick& column) {
+  static T value_of(Kept cell, const Pick& column, int64_t part) {
     if (!is_missing(cell)) return static_cast<T>(cell);
     const int64_t code = column.of_codes.empty() ? -1 : code_of(cell);
-    return code < 0 || is_missing(column.of_codes[code]) ? missing_value<T>()
-                                                         : static_cast<T>(column.of_codes[code]);
+    const int64_t number = code < 0 ? missing_value<int64_t>() : column.of_codes[part][code];
+    return is_missing(number) ? missing_value<T>() : static_cast<T>(number);
   }
 
   std::shared_ptr<const KeptNumbers> numbers_;
@@ -109,21 +109,13 @@ void KeptNumbers::add_rows(std::span<const uint32_t> integers, int64_t width,
   }
 }
 
-void KeptNumbers::recode(int64_t place, std::span<const int64_t> new_codes) {
-  for (size_t block = 0; block < blocks_.size(); ++block) {
-    if (blocks_[block].is_narrow) continue;
-    for (const Range turn : Range{blocks_[block].first, end_of(block)}.pieces(rows_per_turn())) {
-      for (int64_t row = turn.begin; row < turn.end; ++row) {
-        double& cell = blocks_[block].row<double>(row, width_)[place];
-        if (is_missing(cell) && code_of(cell) >= 0) cell = text_cell(new_codes[code_of(cell)]);
-      }
-      blocks_[block].page_out(turn, width_);
-    }
-  }
-}
-
 void KeptNumbers::append(KeptNumbers later) {
-  for (Rows& block : later.blocks_) blocks_.emplace_back(std::move(block)).first += rows_;
+  ++last_part_;
+  for (Rows& block : later.blocks_) {
+    block.first += rows_;
+    block.part = last_part_;
+    blocks_.push_back(std::move(block));
+  }
   room_ = rows_ += later.rows_;
 }
 

@@ -37,14 +37,13 @@ class KeptNumbers {
   /// Adds the `columns` of some rows of `width` integers.
   void add_rows(std::span<const uint32_t> integers, int64_t width, std::span<const int64_t> columns);
 
-  /// Replaces each code of a text in the column at `place`.
-  void recode(int64_t place, std::span<const int64_t> new_codes);
-
+  /// Its rows are the next part. Those that were added here are part 0.
   void append(KeptNumbers later);
 
   struct Pick {
     int64_t place;
-    std::vector<int64_t> of_codes = {};  ///< For a column of text, the number that each code stands for.
+    /// For a column of text, the number that each code of each part stands for.
+    std::vector<std::vector<int64_t>> of_codes = {};
   };
 
   /// Its row r is row r + `shift` here. `description` says int64 or float64.
@@ -61,6 +60,7 @@ class KeptNumbers {
     int64_t capacity = 0;
     SpillBuffer memory;
     bool is_narrow = false;  ///< Of uint32.
+    int64_t part = 0;
     /// What rounding has taken from the integer in each cell. Empty if nothing.
     std::vector<int16_t> remainders = {};
 
@@ -91,6 +91,7 @@ class KeptNumbers {
   int64_t bytes_left_;
   std::string scratch_;
   int64_t rows_ = 0;
+  int64_t last_part_ = 0;
   int64_t room_ = 0;  ///< The end of the rows that can be added without `make_room`.
   std::vector<Rows> blocks_;
 };

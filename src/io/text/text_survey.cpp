@@ -27,11 +27,11 @@ bool says_total(std::string_view cell) {
 
 /// What a task keeps of its rows.
 struct KeptCells {
-  // A column of more different texts is read again, lest they all be held twice.
+  // Of a column that may never be read.
   static constexpr int64_t most_texts = 1 << 16;
 
   KeptNumbers numbers;
-  std::map<int64_t, TextCodes> texts;  ///< By column. One that is full lacks some.
+  std::map<int64_t, TextList> texts;  ///< By column, if it has all of them.
   std::vector<int64_t> empty_rows = {};
 };
 
@@ -50,6 +50,7 @@ class Surveyor {
     const std::vector<std::string>& first;
     const std::vector<int64_t>& kept_columns;
     const std::vector<int64_t>& text_columns;
+    const std::vector<int64_t>& selected;
     int64_t most_bytes;  ///< Numbers past this much are spilled.
   };
 
@@ -64,7 +65,10 @@ class Surveyor {
         integers_(job.text.arff || job.reader.names_missing() ? 0 : std::max(integers_at_once, columns_)) {
     for (int64_t place = 0; place < std::ssize(job.kept_columns); ++place)
       places_[job.kept_columns[place]] = place;
-    for (const int64_t column : job.text_columns) texts_of_[column] = &kept_.texts[column];
+    for (const int64_t column : job.text_columns) {
+      texts_of_[column] = std::make_unique<ColumnCoder>();
+      texts_of_[column]->is_selected = std::ranges::binary_search(job.selected, column);
+    }
   }
 
   std::pair<TaskFindings, KeptCells> survey(const Stretch& stretch) && {
@@ -84,12 +88,20 @@ class Surveyor {
       if (!add_integer_lines(records)) next_try = found_.rows + rows_between_tries;
     });
     note_empty_rows();
+    for (const int64_t column : job_.text_columns) {
+      if (texts_of_[column]) kept_.texts[column] = std::move(texts_of_[column]->cells).finish();
+    }
     return {TaskFindings{found_, stretch.begin, records.position()}, std::move(kept_)};
   }
 
  private:
   static constexpr int64_t integers_at_once = 4096;
   static constexpr int64_t rows_between_tries = 64;
+
+  struct ColumnCoder {
+    CellCoder<double, KeptNumbers::text_cell> cells;
+    bool is_selected = false;
+  };
 
   void add_record(int64_t line, Cells cells) {
     if (std::ssize(cells) != columns_) found_.ragged.add(line, counted(std::ssize(cells), "cell"));
@@ -101,7 +113,7 @@ class Surveyor {
       return add_integers(1);
     }
     ++found_.rows;
-    double* const row = !job_.kept_columns.empty() ? kept_.numbers.add_row() : nullptr;
+    double* const row = kept_row_ = !job_.kept_columns.empty() ? kept_.numbers.add_row() : nullptr;
     const bool keeps_all = row != nullptr && std::ssize(job_.kept_columns) == columns_;
     add_cells(line, cells.first(std::min<size_t>(cells.size(), columns_)), profiles_.data(),
               keeps_all ? row : row_.data());
@@ -130,10 +142,12 @@ class Surveyor {
     }
   }
 
+  /// Its code takes the place of the result later.
   double keep_text(int64_t column, std::string_view text) {
-    TextCodes* const codes = texts_of_[column];
-    return codes->size() < KeptCells::most_texts ? KeptNumbers::text_cell(codes->add(text))
-                                                 : missing_value<double>();
+    std::unique_ptr<ColumnCoder>& coder = texts_of_[column];
+    coder->cells.add(text, kept_row_ + places_[column]);
+    if (!coder->is_selected && coder->cells.size() > KeptCells::most_texts) coder.reset();
+    return missing_value<double>();
   }
 
   bool add_integer_lines(Records& records) {
@@ -163,25 +177,11 @@ class Surveyor {
   TextFindings found_;
   KeptCells kept_;
   std::vector<int64_t> places_;  ///< Of each column among the kept ones, or -1.
-  std::vector<TextCodes*> texts_of_;
+  std::vector<std::unique_ptr<ColumnCoder>> texts_of_;
+  double* kept_row_ = nullptr;
   std::vector<double> row_;
   std::vector<uint32_t> integers_;  ///< Empty if an integer may mean something else.
 };
-
-/// Collective. Gives the texts of a column the same codes in all tasks, unless one has not kept them all.
-std::optional<std::vector<std::string>> join_texts(const ReadTeam& team, std::vector<KeptCells>& kept,
-                                                   int64_t column, int64_t place) {
-  const int64_t tasks = std::ssize(kept);
-  const Range mine = team.own(tasks);
-  const auto count_texts = [&](int64_t task) { return kept[task].texts[column].size(); };
-  if (std::ranges::max(team.map(tasks, count_texts)) == KeptCells::most_texts) return std::nullopt;
-  std::vector<TextCodes> own;
-  for (int64_t task = mine.begin; task < mine.end; ++task) own.push_back(std::move(kept[task].texts[column]));
-  TextCodes::Order order = TextCodes::join(team, tasks, std::move(own));
-  team.run(tasks,
-           [&](int64_t task) { kept[task].numbers.recode(place, order.place_of_code[task - mine.begin]); });
-  return std::move(order.texts);
-}
 
 /// Collective. Fills in the stretches, the findings and the profiles, and returns what this rank's tasks have
 /// kept. Guessed stretches that prove wrong, or meet an error whose line is not known, give nothing.
@@ -247,7 +247,8 @@ TextSurvey survey_text(const TextRows& text, const CellReader& reader, const std
   TextSurvey survey;
   // The profiles of a wide table must not outweigh its text.
   const int64_t least_bytes = team.task_bytes * (columns / 512);
-  const Surveyor::Job job{text, reader, first, kept_columns, columns_to_keep.texts, team.kept_bytes};
+  const Surveyor::Job job{
+      text, reader, first, kept_columns, columns_to_keep.texts, columns_to_keep.selected, team.kept_bytes};
   std::vector<KeptCells> kept =
       survey_stretches(job, guess_stretches(text.file, body, least_bytes), true, survey);
   if (kept.empty())
@@ -264,6 +265,7 @@ TextSurvey survey_text(const TextRows& text, const CellReader& reader, const std
   if (width == 0) return survey;
   survey.text_columns = columns_to_keep.texts;
 
+  const std::span own = std::span(kept).subspan(team.own(tasks).begin, team.own(tasks).size());
   survey.numbers = std::make_shared<KeptNumbers>(width);
   double* const first_row = survey.numbers->add_row();
   for (int64_t place = 0; place < width; ++place) {
@@ -274,13 +276,13 @@ TextSurvey survey_text(const TextRows& text, const CellReader& reader, const std
     if (survey.profiles[column].numbers > 0 || !survey.profiles[column].needs_text() ||
         !std::ranges::binary_search(columns_to_keep.texts, column))
       continue;
-    auto texts = join_texts(team, kept, column, place);
-    if (!texts) continue;
-    if (!cell.is_number() && !cell.is_missing_text())
-      first_row[place] = KeptNumbers::text_cell(std::ssize(*texts));
-    survey.texts[column] = std::move(*texts);
+    const auto has_all = [&](int64_t task) { return kept[task].texts.contains(column) ? 1 : 0; };
+    if (std::ranges::min(team.map(tasks, has_all)) == 0) continue;
+    if (!cell.is_number() && !cell.is_missing_text()) first_row[place] = KeptNumbers::text_cell(0);
+    std::vector<TextList>& lists = survey.texts[column];
+    for (KeptCells& part : own) lists.push_back(std::move(part.texts[column]));
   }
-  for (KeptCells& part : kept) survey.numbers->append(std::move(part.numbers));
+  for (KeptCells& part : own) survey.numbers->append(std::move(part.numbers));
   survey.kept_columns = std::move(kept_columns);
   return survey;
 }

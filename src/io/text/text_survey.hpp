@@ -4,6 +4,7 @@
 #include "src/io/tables/column_profile.hpp"
 #include "src/io/text/arff.hpp"
 #include "src/io/text/kept_numbers.hpp"
+#include "src/io/text/text_list.hpp"
 
 namespace rankwise::io {
 
@@ -51,15 +52,16 @@ struct TextSurvey : TextFindings {
   std::vector<int64_t> kept_columns = {};  ///< Sorted.
   std::shared_ptr<KeptNumbers> numbers =
       {};  ///< The first record, and then the rows of this rank's stretches.
-  /// For kept columns of text alone, the sorted texts whose codes `numbers` has. The first record's text
-  /// has the code after them.
-  std::map<int64_t, std::vector<std::string>> texts = {};
+  /// For kept columns of text alone, and each of this rank's stretches: the texts whose codes `numbers` has.
+  /// The first record's text has the code 0.
+  std::map<int64_t, std::vector<TextList>> texts = {};
 };
 
-/// Both are sorted.
+/// All are sorted.
 struct ColumnsToKeep {
   std::vector<int64_t> numbers;
   std::vector<int64_t> texts;  ///< Some of those. Texts cost much, and are kept only if they are asked for.
+  std::vector<int64_t> selected;  ///< Those of them that are sure to be read, however many texts they have.
 };
 
 /// Collective. `first` are the cells of the record that ends at `body`.

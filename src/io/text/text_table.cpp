@@ -5,7 +5,6 @@
 #include "kernels/primitives/missing.hpp"
 #include "src/io/tables/decimal_mark.hpp"
 #include "src/io/tables/header.hpp"
-#include "src/io/tables/text_codes.hpp"
 #include "src/io/text/table_layout.hpp"
 #include "src/io/text/text_survey.hpp"
 
@@ -62,25 +61,37 @@ class TextTable final : public Table {
     return std::ranges::binary_search(survey_->kept_columns, column);
   }
 
-  Features read_own_rows(const std::vector<int64_t>& wanted,
-                         const std::vector<bool>& as_text) const override {
+  CodedColumns read_own_rows(const std::vector<int64_t>& wanted,
+                             const std::vector<bool>& as_text) const override {
     const std::vector<int64_t>& kept = survey_->kept_columns;
-    Features features;
+    const auto has_coded_booleans = [&](int64_t column) {
+      return profile(column).booleans > 0 && std::ranges::binary_search(survey_->text_columns, column);
+    };
+    for (size_t index = 0; index < wanted.size(); ++index) {
+      const int64_t column = wanted[index];
+      const bool has_codes = survey_->texts.contains(column) && profile(column).numbers == 0;
+      if (!keeps(column) || ((as_text[index] || has_coded_booleans(column)) && !has_codes))
+        return Table::read_own_rows(wanted, as_text);
+    }
+    CodedColumns features;
     std::vector<KeptNumbers::Pick> picks;
     bool are_integers = true;
     for (int64_t index = 0; index < std::ssize(wanted); ++index) {
       const int64_t column = wanted[index];
-      const bool has_codes = survey_->texts.contains(column) && profile(column).numbers == 0;
-      const bool has_coded_booleans =
-          profile(column).booleans > 0 && std::ranges::binary_search(survey_->text_columns, column);
-      if (!keeps(column) || ((as_text[index] || has_coded_booleans) && !has_codes))
-        return Table::read_own_rows(wanted, as_text);
       picks.push_back({std::ranges::lower_bound(kept, column) - kept.begin()});
       are_integers = are_integers && profile(column).all_integers;
+      if (!as_text[index] && !has_coded_booleans(column)) continue;
+      TextList first;
+      if (!first_row_.empty() && !read(first_row_[column]).is_missing_text())
+        first.push_back(first_row_[column]);
+      std::vector<const TextList*> lists = pointers_to(survey_->texts.at(column));
+      lists.insert(lists.begin(), &first);
       if (as_text[index]) {
-        features.texts[index] = order_texts(column, picks.back().of_codes);
-      } else if (has_coded_booleans) {
-        picks.back().of_codes = booleans_of_codes(column);
+        CodedTexts coded = make_dictionary(team_, parts(), lists, order_of(column));
+        features.texts[index] = std::move(coded.texts);
+        picks.back().of_codes = std::move(coded.codes);
+      } else {
+        for (const TextList* list : lists) picks.back().of_codes.push_back(values_of(*list));
       }
     }
     const bool starts_with_first_record = !first_row_.empty() && team_.own(parts()).begin == 0;
@@ -92,27 +103,9 @@ class TextTable final : public Table {
   }
 
  private:
-  /// Of a kept column, in the order of the codes that the survey has given.
-  std::vector<std::string> coded_texts(int64_t column) const {
-    std::vector<std::string> texts = survey_->texts.at(column);
-    if (!first_row_.empty() && !read(first_row_[column]).is_missing_text())
-      texts.push_back(first_row_[column]);
-    return texts;
-  }
-
-  /// The texts of a kept column, and the place among them of each code.
-  std::vector<std::string> order_texts(int64_t column, std::vector<int64_t>& of_codes) const {
-    TextCodes all(declared_values(column));
-    for (const std::string& text : coded_texts(column)) of_codes.push_back(all.add(text));
-    TextCodes::Order order = std::move(all).order();
-    if (profile(column).booleans > 0 && !declared_.contains(column)) order.fold_booleans();
-    for (int64_t& code : of_codes) code = order.place_of_code.front()[code];
-    return std::move(order.texts);
-  }
-
-  std::vector<int64_t> booleans_of_codes(int64_t column) const {
+  std::vector<int64_t> values_of(const TextList& booleans) const {
     std::vector<int64_t> values;
-    for (const std::string& text : coded_texts(column))
+    for (const std::string& text : booleans.strings())
       values.push_back(read(text).has_value() ? read(text).integer : missing_value<int64_t>());
     return values;
   }
@@ -120,8 +113,8 @@ class TextTable final : public Table {
   /// Those that the options may turn out to mean, once the header is known.
   ColumnsToKeep columns_worth_keeping(const ReadOptions& options, const TableLayout& layout) const {
     const Range all{0, keeps_any_ ? std::ssize(first_.cells) : 0};
-    std::vector<bool> is_named(all.end);
-    for (const std::vector<std::string>& items : {selection_, options.claimed}) {
+    const auto named_by = [&](const std::vector<std::string>& items) {
+      std::vector<bool> is_named(all.end);
       for (const std::string& item : items) {
         const int64_t commented =
             std::ranges::find(layout.commented_names, item) - layout.commented_names.begin();
@@ -133,15 +126,20 @@ class TextTable final : public Table {
         for (int64_t column = std::max<int64_t>(first, 0); column <= last && column < all.end; ++column)
           is_named[column] = true;
       }
-    }
+      return is_named;
+    };
+    const std::vector<bool> is_selected = named_by(selection_);
+    const std::vector<bool> is_claimed = named_by(options.claimed);
     // A column that starts with a word is unlikely to hold numbers.
     const auto starts_with_word = [&](int64_t column) {
       return std::ssize(layout.second) == all.end && read(layout.second[column]).is_word();
     };
     ColumnsToKeep kept;
     for (int64_t column = 0; column < all.end; ++column) {
-      if (is_named[column] || (keeps_all_ && !starts_with_word(column))) kept.numbers.push_back(column);
-      if (is_named[column]) kept.texts.push_back(column);
+      const bool is_named = is_selected[column] || is_claimed[column];
+      if (is_named || (keeps_all_ && !starts_with_word(column))) kept.numbers.push_back(column);
+      if (is_named) kept.texts.push_back(column);
+      if (is_selected[column]) kept.selected.push_back(column);
     }
     return kept;
   }

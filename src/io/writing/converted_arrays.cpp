@@ -83,7 +83,8 @@ ArrayOutput convert_arrays(std::vector<KeyArray> arrays) {
     for (size_t axis = 0; axis < array.axes.size(); ++axis)
       dimensions.push_back(names.dimension(array.axes[axis], array.shape[axis], output.layout));
     if (each.texts) {
-      output.layout.small.push_back({own_names[index], dimensions.front(), spelt_out(each, *each.texts)});
+      output.layout.small.push_back(
+          {own_names[index], dimensions.front(), spelt_out(each, each.texts->all().strings())});
     } else if (const auto& coordinate = array.axes.empty() ? std::nullopt : array.axes.front().coordinate;
                is_coordinate(each) && coordinate) {
       output.layout.small.push_back(

@@ -1,8 +1,10 @@
 // Cells of CSV output.
 #pragma once
 
-#include <fmt/format.h>
+#include <fmt/compile.h>
 
+#include <algorithm>
+#include <array>
 #include <cmath>
 #include <string>
 #include <string_view>
@@ -10,29 +12,48 @@
 
 namespace rankwise::io {
 
-/// Quoted where RFC 4180 asks for it. Text that a spreadsheet would run as a formula gets a leading "'".
-inline std::string csv_cell(const std::string& text) {
-  const bool is_formula = text.find_first_of("=+-@\t\r") == 0;
-  const bool needs_quotes =
-      text.find_first_of(",\"\r\n") != std::string::npos || text.starts_with(' ') || text.ends_with(' ');
-  std::string cell = is_formula ? "'" : "";
-  for (const char letter : text) cell.append(letter == '"' ? 2 : 1, letter);
-  return needs_quotes ? '"' + cell + '"' : cell;
+/// Whether a spreadsheet would run it.
+inline bool is_formula(std::string_view text) {
+  return !text.empty() && std::string_view("=+-@\t\r").find(text.front()) != std::string_view::npos;
 }
 
-/// Whether some cell of CSV text starts as those do that got one.
-inline bool has_shielded_cell(std::string_view text) {
-  for (size_t at = text.find('\''); at != std::string_view::npos; at = text.find('\'', at + 1)) {
-    const bool starts_cell = at == 0 || text.substr(at - 1, 1).find_first_of(",\n\"") == 0;
-    if (starts_cell && text.substr(at + 1, 1).find_first_of("=+-@\t\r") == 0) return true;
-  }
-  return false;
+/// Quoted where RFC 4180 asks for it. A formula gets a leading "'".
+inline void append_cell(std::string& csv, std::string_view text) {
+  const auto is_special = [](char letter) {
+    return letter == ',' || letter == '"' || letter == '\r' || letter == '\n';
+  };
+  const bool needs_quotes =
+      std::ranges::any_of(text, is_special) || text.starts_with(' ') || text.ends_with(' ');
+  if (needs_quotes) csv += '"';
+  if (is_formula(text)) csv += '\'';
+  if (!needs_quotes) return void(csv += text);
+  for (const char letter : text) csv.append(letter == '"' ? 2 : 1, letter);
+  csv += '"';
 }
 
 /// The shortest text that reads back as `number`, and nothing for NaN.
 template <class Number>
-requires std::is_arithmetic_v<Number> std::string csv_cell(Number number) {
-  return std::isnan(number) ? "" : fmt::to_string(number);
+requires std::is_arithmetic_v<Number>
+void append_cell(std::string& csv, Number number) {
+  std::array<char, 32> digits;
+  if (!std::isnan(number))
+    csv.append(digits.data(), fmt::format_to(digits.data(), FMT_COMPILE("{}"), number) - digits.data());
+}
+
+template <class T>
+std::string csv_cell(const T& value) {
+  std::string cell;
+  append_cell(cell, value);
+  return cell;
+}
+
+/// Whether some cell of CSV text starts as a formula does that got its "'".
+inline bool has_shielded_cell(std::string_view text) {
+  for (size_t at = text.find('\''); at != std::string_view::npos; at = text.find('\'', at + 1)) {
+    const bool starts_cell = at == 0 || text.substr(at - 1, 1).find_first_of(",\n\"") == 0;
+    if (starts_cell && is_formula(text.substr(at + 1))) return true;
+  }
+  return false;
 }
 
 }  // namespace rankwise::io

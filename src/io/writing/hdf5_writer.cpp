@@ -12,7 +12,6 @@
 
 #include "build_info.hpp"
 #include "kernels/primitives/columns.hpp"
-#include "kernels/primitives/missing.hpp"
 #include "src/io/datasets/dataset.hpp"
 
 namespace rankwise::io {
@@ -102,11 +101,11 @@ class Skeleton {
     LargeDataset frame{auxiliary.name, {}, {}, auxiliary.attributes};
     for (size_t axis = 0; axis < auxiliary.axes.size(); ++axis)
       frame.dimensions.emplace_back(auxiliary.axes[axis], auxiliary.shape[axis]);
-    std::visit([&](const auto& values) { add_values(frame, values, false); }, auxiliary.read());
+    std::visit([&](const auto& values) { add_values(frame, values); }, auxiliary.read());
   }
 
   void add(const GridMapping& mapping) {
-    add_values({mapping.name, {}, {}, mapping.texts}, std::vector<int32_t>{0}, false);
+    add_values({mapping.name, {}, {}, mapping.texts}, std::vector<int32_t>{0});
     for (const auto& [name, numbers] : mapping.numbers)
       set_attribute(datasets_.at(mapping.name), name.c_str(), H5T_NATIVE_DOUBLE, numbers.data(),
                     {std::ssize(numbers)});
@@ -114,7 +113,7 @@ class Skeleton {
 
   void add(const SmallDataset& small) {
     const LargeDataset frame{small.name, {{small.dimension, length(small.values)}}, {}, small.attributes};
-    std::visit([&](const auto& values) { add_values(frame, values, small.has_gaps); }, small.values);
+    std::visit([&](const auto& values) { add_values(frame, values); }, small.values);
   }
 
   void add(const LargeDataset& large) {
@@ -128,6 +127,15 @@ class Skeleton {
       set_attribute(dataset, name.c_str(), H5T_NATIVE_DOUBLE, &number);
   }
 
+  void add_text(const LargeDataset& frame) { create(frame, hdf5::text_type()); }
+
+  void write_text(const LargeDataset& frame, Range part, const TextList& texts) {
+    std::vector<const char*> starts(texts.size());
+    for (int64_t index = 0; index < texts.size(); ++index) starts[index] = texts[index].data();
+    check(H5Dwrite(datasets_.at(frame.name), hdf5::text_type(), hdf5::make_space({part.size()}),
+                   hdf5::select_box(frame.shape(), {part}), H5P_DEFAULT, starts.data()));
+  }
+
   void close() {
     for (auto& [name, dataset] : datasets_) dataset.close();
     file_.close();
@@ -135,14 +143,12 @@ class Skeleton {
 
  private:
   template <class T>
-  void add_values(const LargeDataset& frame, const std::vector<T>& values, bool has_gaps) {
+  void add_values(const LargeDataset& frame, const std::vector<T>& values) {
     const bool is_axis = frame.dimensions.size() == 1 && frame.dimensions.front().first == frame.name;
     const auto write = [&](hid_t type, const void* data) {
       const hid_t dataset = create(frame, type);
 
       if (!values.empty()) check(H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, data));
-      const auto gap = missing_value<int64_t>();
-      if (std::is_integral_v<T> && has_gaps) set_attribute(dataset, "_FillValue", type, &gap);
       if (std::is_floating_point_v<T> && !is_axis) declare_nan(dataset, type_of<double>);
     };
     if constexpr (std::is_same_v<T, std::string>) {
@@ -262,14 +268,23 @@ void Hdf5Writer::close() {
   world_.watchdog().watch("the output to close", close_all);
 }
 
-void Hdf5Writer::add_after_closing(const SmallDataset& small) {
+void Hdf5Writer::add_text_after_closing(const LargeDataset& frame,
+                                        const std::function<TextList(Range)>& piece) {
+  constexpr int64_t texts_at_once = 1 << 17;
   world_.agree();
-  if (!world_.is_root()) return;
   const auto phase = world_.timings().during(Phase::write);
   writing(final_path_, [&] {
-    Skeleton skeleton(Handle(H5Fopen(path_.c_str(), H5F_ACC_RDWR, hdf5::file_access())), small.dimension);
-    skeleton.add(small);
-    skeleton.close();
+    std::optional<Skeleton> skeleton;
+    if (world_.is_root()) {
+      skeleton.emplace(Handle(H5Fopen(path_.c_str(), H5F_ACC_RDWR, hdf5::file_access())),
+                       frame.dimensions.front().first);
+      skeleton->add_text(frame);
+    }
+    for (const Range some : Range{0, volume(frame.shape())}.pieces(texts_at_once)) {
+      const TextList texts = piece(some);
+      if (skeleton) skeleton->write_text(frame, some, texts);
+    }
+    if (skeleton) skeleton->close();
   });
 }
 

@@ -1,6 +1,7 @@
 // Writes a flat HDF5 file that also opens as netCDF-4.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -10,6 +11,7 @@
 #include "src/core/base/array.hpp"
 #include "src/core/base/column.hpp"
 #include "src/io/hdf5/hdf5.hpp"
+#include "src/io/text/text_list.hpp"
 #include "src/io/writing/pending_file.hpp"
 #include "src/io/writing/write_behind.hpp"
 
@@ -23,7 +25,6 @@ struct SmallDataset {
   std::string dimension;
   Column values;
   Attributes attributes = {};
-  bool has_gaps = false;  ///< Whether the least int64 stands for none.
 };
 
 /// Each rank writes its own parts.
@@ -65,8 +66,9 @@ class Hdf5Writer {
   /// Collective.
   void close();
 
-  /// Collective. For values that are known only at the end, along a dimension that the file has.
-  void add_after_closing(const SmallDataset& small);
+  /// Collective. Adds a dataset of text along a dimension that the file has. `piece` is collective too, and
+  /// gives the root the texts of a range.
+  void add_text_after_closing(const LargeDataset& frame, const std::function<TextList(Range)>& piece);
 
  private:
   World& world_;

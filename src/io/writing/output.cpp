@@ -8,8 +8,8 @@
 #include <cstring>
 #include <filesystem>
 
-#include "kernels/primitives/missing.hpp"
 #include "src/core/base/logger.hpp"
+#include "src/io/sources/read_team.hpp"
 #include "src/io/writing/csv.hpp"
 #include "src/io/writing/file_checksum.hpp"
 #include "src/io/writing/visible_text.hpp"
@@ -44,6 +44,19 @@ void protect_input(const std::string& input, const std::string& output) {
   if (fs::equivalent(input, output, error)) {
     throw wrong_usage("{} is an input, and is never replaced; choose another name to write to", output);
   }
+}
+
+std::vector<std::string> format_in_pieces(Range items, int64_t cells_per_item, int threads,
+                                          const std::function<void(Range, std::string&)>& format) {
+  constexpr int64_t cells_per_piece = 1 << 13;
+  const std::vector<Range> ranges = items.pieces(ceil_div(cells_per_piece, cells_per_item));
+  std::vector<std::string> pieces(ranges.size());
+  ReadTeam{.threads = threads}.run(std::ssize(ranges), [&](int64_t index) {
+    std::string text;  // Neighbours in the list would share cache lines.
+    format(ranges[index], text);
+    pieces[index] = std::move(text);
+  });
+  return pieces;
 }
 
 Output::Output(World& world, std::optional<std::string> path, bool force, std::string command_line,
@@ -89,28 +102,38 @@ void Output::append(std::string_view text) {
   print(text);
 }
 
-void Output::append_of_ranks(std::string text) {
-  const std::vector<size_t> sizes = world_.all_gather(text.size());
-  for (int rank = 0; rank < world_.size(); ++rank) {
-    if (sizes[rank] > 0)
-      append(world_.send_to_root(rank == world_.rank() ? std::exchange(text, {}) : "", rank));
-  }
+bool Output::can_all_write() {
+  if (!can_all_write_)
+    can_all_write_ = file_ && std::ranges::min(world_.all_gather(file_->open_on_this_rank() ? 1 : 0)) == 1;
+  return *can_all_write_;
 }
 
-void Output::append_numbered(const std::string& header, int64_t first, const Column& values, bool has_gaps) {
-  const auto* const integers = has_gaps ? std::get_if<std::vector<int64_t>>(&values) : nullptr;
-  constexpr int64_t lines_at_once = 1 << 20;
+void Output::append_of_ranks(std::vector<std::string> pieces) {
+  struct Part {
+    int64_t bytes;
+    int64_t end_of_file;
+    int64_t shielded_pieces;
+  };
   const auto phase = world_.timings().during(Phase::write);
-  append(header + '\n');
-  for (const Range rows : Range{0, length(values)}.pieces(lines_at_once)) {
-    std::string text;
-    for (int64_t row = rows.begin; row < rows.end; ++row) {
-      text += fmt::format("{},{}\n", first + row,
-                          integers != nullptr && is_missing((*integers)[row])
-                              ? ""
-                              : std::visit([&](const auto& all) { return csv_cell(all[row]); }, values));
+  const std::vector<Part> parts =
+      world_.all_gather(Part{total_size(pieces), file_ ? file_->end : 0,
+                             is_indices() ? 0 : std::ranges::count_if(pieces, has_shielded_cell)});
+  const bool others_have_text =
+      std::any_of(parts.begin() + 1, parts.end(), [](const Part& part) { return part.bytes > 0; });
+  if (others_have_text && can_all_write()) {
+    file_->end = parts.front().end_of_file;
+    for (int rank = 0; rank < world_.size(); ++rank) {
+      if (rank == world_.rank()) file_->write_at(file_->end, pieces);
+      file_->end += parts[rank].bytes;
+      has_shielded_text_ = has_shielded_text_ || parts[rank].shielded_pieces > 0;
     }
-    append(text);
+    return;
+  }
+  std::string own;
+  for (std::string& piece : pieces) world_.is_root() ? append(piece) : void(own += std::exchange(piece, {}));
+  for (int rank = 1; rank < world_.size(); ++rank) {
+    if (parts[rank].bytes > 0)
+      append(world_.send_to_root(rank == world_.rank() ? std::exchange(own, {}) : "", rank));
   }
 }
 
@@ -139,7 +162,8 @@ void Output::end_with_checksum() const {
 
 void Output::flush() {
   const auto phase = world_.timings().during(Phase::write);
-  if (file_ && world_.is_root()) file_->flush();
+  if (file_) file_->flush();
+  world_.agree();
 }
 
 void Output::publish() {

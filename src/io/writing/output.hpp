@@ -16,6 +16,10 @@ void print(std::string_view text);
 /// Refuses to write over `input`, under any of its names.
 void protect_input(const std::string& input, const std::string& output);
 
+/// The text of some `items`, as pieces that threads have made. `format` appends that of a range of them.
+std::vector<std::string> format_in_pieces(Range items, int64_t cells_per_item, int threads,
+                                          const std::function<void(Range, std::string&)>& format);
+
 class Output {
  public:
   /// Collective. Refuses a name without one of `extensions`, and an existing file unless `force` allows
@@ -45,12 +49,9 @@ class Output {
   /// Writes the root's text or bytes, unless the output is HDF5.
   void append(std::string_view text);
 
-  /// Collective. The same for the text of each rank, in their order.
-  void append_of_ranks(std::string text);
-
-  /// As `append`, for a CSV table of two columns, whose first counts up from `first`. `has_gaps` is as in
-  /// `SmallDataset`.
-  void append_numbered(const std::string& header, int64_t first, const Column& values, bool has_gaps);
+  /// Collective. The same for the pieces of each rank, in their order. Each piece is whole lines. Ranks write
+  /// to a file themselves if all can open it, and otherwise through the root.
+  void append_of_ranks(std::vector<std::string> pieces);
 
   /// Collective. As datasets, or as the columns of a CSV table, for which they must be of one length.
   void write_table(const std::vector<SmallDataset>& columns);
@@ -65,17 +66,21 @@ class Output {
 
   /// On the root: whether a cell of text has been given a leading "'".
   bool has_shielded_text() const { return has_shielded_text_; }
-  /// Puts the file on the disk, still under its other name.
+  /// Collective. Puts the file on the disk, still under its other name.
   void flush();
   void publish();
 
  private:
+  /// Collective.
+  bool can_all_write();
+
   World& world_;
   std::optional<std::string> path_;
   bool force_;
   std::string command_line_;
   std::string extension_;
   std::unique_ptr<PendingFile> file_;
+  std::optional<bool> can_all_write_;
   bool has_shielded_text_ = false;
 };
 

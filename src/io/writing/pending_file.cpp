@@ -82,15 +82,37 @@ void PendingFile::require_space(double bytes) const { require_disk_space(path_, 
 
 void PendingFile::remove_leftovers() const { remove_leftovers_of(final_path_, path_); }
 
-void PendingFile::append(std::string_view text) {
+bool PendingFile::open_on_this_rank() {
+  if (descriptor_ < 0)
+    descriptor_ = open(OpenFolder(path_).short_path().c_str(), O_WRONLY | O_CLOEXEC | O_NOFOLLOW);
+  return descriptor_ >= 0;
+}
+
+void PendingFile::write(int64_t& offset, std::string_view text) const {
   while (!text.empty()) {
-    const ssize_t written = write(descriptor_, text.data(), text.size());
+    const ssize_t written = pwrite(descriptor_, text.data(), text.size(), offset);
     if (written < 0 && errno != EINTR) fail();
     text.remove_prefix(std::max<ssize_t>(written, 0));
+    offset += std::max<ssize_t>(written, 0);
   }
 }
 
+void PendingFile::write_at(int64_t offset, const std::vector<std::string>& pieces) {
+  if (total_size(pieces) == 0) return;
+  // Without a lock on the range an NFS client may send whole pages, and so wipe out a neighbour's bytes.
+  struct flock range {};
+  range.l_type = F_WRLCK;
+  range.l_whence = SEEK_SET;
+  range.l_start = offset;
+  range.l_len = total_size(pieces);
+  static_cast<void>(fcntl(descriptor_, F_SETLK, &range));
+  for (const std::string& piece : pieces) write(offset, piece);
+  range.l_type = F_UNLCK;
+  static_cast<void>(fcntl(descriptor_, F_SETLK, &range));
+}
+
 void PendingFile::flush() {
+  if (descriptor_ < 0) return;
   // A file that is replaced keeps its permissions, where the file system has any.
   if (struct stat old{}; stat(target_.c_str(), &old) == 0)
     static_cast<void>(fchmod(descriptor_, old.st_mode & 0777));

@@ -18,19 +18,29 @@ class PendingFile {
   PendingFile& operator=(const PendingFile&) = delete;
   ~PendingFile();
 
+  /// Where `append` writes.
+  int64_t end = 0;
+
   const std::string& final_path() const { return final_path_; }
   const std::string& path() const { return path_; }
+
+  /// Whether this rank can write to it, which a host without the root's file system cannot.
+  bool open_on_this_rank();
+  /// For ranges that other ranks do not write.
+  void write_at(int64_t offset, const std::vector<std::string>& pieces);
+  /// Waits until what this rank has written is on the disk.
+  void flush();
 
   // These are for the root.
   void require_space(double bytes) const;
   void remove_leftovers() const;
-  void append(std::string_view text);
-  /// Waits until the contents are on the disk.
-  void flush();
+  void append(std::string_view text) { write(end, text); }
   void publish();
 
  private:
   [[noreturn]] void fail() const;
+  /// Moves `offset` past the text.
+  void write(int64_t& offset, std::string_view text) const;
 
   std::string final_path_;
   std::string target_;  ///< `final_path_` with its links followed. Only the root has it.

@@ -1,156 +1,147 @@
 #include "src/io/writing/results.hpp"
 
-#include <fmt/ranges.h>
-
 #include "src/io/writing/csv.hpp"
 
 namespace rankwise::io {
 namespace {
 
-constexpr size_t bytes_per_print = size_t{1} << 20;
-constexpr int64_t cells_per_page = 1 << 16;
-
 template <class Storage>
-std::string cell_of(Storage bits, const KeyFormat& format) {
-  if (format.is_missing(format.key(bits))) return "";
-  if (format.type.kind == ElementType::Kind::unsigned_integer) return csv_cell(uint64_t{bits});
-  if (format.type.is_integer()) return csv_cell(int64_t{static_cast<std::make_signed_t<Storage>>(bits)});
-  return sizeof(Storage) == 8 ? csv_cell(format.number(bits))
-                              : csv_cell(static_cast<float>(format.number(bits)));
+void append_bits(std::string& csv, Storage bits, const KeyFormat& format) {
+  if (format.is_missing(format.key(bits))) return;
+  if (format.type.kind == ElementType::Kind::unsigned_integer) return append_cell(csv, uint64_t{bits});
+  if (format.type.is_integer())
+    return append_cell(csv, int64_t{static_cast<std::make_signed_t<Storage>>(bits)});
+  if (sizeof(Storage) == 8) return append_cell(csv, format.number(bits));
+  append_cell(csv, static_cast<float>(format.number(bits)));
 }
 
-/// As far as `input` has been cut from its file, and under the names of a result. None if it has the axis
-/// `spent`.
-std::optional<AuxiliaryCoordinate> carried(AuxiliaryCoordinate auxiliary, const Array::Description& input,
-                                           int64_t spent,
-                                           const std::vector<std::pair<std::string, int64_t>>& dimensions) {
-  Box part;
-  for (std::string& name : auxiliary.axes) {
-    const int64_t axis = std::ranges::find(input.axes, name, &Axis::name) - input.axes.begin();
-    if (axis == spent || axis == std::ssize(input.axes)) return std::nullopt;
-    part.push_back(Range{0, input.shape[axis]}.shifted(input.axes[axis].first));
-    name = dimensions[axis].first;
+int64_t cells_per_line(const CsvTable& table) { return std::ssize(table.header); }
+
+/// What a rank has fetched of a field, for its share of the lines.
+struct FieldCells {
+  const CsvField& field;
+  KeyFormat format = {};
+  std::vector<std::byte> elements = {};
+  TextList texts = {};  ///< Of the elements, if those are codes.
+
+  /// Each cell is followed by a comma.
+  void append(std::string& csv, int64_t line, int64_t first_line) const {
+    if (field.compute) {
+      field.compute(line, csv);
+      csv += ',';
+      return;
+    }
+    const int64_t row =
+        field.repeats == 1 ? line - first_line : line / field.repeats - first_line / field.repeats;
+    for (int64_t cell = row * field.width; cell < (row + 1) * field.width; ++cell) {
+      texts.size() > 0 ? append_cell(csv, texts[cell])
+                       : append_element(csv, &elements[cell * format.type.bytes], format);
+      csv += ',';
+    }
   }
-  auxiliary.read = [read = auxiliary.read, all = whole(auxiliary.shape), part] {
-    return std::visit(
-        [&]<class T>(const std::vector<T>& values) -> Column {
-          if (volume(part) == volume(all)) return values;
-          std::vector<T> some;
-          for (int64_t offset = 0; offset < volume(part); ++offset) {
-            Box cell;
-            for (const int64_t index : cell_at(part, offset)) cell.push_back({index, index + 1});
-            some.push_back(values[offset_in(all, cell)]);
-          }
-          return some;
-        },
-        read());
-  };
-  auxiliary.shape = shape_of(part);
-  return auxiliary;
+};
+
+/// Puts the end of a line in place of its last comma.
+void end_line(std::string& csv, size_t start) {
+  csv.pop_back();
+  csv += csv.size() == start ? "\"\"\n" : "\n";  // Those who read the table would skip an empty line.
 }
 
 }  // namespace
 
-Results::Results(World& world, Output& output, FileLayout layout)
-    : world_(world), output_(output), layout_(std::move(layout)) {
-  if (output.is_hdf5()) writer_.emplace(output.open_hdf5(layout_));
+void append_element(std::string& csv, const std::byte* element, const KeyFormat& format) {
+  StorageTypes::visit(format.storage_type(), [&]<class Storage>(Storage) {
+    append_bits(csv, *reinterpret_cast<const Storage*>(element), format);
+  });
+}
+
+Results::Results(ReadTeam team, Output& output, FileLayout layout, std::map<size_t, TextDictionary> texts)
+    : team_(std::move(team)), output_(output), datasets_(std::move(layout.large)), texts_(std::move(texts)) {
+  layout.large.clear();
+  for (size_t index = 0; index < datasets_.size(); ++index) {
+    held_.declare(datasets_[index].shape(), datasets_[index].type.bytes);
+    if (!texts_.contains(index)) layout.large.push_back(datasets_[index]);
+  }
+  if (output.is_hdf5()) writer_.emplace(output.open_hdf5(layout));
 }
 
 void Results::write(size_t dataset, const Box& box, const std::byte* values) {
-  const LargeDataset& large = layout_.large[dataset];
-  if (writer_) return writer_->write(large.name, box, large.type, values);
-  parts_.push_back(
-      {dataset, box, std::string(reinterpret_cast<const char*>(values), volume(box) * large.type.bytes)});
+  if (!writer_ || texts_.contains(dataset)) return held_.add(dataset, box, values);
+  writer_->write(datasets_[dataset].name, box, datasets_[dataset].type, values);
 }
 
-void Results::close(const std::function<void()>& print_table) {
-  const auto phase = world_.timings().during(Phase::write);
-  if (writer_) return writer_->close();
-  if (world_.is_root()) {
-    print_table();
-    output_.append(std::exchange(text_, {}));
+void Results::close(const std::function<CsvTable()>& table) {
+  const auto phase = team_.world->timings().during(Phase::write);
+  if (!writer_) return print(table());
+  writer_->close();
+  for (const auto& entry : texts_) {
+    const size_t dataset = entry.first;
+    writer_->add_text_after_closing(datasets_[dataset], [&](Range some) {
+      const auto wanted_by = [&](int rank) {
+        return std::vector<HeldParts::Run>{{dataset, rank == 0 ? some : Range()}};
+      };
+      return texts_of(dataset, held_.fetch(wanted_by).front());
+    });
   }
-  for (PageName asked; (asked = world_.all_gather(PageName{}).front()).dataset >= 0;) gather(asked);
 }
 
-Results::Page Results::gather(PageName name) {
-  const LargeDataset& large = layout_.large[name.dataset];
-  const Shape shape = large.shape();
-  const int64_t element_bytes = large.type.bytes;
-  const Range cells =
-      Range{0, cells_per_page}.shifted(name.number * cells_per_page).within({0, volume(shape)});
-  // Each cell has one owner, and is zero on the other ranks.
-  std::string own;
-  for (const Box& box : boxes_of(cells, shape)) {
-    for (const Part& part : parts_) {
-      if (std::cmp_not_equal(part.dataset, name.dataset) || volume(overlap(box, part.box)) == 0) continue;
-      own.resize(cells.size() * element_bytes);
-      copy_overlap(reinterpret_cast<std::byte*>(own.data()) +
-                       (offset_in(whole(shape), box) - cells.begin) * element_bytes,
-                   box, reinterpret_cast<const std::byte*>(part.bytes.data()), part.box, element_bytes);
-    }
-  }
-  Page page{std::vector<std::byte>(cells.size() * element_bytes), cells.size()};
-  const std::vector<size_t> sizes = world_.all_gather(own.size());
-  for (int rank = 0; rank < world_.size(); ++rank) {
-    if (sizes[rank] == 0) continue;
-    const std::string theirs = world_.send_to_root(rank == world_.rank() ? own : "", rank);
-    for (size_t at = 0; at < theirs.size(); ++at) page.cells[at] |= static_cast<std::byte>(theirs[at]);
-  }
-  return page;
-}
-
-std::string Results::csv_cell(size_t dataset, int64_t offset) {
-  const PageName name{static_cast<int64_t>(dataset), offset / cells_per_page};
-  auto page = pages_.find(name);
-  if (page == pages_.end()) page = pages_.emplace(name, gather(world_.all_gather(name).front())).first;
-  const LargeDataset& large = layout_.large[dataset];
-  std::string cell = number_cell(page->second.cells.data(), offset % cells_per_page,
-                                 KeyFormat::of(large.type, large.fill_value));
-  if (--page->second.reads_left == 0) pages_.erase(page);
-  return cell;
-}
-
-std::string number_cell(const std::byte* elements, int64_t index, const KeyFormat& format) {
-  std::string cell;
-  StorageTypes::visit(format.storage_type(), [&]<class Storage>(Storage) {
-    cell = cell_of(reinterpret_cast<const Storage*>(elements)[index], format);
+TextList Results::texts_of(size_t dataset, std::span<const std::byte> codes) const {
+  const ElementType type = datasets_[dataset].type;
+  std::vector<int64_t> wide(codes.size() / type.bytes);
+  StorageTypes::visit(KeyFormat::of(type).storage_type(), [&]<class Storage>(Storage) {
+    std::copy_n(reinterpret_cast<const Storage*>(codes.data()), wide.size(), wide.begin());
   });
-  return cell;
+  return texts_.at(dataset).fetch(wide);
 }
 
-void Results::print_line(const std::vector<std::string>& cells) {
-  // An empty line would be skipped by those who read the table.
-  const bool is_empty = cells.size() == 1 && cells.front().empty();
-  text_ += is_empty ? "\"\"\n" : fmt::format("{}\n", fmt::join(cells, ","));
-  if (text_.size() >= bytes_per_print) output_.append(std::exchange(text_, {}));
+void Results::print(const CsvTable& table) {
+  constexpr int64_t cells_per_thread = 1 << 17;
+  constexpr int64_t least_cells = 1 << 14;  // Fewer do not repay a rank's writing them.
+  const int ranks = team_.world->size();
+  std::string header;
+  for (const std::string& name : table.header) header += csv_cell(name) + ',';
+  end_line(header, 0);
+  output_.append(header);
+
+  const int64_t most = ceil_div(cells_per_thread * (team_.workers / ranks), cells_per_line(table));
+  for (const Range lines : Range{0, table.lines}.even_pieces(most * ranks)) {
+    const int64_t each = std::max(ceil_div(lines.size(), ranks), least_cells / cells_per_line(table));
+    output_.append_of_ranks(format(table, [&](int rank) {
+      return Range{0, each}.shifted(lines.begin + rank * each).within(lines);
+    }));
+  }
 }
 
-std::vector<std::pair<std::string, int64_t>> carry_axes(const Array::Description& input, FileLayout& layout,
-                                                        std::vector<std::string> taken, int64_t spent) {
-  const auto take = [&](std::string name) {
-    std::ranges::replace(name, '/', '_');
-    while (std::ranges::count(taken, name) > 0) name += '_';
-    return taken.emplace_back(std::move(name));
-  };
-  int64_t axes_in_space = 0;
-  std::vector<std::pair<std::string, int64_t>> dimensions;
-  for (size_t index = 0; index < input.axes.size(); ++index) {
-    const Axis& axis = input.axes[index];
-    const std::string name =
-        take(axis.name.empty() || axis.name == "." ? fmt::format("axis_{}", index) : axis.name);
-    if (std::cmp_not_equal(index, spent) && !axis.is_time) ++axes_in_space;
-    dimensions.emplace_back(name, input.shape[index]);
-    if (axis.coordinate && std::cmp_not_equal(index, spent))
-      layout.small.push_back({name, name, axis.coordinate->values, axis.coordinate->attributes});
+std::vector<std::string> Results::format(const CsvTable& table,
+                                         const std::function<Range(int rank)>& lines_of) const {
+  std::vector<std::vector<std::byte>> fetched = held_.fetch([&](int rank) {
+    const Range lines = lines_of(rank);
+    std::vector<HeldParts::Run> runs;
+    for (const CsvField& field : table.fields) {
+      const Range cells{lines.begin / field.repeats * field.width,
+                        ceil_div(lines.end, field.repeats) * field.width};
+      runs.push_back({field.dataset, field.compute || lines.empty() ? Range() : cells.shifted(field.first)});
+    }
+    return runs;
+  });
+  std::vector<FieldCells> fields;
+  for (const CsvField& field : table.fields) {
+    const LargeDataset& dataset = datasets_[field.dataset];
+    FieldCells cells{field, KeyFormat::of(dataset.type, dataset.fill_value),
+                     std::move(fetched[fields.size()])};
+    if (!field.compute && texts_.contains(field.dataset))
+      cells.texts = texts_of(field.dataset, cells.elements);
+    fields.push_back(std::move(cells));
   }
-  for (const AuxiliaryCoordinate& auxiliary : input.auxiliaries) {
-    if (auto own = carried(auxiliary, input, spent, dimensions))
-      layout.auxiliaries.emplace_back(std::move(*own)).name = take(auxiliary.name);
-  }
-  if (input.grid_mapping && axes_in_space >= 2)
-    layout.grid_mapping.emplace(*input.grid_mapping).name = take(input.grid_mapping->name);
-  return dimensions;
+
+  const Range own = lines_of(team_.world->rank());
+  return format_in_pieces(own, cells_per_line(table), team_.threads, [&](Range lines, std::string& csv) {
+    for (int64_t line = lines.begin; line < lines.end; ++line) {
+      const size_t start = csv.size();
+      for (const FieldCells& cells : fields) cells.append(csv, line, own.begin);
+      end_line(csv, start);
+    }
+  });
 }
 
 }  // namespace rankwise::io

@@ -1,69 +1,68 @@
 // Arrays that the ranks fill part by part, on their way to HDF5 or to CSV.
 #pragma once
 
-#include <functional>
-
-#include "src/core/base/array.hpp"
+#include "src/io/tables/text_dictionary.hpp"
+#include "src/io/writing/held_parts.hpp"
 #include "src/io/writing/output.hpp"
 
 namespace rankwise::io {
 
-/// For CSV each rank keeps its parts in host memory, and the root fetches a page at a time as it prints.
-class Results {
- public:
-  /// Collective.
-  Results(World& world, Output& output, FileLayout layout);
-
-  /// `values` are in host memory, and `dataset` counts the layout's large ones.
-  void write(size_t dataset, const Box& box, const std::byte* values);
-
-  /// Collective. For CSV, calls `print_table` on the root, which uses the two below.
-  void close(const std::function<void()>& print_table);
-
-  /// The cell at `offset` in C order. It is empty for a missing value. A page is dropped whenever it has been
-  /// asked for as many cells as it has.
-  std::string csv_cell(size_t dataset, int64_t offset);
-  void print_line(const std::vector<std::string>& cells);
-
- private:
-  struct Part {
-    size_t dataset;
-    Box box;
-    std::string bytes;
-  };
-
-  struct PageName {
-    int64_t dataset = -1;  ///< Negative once the table is printed.
-    int64_t number = 0;
-
-    bool operator<(const PageName& other) const {
-      return std::pair(dataset, number) < std::pair(other.dataset, other.number);
-    }
-  };
-
-  struct Page {
-    std::vector<std::byte> cells;
-    int64_t reads_left = 0;
-  };
-
-  /// Collective. Only the root gets the cells.
-  Page gather(PageName name);
-
-  World& world_;
-  Output& output_;
-  FileLayout layout_;
-  std::optional<Hdf5Writer> writer_;
-  std::vector<Part> parts_;
-  std::map<PageName, Page> pages_;
-  std::string text_;
+/// Cells that stand side by side in each line of a table. Those of line `l` start at the offset
+/// `first + l / repeats * width` of a dataset, in C order.
+struct CsvField {
+  size_t dataset = 0;
+  int64_t first = 0;
+  int64_t width = 1;
+  int64_t repeats = 1;
+  /// In place of all that, appends the one cell of a line. Threads call it at once.
+  std::function<void(int64_t line, std::string& csv)> compute = {};
 };
 
-/// An element as a cell of CSV.
-std::string number_cell(const std::byte* elements, int64_t index, const KeyFormat& format);
+struct CsvTable {
+  int64_t lines = 0;
+  std::vector<std::string> header = {};  ///< A name for each cell of a line.
+  std::vector<CsvField> fields = {};
 
-/// The dimensions of a result that has the axes of an input. Adds their coordinates and their grid to
-/// `layout`, but none along the axis `spent`, and renames those that meet a name in `taken`.
-std::vector<std::pair<std::string, int64_t>> carry_axes(const Array::Description& input, FileLayout& layout,
-                                                        std::vector<std::string> taken, int64_t spent);
+  /// For a field of one cell.
+  void add(std::string name, CsvField field) {
+    header.push_back(std::move(name));
+    fields.push_back(std::move(field));
+  }
+};
+
+/// Parts that HDF5 cannot take at once are held until the end. For CSV, ranks then take the lines in rounds:
+/// each fetches the cells of its share, and makes their text with all its threads.
+class Results {
+ public:
+  /// Collective. Datasets are counted among the layout's large ones. Those in `texts` have one axis, and are
+  /// given as codes, of which a negative one is missing.
+  Results(ReadTeam team, Output& output, FileLayout layout, std::map<size_t, TextDictionary> texts = {});
+  Results(const Results&) = delete;
+  Results& operator=(const Results&) = delete;
+
+  /// `values` are in host memory.
+  void write(size_t dataset, const Box& box, const std::byte* values);
+
+  /// Collective. Only CSV asks for the table.
+  void close(const std::function<CsvTable()>& table);
+
+ private:
+  void print(const CsvTable& table);
+  /// Collective. The text of this rank's share of some lines.
+  std::vector<std::string> format(const CsvTable& table,
+                                  const std::function<Range(int rank)>& lines_of) const;
+  /// Collective.
+  TextList texts_of(size_t dataset, std::span<const std::byte> codes) const;
+
+  ReadTeam team_;
+  Output& output_;
+  std::vector<LargeDataset> datasets_;
+  std::map<size_t, TextDictionary> texts_;
+  std::optional<Hdf5Writer> writer_;
+  HeldParts held_{team_};
+};
+
+/// Appends an element as a cell of CSV, which is empty for a missing one.
+void append_element(std::string& csv, const std::byte* element, const KeyFormat& format);
 
 }  // namespace rankwise::io
