@@ -149,6 +149,17 @@ def test_a_rank_that_cannot_see_the_output_writes_through_the_root(rw, rng):
 
 
 @pytest.mark.heavy
+def test_a_tree_passes_over_empty_rows(rw, sales):
+    lines = sales.to_csv(index=False).splitlines()
+    gappy = [*lines[:9], ",,,", *lines[9:40_000], ",,,", ",,,", *lines[40_000:]]
+    plain, found = (
+        rw.everywhere("tree", "train", f"{path}:a,b", "--label", "shop", "--max-depth", 4)
+        for path in (rw.text("\n".join(each), ".csv") for each in (lines, gappy))
+    )
+    assert found.bits() == plain.bits()
+
+
+@pytest.mark.heavy
 @pytest.mark.parametrize("job", ["knn", "tree"])
 @pytest.mark.parametrize("classes", [["low", "high"], [7, 3]])
 def test_predictions_for_a_text_past_the_memory(rw, rng, job, classes):

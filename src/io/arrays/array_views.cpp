@@ -290,8 +290,13 @@ ArrayPointer without_empty_rows(ArrayPointer array, Axis axis) {
   Description description = array->description();
   std::vector<int64_t> rows(description.shape.front() - axis.empty_rows.size());
   for (int64_t row = 0; row < std::ssize(rows); ++row) rows[row] = axis.number(row) - axis.first;
+  description = along(std::move(description), 0, std::ssize(rows));
+  const auto kept_above = [&](int64_t row) { return std::ranges::lower_bound(rows, row) - rows.begin(); };
+  for (const Range shard : array->description().shards)
+    description.shards.push_back({kept_above(shard.begin), kept_above(shard.end)});
+  axis.coordinate.reset();
   description.axes.front() = std::move(axis);
-  return taken(redescribed(std::move(array), std::move(description)), 0, std::move(rows));
+  return redescribed(taken(std::move(array), 0, std::move(rows)), std::move(description));
 }
 
 ArrayPointer permuted(ArrayPointer array, const std::vector<int64_t>& order) {

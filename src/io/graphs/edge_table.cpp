@@ -117,8 +117,7 @@ class EdgeRows {
           });
           names[part - first] = std::move(tickets).finish();
         });
-    CodedTexts order = make_dictionary(team(), table_.parts(), pointers_to(names));
-    names.clear();
+    CodedTexts order = make_dictionary(team(), table_.parts(), std::move(names));
     order.texts.gather();
     for (size_t part = 0; part < own.size(); ++part) {
       const std::vector<int64_t>& place = order.codes[part];

@@ -45,8 +45,9 @@ ArrayPointer coded(DatasetTexts found, const TextCodes& known, const ReadOptions
 }
 
 TextDictionary sorted_texts(TextCodes found, const ReadOptions& options) {
-  const TextList texts = std::move(found).texts();
-  return make_dictionary(options.team, 1, {&texts}).texts;
+  std::vector<TextList> lists;
+  lists.push_back(std::move(found).texts());
+  return make_dictionary(options.team, 1, std::move(lists)).texts;
 }
 
 bool has_time_axis(const std::string& path) {

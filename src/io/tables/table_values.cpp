@@ -97,9 +97,8 @@ CodedColumns Table::parse_columns(const std::vector<int64_t>& columns,
   std::vector<CodedTexts> orders;
   for (size_t text = 0; text < of_texts.size(); ++text) {
     const auto [index, column] = of_texts[text];
-    const std::vector<TextList> lists = std::move(found[text]);
     texts[index] =
-        orders.emplace_back(make_dictionary(team_, parts(), pointers_to(lists), order_of(column))).texts;
+        orders.emplace_back(make_dictionary(team_, parts(), std::move(found[text]), order_of(column))).texts;
   }
   team_.run(parts(), [&](int64_t part) {
     for (const Range turn : (orders.empty() ? Range() : rows_of(part)).pieces(array->rows_per_turn())) {
@@ -166,7 +165,7 @@ TextDictionary Table::read_texts_alone(int64_t column) const {
     });
     lists[part] = std::move(codes).texts();
   });
-  return make_dictionary(alone, parts(), pointers_to(lists), order_of(column)).texts;
+  return make_dictionary(alone, parts(), std::move(lists), order_of(column)).texts;
 }
 
 CodedColumns Table::read_own_rows(const std::vector<int64_t>& columns,

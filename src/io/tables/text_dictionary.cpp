@@ -1,5 +1,7 @@
 #include "src/io/tables/text_dictionary.hpp"
 
+#include <malloc.h>
+
 #include <numeric>
 
 #include "src/io/tables/text_codes.hpp"
@@ -20,11 +22,10 @@ std::vector<TextList> lists_of(std::vector<std::vector<char>> messages) {
 }
 
 /// Collective.
-BooleanSpellings first_spellings(const ReadTeam& team, int64_t tasks,
-                                 const std::vector<const TextList*>& own) {
+BooleanSpellings first_spellings(const ReadTeam& team, int64_t tasks, const std::vector<TextList>& own) {
   std::vector<TextList> found(own.size());
   team.alone().run(std::ssize(own), [&](int64_t list) {
-    const TextList& texts = *own[list];
+    const TextList& texts = own[list];
     for (int64_t index = 0; index < texts.size(); ++index) {
       if (parse_boolean(texts[index])) found[list].push_back(texts[index]);
     }
@@ -73,7 +74,7 @@ CodedTexts merge_over_ranks(const ReadTeam& team, SortedTexts own) {
   World& world = *team.world;
   std::vector<std::vector<char>> messages = cut_for_owners(world, std::exchange(own.texts, {}));
   messages = world.all_to_all(messages);
-  SortedTexts range = merge_lists(team, pointers_to(lists_of(std::move(messages))));
+  SortedTexts range = merge_lists(team, lists_of(std::move(messages)));
   TextDictionary texts(world, std::move(range.texts));
   for (std::vector<int64_t>& places : range.places) {
     for (int64_t& place : places) place += texts.first_code();
@@ -136,14 +137,17 @@ std::string_view TextDictionary::operator[](int64_t code) const {
   return !is_spread() || owner_of(code) == world_->rank() ? held_->own[code - first_code()] : all()[code];
 }
 
-CodedTexts make_dictionary(const ReadTeam& team, int64_t tasks, const std::vector<const TextList*>& own,
+CodedTexts make_dictionary(const ReadTeam& team, int64_t tasks, std::vector<TextList> own,
                            const TextOrder& order) {
-  SortedTexts sorted =
-      merge_lists(team, own, order.folds_booleans ? first_spellings(team, tasks, own) : BooleanSpellings());
+  const BooleanSpellings booleans =
+      order.folds_booleans ? first_spellings(team, tasks, own) : BooleanSpellings();
+  SortedTexts sorted = merge_lists(team, std::move(own), booleans);
   CodedTexts coded = team.shares(tasks)
                          ? merge_over_ranks(team, std::move(sorted))
                          : CodedTexts{TextDictionary(std::move(sorted.texts)), std::move(sorted.places)};
-  if (coded.texts.size() <= most_unspread_texts || !order.declared.empty()) coded.texts.gather();
+  const bool is_large = coded.texts.size() > most_unspread_texts;
+  if (is_large) malloc_trim(0);  // The heap would keep the merge's many small blocks beside the job's memory.
+  if (!is_large || !order.declared.empty()) coded.texts.gather();
   if (order.declared.empty()) return coded;
 
   TextCodes declared{TextList(order.declared)};
@@ -151,12 +155,6 @@ CodedTexts make_dictionary(const ReadTeam& team, int64_t tasks, const std::vecto
   for (int64_t code = 0; code < coded.texts.size(); ++code) codes[code] = declared.add(coded.texts[code]);
   translate_codes(team, coded.codes, codes);
   return {TextDictionary(std::move(declared).texts()), std::move(coded.codes)};
-}
-
-std::vector<const TextList*> pointers_to(const std::vector<TextList>& lists) {
-  std::vector<const TextList*> pointers(lists.size());
-  std::ranges::transform(lists, pointers.begin(), [](const TextList& list) { return &list; });
-  return pointers;
 }
 
 }  // namespace rankwise::io

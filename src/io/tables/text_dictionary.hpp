@@ -57,9 +57,7 @@ struct TextOrder {
 
 /// Collective. One dictionary for the lists that the team's `tasks` have made, of which `own` are this
 /// rank's. If ranks share the tasks, a large one is spread.
-CodedTexts make_dictionary(const ReadTeam& team, int64_t tasks, const std::vector<const TextList*>& own,
+CodedTexts make_dictionary(const ReadTeam& team, int64_t tasks, std::vector<TextList> own,
                            const TextOrder& order = {});
-
-std::vector<const TextList*> pointers_to(const std::vector<TextList>& lists);
 
 }  // namespace rankwise::io

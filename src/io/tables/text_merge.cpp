@@ -49,20 +49,20 @@ std::vector<int64_t> sorted_order(const TextList& texts) {
 
 class ListMerger {
  public:
-  ListMerger(const std::vector<const TextList*>& lists, const BooleanSpellings& booleans)
-      : lists_(lists), booleans_(booleans), folds_(booleans != BooleanSpellings()) {
+  ListMerger(std::vector<TextList> lists, const BooleanSpellings& booleans)
+      : lists_(std::move(lists)), booleans_(booleans), folds_(booleans != BooleanSpellings()) {
     int64_t total = 0;
-    for (size_t list = 0; list < lists.size(); ++list) {
-      for (const Range texts : Range{0, lists[list]->size()}.pieces(texts_per_block))
+    for (size_t list = 0; list < lists_.size(); ++list) {
+      for (const Range texts : Range{0, lists_[list].size()}.pieces(texts_per_block))
         blocks_.push_back({list, texts});
-      total += lists[list]->size();
+      total += lists_[list].size();
     }
     const int64_t buckets = std::min(ceil_div(total, texts_per_bucket), most_buckets);
     std::vector<std::string_view> sample;
-    for (int64_t next = 0; const TextList* list : lists) {
-      for (; buckets > 1 && next < list->size(); next += total / (buckets * samples_per_bucket))
-        sample.push_back((*list)[next]);
-      next -= list->size();
+    for (int64_t next = 0; const TextList& list : lists_) {
+      for (; buckets > 1 && next < list.size(); next += total / (buckets * samples_per_bucket))
+        sample.push_back(list[next]);
+      next -= list.size();
     }
     splitters_ = choose_splitters(std::move(sample), buckets);
   }
@@ -79,10 +79,11 @@ class ListMerger {
       bytes += bucket.bytes();
     }
     SortedTexts sorted{{}, std::vector<std::vector<int64_t>>(lists_.size())};
+    team.run(std::ssize(lists_), [&](int64_t list) {
+      sorted.places[list] = large_vector<int64_t>(std::exchange(lists_[list], {}).size());
+    });
     sorted.texts.reserve(firsts.back(), bytes);
     for (TextList& bucket : buckets) sorted.texts.append(std::exchange(bucket, {}));
-    team.run(std::ssize(lists_),
-             [&](int64_t list) { sorted.places[list] = large_vector<int64_t>(lists_[list]->size()); });
     team.run(std::ssize(blocks_), [&](int64_t index) {
       const Block block = std::move(blocks_[index]);
       int64_t* const places = &sorted.places[block.list][block.texts.begin];
@@ -110,7 +111,7 @@ class ListMerger {
   };
 
   std::string_view text_of(const Block& block, int64_t member) const {
-    const std::string_view text = (*lists_[block.list])[block.texts.begin + member];
+    const std::string_view text = lists_[block.list][block.texts.begin + member];
     const std::optional<bool> truth = folds_ ? parse_boolean(text) : std::nullopt;
     return truth ? booleans_[*truth ? 1 : 0] : text;
   }
@@ -134,7 +135,7 @@ class ListMerger {
     constexpr int64_t ahead = 8;
     TextCodes codes;
     for (Block& block : blocks_) {
-      const TextList& list = *lists_[block.list];
+      const TextList& list = lists_[block.list];
       for (int64_t at = block.starts[bucket], end = block.starts[bucket + 1]; at < end; ++at) {
         list.prefetch_start(block.texts.begin + block.members[std::min(at + 2 * ahead, end - 1)]);
         list.prefetch_letters(block.texts.begin + block.members[std::min(at + ahead, end - 1)]);
@@ -156,7 +157,7 @@ class ListMerger {
     return sorted;
   }
 
-  const std::vector<const TextList*>& lists_;
+  std::vector<TextList> lists_;
   const BooleanSpellings& booleans_;
   bool folds_;
   std::vector<Block> blocks_;
@@ -165,9 +166,8 @@ class ListMerger {
 
 }  // namespace
 
-SortedTexts merge_lists(const ReadTeam& team, const std::vector<const TextList*>& lists,
-                        const BooleanSpellings& booleans) {
-  return ListMerger(lists, booleans).merge(team.alone());
+SortedTexts merge_lists(const ReadTeam& team, std::vector<TextList> lists, const BooleanSpellings& booleans) {
+  return ListMerger(std::move(lists), booleans).merge(team.alone());
 }
 
 std::vector<std::string_view> choose_splitters(std::vector<std::string_view> sample, int64_t parts) {

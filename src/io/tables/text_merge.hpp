@@ -17,7 +17,7 @@ struct SortedTexts {
 using BooleanSpellings = std::array<std::string, 2>;
 
 /// With the team's threads, and without its other ranks.
-SortedTexts merge_lists(const ReadTeam& team, const std::vector<const TextList*>& lists,
+SortedTexts merge_lists(const ReadTeam& team, std::vector<TextList> lists,
                         const BooleanSpellings& booleans = {});
 
 /// The texts that cut `sample` into `parts` of one size. Each starts a part.

@@ -53,8 +53,9 @@ struct TextSurvey : TextFindings {
   std::shared_ptr<KeptNumbers> numbers =
       {};  ///< The first record, and then the rows of this rank's stretches.
   /// For kept columns of text alone, and each of this rank's stretches: the texts whose codes `numbers` has.
-  /// The first record's text has the code 0.
-  std::map<int64_t, std::vector<TextList>> texts = {};
+  /// The first record's text has the code 0. The first to read a column takes them, and others parse it
+  /// again.
+  mutable std::map<int64_t, std::vector<TextList>> texts = {};
 };
 
 /// All are sorted.

@@ -69,7 +69,8 @@ class TextTable final : public Table {
     };
     for (size_t index = 0; index < wanted.size(); ++index) {
       const int64_t column = wanted[index];
-      const bool has_codes = survey_->texts.contains(column) && profile(column).numbers == 0;
+      const bool has_codes = survey_->texts.contains(column) && profile(column).numbers == 0 &&
+                             std::ranges::count(wanted, column) == 1;
       if (!keeps(column) || ((as_text[index] || has_coded_booleans(column)) && !has_codes))
         return Table::read_own_rows(wanted, as_text);
     }
@@ -84,14 +85,14 @@ class TextTable final : public Table {
       TextList first;
       if (!first_row_.empty() && !read(first_row_[column]).is_missing_text())
         first.push_back(first_row_[column]);
-      std::vector<const TextList*> lists = pointers_to(survey_->texts.at(column));
-      lists.insert(lists.begin(), &first);
+      std::vector<TextList> lists = std::move(survey_->texts.extract(column).mapped());
+      lists.insert(lists.begin(), std::move(first));
       if (as_text[index]) {
-        CodedTexts coded = make_dictionary(team_, parts(), lists, order_of(column));
+        CodedTexts coded = make_dictionary(team_, parts(), std::move(lists), order_of(column));
         features.texts[index] = std::move(coded.texts);
         picks.back().of_codes = std::move(coded.codes);
       } else {
-        for (const TextList* list : lists) picks.back().of_codes.push_back(values_of(*list));
+        for (const TextList& list : lists) picks.back().of_codes.push_back(values_of(list));
       }
     }
     const bool starts_with_first_record = !first_row_.empty() && team_.own(parts()).begin == 0;
