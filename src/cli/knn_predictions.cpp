@@ -24,7 +24,7 @@ Predictions::Predictions(const Invocation& invocation, const KnnInput& input, bo
   const io::KeyArray* const truth = input.truth ? &*input.truth : input.queries ? nullptr : &labels;
   if (classifies) {
     source_ = classes_.emplace(labels, threads).as_source();
-    if (truth != nullptr) true_classes_.emplace(logger_, threads, *classes_, *truth);
+    if (truth != nullptr) true_classes_.emplace(invocation, *classes_, *truth);
     return;
   }
   targets_ = io::read_numbers(labels, threads);
@@ -64,7 +64,7 @@ void Predictions::end_round() {
 }
 
 void Predictions::score(Json& result) const {
-  if (true_classes_) true_classes_->score(world_, result);
+  if (true_classes_) true_classes_->score(result);
   if (known_ == 0) return;
   const auto rmse = static_cast<double>(std::sqrt(squares_ / known_));
   result["rmse"] = rmse;

@@ -12,7 +12,7 @@ namespace rankwise::cli {
 
 class Predictions {
  public:
-  /// Refuses missing labels, and true labels of which none is a class.
+  /// Collective. Refuses missing labels, and true labels of which none is a class.
   Predictions(const Invocation& invocation, const KnnInput& input, bool classifies);
 
   /// They refer to this.

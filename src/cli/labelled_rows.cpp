@@ -53,6 +53,8 @@ StoredQueries open_table_of_queries(const Invocation& invocation, const io::Sour
   StoredQueries queries;
   if (invocation.arguments().has("truth")) {
     options.ignore.clear();
+    options.of_keys =
+        io::Holding::all_rows;  // For another file, whose ranks' rows are not those of the queries.
     queries.truth = open_named(invocation, "truth", source, [&](const io::Source& named, bool is_own) {
       return is_own ? table.claim(named.selection)
                     : io::open_keys(named, options, invocation.logger(), false);

@@ -125,7 +125,7 @@ void run_tree_predict(Invocation& invocation) {
   if (operands.size() != 2) throw wrong_usage("tree predict takes a model and a source; see --help");
   const auto row_choice = RowChoice::read(arguments);
   io::ReadOptions options = read_options(invocation);
-  options.of_values = io::Holding::own_rows;
+  options.of_values = options.of_keys = io::Holding::own_rows;
 
   const auto reading = invocation.world().timings().during(Phase::read);
   const io::Model model = io::read_model(invocation.input(operands.front()));
@@ -141,8 +141,7 @@ void run_tree_predict(Invocation& invocation) {
   invocation.output().expect_bytes(8 * static_cast<double>(rows.shape[0]) * static_cast<double>(classes + 1));
 
   std::optional<TrueClasses> truth;
-  if (queries.labels)
-    truth.emplace(invocation.logger(), invocation.threads(), io::Classes(model.classes), *queries.labels);
+  if (queries.labels) truth.emplace(invocation, io::Classes(model.classes), *queries.labels);
 
   io::ArraySource source(*queries.points, invocation.team());
   PredictOutput output(invocation, model, rows, truth ? &*truth : nullptr);
@@ -159,9 +158,8 @@ void run_tree_predict(Invocation& invocation) {
   output.close();
   Json result{{"rows", rows.shape[0]}};
   // The matrix of very many classes is made only if it is asked for.
-  if (truth && truth->score(invocation.world(), result) &&
-      (arguments.has("report") || classes <= most_classes_shown)) {
-    const std::vector<std::vector<int64_t>> counts = truth->confusion(invocation.world());
+  if (truth && truth->score(result) && (arguments.has("report") || classes <= most_classes_shown)) {
+    const std::vector<std::vector<int64_t>> counts = truth->confusion();
     if (arguments.has("report")) result["confusion"] = counts;
     if (classes <= most_classes_shown && invocation.world().is_root())
       show_confusion(invocation.logger(), counts, model.classes);

@@ -168,6 +168,8 @@ def test_predictions_for_a_text_past_the_memory(rw, rng, job, classes):
     x = rng.integers(0, 1000, rows) + 0.25
     expected = pd.Series(np.where(x > 500, classes[1], classes[0]))
     truth = rng.choice(classes, rows)
+    stranger = 120_000
+    truth[stranger] = 9
     lines = pd.DataFrame({"x": x, "y": 0, "c": truth}).to_csv(index=False).splitlines()
     gaps = [3, 4, 75_000, rows - 2]
     for row in gaps:
@@ -184,7 +186,9 @@ def test_predictions_for_a_text_past_the_memory(rw, rng, job, classes):
     stored = rw.everywhere(*words, also=("--memory", "1M"))
     np.testing.assert_array_equal(np.delete(stored["prediction"], gaps), expected.drop(gaps))
     assert stored.result["correct"] == (expected == truth).drop(gaps).sum()
+    assert f"row {stranger}: the true label '9' is no class" in rw.once(*words, ranks=3).stderr
     if job == "tree":
+        gaps.append(stranger)
         assert (
             stored.result["confusion"]
             == pd.crosstab(np.delete(truth, gaps), expected.drop(gaps)).values.tolist()

@@ -15,11 +15,11 @@ namespace {
 
 /// Calls `visit(row, number)` for the labels that are not missing. A long double holds every element exactly.
 template <class Visit>
-void for_each_label(Array& array, int threads, Visit visit) {
+void for_each_label(Array& array, Range rows, int threads, Visit visit) {
   constexpr int64_t labels_at_once = 1 << 22;
   const KeyFormat format = array.description().key_format();
   StorageTypes::visit(format.storage_type(), [&]<class Storage>(Storage) {
-    for (const Box& part : split(whole(array.description().shape), labels_at_once)) {
+    for (const Box& part : split({rows}, labels_at_once)) {
       int64_t row = part.front().begin;
       for (const Storage bits : read_values<Storage>(array, part, threads)) {
         long double number = format.number(bits);
@@ -35,14 +35,15 @@ void for_each_label(Array& array, int threads, Visit visit) {
 template <class T>
 std::vector<T> different_labels(Array& array, int threads) {
   std::unordered_set<T> found;
-  for_each_label(array, threads, [&](int64_t row, long double number) {
-    if (std::is_integral_v<T> && number >= 0x1p63L)
-      throw bad_input("{}, row {}: the label is past the largest int64", array.description().label, row);
-    found.insert(static_cast<T>(number + 0));  // -0 is the class 0
-    if (std::ssize(found) > limits::classes)
-      throw bad_input("{} has more than {} classes, the limit; are these the labels?",
-                      array.description().label, limits::classes);
-  });
+  for_each_label(
+      array, {0, array.description().shape.front()}, threads, [&](int64_t row, long double number) {
+        if (std::is_integral_v<T> && number >= 0x1p63L)
+          throw bad_input("{}, row {}: the label is past the largest int64", array.description().label, row);
+        found.insert(static_cast<T>(number + 0));  // -0 is the class 0
+        if (std::ssize(found) > limits::classes)
+          throw bad_input("{} has more than {} classes, the limit; are these the labels?",
+                          array.description().label, limits::classes);
+      });
   std::vector<T> sorted(found.begin(), found.end());
   std::ranges::sort(sorted);
   return sorted;
@@ -103,7 +104,7 @@ Classes::Classes(const KeyArray& labels, int threads) {
   } else {
     names_ = different_labels<double>(*labels.array, threads);
   }
-  of_rows_ = find(labels, threads);
+  of_rows_ = finder(labels, threads)({0, description.shape.front()});
   if (const auto missing = std::ranges::find(of_rows_, unlabelled); missing != of_rows_.end()) {
     throw bad_input("{}, row {}: the label is missing; fill it in or drop the row", description.label,
                     description.axes.front().number(missing - of_rows_.begin()));
@@ -115,20 +116,23 @@ std::unique_ptr<rankwise::Source> Classes::as_source() const {
       std::ssize(of_rows_), [this](int64_t row) { return static_cast<int32_t>(of_rows_[row]); });
 }
 
-std::vector<int64_t> Classes::find(const KeyArray& labels, int threads) const {
-  std::vector<int64_t> classes(labels.array->description().shape.front(), unlabelled);
-  std::visit(
-      [&](const auto& names) {
-        const ClassIndex index(names);
+Classes::Finder Classes::finder(const KeyArray& labels, int threads) const {
+  return std::visit(
+      [&](const auto& names) -> Finder {
+        ClassIndex index(names);
         std::vector<int64_t> of_texts;
         for (int64_t code = 0; labels.texts && code < labels.texts->size(); ++code)
           of_texts.push_back(index.of_text(std::string((*labels.texts)[code])));
-        for_each_label(*labels.array, threads, [&](int64_t row, long double number) {
-          classes[row] = labels.texts ? of_texts[static_cast<int64_t>(number)] : index.of_number(number);
-        });
+        return [&labels, threads, index = std::move(index), of_texts = std::move(of_texts)](Range rows) {
+          std::vector<int64_t> classes(rows.size(), unlabelled);
+          for_each_label(*labels.array, rows, threads, [&](int64_t row, long double number) {
+            classes[row - rows.begin] =
+                labels.texts ? of_texts[static_cast<int64_t>(number)] : index.of_number(number);
+          });
+          return classes;
+        };
       },
       names_);
-  return classes;
 }
 
 Column Classes::name(const std::vector<int64_t>& classes) const {
@@ -167,7 +171,7 @@ std::vector<double> read_numbers(const KeyArray& labels, int threads) {
                     description.label, description.axes.front().number(row), excerpt(text));
   };
   std::vector<double> numbers(description.shape.front(), std::nan(""));
-  for_each_label(*labels.array, threads, [&](int64_t row, long double number) {
+  for_each_label(*labels.array, {0, std::ssize(numbers)}, threads, [&](int64_t row, long double number) {
     numbers[row] = labels.texts ? number_of(row, (*labels.texts)[static_cast<int64_t>(number)])
                                 : static_cast<double>(number);
   });

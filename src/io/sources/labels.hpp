@@ -1,4 +1,4 @@
-// The class or the number that belongs to each row. All of them are held in host memory.
+// The class or the number that belongs to each row.
 #pragma once
 
 #include "src/io/sources/key_arrays.hpp"
@@ -11,7 +11,7 @@ class Classes {
   static constexpr int64_t unlabelled = -1;
   static constexpr int64_t no_class = -2;
 
-  /// Refuses a missing label.
+  /// Holds the class of every row. Refuses a missing label.
   Classes(const KeyArray& labels, int threads);
   /// Without rows.
   explicit Classes(Column names) : names_(std::move(names)) {}
@@ -22,8 +22,10 @@ class Classes {
   /// The class of each row, for a job. It refers to this.
   std::unique_ptr<rankwise::Source> as_source() const;
 
-  /// The class of each of some other labels, or one of the constants above.
-  std::vector<int64_t> find(const KeyArray& labels, int threads) const;
+  /// Gives the class of each of some rows of other labels, or one of the constants above. It refers to
+  /// `labels`.
+  using Finder = std::function<std::vector<int64_t>(Range rows)>;
+  Finder finder(const KeyArray& labels, int threads) const;
 
   /// The name of each class in a list. `unlabelled` becomes a missing value.
   Column name(const std::vector<int64_t>& classes) const;
