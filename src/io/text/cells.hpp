@@ -150,14 +150,16 @@ class CellReader {
     // For each first letter, a bit for each length that a number, a boolean or a gap can have.
     static constexpr auto lengths = [] {
       std::array<uint16_t, 256> of_letter{};
-      for (const uint8_t letter : std::string_view("+,-.0123456789nN\xE2")) of_letter[letter] = 0xFFFF;
-      for (const std::string_view word : {"inf", "Inf", "infinity", "Infinity", "true", "True", "false",
-                                          "False", "?", "#N/A", "\\N", "<NA>"})
+      for (const uint8_t letter : std::string_view("+,-.0123456789\xE2")) of_letter[letter] = 0xFFFF;
+      for (const std::string_view word :
+           {"inf", "Inf", "infinity", "Infinity", "true", "True", "false", "False", "?", "#N/A", "\\N",
+            "<NA>", "NA", "NaN", "nan", "NULL", "null"})
         of_letter[static_cast<uint8_t>(word.front())] |= 1U << word.size();
       return of_letter;
     }();
     return !text.empty() &&
-           (lengths[static_cast<uint8_t>(text.front())] >> std::min<size_t>(text.size(), 15) & 1) == 0;
+           (lengths[static_cast<uint8_t>(text.front())] >> std::min<size_t>(text.size(), 15) & 1) == 0 &&
+           (text.back() != ')' || (text.front() | 0x20) != 'n');  // as in "nan(ind)"
   }
 
   Cell read_rare(std::string_view text) const;

@@ -38,8 +38,15 @@ class TextList {
   }
 
   /// A text is two loads away. The second follows the first after a while.
-  void prefetch_start(int64_t index) const { __builtin_prefetch(starts_.data() + index); }
-  void prefetch_letters(int64_t index) const { __builtin_prefetch(letters_.data() + starts_[index]); }
+  [[gnu::always_inline]] void prefetch_start(int64_t index) const {
+    __builtin_prefetch(starts_.data() + index);
+    __builtin_prefetch(starts_.data() + index + 1);
+  }
+  [[gnu::always_inline]] void prefetch_letters(int64_t index) const {
+    __builtin_prefetch(letters_.data() + starts_[index]);
+    __builtin_prefetch(letters_.data() +
+                       std::min(starts_[index] + 31, bytes()));  // A comparison loads so many.
+  }
 
   void reserve(int64_t texts, int64_t bytes) {
     starts_.reserve(texts + 1);

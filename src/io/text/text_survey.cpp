@@ -18,7 +18,7 @@ bool is_same_cell(std::string_view a, std::string_view b) {
 double number_or_nan(const Cell& cell) { return cell.has_value() ? cell.real : missing_value<double>(); }
 
 bool says_total(std::string_view cell) {
-  if (cell.size() < 5 || ((cell[2] | 0x20) != 't' && cell.size() != 11)) return false;
+  if (cell.size() < 5 || (cell[cell.size() == 11 ? 8 : 2] | 0x20) != 't') return false;
   constexpr std::array<std::string_view, 4> words{"total", "total:", "totals", "grand total"};
   return std::ranges::any_of(words, [&](std::string_view word) {
     return std::ranges::equal(cell, word, [](char letter, char small) { return (letter | 0x20) == small; });
