@@ -50,7 +50,7 @@ std::vector<int64_t> sorted_order(const TextList& texts) {
 class ListMerger {
  public:
   ListMerger(std::vector<TextList> lists, const BooleanSpellings& booleans)
-      : lists_(std::move(lists)), booleans_(booleans), folds_(booleans != BooleanSpellings()) {
+      : lists_(std::move(lists)), booleans_(booleans), folds_(!booleans[0].empty() || !booleans[1].empty()) {
     int64_t total = 0;
     for (size_t list = 0; list < lists_.size(); ++list) {
       for (const Range texts : Range{0, lists_[list].size()}.pieces(texts_per_block))
