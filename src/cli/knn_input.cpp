@@ -76,7 +76,7 @@ KnnInput KnnInput::open(Invocation& invocation, const std::string& label_option)
   }
 
   options.ignore.clear();
-  options.of_values = options.of_keys = io::Holding::all_if_they_fit;       // Every rank reads every query.
+  options.of_values = io::Holding::own_rows;
   if (io::kind_of(source) == io::SourceKind::text) options.header.reset();  // It speaks of the data.
   LabelledRows queries = open_queries(invocation, *query_source, options, data.schema);
   queries.skip_empty_rows(invocation.logger());

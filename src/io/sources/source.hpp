@@ -60,8 +60,7 @@ enum class KeyType {
 /// Which rows of a table's columns a rank has at hand, once they are parsed.
 enum class Holding {
   all_rows,
-  own_rows,        ///< Those that it has parsed. Reading others parses them again.
-  all_if_they_fit  ///< The first within the memory for parsed values, and else the second.
+  own_rows  ///< Those that it has parsed. Reading others parses them again.
 };
 
 struct ReadOptions {

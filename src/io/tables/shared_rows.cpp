@@ -30,9 +30,11 @@ class SharedRows final : public Array {
       if (!team.own(table_->parts()).contains(part) && !table_->rows_of(part).within(box[0]).empty())
         parts.push_back(part);
     }
-    parse_missing(parts);
+    for (const auto& [index, texts] : texts_) codes_.try_emplace(index, texts.all());
     team.alone().run(std::ssize(parts), [&](int64_t index) {
       const int64_t part = parts[index];
+      if (others_[part].data() == nullptr)
+        others_[part] = description().type.is_integer() ? parse<int64_t>(part) : parse<double>(part);
       copy_overlap(to, box, others_[part].data(), {table_->rows_of(part), {0, std::ssize(columns_)}},
                    cell_bytes);
       others_[part].page_out();
@@ -43,22 +45,6 @@ class SharedRows final : public Array {
   static constexpr int64_t cell_bytes = 8;
   /// So many are parsed between two times that spilled pages are let go.
   static constexpr int64_t cells_per_turn = 1 << 17;
-
-  /// Threads that would be idle take the parts that follow, which are likely to be read next.
-  void parse_missing(std::vector<int64_t> parts) {
-    const ReadTeam& team = table_->team();
-    std::erase_if(parts, [&](int64_t part) { return others_[part].data() != nullptr; });
-    if (parts.empty()) return;
-    for (int64_t next = parts.back() + 1; next < table_->parts() && std::ssize(parts) < team.threads;
-         ++next) {
-      if (!team.own(table_->parts()).contains(next) && others_[next].data() == nullptr) parts.push_back(next);
-    }
-    for (const auto& [index, texts] : texts_) codes_.try_emplace(index, texts.all());
-    team.alone().run(std::ssize(parts), [&](int64_t index) {
-      const int64_t part = parts[index];
-      others_[part] = description().type.is_integer() ? parse<int64_t>(part) : parse<double>(part);
-    });
-  }
 
   template <class T>
   SpillBuffer parse(int64_t part) const {
@@ -81,7 +67,6 @@ class SharedRows final : public Array {
         }
       }
     });
-    parsed.page_out();
     return parsed;
   }
 

@@ -120,12 +120,9 @@ ArrayPointer with_empty_rows(const Table& table, ArrayPointer array) {
 }
 
 void Table::share_rows(CodedColumns& own, const std::vector<int64_t>& columns, Holding holding) const {
-  const Array::Description& description = own.array->description();
-  if (description.shards.empty()) return;
-  const bool fits = volume(description.shape) <= team_.kept_bytes / description.type.bytes;
-  own.array = holding == Holding::all_rows || (holding == Holding::all_if_they_fit && fits)
-                  ? with_all_rows(*this, *own.array)
-                  : with_own_rows(*this, std::move(own.array), columns, own.texts);
+  if (own.array->description().shards.empty()) return;
+  own.array = holding == Holding::all_rows ? with_all_rows(*this, *own.array)
+                                           : with_own_rows(*this, std::move(own.array), columns, own.texts);
 }
 
 Features Table::read_columns(const std::vector<int64_t>& columns, const std::vector<bool>& as_text,
