@@ -96,10 +96,17 @@ struct SetVertexAside : Contraction {
   int64_t first_place;
   Link* links;
   int32_t* places;
-  int32_t* next_names;
+  Survivors survivors;
 
   RANKWISE_PORTABLE void operator()(int64_t vertex) const {
-    if (!is_chosen(vertex)) return void(next_names[next_number(vertex)] = graph.names[vertex]);
+    if (!is_chosen(vertex)) {
+      bool is_touched = false;
+      for (int64_t link = graph.starts[vertex]; !is_touched && link < graph.starts[vertex + 1]; ++link)
+        is_touched = is_chosen(graph.links[link].other);
+      survivors.names[next_number(vertex)] = graph.names[vertex];
+      survivors.are_touched[next_number(vertex)] = is_touched ? 1 : 0;
+      return;
+    }
     const auto place = static_cast<int32_t>(first_place + before[2 * vertex]);
     places[graph.names[vertex]] = place;
     for (int64_t index = 0; index < graph.degree(vertex); ++index) {
@@ -274,10 +281,10 @@ ChosenLevel choose_level(Device& device, const LinkLists& graph) {
 ChosenLevel choose_all(Device& device, const LinkLists& graph) { return choose_by(device, graph, nullptr); }
 
 void set_level_aside(Stream& stream, const LinkLists& graph, const ChosenLevel& level, int64_t first_place,
-                     Link* links, int32_t* places, int32_t* next_names) {
+                     Link* links, int32_t* places, Survivors survivors) {
   for_each_index(
       stream, graph.vertices,
-      SetVertexAside{{graph, level.before.span().address()}, first_place, links, places, next_names});
+      SetVertexAside{{graph, level.before.span().address()}, first_place, links, places, survivors});
 }
 
 Buffer<Link> add_shortcuts(Device& device, const LinkLists& graph, const ChosenLevel& level, Range owners,

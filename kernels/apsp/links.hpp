@@ -41,10 +41,16 @@ ChosenLevel choose_level(Device& device, const LinkLists& graph);
 /// All vertices, as the core is taken.
 ChosenLevel choose_all(Device& device, const LinkLists& graph);
 
+/// For each vertex that stays.
+struct Survivors {
+  int32_t* names;
+  uint8_t* are_touched;  ///< Whether a neighbour is in the level.
+};
+
 /// Copies the level's links, with places from `first_place` on for their owners and names for their other
-/// ends. `places` is by name, and `next_names` gets those of the vertices that stay.
+/// ends. `places` is by name.
 void set_level_aside(Stream& stream, const LinkLists& graph, const ChosenLevel& level, int64_t first_place,
-                     Link* links, int32_t* places, int32_t* next_names);
+                     Link* links, int32_t* places, Survivors survivors);
 
 inline constexpr int64_t bytes_per_offer = 37 + sizeof(Link);
 

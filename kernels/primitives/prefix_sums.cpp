@@ -1,5 +1,8 @@
 #include "kernels/primitives/prefix_sums.hpp"
 
+#include <numeric>
+#include <span>
+
 #include "build_info.hpp"
 #include "kernels/runtime/buffer.hpp"
 #include "kernels/runtime/tasks.hpp"
@@ -14,6 +17,20 @@ int64_t rows_per_band(const Stream& stream, Matrix<uint32_t> cells) {
   return 512;
 }
 
+/// A lone column keeps its sum in a register.
+void sum_column_band(const Bands& bands, int64_t band) {
+  const Range rows = Range{0, bands.rows}.shifted(band * bands.rows).within({0, bands.cells.rows()});
+  uint32_t* const cells = bands.cells.address();
+  if (rows.end == bands.cells.rows()) cells[rows.end - 1] = 0;
+  const uint32_t start = bands.starts != nullptr ? bands.starts[band] : 0;
+  if (bands.totals != nullptr) {
+    bands.totals[band] = std::reduce(cells + rows.begin, cells + rows.end, start);
+    return;
+  }
+  uint32_t sum = start;
+  for (uint32_t& cell : std::span(cells + rows.begin, rows.size())) sum += std::exchange(cell, sum);
+}
+
 void sum_bands(Stream& stream, const Bands& bands) {
   if constexpr (built_with_cuda) {
     if (stream.on_gpu()) return gpu::sum_bands(stream, bands);
@@ -21,6 +38,7 @@ void sum_bands(Stream& stream, const Bands& bands) {
   const Matrix<uint32_t> cells = bands.cells;
   const int64_t columns = cells.columns();
   for_each_task(stream, bands.count, cells.rows() * columns, [&](int64_t band) {
+    if (columns == 1) return sum_column_band(bands, band);
     std::vector<uint32_t> sums(columns);
     if (bands.starts != nullptr) std::copy_n(bands.starts + band * columns, columns, sums.begin());
     for (int64_t row = band * bands.rows; row < std::min((band + 1) * bands.rows, cells.rows()); ++row) {

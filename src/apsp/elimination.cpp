@@ -111,15 +111,18 @@ class Eliminator {
     find_starts(context_.stream(), links_.span(), starts_.span());
   }
 
-  void set_aside(const ChosenLevel& level) {
+  /// Returns whether each vertex that stays had a neighbour in the level.
+  Buffer<uint8_t> set_aside(const ChosenLevel& level) {
     Buffer<int32_t> names(device_, vertices() - level.vertices);
+    Buffer<uint8_t> are_touched(device_, names.span().size());
     set_level_aside(context_.stream(), lists(), level, next_place(),
                     set_aside_.emplace_back(device_, level.links).span().address(), places_.span().address(),
-                    names.span().address());
+                    {names.span().address(), are_touched.span().address()});
     links_set_aside_ += level.links;
     levels_.push_back(Range{0, level.vertices}.shifted(next_place()));
     names_ = std::move(names);
     links_ = {};
+    return are_touched;
   }
 
   /// Each rank finds the new links of some vertices, and judges them once it has all.
@@ -130,7 +133,7 @@ class Eliminator {
     const Range owners =
         is_shared ? Partition(vertices(), world.size()).share(world.rank()) : Range{0, vertices()};
     Buffer<Link> found = add_shortcuts(device_, lists(), level, owners, graph_.longest);
-    set_aside(level);
+    const Buffer<uint8_t> are_touched = set_aside(level);
     Range own{0, found.span().size()};
     RowExchange to_all;
     if (is_shared) {
@@ -142,7 +145,7 @@ class Eliminator {
     }
     take_links(std::move(found));
     const Buffer<uint8_t> marks(device_, links());
-    mark_needless_edges(stream, lists(), own, marks.span().address());
+    mark_needless_edges(stream, lists(), are_touched.span().address(), own, marks.span().address());
     if (is_shared) context_.transport.all_gather(stream, marks.span().as<std::byte>(), to_all.received);
     take_links(drop_marked_edges(device_, links_.span(), marks.span().address()));
   }
