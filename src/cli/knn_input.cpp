@@ -30,6 +30,7 @@ KnnInput KnnInput::open(Invocation& invocation, const std::string& label_option)
                       operands.size());
   const auto row_choice = RowChoice::read(arguments);
   io::ReadOptions options = read_options(invocation);
+  options.of_values = io::Holding::own_rows;
   const auto phase = invocation.world().timings().during(Phase::read);
 
   KnnInput input;
@@ -76,7 +77,6 @@ KnnInput KnnInput::open(Invocation& invocation, const std::string& label_option)
   }
 
   options.ignore.clear();
-  options.of_values = io::Holding::own_rows;
   if (io::kind_of(source) == io::SourceKind::text) options.header.reset();  // It speaks of the data.
   LabelledRows queries = open_queries(invocation, *query_source, options, data.schema);
   queries.skip_empty_rows(invocation.logger());

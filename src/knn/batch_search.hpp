@@ -15,9 +15,7 @@ struct SearchSetting {
   SearchErrors* errors;  ///< In device memory. Each rank notes the flaws of its own shard and queries.
 
   double largest() const { return largest_coordinate(problem.metric, problem.width); }
-  Range own_shard() const {
-    return Partition(problem.rows.size(), context.world.size()).share(context.world.rank());
-  }
+  Range own_shard() const { return problem.shard(context.world.rank(), context.world.size()); }
 };
 
 struct Batch {

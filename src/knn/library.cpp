@@ -11,6 +11,18 @@
 namespace rankwise {
 namespace {
 
+class BorrowedArray final : public Array {
+ public:
+  explicit BorrowedArray(Array& array) : Array(array.description()), array_(array) {}
+
+  void read(const Box& box, std::byte* to, int threads) override { array_.read(box, to, threads); }
+  bool copy_on_device(const Box& box, std::byte* to) override { return array_.copy_on_device(box, to); }
+  std::byte* find_on_device(const Box& box) override { return array_.find_on_device(box); }
+
+ private:
+  Array& array_;
+};
+
 /// Collective. A copy of this rank's even share of a view, as kernels take it. It lies on the device, unless
 /// it comes from the host and would crowd a GPU.
 ArrayPointer copy_own_share(Session& session, InputArray points) {
@@ -83,12 +95,13 @@ struct NeighborIndex::State {
     return asked;
   }
 
-  /// Without an array if any rank can read any of the points.
   InputArray points_as_queries(Session& held) const {
-    InputArray asked{nullptr, points.own_rows, points.location};
-    if (!points.description().is_confined) return asked;
-    asked.array = std::make_unique<PatchArray>(held.context().stream(), points.description(),
-                                               static_cast<const PatchArray&>(*points.array).patches());
+    const Array::Description& all = points.description();
+    InputArray asked{std::make_unique<BorrowedArray>(*points.array), points.own_rows, points.location};
+    if (all.is_confined) {
+      asked.array = std::make_unique<PatchArray>(held.context().stream(), all,
+                                                 static_cast<const PatchArray&>(*points.array).patches());
+    }
     return asked;
   }
 
@@ -105,7 +118,6 @@ struct NeighborIndex::State {
     knn::ArrayPoints data(stager, *points.array);
     std::optional<knn::ArrayPoints> asked;
     const auto open = [&](const std::vector<Range>& own) {
-      if (!queries.array) return asked.emplace(stager, *points.array).source();
       std::vector<Box> boxes;
       for (const Range some : own) {
         if (!some.empty()) boxes.push_back(queries.box_of(some));
@@ -122,7 +134,7 @@ struct NeighborIndex::State {
       });
     } else if (plan) {
       // A sink may count on the order of the queries.
-      const bool keeps_shards = sink == nullptr && queries.array && !queries.description().shards.empty();
+      const bool keeps_shards = sink == nullptr && !queries.description().shards.empty();
       const auto schedule =
           keeps_shards
               ? knn::Schedule::by_shards(queries.description().shards, plan->queries_at_once)

@@ -1,5 +1,6 @@
 #include "src/knn/neighbours.hpp"
 
+#include "comm/partition.hpp"
 #include "src/knn/batch_search.hpp"
 
 namespace rankwise::knn {

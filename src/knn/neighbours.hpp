@@ -4,7 +4,6 @@
 
 #include <functional>
 
-#include "comm/partition.hpp"
 #include "src/core/base/context.hpp"
 #include "src/knn/plan.hpp"
 

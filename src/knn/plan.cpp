@@ -1,5 +1,6 @@
 #include "src/knn/plan.hpp"
 
+#include "comm/partition.hpp"
 #include "kernels/knn/tree.hpp"
 #include "kernels/runtime/error.hpp"
 #include "src/core/base/logger.hpp"
@@ -37,7 +38,7 @@ struct BatchCost {
 
 /// None if trees over all of a rank's points do not fit beside a fair number of queries.
 std::optional<Plan> plan_regions(const Problem& problem, int ranks, int64_t memory) {
-  const int64_t shard_rows = ceil_div(problem.rows.size(), ranks);
+  const int64_t shard_rows = problem.longest_shard(ranks);
   const int64_t row_bytes = problem.width * problem.data_type.bytes;
   const int64_t numbered_row = ranks == 1 ? 0 : row_bytes + 8;
   const int64_t region_rows = ranks == 1 ? shard_rows : shard_rows + shard_rows / 4 + 64;
@@ -67,6 +68,13 @@ std::optional<Plan> plan_regions(const Problem& problem, int ranks, int64_t memo
               .most_guests = even_share + even_share / 2 + spare_guests};
 }
 
+bool are_nearly_even(const std::vector<Range>& shards) {
+  return std::ranges::all_of(shards, [&](Range rows) {
+    const int64_t even = shards.back().end / std::ssize(shards);
+    return !rows.empty() && std::abs(rows.size() - even) <= even / 8;
+  });
+}
+
 Metric kernel_metric(DistanceMetric metric) {
   switch (metric) {
     case DistanceMetric::manhattan: return Metric::manhattan;
@@ -90,7 +98,8 @@ Problem Problem::of(const Array::Description& data, const Array::Description* qu
                         .data_type = data.type,
                         .queries = asked.shape[0],
                         .query_type = coordinate_type(asked),
-                        .is_self_join = queries == nullptr};
+                        .is_self_join = queries == nullptr,
+                        .shards = are_nearly_even(data.shards) ? data.shards : std::vector<Range>()};
   if (k > problem.rows.size() - (problem.is_self_join ? 1 : 0)) {
     throw bad_input("{} are asked for, but {} has only {}{}", counted(k, "neighbour"), data.label,
                     counted(problem.rows.size(), "row"),
@@ -98,6 +107,14 @@ Problem Problem::of(const Array::Description& data, const Array::Description* qu
         Remedy{"k", "lower {}"};
   }
   return problem;
+}
+
+Range Problem::shard(int rank, int ranks) const {
+  return shards.empty() ? Partition(rows.size(), ranks).share(rank) : shards[rank];
+}
+
+int64_t Problem::longest_shard(int ranks) const {
+  return shards.empty() ? ceil_div(rows.size(), ranks) : std::ranges::max(shards, {}, &Range::size).size();
 }
 
 double Problem::core_seconds() const {
@@ -121,7 +138,7 @@ Plan Plan::make(const Problem& problem, int ranks, int64_t memory) {
   const SearchShape shape = problem.shape();
   const BatchCost batch_bytes(problem, ranks);
   const int64_t row_bytes = problem.width * problem.data_type.bytes;
-  const int64_t shard_rows = ceil_div(problem.rows.size(), ranks);
+  const int64_t shard_rows = problem.longest_shard(ranks);
   const int64_t shard_bytes = shard_rows * row_bytes;
   const int64_t plain_workspace = least_workspace(choose_method(shape, 1, 0), shape);
   if (const int64_t least = batch_bytes(1) + row_bytes + plain_workspace; least > memory) {

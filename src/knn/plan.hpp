@@ -16,10 +16,16 @@ struct Problem {
   int64_t queries = 0;
   ElementType query_type;
   bool is_self_join = false;
+  /// The rows that each rank has at hand, if those are nearly even shares.
+  std::vector<Range> shards = {};
 
   /// Without `queries`, each row of the data is one. Refuses more neighbours than there are rows.
   static Problem of(const Array::Description& data, const Array::Description* queries, DistanceMetric metric,
                     int64_t k);
+
+  /// Counted from the first of `rows`.
+  Range shard(int rank, int ranks) const;
+  int64_t longest_shard(int ranks) const;
 
   /// A row finds itself too, and is dropped at the end.
   int64_t list_length() const { return k + (is_self_join ? 1 : 0); }

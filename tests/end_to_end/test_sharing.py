@@ -4,6 +4,7 @@ import gzip
 
 import numpy as np
 import pytest
+from scipy.spatial import KDTree
 from test_faults import run_on_disk
 
 ALL_STATS = ("--stats", "count,min,max,argmin,argmax,sum,mean")
@@ -85,6 +86,8 @@ def test_ranks_keep_their_own_rows_of_text(rw, rng, form):
     np.testing.assert_array_equal(rw.once("sort", f"{path}:1,2", ranks=5)["sorted"], np.sort(table, 0))
     model = rw.everywhere("tree", "train", f"{path}:1,2", "--label", 0, "--max-depth", 3)
     rw.everywhere("tree", "predict", model.path, f"{path}:1,2", also=tight)
+    near = rw.everywhere("knn", f"{path}:1,2", "-k", 2, "--label", 0, "--metric", "chebyshev")
+    np.testing.assert_array_equal(near["distances"], KDTree(table).query(table, 3, p=np.inf)[0][:, 1:])
 
 
 @pytest.mark.heavy
@@ -157,7 +160,10 @@ def test_one_row_among_stretches_of_comments(rw):
 
 
 @pytest.mark.heavy
-@pytest.mark.parametrize("job", ["percentile", "by group", "sort", "group", "knn", "tree", "dense", "sparse"])
+@pytest.mark.parametrize(
+    "job",
+    ["percentile", "by group", "sort", "group", "knn", "wide knn", "tree", "deep tree", "dense", "sparse"],
+)
 def test_more_memory_or_ranks_never_hurt(rw, rng, job):
     table = rw.array(rng.normal(size=(12_000, 5)).astype("f4"))
     keys = rw.array(rng.integers(0, 5000 if job == "group" else 3, 12_000))
@@ -168,9 +174,11 @@ def test_more_memory_or_ranks_never_hurt(rw, rng, job):
         "sort": ("sort", table, "--indices"),
         "group": ("group", table, "--by", keys, "--stats", "mean"),
         "knn": ("knn", table, "-k", 20, "--rows", "0:900"),
+        "wide knn": ("knn", table, "-k", 5, "--rows", "0:900", "--metric", "cosine"),
+        "deep tree": ("tree", "train", table, "--label", keys, "--rows", "0:3000"),
         "tree": ("tree", "train", table, "--label", keys, "--max-depth", 6),
     }.get(job) or ("apsp", rw.dimacs(300, arcs), "--method", job)
-    sizes = np.sort(np.geomspace(2**13, 2**22, 6) * rng.uniform(0.7, 1.4, 6)).astype(int)
+    sizes = np.sort(np.geomspace(2**13, 2**23, 6) * rng.uniform(0.7, 1.4, 6)).astype(int)
 
     def status(size, ranks):
         return rw.raw(
