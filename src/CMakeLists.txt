@@ -16,6 +16,7 @@ add_layer(core/base
   core/base/machine.cpp
   core/base/missing_cells.cpp
   core/base/spill_buffer.cpp
+  core/base/spill_log.cpp
   core/base/widening.cpp)
 target_link_libraries(rankwise_base PUBLIC rankwise_comm)
 
@@ -37,8 +38,7 @@ add_layer(core
   core/selection/percentiles.cpp
   core/selection/places.cpp
   core/selection/splitting.cpp
-  core/slab_plan.cpp
-  core/spill_log.cpp)
+  core/slab_plan.cpp)
 target_link_libraries(rankwise_core PUBLIC rankwise_base)
 
 add_layer(apsp

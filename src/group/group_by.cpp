@@ -2,7 +2,7 @@
 
 #include <fmt/ranges.h>
 
-#include "src/core/spill_log.hpp"
+#include "src/core/base/spill_log.hpp"
 #include "src/group/spilled_groups.hpp"
 
 namespace rankwise::group {

@@ -48,8 +48,10 @@ Groups find_groups(const JobContext& context, const TableKind& kind, const Shard
   // Ranks that held their tables longer would each end up with most groups.
   const int64_t most_unsent =
       std::min(context.device.memory_limit() / parts_of_memory, 2 * usual_batch_bytes(context.device));
-  // Every row may bring a new group.
-  const int64_t safe_rows = context.device.memory_limit() / parts_of_memory / kind.least_slot_bytes() + 1;
+  // Every row may bring a new group. A GPU's memory is its own, so there larger steps take it from nobody.
+  const int64_t step_bytes =
+      context.device.is_gpu() ? context.device.memory_limit() / parts_of_memory : most_unsent / 2;
+  const int64_t safe_rows = step_bytes / kind.least_slot_bytes() + 1;
   KeyRangeOwner owner(context, kind, shard.key_type, shard.rows);
   std::optional<PartialTable> partial;
   int64_t without_key = 0;

@@ -2,7 +2,7 @@
 // time.
 #pragma once
 
-#include "src/core/spill_log.hpp"
+#include "src/core/base/spill_log.hpp"
 #include "src/group/accumulator.hpp"
 
 namespace rankwise::group {

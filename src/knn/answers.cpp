@@ -61,16 +61,21 @@ AnswerWriter::AnswerWriter(const JobContext& context, const Problem& problem, co
   results.open(datasets);
 }
 
+int64_t AnswerWriter::queries_per_round() const {
+  return ceil_div(values_at_once, problem_.k + probabilities_);
+}
+
 void AnswerWriter::write(const Found& found) {
   const bool stays_on_device = results_.location() == Location::gpu && !known_.predicts();
-  const std::vector<Range> pieces = found.queries.pieces(
-      stays_on_device ? problem_.queries : ceil_div(values_at_once, problem_.k + probabilities_));
-  if (!results_.needs_order()) {
+  const std::vector<Range> pieces =
+      found.queries.pieces(stays_on_device ? problem_.queries : queries_per_round());
+  World& world = context_.world;
+  const std::vector<int64_t> counts =
+      results_.needs_order() ? world.all_gather(std::ssize(pieces)) : std::vector<int64_t>{0};
+  if (std::ranges::max(counts) <= 1) {
     for (const Range queries : pieces) write_piece(found, queries);
     return results_.end_round();
   }
-  World& world = context_.world;
-  const std::vector<int64_t> counts = world.all_gather(std::ssize(pieces));
   for (int rank = 0; rank < world.size(); ++rank) {
     for (int64_t index = 0; index < counts[rank]; ++index) {
       if (rank == world.rank()) write_piece(found, pieces[index]);

@@ -25,6 +25,9 @@ class AnswerWriter {
   AnswerWriter(const JobContext& context, const Problem& problem, const Known& known,
                const SearchOptions& options, ResultWriter& results, Range own_queries);
 
+  /// So many of a rank go in one round. A sink that needs order has the ranks take turns with more.
+  int64_t queries_per_round() const;
+
   /// Collective.
   void write(const Found& found);
 

@@ -114,6 +114,8 @@ struct NeighborIndex::State {
 
     ResultWriter results(held, sink, queries.location);
     knn::AnswerWriter writer(job, problem, known, options, results, queries.own_rows);
+    if (plan && results.needs_order() && job.world.size() > 1 && plan->has_cheap_batches())
+      plan->queries_at_once = std::min(plan->queries_at_once, job.world.size() * writer.queries_per_round());
     DeviceStager stager(job);
     knn::ArrayPoints data(stager, *points.array);
     std::optional<knn::ArrayPoints> asked;

@@ -49,6 +49,10 @@ struct Plan {
   bool keeps_trees = false;
   int64_t most_guests = 0;  ///< The queries that a region then takes at once.
 
+  /// Whether a batch neither reads the shard again nor builds a tree.
+  bool has_cheap_batches() const {
+    return rows_at_once == shard_rows && (method != Method::tree || keeps_trees);
+  }
   int64_t most_visits() const { return most_guests / 2; }
 
   /// Refuses a problem that cannot fit `memory`.

@@ -3,24 +3,11 @@
 
 namespace rankwise::io {
 
-std::byte* HeldParts::allocate(int64_t bytes) {
-  constexpr int64_t least_buffer_bytes = 1 << 20;
-  constexpr int64_t least_room = 16 << 20;  // A small result needs no scratch file.
-  if (!buffers_.empty()) buffers_.back().page_out();
-  bytes = round_up(bytes, int64_t{sizeof(int64_t)});
-  if (buffers_.empty() || bytes > free_.size()) {
-    free_ = {0, std::max({bytes, least_buffer_bytes, total_bytes_ / 4})};
-    buffers_.emplace_back(free_.end, std::max(team_.kept_bytes, least_room) - total_bytes_, team_.scratch);
-    total_bytes_ += free_.end;
-  }
-  return buffers_.back().data() + std::exchange(free_.begin, free_.begin + bytes);
-}
-
 void HeldParts::add(size_t dataset, const Box& box, const std::byte* cells) {
   Dataset& into = datasets_[dataset];
   const int64_t bytes = volume(box) * into.element_bytes;
   if (bytes == 0) return;
-  std::byte* const place = allocate(bytes);
+  std::byte* const place = log_.append(bytes);
   std::copy_n(cells, bytes, place);
   Box last = box;
   for (Range& along : last) along.begin = along.end - 1;
@@ -56,7 +43,7 @@ std::vector<std::vector<std::byte>> HeldParts::fetch(
   for (int rank = 0; rank < world.size(); ++rank) {
     for (int64_t index = 0; const Run& run : wanted_by(rank)) pack(run, index++, messages[rank]);
   }
-  for (const SpillBuffer& buffer : buffers_) buffer.page_out();
+  log_.page_out();
   if (world.size() > 1) messages = world.all_to_all(messages);
 
   const std::vector<Run> runs = wanted_by(world.rank());

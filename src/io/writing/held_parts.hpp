@@ -2,7 +2,7 @@
 #pragma once
 
 #include "src/core/base/box.hpp"
-#include "src/core/base/spill_buffer.hpp"
+#include "src/core/base/spill_log.hpp"
 #include "src/io/sources/read_team.hpp"
 
 namespace rankwise::io {
@@ -10,7 +10,8 @@ namespace rankwise::io {
 /// They wait in host memory, and past the team's limit in scratch files.
 class HeldParts {
  public:
-  explicit HeldParts(const ReadTeam& team) : team_(team) {}
+  explicit HeldParts(const ReadTeam& team)
+      : team_(team), log_(std::max(team.kept_bytes, least_room), team.scratch) {}
 
   /// Datasets are counted in the order in which they are declared.
   void declare(Shape shape, int64_t element_bytes) { datasets_.push_back({std::move(shape), element_bytes}); }
@@ -38,15 +39,15 @@ class HeldParts {
     std::vector<Part> parts = {};
   };
 
-  std::byte* allocate(int64_t bytes);
+  /// A small result needs no scratch file.
+  static constexpr int64_t least_room = 16 << 20;
+
   /// Appends what this rank has of a run.
   void pack(const Run& run, int64_t index, std::vector<std::byte>& message) const;
 
   const ReadTeam& team_;
   std::vector<Dataset> datasets_;
-  std::vector<SpillBuffer> buffers_;
-  int64_t total_bytes_ = 0;
-  Range free_;  ///< Of the last buffer.
+  SpillLog log_;
 };
 
 }  // namespace rankwise::io

@@ -1,4 +1,4 @@
-// Blocks of bytes that wait outside the device's memory: on the host of a GPU, and then in scratch files.
+// Blocks of bytes that wait in host memory, and past a limit in scratch files.
 #pragma once
 
 #include "src/core/base/context.hpp"
@@ -8,8 +8,10 @@ namespace rankwise {
 
 class SpillLog {
  public:
+  /// What passes `room` bytes goes to files in `folder`.
+  SpillLog(int64_t room, std::string folder) : folder_(std::move(folder)), room_(room) {}
   explicit SpillLog(const JobContext& context)
-      : folder_(context.scratch_folder), room_(context.host_room_bytes) {}
+      : SpillLog(context.host_room_bytes, std::string(context.scratch_folder)) {}
 
   /// To be filled in. It is aligned for any element, and stays where it is.
   std::byte* append(int64_t bytes);

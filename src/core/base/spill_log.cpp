@@ -1,4 +1,4 @@
-#include "src/core/spill_log.hpp"
+#include "src/core/base/spill_log.hpp"
 
 namespace rankwise {
 
