@@ -45,12 +45,11 @@ Groups list_groups(World& world, Accumulator table, int64_t without_key) {
 Groups find_groups(const JobContext& context, const TableKind& kind, const Shard& shard) {
   World& world = context.world;
   const Device::Unplanned unplanned(context.device, name_of_table(kind));
+  const int64_t room = context.device.memory_limit() / parts_of_memory;
   // Ranks that held their tables longer would each end up with most groups.
-  const int64_t most_unsent =
-      std::min(context.device.memory_limit() / parts_of_memory, 2 * usual_batch_bytes(context.device));
-  // Every row may bring a new group. A GPU's memory is its own, so there larger steps take it from nobody.
-  const int64_t step_bytes =
-      context.device.is_gpu() ? context.device.memory_limit() / parts_of_memory : most_unsent / 2;
+  const int64_t most_unsent = std::min(room, 2 * usual_batch_bytes(context.device));
+  // Every row may bring a new group. CPU ranks share their host's memory, and so take smaller steps.
+  const int64_t step_bytes = context.device.is_gpu() ? room : most_unsent / 2;
   const int64_t safe_rows = step_bytes / kind.least_slot_bytes() + 1;
   KeyRangeOwner owner(context, kind, shard.key_type, shard.rows);
   std::optional<PartialTable> partial;
@@ -88,7 +87,7 @@ Groups find_groups(const JobContext& context, const TableKind& kind, const Shard
     if (!is_full && has_more) continue;
     std::optional<Accumulator> table(std::move(partial->table));
     partial.reset();
-    owner.receive(std::move(table), most_unsent);
+    owner.receive(std::move(table), room);
   }
   return list_groups(world, std::move(owner.table), without_key);
 }

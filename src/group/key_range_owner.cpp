@@ -1,5 +1,7 @@
 #include "src/group/key_range_owner.hpp"
 
+#include <malloc.h>
+
 #include "kernels/percentile/passes.hpp"
 #include "src/core/selection/places.hpp"
 
@@ -99,6 +101,8 @@ void KeyRangeOwner::trade(const Offer& offer, Range steps) {
         RowExchange{sent, received}.run(context_, packed.fields()[field], incoming->fields()[field]);
     }
   }
+  // The heap would keep the pages of the tables that are gone, beside those that this one grows into.
+  if (!context_.device.is_gpu() && keys.span().size_bytes() > 1 << 20) malloc_trim(0);
   table.merge(keys.span(), incoming->states(), received);
 }
 
