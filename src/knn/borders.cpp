@@ -61,8 +61,9 @@ Borders::Borders(const JobContext& context, Points shard, double largest) : rank
       context.world.all_gather_joined(context.stream().download(own.block().bytes().as<double>()));
 
   Cutter cutter{sample, width, std::vector<Border>(ranks_ - 1), {}};
-  for (int side = 0; side < 2 * ranks_; ++side)
-    cutter.boxes.insert(cutter.boxes.end(), width, side % 2 == 0 ? -HUGE_VAL : HUGE_VAL);
+  for (int rank = 0; rank < ranks_; ++rank) {
+    for (const double side : {-HUGE_VAL, HUGE_VAL}) cutter.boxes.insert(cutter.boxes.end(), width, side);
+  }
   std::vector<int64_t> rows(sample.size() / width);
   std::iota(rows.begin(), rows.end(), 0);
   cutter.cut({0, ranks_}, rows);

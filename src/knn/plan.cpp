@@ -90,16 +90,16 @@ Metric kernel_metric(DistanceMetric metric) {
 Problem Problem::of(const Array::Description& data, const Array::Description* queries, DistanceMetric metric,
                     int64_t k) {
   const Array::Description& asked = queries != nullptr ? *queries : data;
-  const Problem problem{.metric = kernel_metric(metric),
-                        .takes_roots = metric == DistanceMetric::euclidean,
-                        .k = k,
-                        .width = data.shape[1],
-                        .rows = Range{0, data.shape[0]}.shifted(data.axes.front().first),
-                        .data_type = data.type,
-                        .queries = asked.shape[0],
-                        .query_type = coordinate_type(asked),
-                        .is_self_join = queries == nullptr,
-                        .shards = are_nearly_even(data.shards) ? data.shards : std::vector<Range>()};
+  Problem problem{.metric = kernel_metric(metric),
+                  .takes_roots = metric == DistanceMetric::euclidean,
+                  .k = k,
+                  .width = data.shape[1],
+                  .rows = Range{0, data.shape[0]}.shifted(data.axes.front().first),
+                  .data_type = data.type,
+                  .queries = asked.shape[0],
+                  .query_type = coordinate_type(asked),
+                  .is_self_join = queries == nullptr,
+                  .shards = are_nearly_even(data.shards) ? data.shards : std::vector<Range>()};
   if (k > problem.rows.size() - (problem.is_self_join ? 1 : 0)) {
     throw bad_input("{} are asked for, but {} has only {}{}", counted(k, "neighbour"), data.label,
                     counted(problem.rows.size(), "row"),
