@@ -18,6 +18,9 @@ constexpr int64_t most_samples = 1 << 17;
 constexpr int64_t rows_per_sample = 32;
 // Every rank gets the whole sample, which is kept to this part of one rank's rows.
 constexpr int64_t rows_per_shared_sample = 256;
+// Every rank gets so few keys, and searches them sooner than all would agree on each further step.
+constexpr int64_t most_gathered_bytes = 256 << 10;
+constexpr int64_t most_gathered_bytes_on_gpus = 32 << 20;
 constexpr int64_t least_allowance = int64_t{8} << 20;
 // Keeping more than this part of the keys on the strength of a sample costs more than a second pass.
 constexpr double most_kept_on_a_guess = 0.2;
@@ -113,6 +116,9 @@ class Search {
   Found run() {
     const int64_t affordable = std::min(budget_.samples, keys_per_column(budget_.bytes / 2));
     if (rows_ <= std::max(affordable, fewest_samples)) return select_in_sample(1, wanted_);
+    const int64_t small_bytes = context_.device.is_gpu() ? most_gathered_bytes_on_gpus : most_gathered_bytes;
+    if (is_shared(context_, share_) && rows_ <= keys_per_column(std::min(budget_.bytes / 4, small_bytes)))
+      return finish_alone();
 
     auto [splitting, capacity] = first_splitting(
         ceil_div(rows_, std::max(std::min(affordable, rows_ / rows_per_sample), fewest_samples)));
@@ -159,11 +165,11 @@ class Search {
   }
 
   /// With a stride of 1 the sample is the columns themselves.
-  Found select_in_sample(int64_t stride, const HostTargets& wanted) const {
+  BlockBuffer gather_sample(int64_t stride) const {
     std::vector<Range> parts;
     for (const int64_t rows : rows_of_rank_)
       parts.push_back(Range{0, rows / stride}.shifted(parts.empty() ? 0 : parts.back().end));
-    const BlockBuffer buffer(context_.device, key_, parts.back().end, share_.columns);
+    BlockBuffer buffer(context_.device, key_, parts.back().end, share_.columns);
     const Block& sample = buffer.block();
     const Block own = sample.slice(parts[parts.size() > 1 ? context_.world.rank() : 0]);
     for (const Range batch : share_.batches) {
@@ -177,9 +183,26 @@ class Search {
       context_.world.agree();
       context_.transport.all_gather(context_.stream(), sample.bytes(), parts);
     }
-    const Columns columns{sample.bytes().address(), share_.format.of_keys(share_.format.can_be_missing()), 1,
-                          sample.rows(), share_.columns};
-    return select_to_host(context_, columns, wanted, budget_.bytes - sample.bytes().size());
+    return buffer;
+  }
+
+  Columns columns_of(const Block& sample) const {
+    return {sample.bytes().address(), share_.format.of_keys(share_.format.can_be_missing()), 1, sample.rows(),
+            share_.columns};
+  }
+
+  Found select_in_sample(int64_t stride, const HostTargets& wanted) const {
+    const BlockBuffer sample = gather_sample(stride);
+    return select_to_host(context_, columns_of(sample.block()), wanted,
+                          budget_.bytes - sample.block().bytes().size());
+  }
+
+  Found finish_alone() const {
+    if (rows_ <= longest_column) return select_in_sample(1, wanted_);
+    const BlockBuffer keys = gather_sample(1);
+    const LocalColumns all = LocalColumns::in_memory(columns_of(keys.block()), false);
+    return Search(context_, all, wanted_, quantiles_, {budget_.bytes - keys.block().bytes().size()}, {rows_})
+        .run();
   }
 
   /// Brackets that nearly always hold the places, with the room that their keys need, if that is little.
