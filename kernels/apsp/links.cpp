@@ -62,21 +62,27 @@ struct RateVertex {
   }
 };
 
+struct LevelTotals {
+  uint64_t shortcuts;
+  uint64_t highest_degree;
+};
+
 /// Without `priorities`, all are chosen.
 struct ChooseVertex {
   LinkLists graph;
   const uint64_t* priorities;
   uint32_t* counts;
-  int64_t* shortcuts;
+  LevelTotals* totals;
 
   RANKWISE_PORTABLE void operator()(int64_t vertex) const {
     bool is_chosen = true;
-    const int64_t degree = graph.degree(vertex);
+    const uint64_t degree = graph.degree(vertex);
     if (priorities != nullptr) {
       is_chosen = priorities[vertex] >> 48 < most_shortcuts;
       for (int64_t link = graph.starts[vertex]; is_chosen && link < graph.starts[vertex + 1]; ++link)
         is_chosen = priorities[vertex] < priorities[graph.links[link].other];
-      if (is_chosen && degree > 1) atomic_add(*shortcuts, degree * (degree - 1));
+      if (is_chosen && degree > 1) atomic_add(totals->shortcuts, degree * (degree - 1));
+      if (degree > atomic_peek(totals->highest_degree)) atomic_max(totals->highest_degree, degree);
     }
     counts[2 * vertex] = is_chosen ? 1 : 0;
     counts[2 * vertex + 1] = is_chosen ? degree : 0;
@@ -257,13 +263,16 @@ struct WriteEdgeStart {
 
 ChosenLevel choose_by(Device& device, const LinkLists& graph, const uint64_t* priorities) {
   Buffer<uint32_t> counts(device, 2 * (graph.vertices + 1));
-  const Buffer<int64_t> shortcuts(device, 1);
-  device.stream().zero(shortcuts.span().as<std::byte>());
+  const Buffer<LevelTotals> on_device(device, 1);
+  device.stream().zero(on_device.span().as<std::byte>());
   for_each_index(device.stream(), graph.vertices,
-                 ChooseVertex{graph, priorities, counts.span().address(), shortcuts.span().address()});
-  const std::vector<uint32_t> totals = sum_up(device, counts, 2);
-  return {std::move(counts), totals[0], totals[1],
-          graph.links.size() - int64_t{2} * totals[1] + device.stream().download(shortcuts.span()).front()};
+                 ChooseVertex{graph, priorities, counts.span().address(), on_device.span().address()});
+  const std::vector<uint32_t> chosen = sum_up(device, counts, 2);
+  const LevelTotals totals = device.stream().download(on_device.span()).front();
+  const int64_t offers = graph.links.size() - int64_t{2} * chosen[1] + static_cast<int64_t>(totals.shortcuts);
+  const auto degree = static_cast<int64_t>(totals.highest_degree);
+  return {std::move(counts), chosen[0], chosen[1], offers,
+          std::min(offers, degree * std::min<int64_t>(degree, most_links))};
 }
 
 }  // namespace
@@ -287,8 +296,8 @@ void set_level_aside(Stream& stream, const LinkLists& graph, const ChosenLevel& 
       SetVertexAside{{graph, level.before.span().address()}, first_place, links, places, survivors});
 }
 
-Buffer<Link> add_shortcuts(Device& device, const LinkLists& graph, const ChosenLevel& level, Range owners,
-                           uint64_t longest) {
+std::optional<Buffer<Link>> add_shortcuts(Device& device, const LinkLists& graph, const ChosenLevel& level,
+                                          Range owners, uint64_t longest, int64_t most_offers) {
   Stream& stream = device.stream();
   const auto start_of = [&](int64_t vertex) -> int64_t {
     return vertex == 0                ? 0
@@ -303,6 +312,7 @@ Buffer<Link> add_shortcuts(Device& device, const LinkLists& graph, const ChosenL
   Buffer<uint32_t> places(device, own.size() + 1);
   for_each_index(stream, own.size(), CountOffers{offers, places.span().address()});
   const int64_t count = sum_up(device, places, 1).front();
+  if (count > most_offers) return std::nullopt;
   const BlockBuffer words(device, type_of<uint64_t>, 4, count);
   BlockPair keys{words.block().slice({0, 1}), words.block().slice({1, 2})};
   BlockPair ways{words.block().slice({2, 3}), words.block().slice({3, 4})};

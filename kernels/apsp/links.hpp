@@ -1,6 +1,8 @@
 // The steps that take one level of vertices out of a graph, and that turn all levels into lists for sweeps.
 #pragma once
 
+#include <optional>
+
 #include "kernels/apsp/adjacency.hpp"
 #include "kernels/apsp/distance.hpp"
 #include "kernels/runtime/buffer.hpp"
@@ -34,7 +36,8 @@ struct ChosenLevel {
   Buffer<uint32_t> before;  ///< [vertex, and the end][chosen vertices, their links]
   int64_t vertices;
   int64_t links;
-  int64_t offers;  ///< The other vertices' links to each other, and their shortcuts, with repeats.
+  int64_t offers;       ///< The other vertices' links to each other, and their shortcuts, with repeats.
+  int64_t most_offers;  ///< No one vertex has more.
 };
 
 ChosenLevel choose_level(Device& device, const LinkLists& graph);
@@ -52,11 +55,13 @@ struct Survivors {
 void set_level_aside(Stream& stream, const LinkLists& graph, const ChosenLevel& level, int64_t first_place,
                      Link* links, int32_t* places, Survivors survivors);
 
-inline constexpr int64_t bytes_per_offer = 37 + sizeof(Link);
+/// For sorting it.
+inline constexpr int64_t bytes_per_offer = 37;
 
-/// The links that some `owners` have once the level is out. A shortcut longer than `longest` is no edge.
-Buffer<Link> add_shortcuts(Device& device, const LinkLists& graph, const ChosenLevel& level, Range owners,
-                           uint64_t longest);
+/// The links that some `owners` have once the level is out. A shortcut longer than `longest` is no edge. None
+/// if the owners have more than `most_offers`.
+std::optional<Buffer<Link>> add_shortcuts(Device& device, const LinkLists& graph, const ChosenLevel& level,
+                                          Range owners, uint64_t longest, int64_t most_offers);
 
 /// Without the edges that `mark_needless_edges` has marked, and without links that then have none.
 Buffer<Link> drop_marked_edges(Device& device, Span<const Link> links, const uint8_t* marks);

@@ -7,6 +7,10 @@
 namespace rankwise::knn {
 namespace {
 
+RANKWISE_PORTABLE double sound_or_zero(double coordinate, double largest) {
+  return fabs(coordinate) <= largest ? coordinate : 0;
+}
+
 struct SamplePoint {
   Points points;
   double largest;
@@ -17,7 +21,7 @@ struct SamplePoint {
     const int64_t end = (index + 1) * points.rows / sample.rows();
     const int64_t row = begin + static_cast<int64_t>(random_bits(0, index) % (end - begin));
     for (int64_t axis = 0; axis < points.width; ++axis)
-      sample(index, axis) = fabs(points(row, axis)) <= largest ? points(row, axis) : 0;
+      sample(index, axis) = sound_or_zero(points(row, axis), largest);
   }
 };
 
@@ -34,7 +38,9 @@ struct KeyByRegion {
     for (int end = regions.count; end - begin > 1;) {
       const int middle = (begin + end) / 2;
       const Border border = regions.borders[middle - 1];
-      (Position{points(row, border.axis), hash} < border.position ? end : begin) = middle;
+      (Position{sound_or_zero(points(row, border.axis), regions.largest), hash} < border.position ? end
+                                                                                                  : begin) =
+          middle;
     }
     keys[row] = begin;
     rows[row] = row;

@@ -27,6 +27,7 @@ struct Regions {
   int count;
   const Border* borders;
   const double* boxes;  ///< [region][low, high][axis]
+  double largest;       ///< A flawed coordinate counts as 0, as it does in the sample.
 };
 
 /// Widens a row from each of as many even stretches as `sample` has rows. Flawed coordinates become 0.

@@ -4,6 +4,7 @@
 
 #include "comm/partition.hpp"
 #include "kernels/apsp/detours.hpp"
+#include "kernels/primitives/sort.hpp"
 #include "src/apsp/depth.hpp"
 #include "src/core/row_exchange.hpp"
 
@@ -17,7 +18,13 @@ constexpr double sources_per_detour = 12;
 // The launches for a level take a GPU as long as so many links do.
 constexpr int64_t links_for_launches = 50'000;
 constexpr int64_t fewest_shared_links = 1 << 14;
+// With little memory, a level's offers are sorted in up to about so many parts.
+constexpr int64_t most_parts = 32;
 constexpr int64_t most_links = std::numeric_limits<int32_t>::max();
+
+void tell_of_shortage(const Logger& logger, int64_t core) {
+  logger.notice(fmt::format("elimination stops at {} vertices for lack of memory, which may be slow", core));
+}
 
 std::vector<int32_t> numbers_below(int64_t end) {
   std::vector<int32_t> numbers(end);
@@ -43,16 +50,26 @@ std::vector<Link> links_of(const EdgeLists& out, const EdgeLists& into) {
   return links;
 }
 
-/// Whether there is room to hold `held` links and to find `offers` more, and then to list them all for
-/// sweeps.
-bool fits(const SparseGraph& graph, int64_t room, int64_t held, int64_t offers) {
-  constexpr int64_t link_bytes = sizeof(Link);
-  constexpr int64_t bytes_per_vertex = 48;
-  const int64_t for_a_level = held * (link_bytes + 4) + offers * (bytes_per_offer + 1);
-  const int64_t for_the_lists =
-      (held + offers) * std::max(2 * link_bytes, link_bytes + 9 + 2 * DeviceLists::edge_bytes(graph.type()));
-  return held + offers <= most_links &&
-         graph.out.vertices() * bytes_per_vertex + (1 << 17) + std::max(for_a_level, for_the_lists) <= room;
+constexpr int64_t link_bytes = sizeof(Link);
+
+/// What is left of `room` for links.
+int64_t room_for_links(const SparseGraph& graph, int64_t room) {
+  constexpr int64_t bytes_per_vertex = 36;
+  return room - graph.out.vertices() * bytes_per_vertex - 2 * sort_scratch_bytes(0);
+}
+
+/// Whether so many links can be held twice, and be made into lists for sweeps.
+bool can_finish(const SparseGraph& graph, int64_t room, int64_t links) {
+  const int64_t each = link_bytes + std::max(link_bytes + 6, 9 + 2 * DeviceLists::edge_bytes(graph.type()));
+  return links <= most_links && links * each <= room_for_links(graph, room);
+}
+
+/// Empties the parts as it goes.
+void concatenate(Stream& stream, std::vector<Buffer<Link>> parts, Link* to) {
+  for (Buffer<Link>& part : parts) {
+    stream.copy(to, part.span().address(), part.span().size_bytes());
+    to += std::exchange(part, {}).span().size();
+  }
 }
 
 class Eliminator {
@@ -80,11 +97,16 @@ class Eliminator {
                sources_per_detour *
                    static_cast<double>(links() + (device_.is_gpu() ? links_for_launches : 0));
       };
-      if (level.vertices <= vertices() / thinnest_level ||
-          !fits(graph_, room, links_set_aside_ + level.links + links(), level.offers) ||
-          (!repays(2) && !repays(depth())))
+      if (level.vertices <= vertices() / thinnest_level || (!repays(2) && !repays(depth()))) break;
+      const int64_t set_aside = links_set_aside_ + level.links;
+      const int64_t held_bytes = (set_aside + level.offers + links()) * link_bytes + links() * 5;
+      const int64_t offers_at_once = (room_for_links(graph_, room) - held_bytes) / bytes_per_offer;
+      if (!can_finish(graph_, room, set_aside + level.offers) ||
+          offers_at_once < std::max(level.most_offers, level.offers / most_parts)) {
+        tell_of_shortage(context_.logger, vertices());
         break;
-      eliminate(level);
+      }
+      eliminate(level, offers_at_once);
 
       fewest_links = std::min(fewest_links, links());
       if (4 * links() <= 5 * fewest_links) continue;
@@ -125,28 +147,43 @@ class Eliminator {
     return are_touched;
   }
 
+  std::vector<Buffer<Link>> find_links(const ChosenLevel& level, Range owners, int64_t offers_at_once) const {
+    std::vector<Buffer<Link>> parts;
+    for (int64_t step = owners.size(); !owners.empty();) {
+      const Range some = Range{0, step}.shifted(owners.begin).within(owners);
+      if (auto found = add_shortcuts(device_, lists(), level, some, graph_.longest, offers_at_once)) {
+        parts.push_back(std::move(*found));
+        owners.begin = some.end;
+        step *= 2;
+      } else {
+        step = ceil_div(some.size(), 4);
+      }
+    }
+    return parts;
+  }
+
   /// Each rank finds the new links of some vertices, and judges them once it has all.
-  void eliminate(const ChosenLevel& level) {
+  void eliminate(const ChosenLevel& level, int64_t offers_at_once) {
     World& world = context_.world;
     Stream& stream = context_.stream();
     const bool is_shared = world.size() > 1 && links() >= fewest_shared_links;
     const Range owners =
         is_shared ? Partition(vertices(), world.size()).share(world.rank()) : Range{0, vertices()};
-    Buffer<Link> found = add_shortcuts(device_, lists(), level, owners, graph_.longest);
+    std::vector<Buffer<Link>> parts = find_links(level, owners, offers_at_once);
     const Buffer<uint8_t> are_touched = set_aside(level);
-    Range own{0, found.span().size()};
-    RowExchange to_all;
-    if (is_shared) {
-      to_all = {std::vector(world.size(), own), ranges_of_sizes(world.all_gather(own.size()))};
-      Buffer<Link> all(device_, to_all.received.back().end);
-      to_all.run(context_, as_rows(found), as_rows(all));
-      found = std::move(all);
-      own = to_all.received[world.rank()];
-    }
+    int64_t count = 0;
+    for (const Buffer<Link>& part : parts) count += part.span().size();
+    const std::vector<Range> shares =
+        ranges_of_sizes(is_shared ? world.all_gather(count) : std::vector{count});
+    const Range own = shares[is_shared ? world.rank() : 0];
+    Buffer<Link> found(device_, shares.back().end);
+    concatenate(stream, std::move(parts), found.slice(own).address());
+    if (is_shared)
+      RowExchange{std::vector(world.size(), own), shares}.run(context_, as_rows(found), as_rows(found));
     take_links(std::move(found));
     const Buffer<uint8_t> marks(device_, links());
     mark_needless_edges(stream, lists(), are_touched.span().address(), own, marks.span().address());
-    if (is_shared) context_.transport.all_gather(stream, marks.span().as<std::byte>(), to_all.received);
+    if (is_shared) context_.transport.all_gather(stream, marks.span().as<std::byte>(), shares);
     take_links(drop_marked_edges(device_, links_.span(), marks.span().address()));
   }
 
@@ -167,10 +204,7 @@ class Eliminator {
     const Range core = levels_.back();
     levels_.pop_back();
     const Buffer<Link> all(device_, links_set_aside_);
-    for (Link* next = all.span().address(); const Buffer<Link>& some : std::exchange(set_aside_, {})) {
-      context_.stream().copy(next, some.span().address(), some.span().size_bytes());
-      next += some.span().size();
-    }
+    concatenate(context_.stream(), std::move(set_aside_), all.span().address());
     const HierarchyLists made(device_, all.span(), core.begin);
     const auto side = [&](int index) {
       DeviceLists edges(device_, core.end, made.edges()[index], graph_.type());
@@ -206,11 +240,12 @@ Hierarchy eliminate(const JobContext& context, const SparseGraph& graph, int64_t
   std::optional<Eliminator> eliminator;
   {
     const EdgeLists into = graph.out.reversed();
-    if (fits(graph, room, graph.out.edges(), 0)) {
+    if (can_finish(graph, room, graph.out.edges())) {
       const std::vector<Link> links = links_of(graph.out, into);
-      if (fits(graph, room, std::ssize(links), 0)) eliminator.emplace(context, graph, links);
+      if (can_finish(graph, room, std::ssize(links))) eliminator.emplace(context, graph, links);
     }
     if (!eliminator) {
+      tell_of_shortage(context.logger, vertices);
       return {{context.device, numbers_below(vertices)},
               {},
               {0, vertices},

@@ -53,7 +53,8 @@ struct Cutter {
 
 }  // namespace
 
-Borders::Borders(const JobContext& context, Points shard, double largest) : ranks_(context.world.size()) {
+Borders::Borders(const JobContext& context, Points shard, double largest)
+    : ranks_(context.world.size()), largest_(largest) {
   const int64_t width = shard.width;
   const Lists<double> own(context.device, sampled_rows(ranks_, shard.rows), width);
   sample_points(context.stream(), shard, largest, own.all());

@@ -14,10 +14,11 @@ class Borders {
   /// What it takes of the device at the most.
   static int64_t bytes(int ranks, int64_t shard_rows, int64_t width);
 
-  Regions regions() const { return {ranks_, borders_.span().address(), boxes_.span().address()}; }
+  Regions regions() const { return {ranks_, borders_.span().address(), boxes_.span().address(), largest_}; }
 
  private:
   int ranks_;
+  double largest_;
   Buffer<Border> borders_;
   Buffer<double> boxes_;
 };

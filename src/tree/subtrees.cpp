@@ -134,12 +134,16 @@ std::optional<Subtrees> Subtrees::plan(const JobContext& context, const Problem&
   std::vector<int> owners = assign_owners(open, ranks);
   if (owners.empty()) return std::nullopt;
   const int64_t longest = std::ranges::max(rows_of_ranks(open, owners, ranks));
-  const int64_t needed =
-      2 *
-      std::max(Attributes::bytes(longest, problem.columns(), problem.type),
-               Attributes::bytes(level.positions, problem.own_columns(context.world).size(), problem.type));
-  if (std::ranges::min(context.world.all_gather(context.device.memory_left() - needed)) < 0)
-    return std::nullopt;
+  const int64_t own_bytes =
+      Attributes::bytes(problem.rows, problem.own_columns(context.world).size(), problem.type);
+  const int64_t for_trading =
+      2 * std::max(own_bytes, Attributes::bytes(longest, problem.columns(), problem.type));
+  // Joining must not fail where one rank would not. It holds the tree, a rank's forest and a level's records.
+  const int64_t node_bytes = int64_t{sizeof(Node)} + 8 * (problem.classes + 2);
+  const int128 most_nodes_held = (3 * level.positions + 2 * longest) / problem.rules.min_samples_leaf;
+  const int64_t left = context.device.memory_left();
+  const bool fits = for_trading <= left && most_nodes_held * node_bytes <= left + own_bytes / 2;
+  if (std::ranges::min(context.world.all_gather(fits ? 1 : 0)) == 0) return std::nullopt;
   return Subtrees(context, problem, std::move(open), std::move(owners));
 }
 

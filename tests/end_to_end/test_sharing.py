@@ -193,6 +193,45 @@ def test_more_memory_or_ranks_never_hurt(rw, rng, job):
     )
 
 
+def test_a_wide_tree_needs_no_more_memory_on_more_ranks(rw, rng):
+    cells, labels = rw.array(rng.integers(0, 60, (5000, 2))), rw.array(rng.integers(0, 100, 5000))
+    words = ("tree", "train", cells, "--label", labels, "--algorithm", "id3", "--device", "cpu")
+    alone = rw.once(*words)
+    for ranks in (2, 3):
+        assert (
+            rw.once(*words, "--memory", alone.report["peak_bytes"] * 11 // 10, ranks=ranks).bits()
+            == alone.bits()
+        )
+
+
+def test_elimination_goes_in_parts_within_little_memory(rw, rng):
+    side = 70
+    pairs = [(v, v + step) for v in range(side * side - side) for step in (1, side)]
+    arcs = [(u, v, int(w)) for (u, v), w in zip(pairs, rng.integers(1, 99, len(pairs)))]
+    words = (
+        "apsp",
+        rw.dimacs(side * side, arcs),
+        "--undirected",
+        "--summary",
+        "--sources",
+        "1-400",
+        "--method",
+        "sparse",
+    )
+    ample = rw.once(*words, "--device", "cpu", "--threads", 1)
+    for ranks in (1, 3):
+        tight = rw.once(*words, "--device", "cpu", "--threads", 1, "--memory", "2400K", ranks=ranks)
+        assert tight.bits() == ample.bits() and "slow" not in tight.stderr
+    assert "lack of memory" in rw.once(*words, "--device", "cpu", "--threads", 1, "--memory", "1950K").stderr
+
+
+def test_missing_points_are_named_though_they_would_crowd_a_region(rw, rng):
+    points = np.where(np.arange(40_000)[:, None] % 10 == 0, rng.normal(size=(40_000, 2)), np.nan)
+    rw.refuses(
+        3, "knn", rw.array(points), "-k", 2, "--memory", "2600K", naming=["row 1:", "missing"], ranks=(3,)
+    )
+
+
 def spilling_job(rw):
     chunked = rw.array(np.zeros((300, 2000), "f4"), chunks=(1, 2000), compression="gzip")
     return ("percentile", chunked, "-p", 50, "--memory", "500K", "--device", "cpu", "-o", "out.h5")

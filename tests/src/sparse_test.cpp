@@ -150,7 +150,8 @@ TEST_P(EliminationOnRanks, HubsAndLittleRoomChangeNoDistance) {
     }
   }
   const Graph graph{"hubs", {vertices}, std::move(list)};
-  for (const int64_t room : {1 << 20, 3 << 20, 32 << 20}) check(graph, Search::sweeps, 3, 10'000'000, room);
+  for (const int64_t room : {1 << 20, 2 << 20, 3 << 20, 32 << 20})
+    check(graph, Search::sweeps, 3, 10'000'000, room);
 }
 
 INSTANTIATE_TEST_SUITE_P(, EliminationOnRanks, testing::each_transport(), testing::machine_name);
