@@ -56,7 +56,7 @@ find_path(NCCL_INCLUDE_DIR nccl.h HINTS ${NCCL_ROOT} ENV NCCL_ROOT ${CUDAToolkit
 find_library(NCCL_LIBRARY nccl HINTS ${NCCL_ROOT} ENV NCCL_ROOT ${CUDAToolkit_LIBRARY_DIR} PATH_SUFFIXES lib lib64)
 if(NOT NCCL_INCLUDE_DIR OR NOT NCCL_LIBRARY)
   message(FATAL_ERROR "nvcc was found but NCCL was not. Install NVIDIA's libnccl-dev, point NCCL_ROOT at it, "
-                      "or build for CPUs with -DRANKWISE_CUDA=OFF.")
+                      "or build for CPUs with -DRANKWISE_CUDA=OFF, for pip as RANKWISE_CUDA=OFF in the environment.")
 endif()
 add_library(NCCL::nccl UNKNOWN IMPORTED)
 set_target_properties(NCCL::nccl PROPERTIES

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs the missing packages of the named sets (build, package, test, slurm, sanitize, lint) on Debian or Ubuntu.
+# Installs the missing packages of the named sets (build, package, python, test, slurm, sanitize, lint) on Debian or Ubuntu.
 # Elsewhere it says what is needed, and leaves it to the build to find it.
 set -euo pipefail
 
@@ -8,6 +8,7 @@ declare -A packages=(
            libboost-iostreams-dev libfmt-dev libhwy-dev nlohmann-json3-dev libxxhash-dev zlib1g-dev
            libnetcdf-mpi-dev libpugixml-dev libdeflate-dev"
   [package]="dpkg-dev file"
+  [python]="python3-dev python3-venv"
   [test]="libgtest-dev python3-pytest python3-pytest-xdist python3-numpy python3-scipy python3-h5py
           python3-netcdf4 python3-xarray python3-sklearn python3-tables python3-networkx graphviz iproute2"
   [slurm]="slurmctld slurmd slurm-client munge"
@@ -18,6 +19,7 @@ declare -A in_words=(
   [build]="a C++20 compiler, CMake, Open MPI, parallel HDF5, Boost (Program_options, Iostreams), fmt, Highway,
     libdeflate, netCDF-C, pugixml, xxHash and nlohmann-json; for GPUs also the CUDA Toolkit and NCCL"
   [package]="dpkg-dev and file"
+  [python]="Python 3.10 or later, with its headers and venv"
   [slurm]="slurmctld, slurmd and MUNGE"
   [test]="GoogleTest, Graphviz, and Python with pytest, pytest-xdist, NumPy, SciPy, scikit-learn, h5py, netCDF4,
     xarray, PyTables and NetworkX"

@@ -165,6 +165,7 @@ add_layer(io
   io/hdf5/virtual_sources.cpp
   io/models/model.cpp
   io/models/model_check.cpp
+  io/models/tree_formats.cpp
   io/netcdf/classic_netcdf.cpp
   io/netcdf/classic_netcdf_sizes.cpp
   io/sources/input_watch.cpp
@@ -218,7 +219,8 @@ add_layer(io
   io/writing/results.cpp
   io/writing/visible_text.cpp)
 target_link_libraries(rankwise_io PUBLIC rankwise_jobs hdf5::hdf5 hdf5::hdf5_hl Boost::iostreams ZLIB::ZLIB
-                                         ${NETCDF_LIBRARY} ${DEFLATE_LIBRARY} pugixml::pugixml Iconv::Iconv)
+                                         ${NETCDF_LIBRARY} ${DEFLATE_LIBRARY} pugixml::pugixml Iconv::Iconv
+                                  PRIVATE nlohmann_json::nlohmann_json)
 target_include_directories(rankwise_io SYSTEM PRIVATE ${DEFLATE_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR} ${NETCDF_INCLUDE_DIR})
 
 add_layer(bench
@@ -263,7 +265,6 @@ add_layer(cli
   cli/site_checks.cpp
   cli/sort.cpp
   cli/suggestion.cpp
-  cli/tree_formats.cpp
   cli/tree_predict.cpp
   cli/tree_show.cpp
   cli/tree_train.cpp

@@ -26,6 +26,7 @@ OWN_HOST = (
     'NCCL_HOSTID=rank${OMPI_COMM_WORLD_RANK:-$PMI_RANK} exec "$@"'
 )
 
+collect_ignore = ["python"]  # test_python.py runs those.
 
 AXIS_UNITS = {"time": "days since 1990-01-01", "lat": "degrees_north", "lon": "degrees_east"}
 LONG_WORK = ("bench", "apsp-1k", "--repeat", 1_000_000, "--device", "cpu")

@@ -5,6 +5,7 @@
 #   tests/other-toolchains.sh newest [OPTIONS OF PYTEST]   current GCC and libraries, with MPICH; runs the tests
 #   tests/other-toolchains.sh oldest-cuda                  the least CUDA that is supported; needs NCCL and GCC 12 or 11
 #   tests/other-toolchains.sh all-gpus                     the system's CUDA; compiles the kernels for every architecture
+#   tests/other-toolchains.sh wheel                        pip builds the Python package, and its tests run on the wheel
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -37,8 +38,16 @@ case $kind in
     configure -DCMAKE_CUDA_ARCHITECTURES="$(nvcc --list-gpu-code | sed -n 's/^sm_//p' | awk '$1 >= 75 { print $1 "-real" }' | paste -sd';')"
     build --target rankwise_kernels
     ;;
+  wheel)
+    jobs/install-packages.sh build python
+    jobs/build.sh
+    /usr/bin/python3 -m venv --clear "$folder"
+    "$folder/bin/pip" wheel -q --no-deps --wheel-dir "$folder" .
+    "$folder/bin/pip" install -q -r tests/python/requirements.txt "$folder"/rankwise-*.whl
+    RANKWISE_COMMAND=$PWD/build/rankwise exec "$folder/bin/python" -m pytest --confcutdir=tests/python tests/python
+    ;;
   *)
-    echo "Usage: $0 newest|oldest-cuda|all-gpus" >&2
+    echo "Usage: $0 newest|oldest-cuda|all-gpus|wheel" >&2
     exit 2
     ;;
 esac

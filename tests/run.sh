@@ -8,10 +8,11 @@ cd "$(dirname "$0")/.."
 
 python=python3
 if [[ " $* " != *" --programs="* ]]; then
-  jobs/install-packages.sh build package test
+  jobs/install-packages.sh build package python test
   # A host that belongs to a cluster must not get another Slurm.
   command -v sbatch >/dev/null || jobs/install-packages.sh slurm
-  jobs/build.sh -DRANKWISE_TESTS=ON
+  package_python=$(tests/python/environment.sh)
+  jobs/build.sh -DRANKWISE_TESTS=ON -DRANKWISE_PYTHON=ON -DPython_EXECUTABLE="$package_python"
 fi
 # Debian's Python packages are for Debian's Python, which may not be the first on the PATH.
 if /usr/bin/python3 -c 'import h5py, scipy, xdist' 2>/dev/null; then python=/usr/bin/python3; fi

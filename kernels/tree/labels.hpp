@@ -5,8 +5,11 @@
 
 namespace rankwise::tree {
 
-/// `labels` is a column of integers. Adds to `strays[0]` for those that are not from 0 to `classes` - 1.
-void copy_labels(Stream& stream, const Block& labels, int64_t classes, Span<uint32_t> to,
-                 Span<uint32_t> strays);
+/// `labels` is a column of integers. Sets `occur[label]` above 0, and its last place for every label that is
+/// negative or not below that place.
+void copy_labels(Stream& stream, const Block& labels, Span<uint32_t> to, Span<uint32_t> occur);
+
+/// Replaces each label by `numbers[label]`.
+void renumber_labels(Stream& stream, Span<uint32_t> labels, Span<uint32_t> numbers);
 
 }  // namespace rankwise::tree

@@ -1,7 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "src/cli/command.hpp"
-#include "src/cli/tree_formats.hpp"
+#include "src/io/models/tree_formats.hpp"
 
 namespace rankwise::cli {
 namespace {
@@ -15,18 +15,17 @@ void run_tree_show(Invocation& invocation) {
     throw wrong_usage("tree show takes one model, not {}; see --help", arguments.operands().size());
   const auto max_depth = arguments.integer("max-depth", 0, std::numeric_limits<int64_t>::max());
   const std::string& extension = output.extension();
-  const auto write = arguments
-                         .choice<decltype(&write_rules)>(
-                             "format", {{"text", write_rules}, {"dot", write_dot}, {"json", write_json}})
-                         .value_or(extension == ".json"                        ? write_json
-                                   : extension == ".dot" || extension == ".gv" ? write_dot
-                                                                               : write_rules);
+  const auto write =
+      arguments
+          .choice<decltype(&io::write_rules)>(
+              "format", {{"text", io::write_rules}, {"dot", io::write_dot}, {"json", io::write_json}})
+          .value_or(extension == ".json"                        ? io::write_json
+                    : extension == ".dot" || extension == ".gv" ? io::write_dot
+                                                                : io::write_rules);
 
   const auto reading = invocation.world().timings().during(Phase::read);
   const io::Model model = io::read_model(invocation.input(arguments.operands().front()));
-  const std::vector<int64_t> level_ends = model.tree().level_ends();
-  const int64_t depth = std::ssize(level_ends) - 1;
-  const int64_t shown = level_ends[std::min(depth, max_depth.value_or(depth))];
+  const int64_t shown = io::nodes_down_to(model.tree(), max_depth);
   invocation.start_without_job();
   if (invocation.is_dry_run()) {
     return invocation.finish_dry_run(
@@ -42,7 +41,8 @@ void run_tree_show(Invocation& invocation) {
     });
   }
   output.append(text);
-  invocation.finish({{"nodes", model.tree().size()}, {"leaves", model.trained.leaves()}, {"depth", depth}});
+  invocation.finish(
+      {{"nodes", model.tree().size()}, {"leaves", model.trained.leaves()}, {"depth", model.trained.depth()}});
 }
 
 }  // namespace

@@ -116,6 +116,9 @@ struct NeighborIndex::State {
     knn::AnswerWriter writer(job, problem, known, options, results, queries.own_rows);
     if (plan && results.needs_order() && job.world.size() > 1 && plan->has_cheap_batches())
       plan->queries_at_once = std::min(plan->queries_at_once, job.world.size() * writer.queries_per_round());
+    // A GPU's batches are short already.
+    if (plan && job.world.should_cancel && !job.device.is_gpu())
+      plan->queries_at_once = plan->queries_in_a_step(job, problem, 1);
     DeviceStager stager(job);
     knn::ArrayPoints data(stager, *points.array);
     std::optional<knn::ArrayPoints> asked;
@@ -159,8 +162,10 @@ NeighborIndex::NeighborIndex(Context& context, const Input& points, const IndexO
     given.require_rows();
     knn::Known known = knn::Known::read(*session, options, given);
     InputArray kept{nullptr, given.own_rows, given.location};
-    kept.array = std::holds_alternative<View>(points) ? copy_own_share(*session, std::move(given))
-                                                      : as_coordinates(std::move(given.array));
+    const bool is_borrowed = options.borrow && session->world().size() == 1;
+    kept.array = std::holds_alternative<View>(points) && !is_borrowed
+                     ? copy_own_share(*session, std::move(given))
+                     : as_coordinates(std::move(given.array));
     return std::make_shared<State>(State{session, options.metric, std::move(kept), std::move(known)});
   });
 }

@@ -1,5 +1,7 @@
 #include "src/knn/plan.hpp"
 
+#include <numeric>
+
 #include "comm/partition.hpp"
 #include "kernels/knn/tree.hpp"
 #include "kernels/runtime/error.hpp"
@@ -178,6 +180,26 @@ Plan Plan::make(const Problem& problem, int ranks, int64_t memory) {
   return {method,       shard_rows, rows,
           queries,      workspace,  batch_bytes(queries) + rows * row_bytes + workspace,
           shares_limits};
+}
+
+int64_t Plan::queries_in_a_step(const JobContext& context, const Problem& problem,
+                                double step_seconds) const {
+  constexpr double cores_to_match_a_gpu = 1000;
+  constexpr double bytes_read_per_second = 1e9;
+  const std::vector<int> threads = context.world.all_gather(context.stream().threads());
+  const double cores = context.device.is_gpu() ? cores_to_match_a_gpu * context.world.size()
+                                               : std::accumulate(threads.begin(), threads.end(), 0);
+  const int64_t bytes_read =
+      rows_at_once < shard_rows ? shard_rows * problem.width * problem.data_type.bytes : 0;
+  const auto seconds_for = [&](int64_t queries) {
+    return problem.core_seconds(method, queries) / cores +
+           static_cast<double>(bytes_read) / bytes_read_per_second;
+  };
+  const double longest =
+      (keeps_trees ? step_seconds + seconds_for(0) : std::max(step_seconds, 5 * seconds_for(0)));
+  int64_t queries = queries_at_once;
+  while (queries > 1 && seconds_for(queries / 2) > longest) queries /= 2;
+  return queries;
 }
 
 std::string Plan::describe() const {

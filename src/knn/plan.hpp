@@ -3,6 +3,7 @@
 
 #include "kernels/knn/search.hpp"
 #include "src/core/base/array.hpp"
+#include "src/core/base/context.hpp"
 
 namespace rankwise::knn {
 
@@ -57,6 +58,11 @@ struct Plan {
 
   /// Refuses a problem that cannot fit `memory`.
   static Plan make(const Problem& problem, int ranks, int64_t memory);
+
+  /// Collective. A run can stop only between batches, so they are cut to about `step_seconds`, unless most of
+  /// the time would then go into what each batch repeats: reading the shard if it does not stay in memory,
+  /// and preparing it.
+  int64_t queries_in_a_step(const JobContext& context, const Problem& problem, double step_seconds) const;
 
   std::string describe() const;
 };

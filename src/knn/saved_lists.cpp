@@ -1,9 +1,9 @@
 #include "src/knn/saved_lists.hpp"
 
-#include <numeric>
-
 namespace rankwise::knn {
 namespace {
+
+constexpr double seconds_between_saves = 5;
 
 /// Bounds the host memory through which lists pass.
 std::vector<Range> pieces_of(const Found& found, int64_t k) {
@@ -22,28 +22,6 @@ Block as_lists(std::vector<T>& values, int64_t k) {
           std::ssize(values) / k, k};
 }
 
-/// A run can stop only between batches, so they are cut to some seconds, unless most of the time would then
-/// go into what each batch repeats: reading the shard if it does not stay in memory, and preparing it.
-int64_t queries_in_a_step(const JobContext& context, const Problem& problem, const Plan& plan) {
-  constexpr double step_seconds = 5;
-  constexpr double cores_to_match_a_gpu = 1000;
-  constexpr double bytes_read_per_second = 1e9;
-  const std::vector<int> threads = context.world.all_gather(context.stream().threads());
-  const double cores = context.device.is_gpu() ? cores_to_match_a_gpu * context.world.size()
-                                               : std::accumulate(threads.begin(), threads.end(), 0);
-  const int64_t bytes_read =
-      plan.rows_at_once < plan.shard_rows ? plan.shard_rows * problem.width * problem.data_type.bytes : 0;
-  const auto seconds_for = [&](int64_t queries) {
-    return problem.core_seconds(plan.method, queries) / cores +
-           static_cast<double>(bytes_read) / bytes_read_per_second;
-  };
-  const double longest =
-      (plan.keeps_trees ? step_seconds + seconds_for(0) : std::max(step_seconds, 5 * seconds_for(0)));
-  int64_t queries = plan.queries_at_once;
-  while (queries > 1 && seconds_for(queries / 2) > longest) queries /= 2;
-  return queries;
-}
-
 }  // namespace
 
 void save_neighbours(const JobContext& context, const Problem& problem, Plan plan, const PointSource& data,
@@ -51,7 +29,7 @@ void save_neighbours(const JobContext& context, const Problem& problem, Plan pla
   const int64_t k = problem.k;
   RowLog log(checkpoint, context.logger, problem.queries, k * int64_t{sizeof(int64_t) + sizeof(double)},
              "queries");
-  plan.queries_at_once = queries_in_a_step(context, problem, plan);
+  plan.queries_at_once = plan.queries_in_a_step(context, problem, seconds_between_saves);
   const auto save = [&](const Found& found) {
     for (const Range some : pieces_of(found, k)) {
       auto neighbours = context.stream().download(found.neighbours.slice(places_of(found, some, k)));

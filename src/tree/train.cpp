@@ -1,7 +1,5 @@
 #include "src/tree/train.hpp"
 
-#include <numeric>
-
 #include "kernels/tree/labels.hpp"
 #include "src/core/device_stager.hpp"
 #include "src/core/library/labels.hpp"
@@ -58,22 +56,44 @@ Problem state_problem(const Rules& rules, const Array::Description& points,
   return {rules, points.shape[0], 0, std::move(are_categories), points.type};
 }
 
+namespace {
+
+/// Without a way through the host. Empty unless all are from 0 to below `classes`, or else a few thousand.
+std::optional<DeviceLabels> load_small_labels(const JobContext& context, Array& labels,
+                                              std::optional<int64_t> classes) {
+  const Array::Description& given = labels.description();
+  const int64_t rows = given.shape.front();
+  const int64_t limit = classes.value_or(std::min<int64_t>(rows + 1, 4096));
+  const BlockBuffer stored(context.device, given.type, rows, 1);
+  const Buffer<uint32_t> table(context.device, limit + 1);
+  DeviceLabels loaded{{}, {context.device, rows}};
+  DeviceStager stager(context);
+  stager.load(labels, {{0, rows}}, stored.block().bytes().address());
+  context.stream().zero(table.span().as<std::byte>());
+  copy_labels(context.stream(), stored.block(), loaded.of_rows.span(), table.span());
+
+  std::vector<uint32_t> occur = context.stream().download(table.span());
+  if (occur.back() > 0 ||
+      (given.marker && *given.marker < static_cast<uint64_t>(limit) && occur[*given.marker] > 0))
+    return {};
+  for (int64_t label = 0; label < limit; ++label) {
+    if (std::exchange(occur[label], loaded.classes.size()) > 0 || classes) loaded.classes.push_back(label);
+  }
+  if (loaded.classes.back() >= std::ssize(loaded.classes)) {
+    context.stream().upload(table.span(), occur.data());
+    renumber_labels(context.stream(), loaded.of_rows.span(), table.span());
+  }
+  return loaded;
+}
+
+}  // namespace
+
 DeviceLabels load_labels(Session& session, InputArray labels, std::optional<int64_t> classes) {
   const JobContext context = session.context();
   check_labels(labels.description(), classes);
   const Box all{{0, labels.rows()}};
   if (labels.description().is_confined) labels.gather(session, {all});
-  if (classes && !labels.description().marker) {
-    const BlockBuffer stored(context.device, labels.description().type, labels.rows(), 1);
-    const Buffer<uint32_t> strays(context.device, 1);
-    DeviceLabels loaded{std::vector<int64_t>(*classes), {context.device, labels.rows()}};
-    std::iota(loaded.classes.begin(), loaded.classes.end(), 0);
-    DeviceStager stager(context);
-    stager.load(*labels.array, all, stored.block().bytes().address());
-    context.stream().zero(strays.span().as<std::byte>());
-    copy_labels(context.stream(), stored.block(), *classes, loaded.of_rows.span(), strays.span());
-    if (context.stream().download(strays.span()).front() == 0) return loaded;
-  }
+  if (auto loaded = load_small_labels(context, *labels.array, classes)) return std::move(*loaded);
   // This also names a label that is out of range.
   const EncodedLabels encoded = encode_labels(session, std::move(labels), classes);
   return {encoded.classes, {context.device, encoded.of_rows}};

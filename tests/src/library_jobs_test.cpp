@@ -225,6 +225,13 @@ TEST_P(LibraryOnRanks, ATreeLearnsARule) {
     const PredictResult found = model.predict(library(), give(others), {.probabilities = true});
     EXPECT_EQ(found.prediction.to_vector<int64_t>(), label_all(others).slice(own(others.count)));
     EXPECT_EQ(found.probabilities.to_vector<double>(), shares.slice(own(others.count)));
+
+    // Small labels are numbered on the device.
+    Rows<int64_t> small = label_all(rows);
+    for (int64_t& label : small.cells) label += 8;
+    const TreeModel same = train_tree(library(), give(rows), give(small, true), {.categorical = {2}});
+    EXPECT_EQ(same.classes(), (std::vector<int64_t>{1, 11, 908}));
+    EXPECT_EQ(same.tree().counts, model.tree().counts);
   });
 }
 

@@ -23,8 +23,8 @@ struct NeighborResult {
 /// Copies share the points. Searches need the context to be still there.
 class RANKWISE_API NeighborIndex {
  public:
-  /// Collective. `points` is [row][coordinate]. A view is copied; a source is read by each search, and must
-  /// outlive the index.
+  /// Collective. `points` is [row][coordinate]. A view is copied, unless it is borrowed. A source is read by
+  /// each search, and must outlive the index.
   NeighborIndex(Context& context, const Input& points, const IndexOptions& options = {});
 
   /// Collective.

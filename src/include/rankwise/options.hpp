@@ -40,6 +40,8 @@ struct IndexOptions {
   /// The labels are from 0 to this less one, and each is a class. By default the classes are those that
   /// occur.
   std::optional<int64_t> classes = {};
+  /// A view of the points stays as it is for as long as the index lives, so a lone rank need not copy it.
+  bool borrow = false;
 };
 
 struct SearchOptions {

@@ -53,8 +53,8 @@ std::string first_bytes_of(const std::string& path) {
   std::string bytes(checkpoint_header_bytes, '\0');
   bytes.resize(file.read(bytes.data(), checkpoint_header_bytes).gcount());
   if (!bytes.starts_with(checkpoint_signature)) {
-    throw bad_input("{} is not a checkpoint, or is damaged; remove it, or give --checkpoint another name",
-                    path);
+    throw bad_input("{} is not a checkpoint, or is damaged", path) |
+        Remedy{"checkpoint", "remove it, or give {} another name"};
   }
   return bytes;
 }

@@ -161,7 +161,8 @@ void FileLock::take(const std::string& path) {
     if (descriptor_ < 0) return;
     if (flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
       close(std::exchange(descriptor_, -1));
-      throw wrong_usage("{} is in use by another run; wait for that, or give another --checkpoint", path);
+      throw wrong_usage("{} is in use by another run", path) |
+          Remedy{"checkpoint", "wait for that, or give another {}"};
     }
     if (fstat(descriptor_, &locked) != 0) break;
   }

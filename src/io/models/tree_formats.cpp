@@ -1,4 +1,4 @@
-#include "src/cli/tree_formats.hpp"
+#include "src/io/models/tree_formats.hpp"
 
 #include <fmt/ranges.h>
 
@@ -6,10 +6,8 @@
 
 #include "src/io/writing/visible_text.hpp"
 
-namespace rankwise::cli {
+namespace rankwise::io {
 namespace {
-
-using io::Model;
 
 bool shows_children(const TreeNode& node, int64_t shown) {
   return node.children > 0 && node.first_child < shown;
@@ -57,7 +55,7 @@ std::string verdict(const Model& model, int64_t node) {
 
 std::string dot_text(const std::string& text) {
   std::string escaped = "\"";
-  for (const char letter : io::with_visible_controls(text)) {
+  for (const char letter : with_visible_controls(text)) {
     if (letter == '"' || letter == '\\') escaped += '\\';
     escaped += letter;
     if (letter == '&') escaped += "amp;";  // Graphviz reads HTML's entities in any label.
@@ -104,9 +102,14 @@ std::string json_split(const Model& model, const TreeNode& node) {
 
 }  // namespace
 
+int64_t nodes_down_to(const Tree& tree, std::optional<int64_t> max_depth) {
+  const std::vector<int64_t> ends = tree.level_ends();
+  return max_depth && *max_depth < std::ssize(ends) ? ends[*max_depth] : tree.size();
+}
+
 void write_rules(const Model& model, int64_t shown, const TextSink& sink) {
   const std::vector<TreeNode>& nodes = model.tree().nodes;
-  if (!shows_children(nodes[0], shown)) return sink(io::with_visible_controls(verdict(model, 0)) + '\n');
+  if (!shows_children(nodes[0], shown)) return sink(with_visible_controls(verdict(model, 0)) + '\n');
   // The nodes on the way down, each with its next child.
   std::vector<std::pair<TreeNode, int64_t>> way{{nodes[0], 0}};
   while (!way.empty()) {
@@ -119,9 +122,9 @@ void write_rules(const Model& model, int64_t shown, const TextSink& sink) {
     for (size_t depth = 1; depth < way.size(); ++depth) sink("|  ");
     const int64_t index = parent.first_child + child;
     const bool goes_on = shows_children(nodes[index], shown);
-    sink(io::with_visible_controls(fmt::format("{} {}{}", name_of_feature(model, parent.feature),
-                                               condition(model, parent, child),
-                                               goes_on ? "" : ": " + verdict(model, index))) +
+    sink(with_visible_controls(fmt::format("{} {}{}", name_of_feature(model, parent.feature),
+                                           condition(model, parent, child),
+                                           goes_on ? "" : ": " + verdict(model, index))) +
          '\n');
     if (goes_on) way.emplace_back(nodes[index], 0);
   }
@@ -160,4 +163,4 @@ void write_json(const Model& model, int64_t shown, const TextSink& sink) {
   sink("]\n}\n");
 }
 
-}  // namespace rankwise::cli
+}  // namespace rankwise::io

@@ -1,0 +1,194 @@
+// The library's options, calls and results, field for field.
+#include "rankwise/rankwise.hpp"
+#include "src/python/session.hpp"
+
+namespace rankwise::python {
+namespace {
+
+std::optional<Input> as_input(const std::optional<View>& view) {
+  return view ? std::optional<Input>(*view) : std::nullopt;
+}
+
+void bind_columns(nb::module_& module) {
+  using Method = PercentileMethod;
+  nb::enum_<Method>(module, "PercentileMethod")
+      .value("inverted_cdf", Method::inverted_cdf)
+      .value("averaged_inverted_cdf", Method::averaged_inverted_cdf)
+      .value("closest_observation", Method::closest_observation)
+      .value("interpolated_inverted_cdf", Method::interpolated_inverted_cdf)
+      .value("hazen", Method::hazen)
+      .value("weibull", Method::weibull)
+      .value("linear", Method::linear)
+      .value("median_unbiased", Method::median_unbiased)
+      .value("normal_unbiased", Method::normal_unbiased)
+      .value("lower", Method::lower)
+      .value("higher", Method::higher)
+      .value("midpoint", Method::midpoint)
+      .value("nearest", Method::nearest);
+  nb::enum_<Nan>(module, "Nan")
+      .value("skip", Nan::skip)
+      .value("propagate", Nan::propagate)
+      .value("error", Nan::error);
+  nb::enum_<Statistic> statistics(module, "Statistic");
+  for (int index = 0; const char* name : statistic_names)
+    statistics.value(name, static_cast<Statistic>(index++));
+
+  nb::class_<PercentileResult>(module, "PercentileResult")
+      .def_ro("percentiles", &PercentileResult::percentiles)
+      .def_ro("count", &PercentileResult::count)
+      .def_ro("keys", &PercentileResult::keys, nb::rv_policy::copy)
+      .def_ro("rows_without_key", &PercentileResult::rows_without_key);
+  module.def("percentiles", [](PythonSession& session, const View& values, const std::vector<View>& by,
+                               std::vector<double> percents, Method method, Nan nan) {
+    const PercentileOptions options{std::move(percents), method, nan};
+    return session.call([&](Context& context) {
+      return by.empty() ? percentiles(context, values, options)
+                        : percentiles(context, values, {by.begin(), by.end()}, options);
+    });
+  });
+
+  module.def("sort", [](PythonSession& session, const View& values, bool descending, bool indices) {
+    const SortResult found = session.call([&](Context& context) {
+      return sort(context, values, {descending, indices});
+    });
+    return std::pair(found.sorted, found.indices);
+  });
+
+  module.def("group_by", [](PythonSession& session, const View& values, const std::vector<View>& by,
+                            std::vector<Statistic> stats) {
+    const GroupResult found = session.call([&](Context& context) {
+      return group_by(context, values, {by.begin(), by.end()}, {std::move(stats)});
+    });
+    return std::pair(found.keys, found.stats);
+  });
+}
+
+void bind_neighbors(nb::module_& module) {
+  nb::enum_<DistanceMetric>(module, "Metric")
+      .value("euclidean", DistanceMetric::euclidean)
+      .value("sqeuclidean", DistanceMetric::sqeuclidean)
+      .value("manhattan", DistanceMetric::manhattan)
+      .value("chebyshev", DistanceMetric::chebyshev)
+      .value("cosine", DistanceMetric::cosine)
+      .value("dot", DistanceMetric::dot);
+  nb::enum_<NeighborWeights>(module, "Weights")
+      .value("uniform", NeighborWeights::uniform)
+      .value("distance", NeighborWeights::distance);
+  nb::class_<NeighborResult>(module, "NeighborResult")
+      .def_ro("neighbors", &NeighborResult::neighbors)
+      .def_ro("distances", &NeighborResult::distances)
+      .def_ro("prediction", &NeighborResult::prediction)
+      .def_ro("probabilities", &NeighborResult::probabilities);
+  module.def(
+      "search",
+      [](PythonSession& session, const View& points, const std::optional<View>& queries,
+         const std::optional<View>& label, const std::optional<View>& target, DistanceMetric metric,
+         int64_t k, NeighborWeights weights, Checkpoint* checkpoint) {
+        return session.call([&](Context& context) {
+          const NeighborIndex index(
+              context, points,
+              {.metric = metric, .label = as_input(label), .target = as_input(target), .borrow = true});
+          const SearchOptions options{k, weights, label.has_value(), checkpoint};
+          return std::pair(queries ? index.search(*queries, options) : index.search_self(options),
+                           index.classes());
+        });
+      },
+      nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none(), nb::arg().none(), nb::arg(), nb::arg(),
+      nb::arg(), nb::arg().none());
+}
+
+void bind_paths(nb::module_& module) {
+  nb::enum_<PathMethod>(module, "PathMethod")
+      .value("auto", PathMethod::automatic)
+      .value("dense", PathMethod::dense)
+      .value("sparse", PathMethod::sparse);
+  nb::class_<PathOptions>(module, "PathOptions")
+      .def(nb::init<>())
+      .def_rw("method", &PathOptions::method)
+      .def_rw("undirected", &PathOptions::undirected)
+      .def_rw("zero_edges", &PathOptions::zero_edges)
+      .def_rw("sources", &PathOptions::sources)
+      .def_rw("summary", &PathOptions::summary)
+      .def_rw("predecessors", &PathOptions::predecessors)
+      .def_rw("grid", &PathOptions::grid)
+      .def_rw("path", &PathOptions::path)
+      .def_rw("checkpoint", &PathOptions::checkpoint, nb::arg().none())
+      .def("take_dtype", [](PathOptions& self, const View& like) { self.dtype = like.type; });
+  nb::class_<PathResult>(module, "PathResult")
+      .def_ro("sources", &PathResult::sources)
+      .def_ro("distances", &PathResult::distances)
+      .def_ro("predecessors", &PathResult::predecessors)
+      .def_ro("reachable", &PathResult::reachable)
+      .def_ro("eccentricity", &PathResult::eccentricity)
+      .def_ro("distance_sum", &PathResult::distance_sum)
+      .def_ro("step", &PathResult::step)
+      .def_prop_ro("totals",
+                   [](const PathResult& self) {
+                     return nb::make_tuple(self.totals.pairs, self.totals.distance_sum, self.totals.diameter);
+                   })
+      .def_prop_ro("path",
+                   [](const PathResult& self) { return std::pair(self.path.vertices, self.path.distances); });
+  module.def("paths_of_matrix", [](PythonSession& session, const View& matrix, const PathOptions& options) {
+    return session.call([&](Context& context) { return shortest_paths(context, matrix, options); });
+  });
+  module.def(
+      "paths_of_edges",
+      [](PythonSession& session, int64_t vertices, const View& from, const View& to,
+         const std::optional<View>& weights, const nb::callable& name_of_vertex, const PathOptions& options) {
+        const Names names{.column = [&](int64_t vertex) {
+          const nb::gil_scoped_acquire held;
+          return nb::cast<std::string>(name_of_vertex(vertex));
+        }};
+        return session.call([&](Context& context) {
+          return shortest_paths(context, Edges{vertices, from, to, as_input(weights), names}, options);
+        });
+      },
+      nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg());
+}
+
+void bind_trees(nb::module_& module) {
+  nb::enum_<TreeAlgorithm>(module, "Algorithm")
+      .value("cart", TreeAlgorithm::cart)
+      .value("id3", TreeAlgorithm::id3);
+  nb::enum_<TreeCriterion>(module, "Criterion")
+      .value("gini", TreeCriterion::gini)
+      .value("entropy", TreeCriterion::entropy)
+      .value("gain_ratio", TreeCriterion::gain_ratio);
+  nb::class_<TreeOptions>(module, "TreeOptions")
+      .def(nb::init<>())
+      .def_rw("algorithm", &TreeOptions::algorithm)
+      .def_rw("criterion", &TreeOptions::criterion)
+      .def_rw("max_depth", &TreeOptions::max_depth)
+      .def_rw("min_samples_split", &TreeOptions::min_samples_split)
+      .def_rw("min_samples_leaf", &TreeOptions::min_samples_leaf)
+      .def_rw("categorical", &TreeOptions::categorical);
+  nb::class_<TreeModel>(module, "TreeModel")
+      .def_prop_ro("classes", &TreeModel::classes)
+      .def_prop_ro("nodes", &TreeModel::nodes)
+      .def_prop_ro("leaves", &TreeModel::leaves)
+      .def_prop_ro("depth", &TreeModel::depth)
+      .def("with_labels",
+           [](const TreeModel& self, std::vector<int64_t> labels) {
+             return TreeModel(self.tree(), std::move(labels));
+           })
+      .def("predict", [](const TreeModel& self, PythonSession& session, const View& rows) {
+        const PredictResult found = session.call(
+            [&](Context& context) { return self.predict(context, rows, {.probabilities = true}); });
+        return std::pair(found.prediction, found.probabilities);
+      });
+  module.def("train_tree", [](PythonSession& session, const View& rows, const View& labels,
+                              const TreeOptions& options) {
+    return session.call([&](Context& context) { return train_tree(context, rows, labels, options); });
+  });
+}
+
+}  // namespace
+
+void bind_jobs(nb::module_& module) {
+  bind_columns(module);
+  bind_neighbors(module);
+  bind_paths(module);
+  bind_trees(module);
+}
+
+}  // namespace rankwise::python

@@ -1,0 +1,32 @@
+"""Exact percentiles, groups, neighbours, shortest paths and decision trees, on GPUs or CPUs."""
+
+try:
+    from ._core import InputError
+except ImportError as error:
+    raise ImportError(
+        f"rankwise needs the system libraries that it was built with: {error}. On Debian or Ubuntu, "
+        "`jobs/install-packages.sh build` in its source installs them. On a cluster, load their modules."
+    ) from None
+
+from ._arrays import DeviceArray
+from ._calls import release_memory
+from ._columns import group, percentile, sort
+from ._neighbors import knn
+from ._paths import apsp
+from ._results import Result
+from ._tree import Model, load_model, train_tree
+
+__all__ = [
+    "DeviceArray",
+    "InputError",
+    "Model",
+    "Result",
+    "apsp",
+    "group",
+    "knn",
+    "load_model",
+    "percentile",
+    "release_memory",
+    "sort",
+    "train_tree",
+]

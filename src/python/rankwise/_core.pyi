@@ -1,0 +1,169 @@
+from collections.abc import Callable, Sequence
+from enum import Enum
+from typing import Any
+
+class InputError(ValueError): ...
+
+Device: type[Enum]
+Transport: type[Enum]
+PercentileMethod: type[Enum]
+Nan: type[Enum]
+Statistic: type[Enum]
+Metric: type[Enum]
+Weights: type[Enum]
+PathMethod: type[Enum]
+Algorithm: type[Enum]
+Criterion: type[Enum]
+
+class View:
+    def __init__(
+        self,
+        address: int,
+        dtype: str,
+        shape: Sequence[int],
+        strides: Sequence[int],
+        on_gpu: bool,
+        row_axes: int,
+        missing: int | None,
+        /,
+    ) -> None: ...
+
+class Borrowed:
+    address: int
+    dtype: str
+    shape: list[int]
+    strides: list[int]
+    def __init__(self, capsule: object, /) -> None: ...
+
+def download(address: int, size: int, /) -> Any: ...
+
+class Tensor:
+    on_gpu: bool
+    dtype: str
+    shape: list[int]
+    def numpy(self) -> Any: ...
+    def dlpack(self, shape: Sequence[int], strides: Sequence[int], gpu: int, /) -> Any: ...
+
+class Session:
+    gpu: int
+    is_broken: bool
+    on_progress: Callable[[str, int, int], object] | None
+    def __init__(
+        self,
+        communicator: int | None,
+        device: Enum,
+        transport: Enum,
+        gpu: int,
+        memory: int | None,
+        threads: int | None,
+        scratch: str,
+        on_notice: Callable[[str], object],
+        /,
+    ) -> None: ...
+
+def end_threads() -> bool: ...
+
+class Checkpoint:
+    has_stopped: bool
+    def __init__(self, communicator: int | None, /) -> None: ...
+    def open(
+        self, path: str, identity: Sequence[tuple[str, str]], every: float, time_limit: float, /
+    ) -> None: ...
+    def close(self, is_finished: bool, /) -> None: ...
+
+def checksum_of_rows(rows: Any, first: int, /) -> int: ...
+
+class PercentileResult:
+    percentiles: Tensor
+    count: Tensor
+    keys: list[Tensor]
+    rows_without_key: int
+
+def percentiles(
+    session: Session, values: View, by: Sequence[View], percents: Sequence[float], method: Enum, nan: Enum, /
+) -> PercentileResult: ...
+def sort(session: Session, values: View, descending: bool, indices: bool, /) -> tuple[Tensor, Tensor]: ...
+def group_by(
+    session: Session, values: View, by: Sequence[View], stats: Sequence[Enum], /
+) -> tuple[list[Tensor], dict[Enum, Tensor]]: ...
+
+class NeighborResult:
+    neighbors: Tensor
+    distances: Tensor
+    prediction: Tensor
+    probabilities: Tensor
+
+def search(
+    session: Session,
+    points: View,
+    queries: View | None,
+    label: View | None,
+    target: View | None,
+    metric: Enum,
+    k: int,
+    weights: Enum,
+    checkpoint: Checkpoint | None,
+    /,
+) -> tuple[NeighborResult, list[int]]: ...
+
+class PathOptions:
+    method: Enum
+    undirected: bool
+    zero_edges: bool
+    sources: list[int] | None
+    summary: bool
+    predecessors: bool
+    grid: float
+    path: tuple[int, int] | None
+    checkpoint: Checkpoint | None
+    def take_dtype(self, like: View, /) -> None: ...
+
+class PathResult:
+    sources: list[int]
+    distances: Tensor
+    predecessors: Tensor
+    reachable: Tensor
+    eccentricity: Tensor
+    distance_sum: Tensor
+    step: float
+    totals: tuple[int, float, float]
+    path: tuple[list[int], list[float]]
+
+def paths_of_matrix(session: Session, matrix: View, options: PathOptions, /) -> PathResult: ...
+def paths_of_edges(
+    session: Session,
+    vertices: int,
+    sources: View,
+    targets: View,
+    weights: View | None,
+    name_of_vertex: Callable[[int], str],
+    options: PathOptions,
+    /,
+) -> PathResult: ...
+
+class TreeOptions:
+    algorithm: Enum
+    criterion: Enum
+    max_depth: int
+    min_samples_split: int
+    min_samples_leaf: int
+    categorical: list[int]
+
+class TreeModel:
+    classes: list[int]
+    nodes: int
+    leaves: int
+    depth: int
+    def with_labels(self, labels: Sequence[int], /) -> TreeModel: ...
+    def predict(self, session: Session, rows: View, /) -> tuple[Tensor, Tensor]: ...
+
+def train_tree(session: Session, rows: View, labels: View, options: TreeOptions, /) -> TreeModel: ...
+
+class StoredModel:
+    def save(self, path: str, /) -> None: ...
+    def show(self, format: str, max_depth: int | None, /) -> str: ...
+
+def stored_model(
+    model: TreeModel, classes: list[Any], names: Sequence[str], texts: dict[int, list[str]], /
+) -> StoredModel: ...
+def load_model(path: str, /) -> tuple[TreeModel, list[Any], list[str], dict[int, list[str]]]: ...

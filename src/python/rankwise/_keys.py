@@ -1,0 +1,150 @@
+"""Keys, labels and categories, whose text or times the library sees as integers in the same order."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ._arrays import MISSING_INTEGER, Array, Numbers, gpu_of, is_a, is_frame, numbers, of_array, on_host
+from ._calls import Call
+from ._core import InputError
+
+
+def is_gap(value: object) -> bool:
+    return value is None or value == "" or value != value
+
+
+@dataclass
+class Categories:
+    """Text, or other objects that have an order, such as dates and intervals."""
+
+    codes: Array  # positions in `distinct`, or -1 for a gap
+    distinct: list[Any]  # which may have gaps too
+
+    @classmethod
+    def of(cls, given: Any, keyword: str) -> Categories | None:
+        """None for numbers, and for NumPy's times."""
+        dtype = getattr(given, "dtype", None)
+        plain_kinds = "biufmM" if isinstance(dtype, np.dtype) else "biuf"
+        if gpu_of(given) is not None or getattr(dtype, "kind", "O") in plain_kinds:
+            return None
+        if is_a(given, "pandas", "Series", "Index", "Categorical"):
+            codes, distinct = given.factorize()
+            found = cls(codes, list(distinct.astype(object)))
+        else:
+            values = np.asarray(given, object) if isinstance(given, list | tuple) else on_host(given)
+            if values.dtype.kind not in "OSUT":
+                return None
+            flat = (given if np.ma.isMaskedArray(given) else values).ravel().tolist()
+            places = {value: place for place, value in enumerate(dict.fromkeys(flat))}
+            codes = np.fromiter(map(places.__getitem__, flat), np.int64, len(flat))
+            found = cls(
+                codes.reshape(values.shape), [None if is_pandas_gap(each) else each for each in places]
+            )
+        found.distinct = [each.decode() if isinstance(each, bytes) else each for each in found.distinct]
+        kinds = {kind_of(each) for each in found.different()}
+        if len(kinds) > 1:
+            raise InputError(f"`{keyword}` mixes {' with '.join(sorted(kinds))}")
+        return None if kinds == {"numbers"} else found
+
+    def different(self) -> set[Any]:
+        return {each for each in self.distinct if not is_gap(each)}
+
+    def positions(self, known: Iterable[Any]) -> Array:
+        """That of a gap is the missing integer, and that of an unknown one -1."""
+        places = {each: place for place, each in enumerate(known)}
+        table = [MISSING_INTEGER if is_gap(each) else places.get(each, -1) for each in self.distinct]
+        return np.array([*table, MISSING_INTEGER], np.int64).take(self.codes)
+
+    def of_ranks(self, call: Call) -> Array:
+        """Collective. The different ones, in order."""
+        ordered = sorted(set().union(*call.of_ranks(self.different())))
+        return np.fromiter(ordered, object, len(ordered))
+
+
+def is_pandas_gap(value: object) -> bool:
+    return "pandas" in sys.modules and value is sys.modules["pandas"].NA
+
+
+def kind_of(value: object) -> str:
+    if isinstance(value, int | float | np.number | np.bool_):
+        return "numbers"
+    return "text" if isinstance(value, str) else type(value).__name__
+
+
+def require_same_index(given: Any, values: Any, keyword: str) -> None:
+    kinds = ("pandas", "Series", "DataFrame")
+    if is_a(given, *kinds) and is_a(values, *kinds) and not given.index.equals(values.index):
+        raise InputError(
+            f"`{keyword}` has another index than the rows that it goes with; "
+            "reindex it, or pair them by position with to_numpy()"
+        )
+
+
+def pick(values: Any, given: Any, keyword: str) -> tuple[Any, Any]:
+    """What `given` is or names, and the values without it."""
+    if not isinstance(given, str):
+        require_same_index(given, values, keyword)
+        return given, values
+    try:
+        return values[given], values.drop(columns=given) if is_frame(values) else values
+    except (KeyError, IndexError, TypeError):
+        raise InputError(
+            f"`{keyword}` names {given!r}, which is no column or coordinate of the input"
+        ) from None
+
+
+@dataclass
+class Key:
+    """Made on each rank alone. `settle` then gives all ranks the same codes."""
+
+    numbers: Numbers
+    categories: Categories | None = None
+    dtype: np.dtype[Any] | None = None  # of times or booleans
+    names: Array | None = None  # of the codes
+
+    @classmethod
+    def of(cls, given: Any, keyword: str) -> Key:
+        if (categories := Categories.of(given, keyword)) is not None:
+            return cls(of_array(categories.codes), categories)
+        kind = dtype.kind if isinstance(dtype := getattr(given, "dtype", None), np.dtype) else ""
+        if kind in ("m", "M"):
+            return cls(of_array(on_host(given).view(np.int64), MISSING_INTEGER), dtype=dtype)
+        return cls(numbers(given, keyword), dtype=dtype if kind == "b" else None)
+
+    def settle(self, call: Call) -> None:
+        """Collective."""
+        own = "text" if self.categories else "numbers" if self.dtype is None else str(self.dtype)
+        kinds = [kind for kind in call.of_ranks(own if self.numbers.size else None) if kind] or call.of_ranks(
+            own
+        )[:1]
+        if len(set(kinds)) > 1:
+            raise InputError(f"the ranks differ in the kind of their keys or labels: {', '.join(kinds)}")
+        if own != kinds[0]:  # This rank has no rows, and its type says nothing.
+            codes = np.empty(self.numbers.shape, np.int64)
+            self.categories = Categories(codes, []) if kinds[0] == "text" else None
+            self.dtype = None if kinds[0] in ("text", "numbers") else np.dtype(kinds[0])
+        if self.categories:
+            self.names = self.categories.of_ranks(call)
+            self.numbers = of_array(self.categories.positions(self.names), MISSING_INTEGER)
+        self.numbers = call.in_common_type(self.numbers, "a key or label")
+
+    def settle_classes(self, call: Call) -> None:
+        """Collective. Labels that are floats get codes too."""
+        self.settle(call)
+        if self.numbers.dtype.kind == "f":
+            values = self.numbers.on_host().astype(np.float64)
+            self.names = np.unique(np.concatenate(call.of_ranks(np.unique(values[~np.isnan(values)]))))
+            if np.any(self.names != np.round(self.names)):
+                raise InputError("`label` has fractions, and classes are whole numbers or text")
+            codes = np.where(np.isnan(values), MISSING_INTEGER, np.searchsorted(self.names, values))
+            self.numbers = of_array(codes, MISSING_INTEGER)
+
+    def decode(self, codes: Any) -> Any:
+        if self.dtype is not None:
+            return np.asarray(codes).astype(self.dtype)
+        return codes if self.names is None else self.names[np.asarray(codes)]
