@@ -6,6 +6,7 @@ import math
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -29,6 +30,36 @@ def is_a(given: object, package: str, *kinds: str) -> bool:
 
 def is_frame(given: object) -> bool:
     return is_a(given, "pandas", "DataFrame")
+
+
+def is_labelled(given: object) -> bool:
+    return is_a(given, "xarray", "DataArray")
+
+
+def is_pandas_gap(value: object) -> bool:
+    return "pandas" in sys.modules and value is sys.modules["pandas"].NA
+
+
+def familiar(given: Any) -> Any:
+    """In a form that keeps what `numpy.asarray` or DLPack would lose: names, gaps and large integers."""
+    if isinstance(given, np.ndarray):
+        return given
+    if is_a(given, "polars", "DataFrame", "Series"):
+        return given.to_pandas(use_pyarrow_extension_array=True)
+    if is_a(given, "pyarrow", "Table", "RecordBatch", "Array", "ChunkedArray"):
+        import pandas
+
+        return given.to_pandas(types_mapper=pandas.ArrowDtype)
+    if is_a(given, "pandas.api.extensions", "ExtensionArray"):
+        return sys.modules["pandas"].Series(given)
+    if is_a(given, "netCDF4", "Variable"):
+        return given[...]
+    if is_a(given, "torch", "Tensor"):
+        given = given.detach().resolve_neg()
+        return given.float() if str(given.dtype) == "torch.bfloat16" else given
+    if isinstance(given, list | tuple) and given and np.ma.isMaskedArray(given[0]):
+        return np.ma.masked_array(given)
+    return given
 
 
 @dataclass(slots=True)
@@ -90,10 +121,13 @@ def on_host(given: Any) -> Array:
     """pandas' missing values become None among objects."""
     if gpu_of(given) is not None:
         return numbers(given, "").on_host()
-    if is_a(given, "pandas", "Series", "Index", "Categorical") and not isinstance(given.dtype, np.dtype):
-        return np.asarray(given.to_numpy(object, na_value=None))
+    if is_a(given, "pandas", "Series", "Index") and not isinstance(given.dtype, np.dtype):
+        # A category's integers would pass through floats beside a gap.
+        values, known = np.full(len(given), None), ~np.asarray(given.isna())
+        values[known] = given[known].to_numpy(object)
+        return values
     if not isinstance(given, np.ndarray) and hasattr(given, "__dlpack__"):
-        return np.from_dlpack(given.detach() if is_a(given, "torch", "Tensor") else given)
+        return np.from_dlpack(given)
     return np.asarray(given)
 
 
@@ -102,8 +136,25 @@ def with_gaps(values: Array, gaps: Array, keyword: str) -> tuple[Array, int | No
         return np.where(gaps, values.dtype.type(np.nan), values), None
     wide = values.astype(np.int64)
     if np.any(~gaps & ((wide == MISSING_INTEGER) | ((wide < 0) & (values > 0)))):
+        if not gaps.any():
+            return values, None
         raise InputError(f"`{keyword}` may have gaps, and so takes only integers between -2**63 and 2**63")
     return np.where(gaps, MISSING_INTEGER, wide), MISSING_INTEGER
+
+
+def of_objects(objects: Array, keyword: str) -> Array:
+    cells = [
+        np.nan if each is None or is_pandas_gap(each) else float(each) if isinstance(each, Decimal) else each
+        for each in objects.flat
+    ]
+    if strangers := [each for each in cells if not isinstance(each, int | float | np.number | np.bool_)]:
+        held = "text" if isinstance(strangers[0], str) else f"a {type(strangers[0]).__name__}"
+        raise InputError(f"`{keyword}` holds {held}, and numbers in a dense array are needed")
+    values = np.array(cells)
+    for place in np.flatnonzero(np.abs(values) >= 2**53) if values.dtype == np.float64 else np.arange(0):
+        if isinstance(cells[place], int | np.integer) and int(cells[place]) != int(values[place]):
+            raise InputError(f"`{keyword}` has {cells[place]}, which float64 would round; use pandas' Int64")
+    return values.reshape(objects.shape)
 
 
 def host_numbers(given: Any, keyword: str) -> tuple[Array, int | None]:
@@ -115,12 +166,15 @@ def host_numbers(given: Any, keyword: str) -> tuple[Array, int | None]:
         and hasattr(given.dtype, "numpy_dtype")
         and given.dtype.kind in "biuf"
     ):
+        plain = given.dtype.numpy_dtype
         return with_gaps(
-            given.to_numpy(given.dtype.numpy_dtype, na_value=0), np.asarray(given.isna()), keyword
+            given.to_numpy(plain, na_value=plain.type(0).item()), np.asarray(given.isna()), keyword
         )
     values = on_host(given)
+    if isinstance(given, list | tuple) and values.dtype == np.float64 and np.any(np.abs(values) >= 2**53):
+        values = np.array(given, object)
     if values.dtype.kind == "O":
-        values = np.array([np.nan if each is None else each for each in values.flat]).reshape(values.shape)
+        values = of_objects(values, keyword)
     if values.dtype.kind not in "biuf" or values.itemsize > 8:
         held = "text" if values.dtype.kind in "UST" else values.dtype
         raise InputError(f"`{keyword}` holds {held}, and numbers are needed")
@@ -160,10 +214,9 @@ def table_numbers(frame: Any, keyword: str) -> tuple[Array, int | None]:
 
 def numbers(given: Any, keyword: str) -> Numbers:
     """Copies only what the library cannot read where it is."""
-    if is_a(given, "xarray", "DataArray") and gpu_of(given.data) is not None:
+    if is_labelled(given) and gpu_of(given.data) is not None:
         given = given.data
     if (gpu := gpu_of(given)) is not None:
-        given = given.detach() if is_a(given, "torch", "Tensor") else given
         held = _core.Borrowed(given.__dlpack__(stream=DEFAULT_STREAM))
         return Numbers(
             held,

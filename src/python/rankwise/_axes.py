@@ -8,15 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from ._arrays import Array, Numbers, is_a, is_frame, numbers
+from ._arrays import Array, Numbers, familiar, is_a, is_frame, is_labelled, numbers
 from ._calls import Call
 from ._core import InputError
 from ._keys import Key, pick
 from ._results import Dataset, coordinate
-
-
-def is_labelled(given: object) -> bool:
-    return is_a(given, "xarray", "DataArray")
 
 
 def row_axis(given: Any) -> int:
@@ -49,7 +45,7 @@ class Columns:
     def __init__(self, call: Call, given: Any, axis: int | str | None, by: Any = None) -> None:
         self.keys: dict[str, Key] = {}
         with call.together():
-            keys = []
+            given, keys = familiar(given), []
             for key in [] if by is None else by if isinstance(by, list | tuple) else [by]:
                 key, given = pick(given, key, "by")
                 keys.append(aligned(key, given, "by") if is_labelled(key) and is_labelled(given) else key)

@@ -2,14 +2,25 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from ._arrays import MISSING_INTEGER, Array, Numbers, gpu_of, is_a, is_frame, numbers, of_array, on_host
+from ._arrays import (
+    MISSING_INTEGER,
+    Array,
+    Numbers,
+    familiar,
+    gpu_of,
+    is_a,
+    is_frame,
+    is_pandas_gap,
+    numbers,
+    of_array,
+    on_host,
+)
 from ._calls import Call
 from ._core import InputError
 
@@ -32,7 +43,7 @@ class Categories:
         plain_kinds = "biufmM" if isinstance(dtype, np.dtype) else "biuf"
         if gpu_of(given) is not None or getattr(dtype, "kind", "O") in plain_kinds:
             return None
-        if is_a(given, "pandas", "Series", "Index", "Categorical"):
+        if is_a(given, "pandas", "Series", "Index"):
             codes, distinct = given.factorize()
             found = cls(codes, list(distinct.astype(object)))
         else:
@@ -66,10 +77,6 @@ class Categories:
         return np.fromiter(ordered, object, len(ordered))
 
 
-def is_pandas_gap(value: object) -> bool:
-    return "pandas" in sys.modules and value is sys.modules["pandas"].NA
-
-
 def kind_of(value: object) -> str:
     if isinstance(value, int | float | np.number | np.bool_):
         return "numbers"
@@ -89,7 +96,7 @@ def pick(values: Any, given: Any, keyword: str) -> tuple[Any, Any]:
     """What `given` is or names, and the values without it."""
     if not isinstance(given, str):
         require_same_index(given, values, keyword)
-        return given, values
+        return familiar(given), values
     try:
         return values[given], values.drop(columns=given) if is_frame(values) else values
     except (KeyError, IndexError, TypeError):
@@ -111,10 +118,11 @@ class Key:
     def of(cls, given: Any, keyword: str) -> Key:
         if (categories := Categories.of(given, keyword)) is not None:
             return cls(of_array(categories.codes), categories)
-        kind = dtype.kind if isinstance(dtype := getattr(given, "dtype", None), np.dtype) else ""
-        if kind in ("m", "M"):
-            return cls(of_array(on_host(given).view(np.int64), MISSING_INTEGER), dtype=dtype)
-        return cls(numbers(given, keyword), dtype=dtype if kind == "b" else None)
+        dtype = np.asarray(given).dtype if isinstance(given, list | tuple) else getattr(given, "dtype", None)
+        if isinstance(dtype, np.dtype) and dtype.kind in "mM":
+            times = given.filled(dtype.type("NaT")) if np.ma.isMaskedArray(given) else on_host(given)
+            return cls(of_array(times.view(np.int64), MISSING_INTEGER), dtype=dtype)
+        return cls(numbers(given, keyword), dtype=np.dtype(bool) if "bool" in str(dtype).lower() else None)
 
     def settle(self, call: Call) -> None:
         """Collective."""

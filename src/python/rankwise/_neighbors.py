@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from . import _core
-from ._arrays import numbers, returned
+from ._arrays import familiar, numbers, returned
 from ._calls import Call, choice, whole_number
 from ._checkpoints import LongRun, checkpoint_of
 from ._core import InputError
@@ -49,6 +49,7 @@ def knn(
     with call.together():
         if label is not None and target is not None:
             raise InputError("`label` and `target` cannot both be given")
+        data, queries = familiar(data), familiar(queries)
         known, data = pick(data, target if label is None else label, "label" if target is None else "target")
         if truth is not None and known is None:
             raise InputError("`truth` needs `label` or `target`")

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from . import _core
-from ._arrays import Array, Numbers, is_frame, numbers, of_array, on_host, returned
+from ._arrays import Array, Numbers, familiar, is_frame, numbers, of_array, on_host, returned
 from ._calls import Call, choice
 from ._checkpoints import LongRun, checkpoint_of
 from ._core import InputError
@@ -144,7 +144,7 @@ def apsp(
     """
     call = Call(machine, LongRun)
     with call.together():
-        given = open_graph(graph, unweighted, zero_edges)
+        given = open_graph(familiar(graph), unweighted, zero_edges)
         options = _core.PathOptions()
         options.method = choice(_core.PathMethod, "method", method)
         options.undirected, options.zero_edges = bool(undirected), bool(zero_edges)

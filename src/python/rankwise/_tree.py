@@ -5,13 +5,25 @@ from __future__ import annotations
 import os
 import tempfile
 from collections.abc import Sequence
+from datetime import date, timedelta
+from decimal import Decimal
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from . import _core
-from ._arrays import MISSING_INTEGER, Array, Numbers, as_floats, host_numbers, is_frame, of_array, returned
+from ._arrays import (
+    MISSING_INTEGER,
+    Array,
+    Numbers,
+    as_floats,
+    familiar,
+    host_numbers,
+    is_frame,
+    of_array,
+    returned,
+)
 from ._calls import Call, Machine, choice, whole_number
 from ._core import InputError
 from ._keys import Categories, Key, is_gap, pick
@@ -27,7 +39,12 @@ def text_columns(given: Any) -> dict[int, Categories]:
         (place, Categories.of(column, f"rows[{name!r}]"))
         for place, (name, column) in enumerate(given.items() if is_frame(given) else ())
     )
-    columns = {place: texts for place, texts in found if texts}
+    # These are quantities, and would make a category of each value.
+    columns = {
+        place: texts
+        for place, texts in found
+        if texts and not any(isinstance(each, Decimal | date | timedelta) for each in texts.different())
+    }
     for texts in columns.values():
         texts.distinct = [None if is_gap(each) else str(each) for each in texts.distinct]
     return columns
@@ -80,7 +97,7 @@ class Model:
         """
         call = Call(machine)
         with call.together():
-            truth, rows = pick(rows, truth, "truth")
+            truth, rows = pick(familiar(rows), truth, "truth")
             rows = in_order(rows, self.feature_names, "rows")
             given = features(rows, text_columns(rows), self._categories)
         given = call.in_common_type(given, "rows")
@@ -159,8 +176,8 @@ def load_model(path: str | os.PathLike[str]) -> Model:
     if isinstance(labels[0], int):
         tree = tree.with_labels(labels)
     classes = np.array(labels, object if isinstance(labels[0], str) else None)
-    if labels == ["False", "True"]:
-        classes = np.array([False, True])
+    if set(labels) <= {"False", "True"}:
+        classes = classes == "True"
     return Model(tree, classes, names, categories)
 
 
@@ -186,7 +203,7 @@ def train_tree(
     """
     call = Call(machine)
     with call.together():
-        label, rows = pick(rows, label, "label")
+        label, rows = pick(familiar(rows), label, "label")
         labels, names, texts = Key.of(label, "label"), column_names(rows, "rows"), text_columns(rows)
         if strangers := [each for each in categorical if isinstance(each, str) and each not in names]:
             raise InputError(f"`categorical` names {strangers[0]!r}, which is no column")

@@ -1,0 +1,80 @@
+"""Inputs whose names, gaps or digits are easily lost."""
+
+from decimal import Decimal
+
+import numpy as np
+import pandas as pd
+import pytest
+import scipy.sparse
+from numpy.testing import assert_array_equal
+
+import rankwise as rw
+
+LARGE = 2**60
+TABLE = pd.DataFrame({"a": [0.0, 1, 10, 11], "b": [100.0, 50, 3, 1]})
+CLASSES = [0, 0, 1, 1]
+
+
+@pytest.mark.parametrize(("package", "maker"), [("polars", "DataFrame"), ("pyarrow", "table")])
+def test_tables_of_polars_and_arrow(package, maker):
+    make = getattr(pytest.importorskip(package), maker)
+    turned = make(TABLE[["b", "a"]].to_dict("list"))
+    assert rw.train_tree(TABLE, label=CLASSES).predict(turned).prediction.tolist() == CLASSES
+    assert_array_equal(rw.knn(TABLE, turned, k=1).distances, 0)
+    gaps = make({"id": [LARGE, LARGE + 1, None], "is": [True, None, False]})
+    assert rw.group(gaps, "id").to_pandas()[["id", "column"]].values.tolist() == [
+        [LARGE, "is"],
+        [LARGE + 1, "is"],
+    ]
+    assert rw.sort(gaps["id"]).sorted.tolist() == [LARGE, LARGE + 1, None]
+
+
+def test_masks_of_netcdf_variables_and_within_lists():
+    with pytest.importorskip("netCDF4").Dataset("gaps.nc", "w") as file:
+        file.createDimension("x", 3)
+        variable = file.createVariable("heat", "f4", "x", fill_value=-999)
+        variable[:2] = 1, 3
+        for given in variable, [variable[:], variable[:]]:
+            assert rw.percentile(given, 0, axis="all").percentiles == 1
+
+
+def test_tensors_that_dlpack_does_not_describe():
+    torch = pytest.importorskip("torch")
+    assert rw.sort(torch.tensor([2j, 3j]).conj().imag).sorted.tolist() == [-3, -2]
+    assert rw.sort(torch.tensor([2.0, 1], requires_grad=True).bfloat16()).sorted.tolist() == [1, 2]
+
+
+def test_large_keys_never_merge():
+    ids = [LARGE, LARGE + 1, None]
+    assert rw.group([1, 2, 3], pd.array(ids)).keys[0].tolist() == ids[:2]
+    assert rw.group([1], pd.Series([2**63 + 1], dtype="UInt64")).keys[0].tolist() == [2**63 + 1]
+    for key in ids, [LARGE, LARGE + 1, np.nan], pd.Series(pd.array(ids)).astype("category"):
+        with pytest.raises(rw.InputError, match=str(LARGE + 1)):
+            rw.group([1, 2, 3], [key])
+
+
+@pytest.mark.parametrize(
+    ("key", "expected"),
+    [
+        ([True, False, True], "[False  True]"),
+        (pd.array([True, False, None]), "[False  True]"),
+        (pd.Series([1, 2, pd.NA], dtype=object), "[1. 2.]"),
+        (np.ma.masked_array(np.array([1, 2, 3], "M8[Y]"), [0, 1, 0]), "['1971' '1973']"),
+    ],
+)
+def test_keys_keep_their_type_and_gaps(key, expected):
+    assert str(rw.group([1, 2, 3], [key]).keys[0]) == expected
+
+
+def test_a_lone_boolean_class_comes_back_from_a_file():
+    rw.train_tree([1], label=[True]).save("model.h5")
+    assert rw.load_model("model.h5").classes.tolist() == [True]
+
+
+def test_quantities_are_no_categories():
+    prices = pd.DataFrame({"price": map(Decimal, ["1.5", "2", "10", "11"])})
+    assert rw.train_tree(prices, label=CLASSES).show().startswith("price <= 6")
+    with pytest.raises(rw.InputError, match="day.*Timestamp"):
+        rw.train_tree(pd.DataFrame({"day": pd.date_range("2000", periods=4, tz="UTC")}), label=CLASSES)
+    with pytest.raises(rw.InputError, match="csr_array.*dense"):
+        rw.knn(scipy.sparse.csr_array(np.eye(3)), k=1)
