@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import scipy.sparse
+import xarray as xr
 from numpy.testing import assert_array_equal
 
 import rankwise as rw
@@ -78,3 +79,49 @@ def test_quantities_are_no_categories():
         rw.train_tree(pd.DataFrame({"day": pd.date_range("2000", periods=4, tz="UTC")}), label=CLASSES)
     with pytest.raises(rw.InputError, match="csr_array.*dense"):
         rw.knn(scipy.sparse.csr_array(np.eye(3)), k=1)
+
+
+def test_labels_and_queries_of_xarray_meet_the_data_by_their_coordinates(rng):
+    coordinates = {"time": pd.date_range("2000", periods=4), "lat": [1, 2], "lon": [3, 4]}
+    maps = xr.DataArray(rng.random((4, 2, 2)), coordinates)
+    for queries in maps.T, maps.sortby("lat", ascending=False), maps[2].T:
+        assert_array_equal(rw.knn(maps, queries, k=1).distances, 0)
+    label = xr.DataArray(CLASSES, {"time": maps.time})[::-1]
+    assert rw.train_tree(maps, label=label).predict(maps).prediction.tolist() == CLASSES
+    assert rw.knn(maps, maps, k=1, label=label).prediction.tolist() == CLASSES
+    with pytest.raises(rw.InputError, match="another index"):
+        rw.group(maps, label.to_series())
+    with pytest.raises(rw.InputError, match="`axis`"):
+        rw.group(maps, maps.lat, axis="time")
+    with pytest.raises(rw.InputError, match="time.moon"):
+        rw.group(maps, "time.moon")
+
+
+def test_a_row_of_a_table_is_found_by_its_names():
+    row = TABLE.assign(note="x").iloc[3, ::-1]
+    assert rw.knn(TABLE, row, k=1).distances.tolist() == [[0]]
+    assert rw.train_tree(TABLE, label=CLASSES).predict(row).prediction.tolist() == [1]
+
+
+def test_forms_of_keys():
+    assert rw.group([1, 2, 3], ["a", "b", "a"]).count.tolist() == [2, 1]
+    assert np.transpose(rw.group(TABLE, TABLE).keys).tolist() == TABLE.values.tolist()
+    assert len(rw.group(TABLE, [TABLE.a, TABLE.a, TABLE.b.rename("a")]).keys) == 3
+
+
+def test_odd_names_of_columns():
+    numbered = pd.DataFrame({0: CLASSES, 1: [1, 1, 2, 2], 2: 0})
+    assert rw.train_tree(numbered, label=0, categorical=[1]).show().startswith("1 = ")
+    assert rw.train_tree(numbered.add_prefix("c"), label="c0", categorical="c1").show().startswith("c1 = ")
+    assert rw.sort(TABLE.set_axis(["a", "a"], axis=1)).to_pandas().shape == (4, 2)
+    nested = rw.percentile(pd.concat({"x": TABLE}, axis=1), 50)
+    assert (
+        nested.to_pandas().column.tolist()
+        == nested.to_xarray().column.values.tolist()
+        == [("x", "a"), ("x", "b")]
+    )
+
+
+def test_truth_of_another_kind_is_not_scored():
+    with pytest.raises(rw.InputError, match="`truth` holds text"):
+        print(rw.knn(TABLE, k=1, label=CLASSES, truth=list("0011")).result)

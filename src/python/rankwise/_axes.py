@@ -12,7 +12,7 @@ from ._arrays import Array, Numbers, familiar, is_a, is_frame, is_labelled, numb
 from ._calls import Call
 from ._core import InputError
 from ._keys import Key, pick
-from ._results import Dataset, coordinate
+from ._results import Dataset, coordinate, unused
 
 
 def row_axis(given: Any) -> int:
@@ -24,19 +24,14 @@ def row_axis(given: Any) -> int:
     return 0
 
 
-def aligned(key: Any, values: Any, keyword: str) -> Any:
-    """A key with its dimensions and its points in the order of the values'."""
-    if strangers := set(key.dims) - set(values.dims):
-        raise InputError(f"`{keyword}` has the dimension {strangers.pop()!r}, and the values do not")
-    for name in key.indexes.keys() & values.indexes.keys():
-        if not key.indexes[name].equals(values.indexes[name]):
-            if not values.indexes[name].isin(key.indexes[name]).all() or not key.indexes[name].is_unique:
-                raise InputError(f"`{keyword}` has no one key for each {name!r} of the values")
-            key = key.sel({name: values.indexes[name]})
-    for name in key.coords.keys() & values.coords.keys() - key.indexes.keys():
-        if key[name].ndim > 0 and not key[name].variable.broadcast_equals(values[name].variable):
-            raise InputError(f"`{keyword}` and the values differ in the coordinate {name!r}")
-    return key.transpose(*(name for name in values.dims if name in key.dims))
+def each_key(by: Any, values: Any) -> list[Any]:
+    if is_frame(table := familiar(by)):
+        return [column for _, column in table.items()]
+    if not isinstance(by, list | tuple):
+        return [] if by is None else [by]
+    # Without names to choose from, a flat list is one key.
+    is_flat = by and (by[0] is None or np.isscalar(by[0])) and not (is_frame(values) or is_labelled(values))
+    return [by] if is_flat else list(by)
 
 
 class Columns:
@@ -46,9 +41,9 @@ class Columns:
         self.keys: dict[str, Key] = {}
         with call.together():
             given, keys = familiar(given), []
-            for key in [] if by is None else by if isinstance(by, list | tuple) else [by]:
+            for key in each_key(by, given):
                 key, given = pick(given, key, "by")
-                keys.append(aligned(key, given, "by") if is_labelled(key) and is_labelled(given) else key)
+                keys.append(key)
             self.given = given
             self.whole = numbers(given, "values")
             count = len(self.whole.shape)
@@ -60,8 +55,10 @@ class Columns:
                 else [f"axis_{each}" for each in range(count)]
             )
             for key in keys:
-                name = str(getattr(key, "name", None) or len(self.keys))
-                self.keys[name + "_" * (name in self.keys)] = Key.of(key, "by")
+                name = getattr(key, "name", None)
+                self.keys[unused(str(len(self.keys) if name in (None, "") else name), self.keys)] = Key.of(
+                    key, "by"
+                )
             self.axes = (
                 self.axes_of_keys(keys, axis)
                 if keys
@@ -99,6 +96,8 @@ class Columns:
             if named
             else [list(range(first, first + len(shape))) for first in firsts]
         )
+        if axis is not None and self.find(axis) not in choices[0]:
+            raise InputError(f"`axis` is {axis!r}, and the keys of `by` do not lie along it")
         for axes in choices:
             if (
                 axes
@@ -122,7 +121,7 @@ class Columns:
     def coordinates(self, taken: Iterable[str]) -> dict[str, Dataset]:
         """Those that lie along the other axes."""
         if (names := self.column_names()) is not None:
-            return coordinate("column", np.array(names, object))
+            return coordinate("column", np.fromiter(names, object))
         taken = list(taken)
         renamed = dict(zip(self.dims, self.result_dims(taken)))
         kept = {self.dims[each] for each in self.others}
@@ -147,7 +146,7 @@ class Columns:
         if not shape and getattr(self.given, "name", None) is not None:
             names = [self.given.name]
         if names is not None:
-            return lambda: np.array(names, object)
+            return lambda: np.fromiter(names, object)
         if len(shape) < 2:
             return lambda: np.arange(math.prod(shape))
         return lambda: np.array([f"[{' '.join(map(str, cell))}]" for cell in np.ndindex(*shape)], object)

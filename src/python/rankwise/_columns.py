@@ -12,7 +12,7 @@ from ._arrays import Array, returned
 from ._axes import Columns
 from ._calls import Call, Machine, choice
 from ._core import InputError
-from ._results import Dataset, Result, coordinate
+from ._results import Dataset, Result, coordinate, unused
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -137,11 +137,12 @@ def sort(
     labels, sizes = columns.labels(), {"columns": columns.count, "rows": columns.rows}
 
     def table() -> dict[str, Any]:
-        found = {}
+        found: dict[str, Any] = {}
         for prefix, array in zip(("", "index_"), map(np.asanyarray, arrays)):
             rows = array.reshape(len(array), int(np.prod(array.shape[1:])))
             names = labels() if first == 0 else np.arange(rows.shape[1])
-            found.update({f"{prefix}{name}": rows[:, place] for place, name in enumerate(names)})
+            for place, name in enumerate(names):
+                found[unused(f"{prefix}{name}", found)] = rows[:, place]
         return found
 
     datasets.update(columns.coordinates(taken))
@@ -158,8 +159,8 @@ def group(
 ) -> Result:
     """Statistics of the rows that have the same keys. Rows without a key are left out.
 
-    `by` is a key or a list of them. A key is an array, or the name of a column or a coordinate of `values`.
-    `stats` are among count, min, max, argmin, argmax, sum and mean.
+    `by` is a key, or a list or table of them. A key is an array, or the name of a column or a
+    coordinate of `values`. `stats` are among count, min, max, argmin, argmax, sum and mean.
 
     The result has `keys`, and an array [group, the other axes] for each statistic.
 

@@ -16,6 +16,7 @@ from ._arrays import (
     gpu_of,
     is_a,
     is_frame,
+    is_labelled,
     is_pandas_gap,
     numbers,
     of_array,
@@ -26,7 +27,7 @@ from ._core import InputError
 
 
 def is_gap(value: object) -> bool:
-    return value is None or value == "" or value != value
+    return value is None or is_pandas_gap(value) or value == "" or value != value
 
 
 @dataclass
@@ -53,9 +54,7 @@ class Categories:
             flat = (given if np.ma.isMaskedArray(given) else values).ravel().tolist()
             places = {value: place for place, value in enumerate(dict.fromkeys(flat))}
             codes = np.fromiter(map(places.__getitem__, flat), np.int64, len(flat))
-            found = cls(
-                codes.reshape(values.shape), [None if is_pandas_gap(each) else each for each in places]
-            )
+            found = cls(codes.reshape(values.shape), list(places))
         found.distinct = [each.decode() if isinstance(each, bytes) else each for each in found.distinct]
         kinds = {kind_of(each) for each in found.different()}
         if len(kinds) > 1:
@@ -85,24 +84,54 @@ def kind_of(value: object) -> str:
 
 def require_same_index(given: Any, values: Any, keyword: str) -> None:
     kinds = ("pandas", "Series", "DataFrame")
-    if is_a(given, *kinds) and is_a(values, *kinds) and not given.index.equals(values.index):
+    if not is_a(given, *kinds):
+        return
+    labelled = values.indexes.get(given.index.name) if is_labelled(values) else None
+    index = values.index if is_a(values, *kinds) else labelled
+    if index is not None and not given.index.equals(index):
         raise InputError(
             f"`{keyword}` has another index than the rows that it goes with; "
             "reindex it, or pair them by position with to_numpy()"
         )
 
 
+def at_points_of(values: Any, given: Any, dims: Iterable[Any], keyword: str) -> Any:
+    """`given` with its points along `dims` in the order of the values'."""
+    for name in given.indexes.keys() & values.indexes.keys() & set(dims):
+        if not given.indexes[name].equals(values.indexes[name]):
+            if not values.indexes[name].isin(given.indexes[name]).all() or not given.indexes[name].is_unique:
+                raise InputError(f"`{keyword}` has no one entry for each {name!r} of the values")
+            given = given.sel({name: values.indexes[name]})
+    return given
+
+
+def aligned(key: Any, values: Any, keyword: str) -> Any:
+    """A key with its dimensions and its points in the order of the values'."""
+    if strangers := set(key.dims) - set(values.dims):
+        raise InputError(f"`{keyword}` has the dimension {strangers.pop()!r}, and the values do not")
+    key = at_points_of(values, key, key.dims, keyword)
+    for name in key.coords.keys() & values.coords.keys() - key.indexes.keys():
+        if key[name].ndim > 0 and not key[name].variable.broadcast_equals(values[name].variable):
+            raise InputError(f"`{keyword}` and the values differ in the coordinate {name!r}")
+    return key.transpose(*(name for name in values.dims if name in key.dims))
+
+
 def pick(values: Any, given: Any, keyword: str) -> tuple[Any, Any]:
     """What `given` is or names, and the values without it."""
-    if not isinstance(given, str):
+    if is_labelled(given) and is_labelled(values):
+        return aligned(given, values, keyword), values
+    if not isinstance(given, str) and not (isinstance(given, int | np.integer) and is_frame(values)):
         require_same_index(given, values, keyword)
         return familiar(given), values
     try:
-        return values[given], values.drop(columns=given) if is_frame(values) else values
-    except (KeyError, IndexError, TypeError):
+        found = values[given]
+    except (AttributeError, KeyError, IndexError, TypeError):
         raise InputError(
             f"`{keyword}` names {given!r}, which is no column or coordinate of the input"
         ) from None
+    if is_labelled(values):
+        return aligned(found, values, keyword), values
+    return found, values.drop(columns=given) if is_frame(values) else values
 
 
 @dataclass

@@ -13,7 +13,7 @@ from ._calls import Call, choice, whole_number
 from ._checkpoints import LongRun, checkpoint_of
 from ._core import InputError
 from ._keys import Key, pick
-from ._points import accuracy, column_names, in_order, points, root_mean_square, width_of
+from ._points import accuracy, column_names, in_order, laid_out_as, points, root_mean_square, width_of
 from ._results import Dataset, Result, coordinate
 
 if TYPE_CHECKING:
@@ -49,7 +49,7 @@ def knn(
     with call.together():
         if label is not None and target is not None:
             raise InputError("`label` and `target` cannot both be given")
-        data, queries = familiar(data), familiar(queries)
+        data, queries = familiar(data), laid_out_as(data, familiar(queries))
         known, data = pick(data, target if label is None else label, "label" if target is None else "target")
         if truth is not None and known is None:
             raise InputError("`truth` needs `label` or `target`")

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from ._arrays import Numbers, as_floats, host_numbers, is_frame, numbers, of_array, on_host
+from ._arrays import Numbers, as_floats, host_numbers, is_a, is_frame, is_labelled, numbers, of_array, on_host
 from ._axes import row_axis
 from ._core import InputError
-from ._keys import is_gap
+from ._keys import at_points_of, is_gap, kind_of
 
 
 def column_names(given: Any, keyword: str) -> list[str]:
@@ -22,13 +22,26 @@ def column_names(given: Any, keyword: str) -> list[str]:
 
 
 def in_order(given: Any, names: Sequence[str], keyword: str) -> Any:
-    """A table's columns are found by their names."""
+    """A table's columns are found by their names, and so are the entries of a row that was taken from one."""
+    if len(names) > 1 and is_a(given, "pandas", "Series") and not is_a(given.index, "pandas", "RangeIndex"):
+        given = given.to_frame().T
     own = column_names(given, keyword)
     if not own or not names:
         return given
     if absent := [name for name in names if name not in own]:
         raise InputError(f"`{keyword}` has no column {absent[0]!r}")
     return given.iloc[:, [own.index(name) for name in names]]
+
+
+def laid_out_as(data: Any, queries: Any) -> Any:
+    """Queries that have the dimensions of a row of the data meet it by their coordinates."""
+    if not (is_labelled(data) and is_labelled(queries)):
+        return queries
+    dims = [name for axis, name in enumerate(data.dims) if axis != row_axis(data)]
+    if not set(dims) <= set(queries.dims):
+        return queries
+    queries = at_points_of(data, queries, dims, "queries").transpose(..., *dims)
+    return queries.expand_dims("query") if queries.ndim == len(dims) else queries
 
 
 def points(given: Any, keyword: str) -> Numbers:
@@ -52,10 +65,11 @@ def one_for_each(truth: Any, predicted: Any) -> None:
 def accuracy(predicted: Any, truth: Any) -> dict[str, Any]:
     """Over the rows whose true class is known."""
     one_for_each(truth, predicted)
-    pairs = zip(
-        np.asarray(predicted).tolist(), (truth if np.ma.isMaskedArray(truth) else on_host(truth)).tolist()
-    )
-    hits = [guess == true for guess, true in pairs if not is_gap(true)]
+    answers = (truth if np.ma.isMaskedArray(truth) else on_host(truth)).tolist()
+    pairs = [pair for pair in zip(np.asarray(predicted).tolist(), answers) if not is_gap(pair[1])]
+    hits = [guess == true for guess, true in pairs]
+    if pairs and not any(hits) and len(set(kinds := list(map(kind_of, pairs[0])))) > 1:
+        raise InputError(f"`truth` holds {kinds[1]}, and the classes are {kinds[0]}")
     return {"correct": sum(hits), "accuracy": sum(hits) / len(hits)} if hits else {}
 
 

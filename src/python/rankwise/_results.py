@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -20,6 +20,10 @@ class Dataset:
 
 def coordinate(name: str, values: Any) -> dict[str, Dataset]:
     return {name: Dataset([name], values, is_coordinate=True)}
+
+
+def unused(name: str, taken: Container[str]) -> str:
+    return unused(name + "_", taken) if name in taken else name
 
 
 def table_column(values: Any) -> Any:

@@ -205,6 +205,9 @@ def train_tree(
     with call.together():
         label, rows = pick(familiar(rows), label, "label")
         labels, names, texts = Key.of(label, "label"), column_names(rows, "rows"), text_columns(rows)
+        categorical = [categorical] if isinstance(categorical, str) else list(categorical)
+        if is_frame(rows):  # A number that names a column is no position.
+            categorical = [str(each) if each in rows.columns else each for each in categorical]
         if strangers := [each for each in categorical if isinstance(each, str) and each not in names]:
             raise InputError(f"`categorical` names {strangers[0]!r}, which is no column")
         named = {
