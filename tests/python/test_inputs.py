@@ -125,3 +125,31 @@ def test_odd_names_of_columns():
 def test_truth_of_another_kind_is_not_scored():
     with pytest.raises(rw.InputError, match="`truth` holds text"):
         print(rw.knn(TABLE, k=1, label=CLASSES, truth=list("0011")).result)
+
+
+@pytest.mark.parametrize(
+    ("graph", "keywords", "expected"),
+    [
+        (pd.DataFrame({"weight": [5, 6], "target": [1, 2], "source": [0, 1], "year": 2000}), {}, [0, 5, 11]),
+        (pd.DataFrame({"a": [0, 1], "b": [1, 2], "km": [5, None]}), {"unweighted": True}, [0, 1, 2]),
+        (pd.DataFrame({"a": [0, 1], "b": [1, 2], "kind": "road"}), {"unweighted": True}, [0, 1, 2]),
+        (pd.DataFrame({"8": [5, 0], "7": [0, 2]}, [7, 8]), {}, [0, 5]),
+        (xr.DataArray([[5, 0], [0, 2]], {"from": ["x", "y"], "to": ["y", "x"]}), {}, [0, 5]),
+        (scipy.sparse.coo_array((np.int8([100, 100]), ([0, 0], [1, 1])), (2, 2)), {}, [0, 200]),
+    ],
+)
+def test_graphs_are_read_by_their_names(graph, keywords, expected):
+    assert rw.apsp(graph, **keywords).distances[0].tolist() == expected
+
+
+@pytest.mark.parametrize(
+    ("graph", "keywords", "words"),
+    [
+        (pd.DataFrame({"source": [0], "target": [1], "year": [2000]}), {}, "year.*`unweighted`"),
+        (pd.DataFrame([[0, 1, 5], [1, 2, 3], [2, 0, 1]]), {}, "edges or a matrix"),
+        (np.eye(3), {"path": (0, 1, 2)}, "`path`"),
+    ],
+)
+def test_doubtful_graphs_are_refused(graph, keywords, words):
+    with pytest.raises(rw.InputError, match=words):
+        rw.apsp(graph, **keywords)

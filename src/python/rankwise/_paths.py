@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -9,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from . import _core
-from ._arrays import Array, Numbers, familiar, is_frame, numbers, of_array, on_host, returned
+from ._arrays import Array, Numbers, familiar, is_frame, is_labelled, numbers, of_array, on_host, returned
 from ._calls import Call, choice
 from ._checkpoints import LongRun, checkpoint_of
 from ._core import InputError
@@ -18,6 +19,9 @@ from ._results import Dataset, Result, coordinate
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
+
+ENDS = "source|src|from|origin|start|tail|parent|u", "target|tgt|to|destination|dest|dst|end|head|child|v"
+NO_WEIGHT = "(.*[ _.-])?(id|timestamp|date|datetime|year)|key|index|unnamed: .*"
 
 
 @dataclass
@@ -34,12 +38,33 @@ class Graph:
         return [places[name] for name in names]
 
 
-def of_edge_table(table: Any) -> Graph:
-    if table.shape[1] not in (2, 3):
+def edge_columns(table: Any, unweighted: bool) -> list[int]:
+    """The places of from, to and perhaps the weight."""
+
+    def named(pattern: str) -> list[int]:
+        return [place for place, name in enumerate(table.columns) if re.fullmatch(pattern, str(name), re.I)]
+
+    ends = [named(f"({usual})([ _]?(node)?[ _]?(id)?)") for usual in ENDS]
+    if len(ends[0]) != 1 or len(ends[1]) != 1:
+        ends = [[0], [1]]
+        if table.shape[1] not in (2, 3):
+            raise InputError(
+                "a table is a graph if its index and its columns are the same vertices, or if it has two "
+                "columns for the ends of edges and perhaps a third for their weights"
+            )
+    places = ends[0] + ends[1]
+    others = [place for place in named("weight|length") or range(table.shape[1]) if place not in places]
+    if unweighted or not others:
+        return places
+    if len(others) > 1 or others[0] in named(NO_WEIGHT):
         raise InputError(
-            "a table is a graph if its index and its columns are the same vertices, or if it has two "
-            "columns for the ends of edges and perhaps a third for their weights"
+            f"`graph` has {list(table.columns[others])} beside its ends; "
+            "name one `weight`, or set `unweighted`"
         )
+    return places + others
+
+
+def of_edge_table(table: Any) -> Graph:
     if table.iloc[:, :2].isna().any(axis=None) or (table.iloc[:, :2] == "").any(axis=None):
         raise InputError("an edge of `graph` lacks an end")
     sides = [on_host(table.iloc[:, side]) for side in (0, 1)]
@@ -52,7 +77,7 @@ def of_edge_table(table: Any) -> Graph:
             np.array(ends.tolist()) if ends.dtype == object else ends, return_inverse=True
         )
     sources, targets = places.reshape(ends.shape)
-    weights = numbers(table.iloc[:, 2], "graph") if table.shape[1] == 3 else None
+    weights = numbers(table.iloc[:, 2], f"graph[{table.columns[2]!r}]") if table.shape[1] == 3 else None
     return Graph(vertices, weights, (of_array(sources), of_array(targets)))
 
 
@@ -60,6 +85,8 @@ def of_sparse_matrix(matrix: Any) -> Graph:
     if matrix.shape != (matrix.shape[0],) * 2:
         raise InputError(f"`graph` has the shape {matrix.shape}, but that of a graph is square")
     entries = matrix.tocoo(copy=True)
+    if entries.dtype.kind in "iu" and entries.dtype.itemsize < 8:  # Their sums could wrap round.
+        entries.data = entries.data.astype(np.int64)
     entries.sum_duplicates()
     return Graph(
         np.arange(matrix.shape[0]),
@@ -68,13 +95,32 @@ def of_sparse_matrix(matrix: Any) -> Graph:
     )
 
 
+def of_table(table: Any, unweighted: bool) -> Graph:
+    """Labels are compared as text, since `read_csv` leaves those of columns so."""
+    rows = list(map(str, table.index)) if len(table) == table.shape[1] else []
+    columns = {str(name): place for place, name in enumerate(table.columns)}
+    if rows and set(table.index) == set(table.columns):
+        matrix = table[table.index]
+    elif rows and set(rows) == set(columns):
+        matrix = table.iloc[:, [columns[name] for name in rows]]
+    else:
+        return of_edge_table(table.iloc[:, edge_columns(table, unweighted)])
+    if list(columns) in (["0", "1"], ["0", "1", "2"]) and np.any(np.diagonal(matrix.fillna(0)) != 0):
+        raise InputError(
+            "`graph` could be edges or a matrix; name its columns, or pass a matrix by to_numpy()"
+        )
+    return Graph(table.index.to_numpy(), numbers(matrix, "graph"))
+
+
 def open_graph(given: Any, unweighted: bool, zero_edges: bool) -> Graph:
+    if is_labelled(given) and given.ndim == 2 and all(name in given.indexes for name in given.dims):
+        rows, columns = (given.indexes[name] for name in given.dims)
+        if set(rows) == set(columns) and not rows.equals(columns):
+            given = given.sel({given.dims[1]: rows.to_numpy()})
     if hasattr(given, "tocoo"):
         graph = of_sparse_matrix(given)
-    elif is_frame(given) and not (len(given) == given.shape[1] and set(given.index) == set(given.columns)):
-        graph = of_edge_table(given)
     elif is_frame(given):
-        graph = Graph(given.index.to_numpy(), numbers(given[given.index], "graph"))
+        graph = of_table(given, unweighted)
     else:
         matrix = numbers(given, "graph")
         graph = Graph(np.arange(matrix.shape[0]), matrix)
@@ -153,8 +199,9 @@ def apsp(
         if sources is not None:
             options.sources = given.positions(sources, "sources")
         if path is not None:
-            start, end = given.positions(path, "path")
-            options.path = start, end
+            if len(ends := given.positions(path, "path")) != 2:
+                raise InputError(f"`path` is two vertices, not {path!r}")
+            options.path = ends[0], ends[1]
         if grid is not None:
             options.grid = float(grid)
     vertices, size = given.vertices, len(given.vertices)
