@@ -233,3 +233,30 @@ def test_arrays_on_a_gpu_follow_their_stream(rng):
         found = torch.from_dlpack(rw.sort(late, axis=1).sorted)
         assert found.is_cuda
         assert_array_equal(found.cpu().numpy(), np.sort(values))
+
+
+def test_ranks_whose_files_have_only_gaps_or_other_cells():
+    answers = run_script(
+        """
+        import io, pandas as pd, xarray as xr
+        parts = ["a,1,0\\nb,2,1\\n", ",3,0\\n,4,1\\n", ""]
+        own, whole = (pd.read_csv(io.StringIO("kind,x,y\\n" + s)) for s in (parts[rank], "".join(parts)))
+        answer = [
+            rw.train_tree(own, label="y", comm=world).show() == rw.train_tree(whole, label="y").show(),
+            rw.group(own, "kind", comm=world).max.tolist() == rw.group(whole, "kind").max.tolist(),
+        ]
+        band = xr.DataArray(np.eye(2), {"row": [0, 1], "lat": [2 * rank, 2 * rank + 1]})
+        for call in (
+            lambda: rw.percentile(band, 50, comm=world),
+            lambda: rw.knn(band, k=1, comm=world),
+            lambda: rw.train_tree(band, label=[0, 1], comm=world),
+            lambda: rw.sort(np.eye(2), axis=rank % 2, comm=world),
+        ):
+            try:
+                call()
+            except rw.InputError as error:
+                answer.append("the ranks differ" in str(error))
+        answer.append(rw.group(band, "lat", comm=world).max.shape == (6, 2))""",
+        3,
+    )
+    assert answers == [[True] * 7] * 3

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from typing import Any
 
 import numpy as np
@@ -22,6 +22,22 @@ def row_axis(given: Any) -> int:
         if is_a(index, "pandas", "DatetimeIndex") or is_a(index, "xarray", "CFTimeIndex"):
             return axis
     return 0
+
+
+def require_same_cells(call: Call, given: Any, axes: Container[int]) -> None:
+    """Collective. Ranks share a DataArray along `axes`, and must agree along the others."""
+    if call.comm is None:
+        return
+    own = [
+        (name, list(map(str, given.indexes.get(name, ()))))
+        for axis, name in enumerate(given.dims if is_labelled(given) else ())
+        if axis not in axes
+    ]
+    if len({str(each) for each in call.of_ranks(own) if each}) > 1:
+        names = ", ".join(str(name) for name, _ in own) or "their columns"
+        raise InputError(
+            f"the ranks differ in the order or the coordinates of {names}; each passes whole rows"
+        )
 
 
 def each_key(by: Any, values: Any) -> list[Any]:
@@ -67,7 +83,8 @@ class Columns:
                 else [self.find(axis)]
             )
         self.others = [each for each in range(count) if each not in self.axes]
-        call.require_same("their keys and columns", (len(keys), self.column_names()))
+        call.require_same("their `axis`, keys and columns", (axis, len(keys), self.column_names()))
+        require_same_cells(call, given, self.axes)
         for each in self.keys.values():
             each.settle(call)
         self.values = call.in_common_type(self.whole, "values").along(self.axes)

@@ -153,17 +153,23 @@ class Key:
             return cls(of_array(times.view(np.int64), MISSING_INTEGER), dtype=dtype)
         return cls(numbers(given, keyword), dtype=np.dtype(bool) if "bool" in str(dtype).lower() else None)
 
+    def is_blank(self) -> bool:
+        if self.categories:
+            return not self.categories.different()
+        values = self.numbers.on_host()
+        return bool(np.all((values != values) | (values == self.numbers.missing)))
+
     def settle(self, call: Call) -> None:
         """Collective."""
         own = "text" if self.categories else "numbers" if self.dtype is None else str(self.dtype)
-        kinds = [kind for kind in call.of_ranks(own if self.numbers.size else None) if kind] or call.of_ranks(
-            own
-        )[:1]
+        kinds = call.of_ranks(own)
+        if len(set(kinds)) > 1:
+            kinds = [kind for kind in call.of_ranks(None if self.is_blank() else own) if kind] or kinds[:1]
         if len(set(kinds)) > 1:
             raise InputError(f"the ranks differ in the kind of their keys or labels: {', '.join(kinds)}")
-        if own != kinds[0]:  # This rank has no rows, and its type says nothing.
-            codes = np.empty(self.numbers.shape, np.int64)
-            self.categories = Categories(codes, []) if kinds[0] == "text" else None
+        if own != kinds[0]:  # This rank has only gaps, and its type says nothing.
+            self.numbers = of_array(np.full(self.numbers.shape, MISSING_INTEGER), MISSING_INTEGER)
+            self.categories = Categories(np.full(self.numbers.shape, -1), []) if kinds[0] == "text" else None
             self.dtype = None if kinds[0] in ("text", "numbers") else np.dtype(kinds[0])
         if self.categories:
             self.names = self.categories.of_ranks(call)

@@ -9,6 +9,7 @@ import numpy as np
 
 from . import _core
 from ._arrays import familiar, numbers, returned
+from ._axes import require_same_cells, row_axis
 from ._calls import Call, choice, whole_number
 from ._checkpoints import LongRun, checkpoint_of
 from ._core import InputError
@@ -72,6 +73,7 @@ def knn(
         "their columns, or in having labels, targets or queries",
         (names, labels is None, targets is None, asked is None),
     )
+    require_same_cells(call, data, [row_axis(data)])
     rows = call.in_common_type(rows, "data")
     asked = asked and call.in_common_type(asked, "queries")
     targets = targets and call.in_common_type(targets, "target")

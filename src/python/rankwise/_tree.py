@@ -24,6 +24,7 @@ from ._arrays import (
     of_array,
     returned,
 )
+from ._axes import require_same_cells, row_axis
 from ._calls import Call, Machine, choice, whole_number
 from ._core import InputError
 from ._keys import Categories, Key, is_gap, pick
@@ -222,10 +223,15 @@ def train_tree(
             options.max_depth = whole_number("max_depth", max_depth)
         options.min_samples_split = whole_number("min_samples_split", min_samples_split)
         options.min_samples_leaf = whole_number("min_samples_leaf", min_samples_leaf)
-        options.categorical = sorted(named | texts.keys())
-    call.require_same("their columns, and those of text", (names, list(texts)))
+    call.require_same("their columns", names)
+    require_same_cells(call, rows, [row_axis(rows)])
+    # The type of a column that has only gaps on a rank says nothing.
+    worded = set.union(*call.of_ranks({place for place, own in texts.items() if own.different()}))
+    worded |= set.intersection(*call.of_ranks(set(texts)))
+    options.categorical = sorted(named | worded)
     labels.settle_classes(call)
-    categories = {place: own.of_ranks(call).tolist() for place, own in texts.items()}
+    none = Categories(np.empty(0), [])
+    categories = {place: texts.get(place, none).of_ranks(call).tolist() for place in sorted(worded)}
     with call.together():
         given = features(rows, texts, categories)
     given = call.in_common_type(given, "rows")
