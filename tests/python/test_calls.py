@@ -1,6 +1,7 @@
 """Errors, ranks, threads, signals and GPUs."""
 
 import ctypes
+import pickle
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
@@ -213,6 +214,7 @@ def test_dlpack_keeps_strides_and_memory():
     transposed = rw.DeviceArray(tensor, 0, [1, 0])
     assert_array_equal(np.from_dlpack(transposed), X[::-1].T)
     assert_array_equal(transposed, X[::-1].T)
+    assert_array_equal(pickle.loads(pickle.dumps(transposed)), X[::-1].T)
 
 
 def test_a_copy_from_a_gpu_keeps_the_strides(monkeypatch):

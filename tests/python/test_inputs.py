@@ -1,5 +1,6 @@
 """Inputs whose names, gaps or digits are easily lost."""
 
+import pickle
 from decimal import Decimal
 
 import numpy as np
@@ -153,3 +154,18 @@ def test_graphs_are_read_by_their_names(graph, keywords, expected):
 def test_doubtful_graphs_are_refused(graph, keywords, words):
     with pytest.raises(rw.InputError, match=words):
         rw.apsp(graph, **keywords)
+
+
+def test_results_can_be_pickled():
+    model = rw.train_tree(TABLE, label=CLASSES)
+    for found in (
+        rw.percentile(TABLE, 50),
+        rw.sort(TABLE),
+        rw.group(TABLE, "a"),
+        rw.knn(TABLE, k=1, label=CLASSES),
+        rw.apsp(np.ones((3, 3)), checkpoint="saved", time_limit=np.int64(600)),
+        model.predict(TABLE),
+    ):
+        again = pickle.loads(pickle.dumps(found))
+        assert again.to_pandas().equals(found.to_pandas()) and again.to_xarray().equals(found.to_xarray())
+        assert again.result == found.result

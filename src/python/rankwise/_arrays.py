@@ -282,6 +282,9 @@ class DeviceArray:
             raise ValueError("a DeviceArray reaches the host only as a copy")
         return np.asarray(self._tensor.numpy().view(self.dtype).transpose(self._order), dtype)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return np.asarray, (np.asarray(self),)
+
     def __repr__(self) -> str:
         return f"DeviceArray(shape={self.shape}, dtype={self.dtype}, gpu={self._gpu})"
 

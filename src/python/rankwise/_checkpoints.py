@@ -42,9 +42,9 @@ def seconds(keywords: LongRun, keyword: str, default: float) -> float:
         return default
     if keywords.get("checkpoint") is None:
         raise InputError(f"`{keyword}` needs `checkpoint`")
-    if not isinstance(given, int | float) or not given >= 0:
+    if not isinstance(given, int | float | np.integer | np.floating) or not given >= 0:
         raise InputError(f"`{keyword}` is a number of seconds, not {given!r}")
-    return given
+    return float(given)
 
 
 @contextmanager

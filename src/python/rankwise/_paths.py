@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -250,6 +251,5 @@ def apsp(
         "diameter": diameter,
         "mean_distance": total / count if count else None,
     }
-    return Result(
-        datasets, lambda: figures, lambda: columns if summary or path else pairs(vertices, own, datasets)
-    )
+    table = partial(dict, columns) if summary or path is not None else partial(pairs, vertices, own, datasets)
+    return Result(datasets, lambda: figures, table)

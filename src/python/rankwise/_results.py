@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -38,7 +38,7 @@ def table_column(values: Any) -> Any:
 class Result:
     """Has the datasets of the command's HDF5 file as attributes.
 
-    They are NumPy arrays, or `DeviceArray`s if the input lay on a GPU.
+    They are NumPy arrays, or `DeviceArray`s if the input lay on a GPU. Pickling makes NumPy arrays of those.
     """
 
     def __init__(
@@ -58,6 +58,10 @@ class Result:
                 f"the result has no {name!r}, but {', '.join(vars(self).get('_datasets', ()))}"
             )
         return self._datasets[name].values
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        table = self._table if isinstance(self._table, partial) else partial(dict, self._table())
+        return Result, (self._datasets, partial(dict, self.result), table, self.keys)
 
     def __dir__(self) -> list[str]:
         return [*super().__dir__(), *self._datasets]
