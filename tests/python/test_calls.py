@@ -2,9 +2,11 @@
 
 import ctypes
 import pickle
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
+from unittest.mock import MagicMock, Mock
 
 import numpy as np
 import pandas as pd
@@ -221,6 +223,29 @@ def test_a_copy_from_a_gpu_keeps_the_strides(monkeypatch):
     monkeypatch.setattr(rw._core, "download", ctypes.string_at)
     for view in X[::-2, ::-1], X.T, np.broadcast_to(X[2], (3, 2)):
         assert_array_equal(replace(rw._arrays.numbers(view, "values"), gpu=0).on_host(), view)
+
+
+@pytest.mark.parametrize("kind", [2, 13], ids=["device", "managed"])
+def test_a_tensor_is_borrowed_with_its_gpu_current(monkeypatch, kind):
+    class Tensor:
+        def __dlpack_device__(self):
+            return kind, 1
+
+        def __dlpack__(self, stream):
+            torch.cuda.device.assert_called_once_with(1)
+            return X.__dlpack__()
+
+    monkeypatch.setitem(sys.modules, "torch", torch := MagicMock(Tensor=Tensor))
+    assert rw._arrays.numbers(Tensor(), "values").gpu == 1
+
+
+def test_ranks_follow_their_arrays_to_another_gpu(monkeypatch):
+    sessions, alone = {}, Mock(rank=0, allgather=lambda own: [own])
+    monkeypatch.setattr(rw._calls, "sessions_of", lambda _: sessions)
+    monkeypatch.setattr(rw._calls, "rank_on_host", lambda _: 0)
+    monkeypatch.setattr(rw._core, "Session", lambda *how: Mock(gpu=how[3], is_broken=False))
+    values, call = rw._arrays.numbers(X, "values"), rw._calls.Call({"comm": alone})
+    assert [call.session([replace(values, gpu=gpu)], 0).gpu for gpu in (None, 1, None, 0)] == [0, 1, 1, 0]
 
 
 def test_arrays_on_a_gpu_follow_their_stream(rng):

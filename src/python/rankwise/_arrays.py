@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import sys
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Any
@@ -16,7 +17,8 @@ from . import _core
 from ._core import InputError
 
 Array = NDArray[Any]
-CUDA = 2  # in DLPack, as is the next
+CUDA = 2  # in DLPack, as are the next two
+CUDA_MANAGED = 13
 DEFAULT_STREAM = 1
 MISSING_INTEGER = -(2**63)
 
@@ -114,7 +116,7 @@ def gpu_of(given: Any) -> int | None:
     if isinstance(given, np.ndarray) or not hasattr(given, "__dlpack_device__"):
         return None
     kind, number = given.__dlpack_device__()
-    return int(number) if kind == CUDA else None
+    return int(number) if kind in (CUDA, CUDA_MANAGED) else None
 
 
 def on_host(given: Any) -> Array:
@@ -217,7 +219,9 @@ def numbers(given: Any, keyword: str) -> Numbers:
     if is_labelled(given) and gpu_of(given.data) is not None:
         given = given.data
     if (gpu := gpu_of(given)) is not None:
-        held = _core.Borrowed(given.__dlpack__(stream=DEFAULT_STREAM))
+        # PyTorch lends only what lies on its current GPU.
+        with sys.modules["torch"].cuda.device(gpu) if is_a(given, "torch", "Tensor") else nullcontext():
+            held = _core.Borrowed(given.__dlpack__(stream=DEFAULT_STREAM))
         return Numbers(
             held,
             held.address,

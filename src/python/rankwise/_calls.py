@@ -172,6 +172,7 @@ class Call:
         key = device.name == "cpu", gpus[0] if gpus and self.comm is None else 0
         settings = device, transport, memory, threads, scratch
         is_kept = key in sessions and sessions[key][0] == settings and not sessions[key][1].is_broken
+        is_kept = is_kept and (not gpus or sessions[key][1].gpu in (-1, gpus[0]))
         if not all(self.of_ranks(is_kept)):
             sessions.pop(key, None)  # Its memory is free before the next one measures that.
             handle, gpu = (None, 0) if self.comm is None else (self.comm.py2f(), rank_on_host(self.comm))
