@@ -169,3 +169,7 @@ def test_results_can_be_pickled():
         again = pickle.loads(pickle.dumps(found))
         assert again.to_pandas().equals(found.to_pandas()) and again.to_xarray().equals(found.to_xarray())
         assert again.result == found.result
+
+
+def test_columns_of_one_nullable_type_keep_it():
+    assert rw.sort(TABLE.astype("Float32")).sorted.dtype == np.float32

@@ -208,7 +208,8 @@ def table_numbers(frame: Any, keyword: str) -> tuple[Array, int | None]:
     columns = [host_numbers(column, name) for name, (_, column) in zip(names, frame.items())]
     if not columns:
         raise InputError(f"`{keyword}` has no columns")
-    if np.result_type(*(values for values, _ in columns)).kind == "f":
+    types = {values.dtype for values, _ in columns}
+    if len(types) > 1 and np.result_type(*types).kind == "f":
         return np.array([as_floats(*column, name) for column, name in zip(columns, names)]).T, None
     markers = {missing for _, missing in columns} - {None}
     return np.array([values for values, _ in columns]).T, min(markers, default=None)  # type: ignore[type-var]
