@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(rankwise VERSION 0.1.0 LANGUAGES C CXX)
 
 option(RANKWISE_CUDA "Build the GPU path if nvcc is found" ON)
+option(RANKWISE_ARROW "Read and write Parquet if Arrow is found" ON)
 option(RANKWISE_COMMON_GPUS "Build machine code for all common GPUs, as for a package" OFF)
 option(RANKWISE_PYTHON "Build the Python package, for which Python_EXECUTABLE needs nanobind" OFF)
 option(RANKWISE_TESTS "Build the test programs" OFF)

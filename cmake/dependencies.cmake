@@ -40,6 +40,7 @@ find_library(NETCDF_LIBRARY NAMES netcdf_mpi netcdf HINTS ${NETCDF_ROOT}/lib NAM
 cmake_path(GET NETCDF_LIBRARY PARENT_PATH netcdf_folder)
 find_path(NETCDF_INCLUDE_DIR netcdf.h HINTS ${netcdf_folder}/netcdf/mpi/include ${netcdf_folder}/../include)
 require(NETCDF_INCLUDE_DIR "netCDF-C, on that HDF5; NETCDF_ROOT may point at it" libnetcdf-mpi-dev)
+include(cmake/arrow.cmake)
 if(RANKWISE_PYTHON)
   find_package(Python 3.10 COMPONENTS Interpreter Development.Module)
   require(Python_FOUND "Python 3.10 or later, with its headers" python3-dev)

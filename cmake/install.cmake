@@ -3,6 +3,11 @@
 # The libraries of a site's modules are then found without those modules. The built program has the same search
 # path, since CMake would otherwise add an empty entry, which stands for the current folder.
 set_target_properties(rankwise PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)
+if(bundled_libraries)
+  set_target_properties(rankwise PROPERTIES INSTALL_RPATH "$ORIGIN/lib/rankwise;$ORIGIN/../lib/rankwise")
+  file(GLOB arrow_notices ${PYARROW_DIR}/../pyarrow-*.dist-info/licenses/*)
+  install(FILES ${bundled_libraries} ${arrow_notices} DESTINATION lib/rankwise)
+endif()
 install(TARGETS rankwise)
 install(PROGRAMS jobs/one-node.sh TYPE BIN RENAME rankwise-node)
 install(PROGRAMS jobs/scaling.sh TYPE BIN RENAME rankwise-scaling)

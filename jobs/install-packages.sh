@@ -1,12 +1,13 @@
 #!/usr/bin/env bash
 # Installs the missing packages of the named sets (build, package, python, test, slurm, sanitize, lint) on Debian or Ubuntu.
-# Elsewhere it says what is needed, and leaves it to the build to find it.
+# Elsewhere it says what is needed, and leaves it to the build to find it. Without an Arrow of the system's, `build`
+# unpacks that of the pyarrow wheel in build/arrow.
 set -euo pipefail
 
 declare -A packages=(
   [build]="g++ cmake ninja-build libopenmpi-dev openmpi-bin libhdf5-openmpi-dev libboost-program-options-dev
            libboost-iostreams-dev libfmt-dev libhwy-dev nlohmann-json3-dev libxxhash-dev zlib1g-dev
-           libnetcdf-mpi-dev libpugixml-dev libdeflate-dev"
+           libnetcdf-mpi-dev libpugixml-dev libdeflate-dev libabsl-dev tzdata python3-pip"
   [package]="dpkg-dev file"
   [python]="python3-dev python3-venv"
   [test]="libgtest-dev python3-pytest python3-pytest-xdist python3-numpy python3-scipy python3-h5py
@@ -17,7 +18,7 @@ declare -A packages=(
 )
 declare -A in_words=(
   [build]="a C++20 compiler, CMake, Open MPI, parallel HDF5, Boost (Program_options, Iostreams), fmt, Highway,
-    libdeflate, netCDF-C, pugixml, xxHash and nlohmann-json; for GPUs also the CUDA Toolkit and NCCL"
+    libdeflate, netCDF-C, pugixml, xxHash and nlohmann-json; for Parquet also Abseil, and Arrow C++ or pip; for GPUs also the CUDA Toolkit and NCCL"
   [package]="dpkg-dev and file"
   [python]="Python 3.10 or later, with its headers and venv"
   [slurm]="slurmctld, slurmd and MUNGE"
@@ -26,6 +27,18 @@ declare -A in_words=(
   [sanitize]="LLD, and Clang with its runtimes for sanitizers and OpenMP"
   [lint]="git, clang-format, clang-tidy, ShellCheck and Python's venv"
 )
+
+sets=" $* "
+fetch_arrow() {
+  local folder python=/usr/bin/python3
+  folder=$(dirname "$0")/../build/arrow
+  [[ $sets == *" build "* && ! -d $folder/pyarrow ]] || return 0
+  pkg-config --atleast-version=21 parquet 2>/dev/null && return 0
+  "$python" -m pip --version >/dev/null 2>&1 || python=python3
+  "$python" -m pip install -q --no-deps --only-binary :all: --target "$folder" pyarrow==25.0.1 ||
+    echo "Arrow could not be fetched. Going on, without Parquet." >&2
+}
+trap fetch_arrow EXIT
 
 if ! command -v apt-get >/dev/null; then
   for set in "$@"; do echo "This is not Debian or Ubuntu. For '$set', install ${in_words[$set]}." >&2; done

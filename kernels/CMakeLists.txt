@@ -17,6 +17,8 @@ set(portable_sources
   knn/regions.cpp
   knn/tree.cpp
   percentile/passes.cpp
+  primitives/calendar.cpp
+  primitives/filter.cpp
   primitives/random.cpp
   primitives/strided_copy.cpp
   tree/attributes.cpp

@@ -22,8 +22,10 @@ target_link_libraries(rankwise_base PUBLIC rankwise_comm)
 
 add_layer(core
   core/checkpointer.cpp
+  core/computed_array.cpp
   core/deal.cpp
   core/device_stager.cpp
+  core/library/filter.cpp
   core/library/guest_session.cpp
   core/library/input_array.cpp
   core/library/labels.cpp
@@ -130,6 +132,7 @@ add_layer(io
   io/arrays/vector_files.cpp
   io/checkpoints/checkpoint_file.cpp
   io/checkpoints/fingerprint.cpp
+  io/coordinates/calendar_parts.cpp
   io/coordinates/cf_time.cpp
   io/coordinates/coordinates.cpp
   io/coordinates/curved_grids.cpp
@@ -168,6 +171,7 @@ add_layer(io
   io/models/tree_formats.cpp
   io/netcdf/classic_netcdf.cpp
   io/netcdf/classic_netcdf_sizes.cpp
+  io/sources/conditions.cpp
   io/sources/input_watch.cpp
   io/sources/inventory.cpp
   io/sources/joined_array.cpp
@@ -178,6 +182,7 @@ add_layer(io
   io/sources/read_team.cpp
   io/sources/source.cpp
   io/sources/source_kind.cpp
+  io/sources/standard_input.cpp
   io/tables/column_profile.cpp
   io/tables/compound_rows.cpp
   io/tables/converted_table.cpp
@@ -192,6 +197,7 @@ add_layer(io
   io/tables/shared_rows.cpp
   io/tables/stored_table.cpp
   io/tables/table.cpp
+  io/tables/table_times.cpp
   io/tables/table_values.cpp
   io/tables/text_codes.cpp
   io/tables/text_dictionary.cpp
@@ -207,6 +213,7 @@ add_layer(io
   io/text/text_file.cpp
   io/text/text_survey.cpp
   io/text/text_table.cpp
+  io/text/timestamps.cpp
   io/text/units_line.cpp
   io/writing/array_output.cpp
   io/writing/carried_axes.cpp
@@ -223,6 +230,22 @@ target_link_libraries(rankwise_io PUBLIC rankwise_jobs hdf5::hdf5 hdf5::hdf5_hl 
                                   PRIVATE nlohmann_json::nlohmann_json)
 target_include_directories(rankwise_io SYSTEM PRIVATE ${DEFLATE_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR} ${NETCDF_INCLUDE_DIR})
 
+# A program chooses one of these. They are objects, since the readers and they call each other.
+add_library(rankwise_no_arrow OBJECT io/arrow/no_arrow.cpp)
+target_link_libraries(rankwise_no_arrow PUBLIC rankwise_io)
+if(with_arrow)
+  add_library(rankwise_arrow OBJECT
+    io/arrow/arrow_cells.cpp
+    io/arrow/arrow_dataset.cpp
+    io/arrow/arrow_table.cpp
+    io/arrow/batch_file.cpp
+    io/arrow/batch_skipping.cpp
+    io/arrow/parquet_writer.cpp)
+  target_link_libraries(rankwise_arrow PUBLIC rankwise_io PRIVATE arrow_libraries)
+else()
+  add_library(rankwise_arrow ALIAS rankwise_no_arrow)
+endif()
+
 add_layer(bench
   bench/case.cpp
   bench/dense_paths.cpp
@@ -237,6 +260,7 @@ add_layer(cli
   cli/apsp.cpp
   cli/apsp_output.cpp
   cli/arguments.cpp
+  cli/axis_choice.cpp
   cli/bench.cpp
   cli/cases.cpp
   cli/columns_input.cpp
@@ -272,4 +296,4 @@ add_layer(cli
 target_link_libraries(rankwise_cli PUBLIC rankwise_bench PRIVATE Boost::program_options nlohmann_json::nlohmann_json)
 
 add_executable(rankwise main.cpp)
-target_link_libraries(rankwise PRIVATE rankwise_cli)
+target_link_libraries(rankwise PRIVATE rankwise_cli rankwise_arrow)

@@ -13,6 +13,7 @@ add_executable(rankwise_tests
   src/device_stager_test.cpp
   src/group_test.cpp
   src/library_context_test.cpp
+  src/library_groups_test.cpp
   src/library_jobs_test.cpp
   src/library_neighbors_test.cpp
   src/library_streams_test.cpp
@@ -20,7 +21,7 @@ add_executable(rankwise_tests
   src/sparse_test.cpp
   src/tree_test.cpp
   support/machines.cpp)
-target_link_libraries(rankwise_tests PRIVATE rankwise_cli GTest::gtest)
+target_link_libraries(rankwise_tests PRIVATE rankwise_cli rankwise_no_arrow GTest::gtest)
 foreach(job apsp group knn percentile tree)
   target_link_libraries(rankwise_tests PRIVATE rankwise_${job})
 endforeach()
@@ -32,7 +33,7 @@ if(RANKWISE_SANITIZE)
   # Kernels parse nothing, so the fuzzer need not follow them.
   target_compile_options(rankwise_kernels PRIVATE -O1 -fno-sanitize=fuzzer-no-link)
   add_executable(rankwise_fuzz fuzz/commands.cpp fuzz/main.cpp fuzz/parsers.cpp)
-  target_link_libraries(rankwise_fuzz PRIVATE rankwise_cli)
+  target_link_libraries(rankwise_fuzz PRIVATE rankwise_cli rankwise_no_arrow)
   export_headers(rankwise_fuzz tests)
   target_link_options(rankwise_fuzz PRIVATE -fsanitize=fuzzer)
 endif()

@@ -9,7 +9,7 @@ cd "$(dirname "$0")/.."
 
 jobs/install-packages.sh build test sanitize
 CC=clang CXX=clang++ cmake -S . -B build/sanitized -G Ninja --log-level=NOTICE -DRANKWISE_SANITIZE=ON -DRANKWISE_CUDA=OFF \
-  -DRANKWISE_TESTS=ON -DRANKWISE_WERROR=ON -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS="${CXXFLAGS:--O1 -fsanitize=fuzzer-no-link}"
+  -DRANKWISE_ARROW=OFF  -DRANKWISE_TESTS=ON -DRANKWISE_WERROR=ON -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS="${CXXFLAGS:--O1 -fsanitize=fuzzer-no-link}"
 read -ra targets <<<"${TARGETS:-all}"
 cmake --build build/sanitized --parallel "$(nproc)" --target "${targets[@]}"
 # Ranks start sooner if Open MPI looks for no networks or devices.

@@ -20,13 +20,15 @@ class PrivateTable {
       : shared_(shared),
         ends_(shared.slots * shared.columns),
         counts_(shared.counts != nullptr ? ends_.size() : 0),
-        limbs_(ends_.size() * shared.digits.count) {}
+        limbs_(ends_.size() * shared.digits.count),
+        squares_(shared.square_limbs != nullptr ? ends_.size() * shared.digits.of_squares().count : 0) {}
 
   States states() {
     States own = shared_;
     own.extremes = reinterpret_cast<std::byte*>(ends_.data());
     own.counts = counts_.empty() ? nullptr : counts_.data();
     own.limbs = limbs_.empty() ? nullptr : limbs_.data();
+    own.square_limbs = squares_.empty() ? nullptr : squares_.data();
     return own;
   }
 
@@ -36,6 +38,7 @@ class PrivateTable {
       shared_.raise(cell, shared_.ends<Key>(cell), ends_[cell]);
     for (size_t cell = 0; cell < counts_.size(); ++cell) shared_.counts[cell] += counts_[cell];
     for (size_t limb = 0; limb < limbs_.size(); ++limb) shared_.limbs[limb] += limbs_[limb];
+    for (size_t limb = 0; limb < squares_.size(); ++limb) shared_.square_limbs[limb] += squares_[limb];
   }
 
  private:
@@ -43,6 +46,7 @@ class PrivateTable {
   std::vector<Ends<Key>> ends_;
   std::vector<int64_t> counts_;
   std::vector<int64_t> limbs_;
+  std::vector<int64_t> squares_;
 };
 
 /// The arguments are copies, which stores to the table cannot alias.
@@ -57,7 +61,9 @@ void take_elements(const Rows rows, const States table, int64_t outer, Range ele
       Ends<Key>& ends = table.ends<Key>(cell);
       if constexpr (is_private) {
         ends = {std::max<Key>(ends.low, ~key), std::max(ends.high, key)};
-        table.tally(cell, values[index], [](int64_t& word, int64_t amount) { word += amount; });
+        const auto add = [](int64_t& word, int64_t amount) { word += amount; };
+        table.tally(cell, values[index], add);
+        if (table.square_limbs != nullptr) table.tally_square(cell, values[index], add);
       } else {
         table.raise<Key>(cell, {atomic_peek(ends.low), atomic_peek(ends.high)}, {~key, key});
         table.tally(cell, values[index], [](int64_t& word, int64_t amount) { atomic_add(word, amount); });
@@ -97,7 +103,10 @@ void accumulate(Stream& stream, const Rows& rows, const States& table, Bytes scr
                 Span<Ends<uint64_t>> bounds) {
   if (rows.values.bytes() == 0 || table.slots == 0) return;
   if constexpr (built_with_cuda) {
-    if (stream.on_gpu()) return gpu::accumulate(stream, rows, table, scratch, bounds);
+    if (stream.on_gpu()) {
+      gpu::accumulate(stream, rows, table, scratch, bounds);
+      return add_squares(stream, rows, table);
+    }
   }
   const int64_t cells = table.slots * table.columns;
   const int64_t elements = rows.values.outer * rows.layer_size();
@@ -114,6 +123,7 @@ void accumulate(Stream& stream, const Rows& rows, const States& table, Bytes scr
       take_all<Storage, false>(rows, table);
     }
   });
+  if (!is_private) add_squares(stream, rows, table);
   find_positions(stream, rows, table, bounds);
 }
 

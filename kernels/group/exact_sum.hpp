@@ -17,6 +17,9 @@ struct Digits {
 
   bool operator==(const Digits&) const = default;
 
+  /// For the squares of the terms that these hold.
+  constexpr Digits of_squares() const { return {2 * first, std::max(2 * count - 1, 0)}; }
+
   Digits with(Digits other) const {
     if (count == 0 || other.count == 0) return count == 0 ? other : *this;
     const int lowest = std::min(first, other.first);
@@ -92,27 +95,34 @@ constexpr int128 integer_sum(const int64_t* limbs, Digits digits) {
   return sum;
 }
 
+/// The three digits of a number that end at its highest one, and whether any below them is set.
+struct LeadingDigits {
+  uint128 bits = 0;
+  bool has_more = false;
+  int limb = 0;
+};
+
+/// `limb_at` gives `count` limbs, of any sign, of a number that is not negative.
+template <class LimbAt>
+constexpr LeadingDigits leading_digits(int count, LimbAt limb_at) {
+  LeadingDigits moving;
+  LeadingDigits top;
+  for (int128 carry = 0; moving.limb < count || carry > 0; ++moving.limb, carry >>= digit_bits) {
+    if (moving.limb < count) carry += limb_at(moving.limb);
+    moving.has_more = moving.has_more || static_cast<uint32_t>(moving.bits) != 0;
+    moving.bits = moving.bits >> digit_bits | uint128{static_cast<uint32_t>(carry)} << 2 * digit_bits;
+    if (static_cast<uint32_t>(carry) != 0) top = moving;
+  }
+  return top;
+}
+
 /// To the nearest float64, with ties to even.
 RANKWISE_PORTABLE inline double rounded_sum(const int64_t* limbs, Digits digits) {
   int128 carry = 0;
   for (int limb = 0; limb < digits.count; ++limb) carry = (carry + limbs[limb]) >> digit_bits;
   const int sign = carry < 0 ? -1 : 1;
-
-  // The three digits of the magnitude that end at its highest one, and whether any below them is set.
-  struct Top {
-    uint128 bits = 0;
-    bool has_more = false;
-    int limb = 0;
-  };
-  Top moving;
-  Top top;
-  carry = 0;
-  for (; moving.limb < digits.count || carry != 0; ++moving.limb, carry >>= digit_bits) {
-    if (moving.limb < digits.count) carry += sign * int128{limbs[moving.limb]};
-    moving.has_more = moving.has_more || static_cast<uint32_t>(moving.bits) != 0;
-    moving.bits = moving.bits >> digit_bits | uint128{static_cast<uint32_t>(carry)} << 2 * digit_bits;
-    if (static_cast<uint32_t>(carry) != 0) top = moving;
-  }
+  const LeadingDigits top =
+      leading_digits(digits.count, [&](int limb) { return sign * int128{limbs[limb]}; });
 
   // In 64 bits, with the lowest standing for all that is dropped, the conversion rounds as the whole would.
   int dropped = 0;

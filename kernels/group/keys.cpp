@@ -86,7 +86,31 @@ struct SlotOfCell {
   }
 };
 
+template <class Code>
+struct AppendDigit {
+  KeyColumn keys;
+  uint64_t lowest;
+  uint64_t radix;
+  Span<const uint64_t> listed;
+  Span<Code> codes;
+
+  RANKWISE_PORTABLE void operator()(int64_t row) const {
+    const uint64_t key = keys.at(row);
+    const uint64_t digit = listed.size() > 0 ? place_among(listed, key) : key - lowest;
+    const bool is_missing = codes[row] == last_key<Code> || keys.is_missing(key) || digit >= radix;
+    codes[row] = is_missing ? last_key<Code> : static_cast<Code>(codes[row] * radix + digit);
+  }
+};
+
 }  // namespace
+
+void append_digits(Stream& stream, const KeyColumn& keys, uint64_t lowest, uint64_t radix,
+                   Span<const uint64_t> listed, const Block& codes) {
+  KeyTypes::visit(codes.type(), [&]<class Code>(Code) {
+    for_each_index(stream, keys.rows,
+                   AppendDigit<Code>{keys, lowest, radix, listed, codes.bytes().as<Code>()});
+  });
+}
 
 void decode_keys(Stream& stream, Span<const uint64_t> keys, const KeyFormat& format, std::byte* elements) {
   StorageTypes::visit(format.storage_type(), [&]<class Storage>(Storage) {

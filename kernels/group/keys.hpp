@@ -43,6 +43,22 @@ struct KeyColumn {
 /// From order keys to elements of the type of `format`.
 void decode_keys(Stream& stream, Span<const uint64_t> keys, const KeyFormat& format, std::byte* elements);
 
+/// Makes each of `codes`, which are of 32 or 64 bits, `radix` times itself plus a digit: the place of the
+/// row's key among the `listed` ones, or without any its distance from `lowest`. All ones is a code that is
+/// missing.
+void append_digits(Stream& stream, const KeyColumn& keys, uint64_t lowest, uint64_t radix,
+                   Span<const uint64_t> listed, const Block& codes);
+
+/// The place of the last of `sorted` that is not above `key`, or else 0.
+template <class T>
+RANKWISE_PORTABLE int64_t place_among(Span<T> sorted, std::type_identity_t<T> key) {
+  int64_t place = 0;
+  for (int64_t open = sorted.size(); open > 1; open -= open / 2) {
+    if (sorted[place + open / 2] <= key) place += open / 2;
+  }
+  return place;
+}
+
 /// The key of each slot: from a list, or else counting up from `lowest`.
 struct SlotKeys {
   uint64_t lowest = 0;

@@ -14,10 +14,7 @@ struct FindPlace {
 
   RANKWISE_PORTABLE void operator()(int64_t row) const {
     const uint64_t key = keys.at(row);
-    int64_t group = 0;
-    for (int64_t open = members.group_keys.size(); open > 1; open -= open / 2) {
-      if (members.group_keys[group + open / 2] <= key) group += open / 2;
-    }
+    const int64_t group = place_among(members.group_keys, key);
     places[row] = {};
     if (members.group_keys[group] != key) return;
     const int64_t size = members.starts[group + 1] - members.starts[group];
@@ -56,7 +53,49 @@ struct Describe {
   }
 };
 
+/// Each column has a hash table of twice its length, in which the first to come with a value leaves its
+/// place.
+template <class Key>
+struct CountDistinct {
+  Columns columns;
+  KeyFormat values;
+  Span<uint32_t> cells;
+  Span<int64_t> counts;
+
+  RANKWISE_PORTABLE Key key_at(int64_t index) const {
+    const Key key = reinterpret_cast<const Key*>(columns.address)[index];
+    // -0 has the key just below that of 0, which is the middle one.
+    const Key zero = Key{1} << (8 * values.type.bytes - 1);
+    return values.flip_if_negative != 0 && key == zero - 1 ? zero : key;
+  }
+
+  RANKWISE_PORTABLE void operator()(int64_t index) const {
+    const Key key = key_at(index);
+    if (values.is_missing(key)) return;
+    const int64_t column = place_among(columns.tops, index);
+    const int64_t top = columns.tops[column];
+    const int64_t size = 2 * columns.lengths[column];
+    const uint64_t hash = (key ^ uint64_t{key} >> 31) * 0x9E3779B97F4A7C15;
+    for (auto cell = static_cast<int64_t>(uint128{hash} * size >> 64);;
+         cell = cell + 1 < size ? cell + 1 : 0) {
+      uint32_t held = atomic_peek(cells[2 * top + cell]);
+      if (held == 0) held = atomic_replace(cells[2 * top + cell], 0, static_cast<uint32_t>(index - top + 1));
+      if (held == 0) atomic_add(counts[column], 1);
+      if (held == 0 || key_at(top + held - 1) == key) return;
+    }
+  }
+};
+
 }  // namespace
+
+void count_distinct(Stream& stream, const Columns& columns, const KeyFormat& values, Span<uint32_t> cells,
+                    Span<int64_t> counts) {
+  stream.zero(cells.as<std::byte>());
+  stream.zero(counts.as<std::byte>());
+  KeyTypes::visit(values.key_type(), [&]<class Key>(Key) {
+    for_each_index(stream, cells.size() / 2, CountDistinct<Key>{columns, values, cells, counts});
+  });
+}
 
 void collect_members(Stream& stream, const KeyColumn& keys, const Columns& values, const Members& members,
                      Span<Range> places) {

@@ -21,4 +21,9 @@ void collect_members(Stream& stream, const KeyColumn& keys, const Columns& value
 void describe_members(Stream& stream, const Members& members, int64_t columns, Span<int64_t> tops,
                       Span<int64_t> lengths);
 
+/// Counts the different values of each of `columns`, which are all that those describe, and hold the keys of
+/// `values`. `cells` is scratch, with two for each member. A column has fewer than 2^32.
+void count_distinct(Stream& stream, const Columns& columns, const KeyFormat& values, Span<uint32_t> cells,
+                    Span<int64_t> counts);
+
 }  // namespace rankwise::group

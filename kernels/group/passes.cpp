@@ -1,5 +1,6 @@
 #include "kernels/group/passes.hpp"
 
+#include "kernels/primitives/missing.hpp"
 #include "kernels/runtime/loops.hpp"
 
 namespace rankwise::group {
@@ -61,6 +62,45 @@ struct FindPosition {
   }
 };
 
+/// A task adds up its squares for as long as they go to the same limbs, which spares a lone group most
+/// atomics.
+template <class Storage>
+struct AddSquares {
+  static constexpr int at_once = 32;
+  static constexpr int neighbours = 32;  ///< So many tasks read elements that lie side by side.
+
+  Rows rows;
+  States table;
+  int64_t tasks_per_layer;
+
+  RANKWISE_PORTABLE void operator()(int64_t task) const {
+    const int64_t outer = task / tasks_per_layer;
+    const int64_t own = task - outer * tasks_per_layer;
+    const int64_t first = own / neighbours * neighbours * at_once + own % neighbours;
+    const int64_t end = std::min(first + neighbours * at_once, rows.layer_size());
+    int64_t* limbs = nullptr;
+    int64_t held[Square::digits] = {};
+    const auto flush = [&] {
+      for (int index = 0; index < Square::digits; ++index) {
+        if (held[index] != 0) atomic_add(limbs[index], held[index]);
+        held[index] = 0;
+      }
+    };
+    for (int64_t element = first; element < end; element += neighbours) {
+      const Storage bits = rows.layer<Storage>(outer)[element];
+      const Square square = Square::of(Term::of(bits, table.format.type.kind), table.digits);
+      if (square.magnitude == 0 || table.format.is_missing(table.format.key(bits))) continue;
+      rows.place(outer, element, table, [&](int64_t /*slot*/, int64_t cell, int64_t /*row*/) {
+        int64_t* const next = table.squares(cell) + square.first_limb;
+        if (next != limbs) flush();
+        limbs = next;
+        for (int index = 0; index < Square::digits; ++index) held[index] += square.digit(index);
+      });
+    }
+    flush();
+  }
+};
+
 template <class Key>
 struct Combine {
   States to;
@@ -89,6 +129,8 @@ struct Combine {
     own = {std::max(own.low, other.low), std::max(own.high, other.high)};
     if (to.counts != nullptr) to.counts[cell] += from.counts[origin];
     if (to.limbs != nullptr) add_and_carry(to.sum(cell), to.digits, from.sum(origin), from.digits);
+    if (to.square_limbs != nullptr)
+      add_and_carry(to.squares(cell), to.digits.of_squares(), from.squares(origin), from.digits.of_squares());
   }
 };
 
@@ -103,6 +145,8 @@ struct Carry {
 
   RANKWISE_PORTABLE void operator()(int64_t cell) const {
     add_and_carry(table.sum(cell), table.digits, nullptr, {});
+    if (table.square_limbs != nullptr)
+      add_and_carry(table.squares(cell), table.digits.of_squares(), nullptr, {});
   }
 };
 
@@ -117,6 +161,8 @@ struct GatherKey {
 template <class Storage>
 struct Finish {
   using Key = KeyOf<Storage>;
+  static constexpr double infinity = std::numeric_limits<double>::infinity();
+  static constexpr double nan = std::numeric_limits<double>::quiet_NaN();
 
   States table;
   SlotList slots;
@@ -126,38 +172,56 @@ struct Finish {
     const int64_t columns = table.columns;
     const int64_t cell =
         columns == 1 ? slots.of(index) : slots.of(index / columns) * columns + index % columns;
-    const Ends<Key> ends = table.ends<Key>(cell);
+    const bool is_short = out.min_count > 0 && table.counts[cell] < out.min_count;
+    const Ends<Key> ends = is_short ? Ends<Key>{} : table.ends<Key>(cell);
     const Storage min = table.format.bits<Storage>(~ends.low);
     const Storage max = ends.is_empty() ? min : table.format.bits<Storage>(ends.high);
     if (out.count != nullptr) out.count[index] = table.counts[cell];
     if (out.min != nullptr) reinterpret_cast<Storage*>(out.min)[index] = min;
     if (out.max != nullptr) reinterpret_cast<Storage*>(out.max)[index] = max;
-    if (out.argmin != nullptr) out.argmin[index] = static_cast<int64_t>(~table.positions[cell].low);
-    if (out.argmax != nullptr) out.argmax[index] = static_cast<int64_t>(~table.positions[cell].high);
-    if (out.sum != nullptr || out.mean != nullptr)
-      finish_sum(index, cell, table.format.number(min), table.format.number(max));
+    if (out.argmin != nullptr)
+      out.argmin[index] = is_short ? -1 : static_cast<int64_t>(~table.positions[cell].low);
+    if (out.argmax != nullptr)
+      out.argmax[index] = is_short ? -1 : static_cast<int64_t>(~table.positions[cell].high);
+    if (table.limbs == nullptr) return;
+    const double lowest = table.format.number(min);
+    const double highest = table.format.number(max);
+    if (out.sum != nullptr || out.mean != nullptr) finish_sum(index, cell, lowest, highest, is_short);
+    if (out.variance != nullptr || out.deviation != nullptr)
+      finish_spread(index, cell, is_short || lowest == -infinity || highest == infinity);
   }
 
-  RANKWISE_PORTABLE void finish_sum(int64_t index, int64_t cell, double min, double max) const {
-    constexpr double infinity = std::numeric_limits<double>::infinity();
-    constexpr double nan = std::numeric_limits<double>::quiet_NaN();
-    const bool has_both = min == -infinity && max == infinity;
-    const double sum = has_both           ? nan
+  RANKWISE_PORTABLE void finish_sum(int64_t index, int64_t cell, double min, double max,
+                                    bool is_short) const {
+    const bool is_unknown = is_short || (min == -infinity && max == infinity);
+    const double sum = is_unknown         ? nan
                        : min == -infinity ? min
                        : max == infinity  ? max
                                           : rounded_sum(table.sum(cell), table.digits);
     if (out.mean != nullptr) {
       const int64_t count = table.counts[cell];
-      out.mean[index] = count == 0 || has_both ? nan : sum / static_cast<double>(count);
+      out.mean[index] = count == 0 || is_unknown ? nan : sum / static_cast<double>(count);
     }
     if (out.sum == nullptr) return;
     if (table.format.type.kind == ElementType::Kind::real) {
       reinterpret_cast<double*>(out.sum)[index] = sum;
-    } else {
-      const int128 exact = integer_sum(table.sum(cell), table.digits);
-      reinterpret_cast<int64_t*>(out.sum)[index] = static_cast<int64_t>(exact);
-      if (exact != static_cast<int64_t>(exact)) atomic_max(*out.overflow, ~static_cast<uint64_t>(index));
+      return;
     }
+    const int128 exact = is_short ? missing_value<int64_t>() : integer_sum(table.sum(cell), table.digits);
+    reinterpret_cast<int64_t*>(out.sum)[index] = static_cast<int64_t>(exact);
+    const bool looks_missing = out.min_count > 0 && !is_short && exact == missing_value<int64_t>();
+    if (exact != static_cast<int64_t>(exact) || looks_missing)
+      atomic_max(*out.overflow, ~static_cast<uint64_t>(index));
+  }
+
+  RANKWISE_PORTABLE void finish_spread(int64_t index, int64_t cell, bool is_unknown) const {
+    Spread spread{nan, nan};
+    if (!is_unknown && table.counts[cell] > out.ddof) {
+      Carry{table}(cell);
+      spread = spread_of(table.sum(cell), table.squares(cell), table.digits, table.counts[cell], out.ddof);
+    }
+    if (out.variance != nullptr) out.variance[index] = spread.variance;
+    if (out.deviation != nullptr) out.deviation[index] = spread.deviation;
   }
 };
 
@@ -177,6 +241,15 @@ void find_positions(Stream& stream, const Rows& rows, const States& table, Span<
     const int64_t stride = round_up(ceil_div(rows.layer_size(), FindPosition<Storage>::at_once), 32);
     for_each_index(stream, rows.values.outer * stride,
                    FindPosition<Storage>{rows, table, bounds.address(), stride});
+  });
+}
+
+void add_squares(Stream& stream, const Rows& rows, const States& table) {
+  if (table.square_limbs == nullptr) return;
+  StorageTypes::visit(table.format.storage_type(), [&]<class Storage>(Storage) {
+    using Task = AddSquares<Storage>;
+    const int64_t tasks = ceil_div(rows.layer_size(), Task::neighbours * Task::at_once) * Task::neighbours;
+    for_each_index(stream, rows.values.outer * tasks, Task{rows, table, tasks});
   });
 }
 

@@ -9,6 +9,9 @@ namespace rankwise::group {
 /// of scratch.
 void find_positions(Stream& stream, const Rows& rows, const States& table, Span<Ends<uint64_t>> bounds);
 
+/// If the table has sums of squares, adds those of the rows.
+void add_squares(Stream& stream, const Rows& rows, const States& table);
+
 void count_up(Stream& stream, Span<uint32_t> numbers);
 
 /// Which slots a pass takes: those listed, or else consecutive ones.
@@ -40,8 +43,14 @@ struct Statistics {
   int64_t* argmax = nullptr;
   std::byte* sum = nullptr;  ///< int64 for integers, and otherwise float64.
   double* mean = nullptr;
+  double* variance = nullptr;
+  double* deviation = nullptr;
   /// With integer sums. Starts at zero, and gets the complement of the first cell whose sum passes int64.
   uint64_t* overflow = nullptr;
+  int64_t ddof = 0;
+  /// With fewer values, all but the count are missing. If it is above 0, an integer sum is then the lowest
+  /// int64.
+  int64_t min_count = 0;
 };
 
 void finish(Stream& stream, const States& table, SlotList slots, int64_t count, const Statistics& statistics);

@@ -1,7 +1,7 @@
 // What is known so far of each group. A group has a slot, and a cell in it for each column of values.
 #pragma once
 
-#include "kernels/group/exact_sum.hpp"
+#include "kernels/group/variance.hpp"
 #include "kernels/primitives/atomics.hpp"
 
 namespace rankwise::group {
@@ -11,6 +11,7 @@ struct Tracking {
   bool counts = false;
   bool positions = false;
   bool sums = false;
+  bool squares = false;  ///< Only with sums.
 };
 
 /// The lowest key is kept as its complement, and so are positions. Then zeros are an empty cell, and every
@@ -42,6 +43,7 @@ struct States {
   Ends<uint64_t>* positions = nullptr;  ///< The first rows that hold the extremes.
   int64_t* limbs = nullptr;
   uint32_t* met_missing = nullptr;  ///< For each slot: it shows a group that has no other values.
+  int64_t* square_limbs = nullptr;
 
   constexpr TableShape shape() const { return {format.type, counts != nullptr, digits.count, slots}; }
 
@@ -50,6 +52,7 @@ struct States {
     return reinterpret_cast<Ends<Key>*>(extremes)[cell];
   }
   constexpr int64_t* sum(int64_t cell) const { return limbs + cell * digits.count; }
+  constexpr int64_t* squares(int64_t cell) const { return square_limbs + cell * digits.of_squares().count; }
 
   /// For a single column.
   constexpr bool has_rows(int64_t slot) const {
@@ -85,6 +88,16 @@ struct States {
     for (int index = 0; index < digits_per_term<Storage>; ++index) {
       const int64_t digit = term.digit(index);
       if (digit != 0) add(sum(cell)[term.first_limb(digits) + index], term.is_negative ? -digit : digit);
+    }
+  }
+
+  /// The same for the digits of its square.
+  template <class Storage, class Add>
+  RANKWISE_PORTABLE void tally_square(int64_t cell, Storage bits, Add add) const {
+    const Square square = Square::of(Term::of(bits, format.type.kind), digits);
+    for (int index = 0; index < (sizeof(Storage) == 8 ? Square::digits : 3); ++index) {
+      if (const int64_t digit = square.digit(index); digit != 0)
+        add(squares(cell)[square.first_limb + index], digit);
     }
   }
 

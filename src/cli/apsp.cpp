@@ -79,6 +79,10 @@ void run_apsp(Invocation& invocation) {
   if ((options.summary || wants_path(invocation.arguments())) && options.dtype != type_of<double>)
     logger.warning("--dtype applies only to the matrix of distances");
 
+  if (invocation.output().is_npy() &&
+      (options.summary || options.predecessors || wants_path(invocation.arguments())))
+    throw wrong_usage("a .npy file holds the matrix of distances alone; write another kind of file");
+
   const auto reading = invocation.world().timings().during(Phase::read);
   const io::Source source = invocation.input(invocation.arguments().operands().front());
   invocation.expect_heavy_work_on(source);
@@ -146,7 +150,8 @@ Command apsp_command() {
           "FILE:SELECTION picks a dataset, the weight, or the columns of source, target and weight.\n",
           "mpirun -n 4 rankwise apsp roads.gr -o distances.h5",
           {own, options_for_graphs(), options_for_reading(), options_for_long_runs()},
-          run_apsp};
+          run_apsp,
+          array_extensions};
 }
 
 }  // namespace rankwise::cli

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "src/io/arrays/npy.hpp"
 #include "src/io/writing/csv.hpp"
 
 namespace rankwise::cli {
@@ -19,7 +20,12 @@ void ApspOutput::open(const std::vector<Dataset>& datasets) {
   if (datasets.front().name != "distances") return;
   const auto phase = world_.timings().during(Phase::write);
   no_path_ = datasets.front().missing;
-  return output_.is_hdf5() ? open_hdf5(datasets) : open_csv();
+  if (output_.is_hdf5()) return open_hdf5(datasets);
+  writes_lines_ = true;
+  if (!output_.is_npy()) return open_table();
+  output_.expect_text(static_cast<double>(volume(datasets.front().shape) * options_.dtype.bytes));
+  world_.agree();
+  output_.append(io::npy_header(options_.dtype, datasets.front().shape));
 }
 
 void ApspOutput::open_hdf5(const std::vector<Dataset>& datasets) {
@@ -31,7 +37,12 @@ void ApspOutput::open_hdf5(const std::vector<Dataset>& datasets) {
   writer_.emplace(output_.open_hdf5(layout));
 }
 
-void ApspOutput::open_csv() {
+void ApspOutput::open_table() {
+  if (output_.is_parquet()) {
+    return TypeSet<double, float, int64_t, int32_t, uint16_t>::visit(options_.dtype, [&]<class T>(T) {
+      output_.append_rows(typed_lines<T>({}, nullptr, nullptr), threads_);
+    });
+  }
   constexpr double shortest_line = 6;
   const std::vector<int64_t> pairs = world_.all_gather(std::reduce(reachable_.begin(), reachable_.end()));
   output_.expect_text(shortest_line * static_cast<double>(std::reduce(pairs.begin(), pairs.end())));
@@ -55,6 +66,8 @@ void ApspOutput::write(const std::string& dataset, Indices start, Indices count,
   const auto* const bytes = static_cast<const std::byte*>(values);
   const bool are_lengths = dataset == "distances";
   if (writer_) return writer_->write(dataset, box, are_lengths ? options_.dtype : type_of<int32_t>, bytes);
+  if (output_.is_npy())
+    return void(pieces_.emplace_back(static_cast<const char*>(values), volume(box) * options_.dtype.bytes));
   if (are_lengths && options_.predecessors)
     return lengths_.assign(bytes, bytes + volume(box) * options_.dtype.bytes);
   TypeSet<double, float, int64_t, int32_t, uint16_t>::visit(options_.dtype, [&]<class T>(T) {
@@ -64,18 +77,49 @@ void ApspOutput::write(const std::string& dataset, Indices start, Indices count,
 }
 
 template <class T>
+std::optional<int64_t> ApspOutput::source_of(Range rows, int64_t cell, T length) const {
+  if (length == (no_path_ ? static_cast<T>(*no_path_) : std::numeric_limits<T>::infinity()))
+    return std::nullopt;
+  const int64_t vertices = graph_.vertices.size();
+  const int64_t row = rows.begin + cell / vertices;
+  const int64_t source = options_.sources ? (*options_.sources)[row] : row;
+  return cell % vertices == source ? std::nullopt : std::optional(source);
+}
+
+template <class T>
+std::vector<io::TypedColumn> ApspOutput::typed_lines(Range rows, const T* lengths,
+                                                     const int32_t* before) const {
+  const io::Vertices& vertices = graph_.vertices;
+  std::vector<int64_t> from;
+  std::vector<int64_t> to;
+  std::vector<T> distances;
+  std::vector<int64_t> predecessors;
+  for (int64_t cell = 0; cell < rows.size() * vertices.size(); ++cell) {
+    const std::optional<int64_t> source = source_of(rows, cell, lengths[cell]);
+    if (!source) continue;
+    from.push_back(*source);
+    to.push_back(cell % vertices.size());
+    distances.push_back(lengths[cell]);
+    if (before != nullptr) predecessors.push_back(before[cell]);
+  }
+  using io::TypedColumn;
+  std::vector columns{TypedColumn::of("source", vertices.column(from)),
+                      TypedColumn::of("target", vertices.column(to)), TypedColumn::of("distance", distances)};
+  if (options_.predecessors) columns.push_back(TypedColumn::of("predecessor", vertices.column(predecessors)));
+  return columns;
+}
+
+template <class T>
 void ApspOutput::add_lines(Range rows, const T* lengths, const int32_t* before) {
-  const T no_path = no_path_ ? static_cast<T>(*no_path_) : std::numeric_limits<T>::infinity();
+  if (output_.is_parquet()) return void(columns_ = typed_lines(rows, lengths, before));
   const std::vector<std::string>& names = cells_of_vertices_;
   const int64_t vertices = std::ssize(names);
   pieces_ =
       io::format_in_pieces({0, rows.size() * vertices}, 1, threads_, [&](Range cells, std::string& csv) {
         for (int64_t cell = cells.begin; cell < cells.end; ++cell) {
-          if (lengths[cell] == no_path) continue;
-          const int64_t row = rows.begin + cell / vertices;
-          const int64_t source = options_.sources ? (*options_.sources)[row] : row;
-          if (cell % vertices == source) continue;
-          csv.append(names[source]).append(1, ',').append(names[cell % vertices]).append(1, ',');
+          const std::optional<int64_t> source = source_of(rows, cell, lengths[cell]);
+          if (!source) continue;
+          csv.append(names[*source]).append(1, ',').append(names[cell % vertices]).append(1, ',');
           io::append_cell(csv, lengths[cell]);
           if (before != nullptr) csv.append(1, ',').append(names[before[cell]]);
           csv += '\n';
@@ -84,7 +128,9 @@ void ApspOutput::add_lines(Range rows, const T* lengths, const int32_t* before) 
 }
 
 void ApspOutput::end_round() {
-  if (!cells_of_vertices_.empty()) output_.append_of_ranks(std::exchange(pieces_, {}));
+  if (!writes_lines_) return;
+  output_.is_parquet() ? output_.append_rows(std::exchange(columns_, {}), threads_)
+                       : output_.append_of_ranks(std::exchange(pieces_, {}));
 }
 
 void ApspOutput::write_summary() {

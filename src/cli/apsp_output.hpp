@@ -29,11 +29,16 @@ class ApspOutput final : public Sink {
   std::vector<int64_t> sources() const;
   std::vector<io::SmallDataset> coordinates() const;
   void open_hdf5(const std::vector<Dataset>& datasets);
-  void open_csv();
+  void open_table();
   void write_summary();
   /// `before` may be null.
   template <class T>
   void add_lines(Range rows, const T* lengths, const int32_t* before);
+  template <class T>
+  std::vector<io::TypedColumn> typed_lines(Range rows, const T* lengths, const int32_t* before) const;
+  /// The source of a cell of some `rows`, if the table has a line for it.
+  template <class T>
+  std::optional<int64_t> source_of(Range rows, int64_t cell, T length) const;
 
   World& world_;
   io::Output& output_;
@@ -50,7 +55,9 @@ class ApspOutput final : public Sink {
   std::vector<std::string> cells_of_vertices_;
   std::optional<int64_t> no_path_;
   std::vector<std::byte> lengths_;  ///< While they wait for their predecessors.
+  bool writes_lines_ = false;
   std::vector<std::string> pieces_;
+  std::vector<io::TypedColumn> columns_;
 };
 
 }  // namespace rankwise::cli

@@ -25,6 +25,9 @@ po::options_description to_boost(const std::vector<OptionGroup>& groups) {
     for (const Option& option : group.options) {
       if (option.value == nullptr) {
         some.add_options()(option.name, po::bool_switch(), option.help);
+      } else if (option.repeats) {
+        some.add_options()(option.name, po::value<std::vector<std::string>>()->value_name(option.value),
+                           option.help);
       } else {
         some.add_options()(option.name, po::value<std::string>()->value_name(option.value), option.help);
       }
@@ -85,7 +88,17 @@ Arguments::Arguments(const std::vector<std::string>& words, const std::vector<Op
     const auto by_position = po::positional_options_description().add(operand_option, -1);
     std::vector<std::string> safe(words.size());
     std::ranges::transform(words, safe.begin(), shielded);
-    po::store(po::command_line_parser(safe).options(options).positional(by_position).style(style).run(),
+    // "-:fare" is no option.
+    const auto of_standard_input = [](const std::string& word) {
+      return word.starts_with("-:") ? std::pair(std::string(operand_option), word)
+                                    : std::pair<std::string, std::string>();
+    };
+    po::store(po::command_line_parser(safe)
+                  .options(options)
+                  .positional(by_position)
+                  .style(style)
+                  .extra_parser(of_standard_input)
+                  .run(),
               values);
   } catch (const po::unknown_option& error) {
     const std::string name = unshielded(error.get_option_name());
@@ -107,6 +120,8 @@ Arguments::Arguments(const std::vector<std::string>& words, const std::vector<Op
   for (const auto& [name, value] : values) {
     if (name == operand_option) {
       std::ranges::transform(value.as<std::vector<std::string>>(), std::back_inserter(operands_), unshielded);
+    } else if (const auto* list = boost::any_cast<std::vector<std::string>>(&value.value())) {
+      for (const std::string& item : *list) values_[name] += unshielded(item) + '\0';
     } else if (const auto* text = boost::any_cast<std::string>(&value.value())) {
       values_[name] = unshielded(*text);
     } else if (value.as<bool>()) {
@@ -117,6 +132,13 @@ Arguments::Arguments(const std::vector<std::string>& words, const std::vector<Op
 
 std::optional<std::string> Arguments::text(const std::string& name) const {
   return has(name) ? std::optional(values_.at(name)) : std::nullopt;
+}
+
+std::vector<std::string> Arguments::texts(const std::string& name) const {
+  std::vector<std::string> items;
+  std::istringstream all(text(name).value_or(""));
+  for (std::string item; std::getline(all, item, '\0');) items.push_back(item);
+  return items;
 }
 
 std::optional<int64_t> Arguments::integer(const std::string& name, int64_t least, int64_t most) const {

@@ -17,6 +17,7 @@ struct Option {
   const char* name;   ///< Perhaps with a letter, as in "output,o".
   const char* value;  ///< How help shows the value. Null for a switch.
   const char* help;
+  bool repeats = false;
 };
 
 struct OptionGroup {
@@ -40,6 +41,8 @@ class Arguments {
   const std::map<std::string, std::string>& values() const { return values_; }
   bool has(const std::string& name) const { return values_.contains(name); }
   std::optional<std::string> text(const std::string& name) const;
+  /// Of an option that repeats.
+  std::vector<std::string> texts(const std::string& name) const;
   std::optional<int64_t> integer(const std::string& name, int64_t least, int64_t most) const;
   std::optional<double> positive_number(const std::string& name) const;
   /// Zero or more.
@@ -71,7 +74,8 @@ class Arguments {
   std::vector<std::string> operands_;
   std::vector<std::string> offered_;  ///< With their dashes.
   std::set<std::string> on_command_line_;
-  std::map<std::string, std::string> values_;  ///< A switch is there if it is on.
+  std::map<std::string, std::string>
+      values_;  ///< A switch is there if it is on. Repeated values end in NULs.
 };
 
 }  // namespace rankwise::cli

@@ -3,8 +3,10 @@
 
 #include <deque>
 
+#include "rankwise/options.hpp"
 #include "src/cli/input_options.hpp"
 #include "src/io/arrays/array_source.hpp"
+#include "src/io/sources/conditions.hpp"
 
 namespace rankwise::cli {
 
@@ -12,11 +14,17 @@ struct ColumnsInput {
   ArrayPointer array;
   int64_t axis;                         ///< Along which the columns run.
   std::vector<io::KeyArray> keys = {};  ///< With `--by`: each has one axis, which goes with that.
+  /// With `--where`. Each has the axes of the values, or in a table that `drops_rows`, that of the rows.
+  std::vector<io::OpenCondition> conditions = {};
+  bool drops_rows = false;
 
-  /// Applies the options for reading, `--rows`, `--axis` and `--by` to the only operand. `tells_positions`
-  /// says that the result holds positions along the columns.
-  static ColumnsInput open(const Invocation& invocation, const std::string& command,
-                           bool tells_positions = false);
+  struct Use {
+    bool tells_positions = false;  ///< The result holds positions along the columns.
+    bool takes_text = false;       ///< Values are only counted.
+  };
+
+  /// Applies the options for reading, `--rows`, `--axis`, `--by` and `--where` to the only operand.
+  static ColumnsInput open(const Invocation& invocation, const std::string& command, Use use);
 
   const Array::Description& description() const { return array->description(); }
   /// Whether the columns are those of a table, which have names.
@@ -35,13 +43,23 @@ struct ColumnsInput {
 struct ColumnSources {
   io::ArraySource values;
   std::deque<io::ArraySource> keys;
+  std::deque<io::ArraySource> tested;
+  Filter filter;
+  CalendarKeys calendar;
 
   ColumnSources(const ColumnsInput& input, const io::ReadTeam& team);
   std::vector<Input> by() { return {keys.begin(), keys.end()}; }
 };
 
-inline constexpr Option axis_option{"axis", "N|NAME|all",
+inline constexpr Option axis_option{"axis", "LIST|all",
                                     "along which the columns run (default: time, or else axis 0)"};
-inline constexpr Option by_option{"by", "KEYS", "columns or datasets of the same file, or another SOURCE"};
+inline constexpr Option by_option{
+    "by", "KEYS",
+    "columns or datasets of the same file, or another SOURCE. NAME.PART is the year, month, day, hour, "
+    "dayofyear, dayofweek, date, season or season_year of times"};
+inline constexpr Option where_option{
+    "where", "'NAME OP VALUE'", "only what passes; OP is one of < <= > >= == !=. Repeat it for 'and'", true};
+inline constexpr Option date_format_option{"date-format", "FORMAT",
+                                           "of times in text, as strptime has it, such as '%d/%m/%Y %H:%M'"};
 
 }  // namespace rankwise::cli

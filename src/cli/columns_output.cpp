@@ -10,7 +10,7 @@ void ColumnsOutput::open(const std::vector<Dataset>& datasets) {
   if (are_keys) return keys_.set_groups(datasets.front().shape.front());
   io::FileLayout layout = layout_of(datasets);
   std::map<size_t, io::TextDictionary> texts;
-  if (!input_.keys.empty()) texts = keys_.add_to(layout);
+  if (!input_.keys.empty()) texts = keys_.add_to(layout, invocation_.world());
   keys_.write(results_.emplace(team_, output(), std::move(layout), std::move(texts)));
 }
 
@@ -24,7 +24,7 @@ void ColumnsOutput::write(const std::string& dataset, Indices start, Indices cou
 io::CsvTable ColumnsOutput::table_of_columns() const {
   constexpr int64_t most_names_kept = 1 << 16;
   const int64_t columns = input_.columns();
-  io::CsvTable table{columns * (input_.keys.empty() ? 1 : groups())};
+  io::CsvTable table{columns * groups()};
   keys_.add_to(table, columns);
   std::vector<std::string> cells(std::min(columns, most_names_kept));
   for (int64_t column = 0; column < std::ssize(cells); ++column)
@@ -34,7 +34,14 @@ io::CsvTable ColumnsOutput::table_of_columns() const {
     column < std::ssize(cells) ? void(csv += cells[column])
                                : io::append_cell(csv, input_.column_name(column));
   };
-  table.add("column", {.compute = name_of});
+  const auto names_of = [this, columns](Range lines) {
+    io::TextList names;
+    std::string name;
+    for (int64_t line = lines.begin; line < lines.end; ++line)
+      names.push_back(columns > 1 || line == lines.begin ? name = input_.column_name(line % columns) : name);
+    return io::TypedColumn::of("", std::move(names));
+  };
+  table.add("column", {.compute = name_of, .compute_typed = names_of});
   return table;
 }
 

@@ -13,7 +13,7 @@ class ColumnsOutput : public Sink {
   ColumnsOutput(Invocation& invocation, const ColumnsInput& input)
       : invocation_(invocation), team_(invocation.team()), input_(input), keys_(input.keys) {}
 
-  void open(const std::vector<Dataset>& datasets) final;
+  void open(const std::vector<Dataset>& datasets) override;
   void write(const std::string& dataset, Indices start, Indices count, const void* values) override;
 
   int64_t groups() const { return keys_.groups(); }

@@ -7,6 +7,10 @@
 
 namespace rankwise::cli {
 
+/// Those that -o may have, for a result that is a table, and for one that is also an array.
+inline const std::vector<std::string> table_extensions{".csv", ".parquet", ".h5", ".hdf5", ".nc"};
+inline const std::vector<std::string> array_extensions{".csv", ".parquet", ".npy", ".h5", ".hdf5", ".nc"};
+
 struct Command {
   std::string name;  ///< One word, or two.
   std::string purpose;
@@ -15,7 +19,7 @@ struct Command {
   std::string example;
   std::vector<OptionGroup> options;  ///< Besides those of every command.
   void (*run)(Invocation&);
-  std::vector<std::string> extensions = {".csv", ".h5", ".hdf5", ".nc"};  ///< Those that -o may have.
+  std::vector<std::string> extensions = table_extensions;
 };
 
 Command apsp_command();

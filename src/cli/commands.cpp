@@ -56,8 +56,9 @@ void refuse_different_arguments(World& world, const std::string& command, const 
   Words words{command};
   words.insert(words.end(), arguments.operands().begin(), arguments.operands().end());
   for (const auto& [name, value] : arguments.values()) {
-    if (name != "threads" && name != "scratch")
-      words.push_back("--" + name + (value.empty() ? "" : '=' + value));
+    if (name == "threads" || name == "scratch") continue;
+    if (value.empty()) words.push_back("--" + name);
+    for (const std::string& each : arguments.texts(name)) words.push_back(fmt::format("--{}={}", name, each));
   }
   const std::string own = command_line(words);
   if (const std::string first = world.broadcast(own); first != own)

@@ -7,23 +7,24 @@
 namespace rankwise::cli {
 
 OptionGroup options_of_every_command() {
-  return {"Every command",
-          {
-              {"output,o", "FILE",
-               ".csv or - for CSV; .h5, .hdf5 or .nc for HDF5 (default: CSV on standard output)"},
-              {"force", nullptr, "replace an existing output"},
-              {"device", "auto|gpu|cpu", "auto takes the GPUs if the work repays starting them"},
-              {"comm", "auto|nccl|mpi", "between GPUs; auto is NCCL if each rank has its own"},
-              {"comm-timeout", "SECONDS", "how long a rank waits for the others (default 1800)"},
-              {"memory", "SIZE", "a rank's limit for working data, such as 64M or 20G"},
-              {"scratch", "DIR", "for input that passes that limit (default: the temporary folder)"},
-              {"threads", "N", "a rank's CPU threads (default: its share of the cores)"},
-              {"report", "FILE", "write times, memory and the result as JSON"},
-              {"config", "FILE", "read options from 'name = value' lines"},
-              {"dry-run", nullptr, "check the inputs and print the plan; compute nothing"},
-              {"quiet", nullptr, "print only warnings and errors"},
-              {"help,h", nullptr, "show this text"},
-          }};
+  return {
+      "Every command",
+      {
+          {"output,o", "FILE",
+           ".csv or - for CSV; .parquet; .npy; .h5, .hdf5 or .nc for HDF5 (default: CSV on standard output)"},
+          {"force", nullptr, "replace an existing output"},
+          {"device", "auto|gpu|cpu", "auto takes the GPUs if the work repays starting them"},
+          {"comm", "auto|nccl|mpi", "between GPUs; auto is NCCL if each rank has its own"},
+          {"comm-timeout", "SECONDS", "how long a rank waits for the others (default 1800)"},
+          {"memory", "SIZE", "a rank's limit for working data, such as 64M or 20G"},
+          {"scratch", "DIR", "for input that passes that limit (default: the temporary folder)"},
+          {"threads", "N", "a rank's CPU threads (default: its share of the cores)"},
+          {"report", "FILE", "write times, memory and the result as JSON"},
+          {"config", "FILE", "read options from 'name = value' lines"},
+          {"dry-run", nullptr, "check the inputs and print the plan; compute nothing"},
+          {"quiet", nullptr, "print only warnings and errors"},
+          {"help,h", nullptr, "show this text"},
+      }};
 }
 
 MachineOptions machine_options(const Arguments& arguments) {

@@ -6,76 +6,129 @@
 #include "src/cli/columns_output.hpp"
 #include "src/cli/command.hpp"
 #include "src/cli/common_options.hpp"
+#include "src/io/text/numbers.hpp"
 
 namespace rankwise::cli {
 namespace {
 
-using Statistics = std::vector<Statistic>;
+/// What `--stats` lists.
+struct ListedStatistics {
+  std::vector<std::string> names;  ///< As they were typed, and once each.
+  GroupOptions options{.stats = {}};
+  std::vector<std::string> of_percents = {};
 
-Statistics read_statistics(const Arguments& arguments) {
-  const auto& names = statistic_names;
-  const auto refusal = [&] {
-    return arguments.unsuitable("stats", fmt::format("a list of some of {}", fmt::join(names, ", ")));
-  };
-  Statistics statistics;
-  for (const std::string& item : io::split_list(arguments.text("stats").value_or("count,min,max"))) {
-    const auto* const found = std::find(names.begin(), names.end(), item);
-    if (found == names.end()) throw refusal();
-    const auto statistic = static_cast<Statistic>(found - names.begin());
-    if (std::ranges::count(statistics, statistic) == 0) statistics.push_back(statistic);
+  explicit ListedStatistics(const Arguments& arguments) {
+    const auto refusal = [&] {
+      return arguments.unsuitable("stats", fmt::format("a list of some of {}, median, and p0 to p100",
+                                                       fmt::join(statistic_names, ", ")));
+    };
+    for (const std::string& item : io::split_list(arguments.text("stats").value_or("count,min,max"))) {
+      if (std::ranges::count(names, item) > 0) continue;
+      names.push_back(item);
+      if (const auto* const found = std::ranges::find(statistic_names, item);
+          found != statistic_names.end()) {
+        options.stats.push_back(static_cast<Statistic>(found - statistic_names.begin()));
+        continue;
+      }
+      const double percent = item == "median"        ? 50
+                             : item.starts_with('p') ? io::parse_real(item.substr(1)).value_or(-1)
+                                                     : -1;
+      if (!(percent >= 0 && percent <= 100)) throw refusal();
+      options.percents.push_back(std::fabs(percent));
+      of_percents.push_back(item);
+    }
+    if (names.empty()) throw refusal();
+    constexpr int64_t most = std::numeric_limits<int64_t>::max();
+    options.ddof = arguments.integer("ddof", 0, most).value_or(options.ddof);
+    options.min_count = arguments.integer("min-count", 0, most).value_or(options.min_count);
   }
-  if (statistics.empty()) throw refusal();
-  return statistics;
-}
+
+  bool has(Statistic statistic) const { return std::ranges::count(options.stats, statistic) > 0; }
+  bool only_counts() const {
+    return std::ssize(names) == (has(Statistic::count) ? 1 : 0) + (has(Statistic::distinct) ? 1 : 0);
+  }
+};
 
 class GroupOutput final : public ColumnsOutput {
  public:
-  GroupOutput(Invocation& invocation, const ColumnsInput& input, Statistics statistics)
-      : ColumnsOutput(invocation, input), statistics_(std::move(statistics)) {}
+  /// `listed` must outlive it.
+  GroupOutput(Invocation& invocation, const ColumnsInput& input, const ListedStatistics& listed)
+      : ColumnsOutput(invocation, input), listed_(listed) {}
+
+  /// Each percent is a dataset of its own, and all are in the user's order.
+  void open(const std::vector<Dataset>& datasets) override {
+    if (datasets.front().name == "key_0") return ColumnsOutput::open(datasets);
+    std::vector<Dataset> in_order;
+    for (const std::string& name : listed_.names) {
+      const auto found = std::ranges::find(datasets, name, &Dataset::name);
+      in_order.push_back(found != datasets.end()
+                             ? *found
+                             : Dataset{name, type_of<double>, without_axis(datasets.back().shape, 0)});
+    }
+    ColumnsOutput::open(in_order);
+  }
+
+  void write(const std::string& dataset, Indices start, Indices count, const void* values) override {
+    if (dataset != "percentiles") return ColumnsOutput::write(dataset, start, count, values);
+    const int64_t cells = volume(box_at(start, count)) / count[0];
+    for (int64_t index = 0; index < count[0]; ++index) {
+      ColumnsOutput::write(listed_.of_percents[start[0] + index], start.subspan(1), count.subspan(1),
+                           static_cast<const double*>(values) + index * cells);
+    }
+  }
 
  private:
-  io::FileLayout layout_of(const std::vector<Dataset>& datasets) const override {
+  Attributes meaning_of(const std::string& statistic) const {
     const Array::Description& values = input().description();
+    if (statistic == "count" || statistic == "distinct" || statistic.starts_with("arg")) return {};
+    if (statistic != "sum" && statistic != "std" && statistic != "var") return values.meaning();
+    const std::string units = values.units.substr(0, values.units.find(" since "));
+    if (units.empty() || (statistic == "sum" && units != values.units)) return {};
+    return {{"units", statistic == "var" ? '(' + units + ")^2" : units}};
+  }
+
+  io::FileLayout layout_of(const std::vector<Dataset>& datasets) const override {
     const int64_t cells = groups() * input().columns() * std::ssize(datasets);
     output().expect_values(cells);
-    output().expect_bytes(static_cast<double>(cells * values.type.bytes));
+    output().expect_bytes(static_cast<double>(cells * input().description().type.bytes));
 
     std::vector<std::string> taken = keys().taken_names();
-    taken.insert(taken.end(), statistic_names.begin(), statistic_names.end());
+    // A result keeps the names of its axes whichever of the first statistics it has.
+    taken.insert(taken.end(), statistic_names.begin(),
+                 statistic_names.begin() + static_cast<int>(Statistic::var));
+    taken.insert(taken.end(), listed_.names.begin(), listed_.names.end());
     io::FileLayout layout;
-    const auto axes = with_axis(without_axis(input().carry_axes(layout, taken), input().axis), 0,
-                                {Keys::dimension, groups()});
-    for (const auto& [name, type, shape, missing] : datasets) {
-      const bool has_units = name == "min" || name == "max" || name == "mean" ||
-                             (name == "sum" && !are_time_units(values.units));
-      layout.large.push_back(
-          {name, axes, type, has_units ? values.meaning() : Attributes(), marker_of(type, missing)});
-    }
+    const auto axes = keys().with_group_axis(without_axis(input().carry_axes(layout, taken), input().axis));
+    for (const auto& [name, type, shape, missing] : datasets)
+      layout.large.push_back({name, axes, type, meaning_of(name), marker_of(type, missing)});
     return layout;
   }
 
   io::CsvTable table() const override {
     io::CsvTable table = table_of_columns();
-    for (size_t index = 0; index < statistics_.size(); ++index)
-      table.add(name_of(statistics_[index]), {index});
+    for (size_t index = 0; index < listed_.names.size(); ++index) table.add(listed_.names[index], {index});
     return table;
   }
 
-  Statistics statistics_;
+  const ListedStatistics& listed_;
 };
 
 void run_group(Invocation& invocation) {
-  const Statistics statistics = read_statistics(invocation.arguments());
-  if (!invocation.arguments().has("by"))
-    throw wrong_usage("group needs --by with the keys, such as --by species");
-  const bool tells_positions = std::ranges::any_of(
-      statistics, [](Statistic each) { return each == Statistic::argmin || each == Statistic::argmax; });
-  const ColumnsInput input = ColumnsInput::open(invocation, "group", tells_positions);
+  ListedStatistics listed(invocation.arguments());
+  if (invocation.output().is_npy() && listed.names.size() > 1)
+    throw wrong_usage(
+        "a .npy file holds one array; give --stats one statistic, or write another kind of file");
+  const ColumnsInput input =
+      ColumnsInput::open(invocation, "group",
+                         {.tells_positions = listed.has(Statistic::argmin) || listed.has(Statistic::argmax),
+                          .takes_text = listed.only_counts()});
 
   ColumnSources sources(input, invocation.team());
-  GroupOutput output(invocation, input, statistics);
+  listed.options.filter = sources.filter;
+  listed.options.calendar = sources.calendar;
+  GroupOutput output(invocation, input, listed);
   const auto work = [&] {
-    group_by(invocation.context(), sources.values, sources.by(), {statistics}, &output);
+    group_by(invocation.context(), sources.values, sources.by(), listed.options, &output);
   };
   if (!invocation.run_job(work, [&] { return input.describe(); })) return;
   output.close();
@@ -87,17 +140,26 @@ void run_group(Invocation& invocation) {
 }  // namespace
 
 Command group_command() {
-  const OptionGroup own{"Groups",
-                        {by_option,
-                         {"stats", "LIST", "of count, min, max (the default), argmin, argmax, sum and mean"},
-                         {"axis", "N|NAME", "the first axis of the values that the keys go with"}}};
+  const OptionGroup own{
+      "Groups",
+      {by_option,
+       {"stats", "LIST",
+        "of count, min, max (the default), argmin, argmax, sum, mean, var, std, median, p95 or any other "
+        "percent, and distinct"},
+       where_option,
+       date_format_option,
+       {"ddof", "N", "a variance is over the count less this (default 1)"},
+       {"min-count", "N", "with fewer values, a statistic is missing"},
+       {"axis", "LIST",
+        "those to reduce; with keys that are no parts of dates, the first that they go with"}}};
   return {"group",
           "minimum, maximum, exact sum and more of each group of rows",
-          "SOURCE --by KEYS",
+          "SOURCE [--by KEYS]",
           source_help,
-          "mpirun -n 4 rankwise group sst.nc:sst --by regions.nc:basin --stats min,max,mean -o basins.nc",
+          "rankwise group 'trips/*.parquet:fare' --by pickup.hour,zone --where 'fare>0' --stats mean,std,p95",
           {own, options_for_arrays()},
-          run_group};
+          run_group,
+          array_extensions};
 }
 
 }  // namespace rankwise::cli

@@ -69,10 +69,16 @@ std::vector<io::KeyArray> open_named(const Invocation& invocation, const std::st
     for_keys.claimed.insert(for_keys.claimed.end(), input.selection.begin(), input.selection.end());
     for_keys.claimed.insert(for_keys.claimed.end(), options.ignore.begin(), options.ignore.end());
     if (!is_own) for_keys.claimed.clear();
+    if (!is_own) for_keys.tests.clear();
     if (!is_own) for_keys.of_keys = io::Holding::all_rows;  // Its ranks' rows are not those of the values.
     std::vector<io::KeyArray> keys = io::open_keys(source, for_keys, invocation.logger(), is_own);
-    if (is_own)
-      options.claimed.insert(options.claimed.end(), source.selection.begin(), source.selection.end());
+    for (const std::string& item : is_own ? source.selection : std::vector<std::string>()) {
+      const auto is_its_part = [&](const io::KeyArray& key) {
+        return key.part && key.array->description().name == item;
+      };
+      options.claimed.push_back(std::ranges::any_of(keys, is_its_part) ? item.substr(0, item.rfind('.'))
+                                                                       : item);
+    }
     return keys;
   });
 }

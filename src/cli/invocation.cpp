@@ -11,6 +11,7 @@
 #include "src/cli/console.hpp"
 #include "src/cli/fatal.hpp"
 #include "src/core/base/host.hpp"
+#include "src/io/sources/standard_input.hpp"
 #include "src/io/text/numbers.hpp"
 
 namespace rankwise::cli {
@@ -152,7 +153,11 @@ io::CheckpointOptions Invocation::checkpoint_options() {
           [this] { inputs_.require_unchanged(); }};
 }
 
-io::Source Invocation::input(const std::string& text) const {
+io::Source Invocation::input(std::string text) const {
+  if (io::names_standard_input(text)) {
+    if (!std::exchange(has_spooled_, true)) io::spool_standard_input(team());
+    text.replace(0, 1, io::spooled_input_path);
+  }
   // The root's refusal comes first, so this one shows only if the root has the file.
   if (!world_.is_root() && !io::Source::exists(text)) {
     throw bad_input("rank {} on {} cannot find {}; it must be on a file system that all hosts share",

@@ -36,7 +36,7 @@ class Invocation {
   const std::shared_ptr<io::OptionUse>& option_use() const { return option_use_; }
   /// Collective. Finds and watches an input, and refuses to have the output, the report or the checkpoint
   /// replace it.
-  io::Source input(const std::string& text) const;
+  io::Source input(std::string text) const;
 
   /// Has CUDA start while a large input is read, as --device gpu does for any.
   void expect_heavy_work_on(const io::Source& source);
@@ -68,6 +68,7 @@ class Invocation {
   MachineOptions machine_options_;
   Logger logger_;
   mutable io::InputWatch inputs_;
+  mutable bool has_spooled_ = false;
   std::shared_ptr<io::OptionUse> option_use_ = std::make_shared<io::OptionUse>();
   io::Output output_;
   std::optional<io::PendingFile> report_;

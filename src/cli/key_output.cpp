@@ -7,6 +7,7 @@ namespace rankwise::cli {
 Keys::Keys(const std::vector<io::KeyArray>& parts) : parts_(parts) {
   for (const io::KeyArray& part : parts) {
     std::string name = "key_" + part.array->description().name;
+    if (part.part) name[name.rfind('.')] = '_';
     std::ranges::replace(name, '/', '_');
     while (std::ranges::count(columns_, name, &Column::dataset) > 0) name += '_';
     columns_.push_back({name});
@@ -20,12 +21,26 @@ void Keys::take(size_t part, Range groups, const std::byte* values) {
 }
 
 std::vector<std::string> Keys::taken_names() const {
-  std::vector<std::string> names{dimension};
+  std::vector<std::string> names(parts_.empty() ? 0 : 1, dimension());
   for (const Column& column : columns_) names.push_back(column.dataset);
   return names;
 }
 
-std::map<size_t, io::TextDictionary> Keys::add_to(io::FileLayout& layout) {
+Keys::Dimensions Keys::with_group_axis(Dimensions others) const {
+  return parts_.empty() ? others : with_axis(std::move(others), 0, {dimension(), total_});
+}
+
+io::SmallDataset Keys::coordinate(World& world) const {
+  std::vector<int64_t> parts(total_);
+  std::ranges::copy(world.all_gather_joined(columns_.front().own),
+                    reinterpret_cast<std::byte*>(parts.data()));
+  std::ranges::sort(parts);
+  const std::optional<io::TextDictionary>& texts = parts_.front().texts;
+  return {dimension(), dimension(), texts ? rankwise::Column(texts->fetch(parts).strings()) : parts};
+}
+
+std::map<size_t, io::TextDictionary> Keys::add_to(io::FileLayout& layout, World& world) {
+  if (is_one_calendar_key()) layout.small.push_back(coordinate(world));
   std::vector<std::string> coordinates;
   for (const Column& column : columns_) {
     if (column.dataset.find(' ') == std::string::npos) coordinates.push_back(column.dataset);
@@ -37,8 +52,10 @@ std::map<size_t, io::TextDictionary> Keys::add_to(io::FileLayout& layout) {
     Column& column = columns_[part];
     const Array::Description& key = parts_[part].array->description();
     column.index = layout.large.size();
-    layout.large.push_back(
-        {column.dataset, {{dimension, total_}}, key.type, parts_[part].texts ? Attributes() : key.meaning()});
+    layout.large.push_back({column.dataset,
+                            {{dimension(), total_}},
+                            key.type,
+                            parts_[part].texts ? Attributes() : key.meaning()});
     if (const auto& own = parts_[part].texts) texts.emplace(column.index, *own);
   }
   return texts;

@@ -1,6 +1,7 @@
 // The keys of groups, as users see them in a result.
 #pragma once
 
+#include "rankwise/options.hpp"
 #include "src/io/sources/key_arrays.hpp"
 #include "src/io/writing/results.hpp"
 
@@ -17,20 +18,27 @@ class Keys {
 
   int64_t groups() const { return total_; }
 
-  /// The names of their datasets, and of the dimension of groups.
+  /// The names of their datasets, and of the dimension of groups. Without keys there is one group, and no
+  /// such dimension.
   std::vector<std::string> taken_names() const;
-  /// Comes after the other datasets, for which the keys become coordinates. Returns the texts of those
-  /// datasets that have codes.
-  std::map<size_t, io::TextDictionary> add_to(io::FileLayout& layout);
+  using Dimensions = std::vector<std::pair<std::string, int64_t>>;
+  Dimensions with_group_axis(Dimensions others) const;
+  /// Collective. Comes after the other datasets, for which the keys become coordinates. Returns the texts of
+  /// those datasets that have codes.
+  std::map<size_t, io::TextDictionary> add_to(io::FileLayout& layout, World& world);
   /// Lets go of what was taken.
   void write(io::Results& results);
 
   /// Adds the keys to a table that has so many lines for each group.
   void add_to(io::CsvTable& table, int64_t lines_per_group) const;
 
-  static constexpr const char* dimension = "group";
-
  private:
+  /// A lone part of dates names the dimension, and is its coordinate.
+  bool is_one_calendar_key() const { return parts_.size() == 1 && parts_.front().part; }
+  std::string dimension() const { return is_one_calendar_key() ? name_of(*parts_.front().part) : "group"; }
+  /// Collective.
+  io::SmallDataset coordinate(World& world) const;
+
   struct Column {
     std::string dataset;
     std::vector<std::byte> own = {};  ///< Elements of the key's type.
@@ -40,7 +48,7 @@ class Keys {
   const std::vector<io::KeyArray>& parts_;
   std::vector<Column> columns_;
   std::vector<Range> own_;  ///< The groups whose keys this rank has taken.
-  int64_t total_ = 0;
+  int64_t total_ = 1;
 };
 
 }  // namespace rankwise::cli

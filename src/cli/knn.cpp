@@ -140,7 +140,7 @@ Command knn_command() {
       "mpirun -n 4 rankwise knn train.csv test.csv --label species -k 5 -o predicted.csv",
       {own, options_for_arrays(), options_for_long_runs()},
       run_knn,
-      {".csv", ".ivecs", ".ibin", ".h5", ".hdf5", ".nc"}};
+      {".csv", ".parquet", ".npy", ".ivecs", ".ibin", ".h5", ".hdf5", ".nc"}};
 }
 
 }  // namespace rankwise::cli

@@ -1,6 +1,7 @@
 #include "src/cli/knn_output.hpp"
 
 #include "src/cli/labelled_rows.hpp"
+#include "src/io/arrays/npy.hpp"
 #include "src/io/writing/csv.hpp"
 
 namespace rankwise::cli {
@@ -55,7 +56,8 @@ void KnnOutput::expect() const {
   output_.expect_values(predictions_ != nullptr ? queries() : static_cast<int64_t>(std::min(listed, 0x1p62)));
   output_.expect_bytes(16 * listed);
   const int64_t last_row = data_rows_.first + input_.data->description().shape.front() - 1;
-  if (output_.is_indices() && std::max(last_row, queries()) > std::numeric_limits<int32_t>::max())
+  if (output_.is_raw() && !output_.is_npy() &&
+      std::max(last_row, queries()) > std::numeric_limits<int32_t>::max())
     throw bad_input("a {} file cannot count past 2^31 rows; give -o FILE.h5", output_.extension());
 }
 
@@ -77,7 +79,12 @@ void KnnOutput::open(const std::vector<Dataset>& /*datasets*/) {
   } else if (output_.extension() == ".ibin") {
     append_int32(header_, rows_with_empty(input_.asked().description()));
     append_int32(header_, k_);
-  } else if (!output_.is_indices()) {
+  } else if (output_.is_npy()) {
+    header_ = io::npy_header(type_of<int64_t>, {rows_with_empty(input_.asked().description()), k_});
+  } else if (output_.is_parquet()) {
+    add_columns({}, {});
+    output_.append_rows(std::exchange(columns_, {}), team_.threads);
+  } else if (!output_.is_raw()) {
     header_ = "query,rank,neighbor,distance\n";
   }
 }
@@ -130,11 +137,13 @@ void KnnOutput::write(const std::string& dataset, Indices start, Indices count, 
       if (row >= 0) row = data_rows_.number(row - data_rows_.first);
     }
     if (output_.is_hdf5()) write_hdf5(neighbors_dataset, rows, neighbors_);
-    if (output_.is_indices()) add_indices();
+    if (output_.is_raw()) add_indices();
   } else if (output_.is_hdf5()) {
     write_hdf5(dataset == "distances" ? distances_dataset : probabilities_dataset, rows,
                spread(box, values, std::nan("")));
-  } else if (!output_.is_indices()) {
+  } else if (output_.is_parquet()) {
+    add_columns(rows, spread(box, values, std::nan("")));
+  } else if (!output_.is_raw()) {
     add_text(rows, spread(box, values, std::nan("")));
   }
 }
@@ -154,7 +163,22 @@ void KnnOutput::add_text(Range rows, const std::vector<double>& distances) {
       });
 }
 
+void KnnOutput::add_columns(Range rows, const std::vector<double>& distances) {
+  std::vector<int64_t> queries(neighbors_.size());
+  std::vector<int64_t> ranks(neighbors_.size());
+  for (int64_t cell = 0; cell < std::ssize(neighbors_); ++cell) {
+    queries[cell] = number_of_first_query() + rows.begin + cell / k_;
+    ranks[cell] = cell % k_;
+  }
+  using io::TypedColumn;
+  columns_ = {TypedColumn::of("query", queries), TypedColumn::of("rank", ranks),
+              TypedColumn::of("neighbor", neighbors_), TypedColumn::of("distance", distances)};
+}
+
 void KnnOutput::add_indices() {
+  if (output_.is_npy())
+    return void(pieces_.emplace_back(reinterpret_cast<const char*>(neighbors_.data()),
+                                     neighbors_.size() * sizeof(int64_t)));
   const bool rows_have_lengths = output_.extension() == ".ivecs";
   std::string& bytes = pieces_.emplace_back();
   for (int64_t cell = 0; cell < std::ssize(neighbors_); ++cell) {
@@ -165,7 +189,9 @@ void KnnOutput::add_indices() {
 
 void KnnOutput::end_round() {
   output_.append(std::exchange(header_, {}));
-  if (needs_order()) output_.append_of_ranks(std::exchange(pieces_, {}));
+  if (needs_order())
+    output_.is_parquet() ? output_.append_rows(std::exchange(columns_, {}), team_.threads)
+                         : output_.append_of_ranks(std::exchange(pieces_, {}));
   if (predictions_ != nullptr) predictions_->end_round();
 }
 

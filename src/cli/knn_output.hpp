@@ -20,7 +20,7 @@ class KnnOutput final : public Sink {
   void write(const std::string& dataset, Indices start, Indices count, const void* values) override;
   void end_round() override;
   bool needs_order() const override {
-    return !output_.is_hdf5() && (predictions_ == nullptr || output_.is_indices());
+    return !output_.is_hdf5() && (predictions_ == nullptr || output_.is_raw());
   }
 
   /// Collective.
@@ -37,6 +37,7 @@ class KnnOutput final : public Sink {
   void write_hdf5(size_t dataset, Range rows, const std::vector<T>& values);
   void add_predictions(Range queries, const void* values);
   void add_text(Range rows, const std::vector<double>& distances);
+  void add_columns(Range rows, const std::vector<double>& distances);
   void add_indices();
 
   io::Output& output_;
@@ -52,6 +53,7 @@ class KnnOutput final : public Sink {
   std::string header_;
   std::vector<int64_t> neighbors_;  ///< While they wait for their distances.
   std::vector<std::string> pieces_;
+  std::vector<io::TypedColumn> columns_;
 };
 
 }  // namespace rankwise::cli

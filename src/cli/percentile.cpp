@@ -45,14 +45,16 @@ Method read_method(const Arguments& arguments) {
 
 void run_percentile(Invocation& invocation) {
   const Arguments& arguments = invocation.arguments();
-  const PercentileOptions options{
+  PercentileOptions options{
       read_percents(arguments), read_method(arguments),
       arguments
           .choice<Nan>("nan", {{"skip", Nan::skip}, {"propagate", Nan::propagate}, {"error", Nan::error}})
           .value_or(Nan::skip)};
-  const ColumnsInput input = ColumnsInput::open(invocation, "percentile");
+  const ColumnsInput input = ColumnsInput::open(invocation, "percentile", {});
 
   ColumnSources sources(input, invocation.team());
+  options.filter = sources.filter;
+  options.calendar = sources.calendar;
   PercentileOutput output(invocation, input, options.percents);
   PercentileResult found;
   const auto work = [&] {
@@ -84,6 +86,8 @@ Command percentile_command() {
                         {{"percent,p", "LIST", "from 0 to 100, such as 5,50,95"},
                          axis_option,
                          by_option,
+                         where_option,
+                         date_format_option,
                          {"method", "NAME", "one of the 13 of numpy.percentile (default linear)"},
                          {"nan", "WHAT", "skip missing values (default), propagate them, or error"}}};
   return {"percentile",
@@ -92,7 +96,8 @@ Command percentile_command() {
           source_help,
           "mpirun -n 4 rankwise percentile tas.nc -p 5,50,95 -o climate.nc",
           {own, options_for_arrays()},
-          run_percentile};
+          run_percentile,
+          array_extensions};
 }
 
 }  // namespace rankwise::cli

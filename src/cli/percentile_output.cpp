@@ -13,12 +13,10 @@ constexpr size_t count_dataset = 1;
 }  // namespace
 
 io::FileLayout PercentileOutput::layout_of(const std::vector<Dataset>& datasets) const {
-  const bool has_keys = !input().keys.empty();
-  std::vector<std::string> taken = has_keys ? keys().taken_names() : std::vector<std::string>();
+  std::vector<std::string> taken = keys().taken_names();
   taken.insert(taken.end(), {"percent", "percentiles", "count"});
   io::FileLayout layout{{{"percent", "percent", percents_}}};
-  auto others = without_axis(input().carry_axes(layout, taken), input().axis);
-  if (has_keys) others.insert(others.begin(), {Keys::dimension, groups()});
+  const auto others = keys().with_group_axis(without_axis(input().carry_axes(layout, taken), input().axis));
   layout.large = {{"percentiles", with_axis(others, 0, {"percent", std::ssize(percents_)}), type_of<double>,
                    input().description().meaning()},
                   {"count", others, type_of<int64_t>}};

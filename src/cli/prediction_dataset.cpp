@@ -1,5 +1,7 @@
 #include "src/cli/prediction_dataset.hpp"
 
+#include <numeric>
+
 #include "kernels/primitives/missing.hpp"
 #include "src/io/writing/csv.hpp"
 
@@ -39,7 +41,13 @@ void PredictionDataset::write(io::Results& results, Range rows, const std::vecto
 io::CsvTable PredictionDataset::table(int64_t first) const {
   io::CsvTable table{dataset_.shape().front()};
   table.add(dataset_.dimensions.front().first,
-            {.compute = [first](int64_t line, std::string& csv) { io::append_cell(csv, first + line); }});
+            {.compute = [first](int64_t line, std::string& csv) { io::append_cell(csv, first + line); },
+             .compute_typed =
+                 [first](Range lines) {
+                   std::vector<int64_t> numbers(lines.size());
+                   std::iota(numbers.begin(), numbers.end(), first + lines.begin);
+                   return io::TypedColumn::of("", numbers);
+                 }});
   table.add(dataset_.name, {index_});
   return table;
 }

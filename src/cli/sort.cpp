@@ -42,7 +42,7 @@ class SortOutput final : public ColumnsOutput {
 
 void run_sort(Invocation& invocation) {
   const SortOptions options{invocation.arguments().has("descending"), invocation.arguments().has("indices")};
-  const ColumnsInput input = ColumnsInput::open(invocation, "sort", options.indices);
+  const ColumnsInput input = ColumnsInput::open(invocation, "sort", {.tells_positions = options.indices});
   const Array::Description& array = input.description();
   const int64_t cells = volume(array.shape);
   const int64_t datasets = options.indices ? 2 : 1;
@@ -75,7 +75,8 @@ Command sort_command() {
           source_help,
           "mpirun -n 4 rankwise sort returns.h5 --indices -o sorted.h5",
           {own, options_for_arrays()},
-          run_sort};
+          run_sort,
+          array_extensions};
 }
 
 }  // namespace rankwise::cli

@@ -85,7 +85,7 @@ bool Accumulator::add_on_a_guess(const Batch& batch, const Columns* floats) {
   Stream& stream = context_.stream();
   const KeyColumn& keys = batch.keys;
   if (!stream.on_gpu() || is_hashed_ || keys.format.type.bytes != sizeof(uint32_t) || !may_guess_ ||
-      keys.rows < fewest_rows_for_a_guess || keys.rows > most_additions)
+      kind_.tracking.squares || keys.rows < fewest_rows_for_a_guess || keys.rows > most_additions)
     return false;
   may_guess_ = false;
 

@@ -10,15 +10,17 @@ namespace {
 
 /// For a message, of one of this rank's groups.
 std::string describe_group(const std::vector<Array*>& keys, const GroupKeys& found, int64_t group) {
+  if (found.total == 1 && keys.front()->description().names.value == nullptr) return "";
   if (!std::ranges::all_of(keys, [](Array* key) { return key->description().names.value != nullptr; }))
-    return fmt::format("in group {}", group);
+    return fmt::format(" in group {}", group);
   std::vector<std::string> parts;
   found.write({[&](size_t column, const Box& groups, const std::byte* values) {
     const Array::Description& key = keys[column]->description();
+    if (!groups.front().contains(group)) return;
     parts.push_back(name_column(key, 0, 0) + " = " +
                     key.names.value(values + (group - groups.front().begin) * key.type.bytes));
   }});
-  return fmt::format("where {}", fmt::join(parts, ", "));
+  return fmt::format(" where {}", fmt::join(parts, ", "));
 }
 
 /// Writes the keys and the statistics of a rank's groups.
@@ -26,9 +28,9 @@ struct GroupWriter {
   JobContext context;
   const Array::Description& values;
   const AxisLayout& along;
-  const std::vector<Array*>& keys;
+  std::vector<Array*> keys;
   const GroupOptions& options;
-  KeyColumns key_columns{context, keys};
+  KeyColumns key_columns;
 
   int64_t group_bytes(const Box& slab) const {
     return volume(slab) * std::ssize(options.stats) * int64_t{sizeof(double)};
@@ -48,10 +50,9 @@ struct GroupWriter {
         std::max<int64_t>(1, std::min(most_bytes, context.device.memory_left() / 2) / group_bytes(slab));
     DeviceStager stager(context);
     for (const Range part : groups.own.pieces(at_once)) {
-      const GroupResults results =
-          finish_groups(context, groups, part.shifted(-groups.own.begin), options.stats);
+      const GroupResults results = finish_groups(context, groups, part.shifted(-groups.own.begin), options);
       if (results.overflow) {
-        throw bad_input("{}: the sum of column {} {} does not fit int64; the mean would", values.label,
+        throw bad_input("{}: the sum of column {}{} does not fit int64; the mean would", values.label,
                         name_column(values, along.axis,
                                     offset_in(whole(along.other_axes()), slab) + *results.overflow % columns),
                         describe_group(keys, keys_of(groups), part.begin + *results.overflow / columns));
@@ -107,7 +108,7 @@ bool write_from_memory(const GroupWriter& writer, const GroupedArray& input, con
       groups_in_memory(context, input, writer.group_bytes(input.slab) + int64_t{sizeof(uint64_t)});
   if (!groups) return false;
   const Device::Unplanned unplanned(context.device, "the table of groups");
-  if (with_keys) announce_groups(context.logger, sink.take_keys, writer.keys_of(*groups));
+  if (with_keys) sink.take_keys(writer.keys_of(*groups));
   writer.write_statistics(*groups, input.slab, sink.statistics);
   return true;
 }
@@ -134,7 +135,7 @@ void write_in_parts(const GroupWriter& writer, const GroupedArray& input, const 
     writer.write_statistics(part, input.slab, statistics->sink());
   };
   groups_in_parts(writer.context, input, {start, hold});
-  if (with_keys) announce_groups(writer.context.logger, sink.take_keys, of_parts);
+  if (with_keys) sink.take_keys(of_parts);
   statistics->replay(sink.statistics);
 }
 
@@ -150,12 +151,13 @@ std::vector<Box> plan_slabs(const JobContext& context, const GroupedArray& input
 
 }  // namespace
 
-void group_by(Session& session, InputArray& values, const std::vector<Array*>& keys,
-              const GroupOptions& options, const GroupSink& sink) {
+void group_by(Session& session, KeyedInput& input, const GroupOptions& options, const GroupSink& sink) {
+  InputArray& values = input.values;
   const JobContext context = session.context();
   const AxisLayout along = AxisLayout::of(*values.array);
-  const GroupWriter writer{context, values.description(), along, keys, options};
-  const GroupedArray all{*values.array, along, writer.key_columns.array(), tracking_for(options.stats)};
+  const GroupWriter writer{context, values.description(), along, input.key_arrays(),
+                           options, {context, input}};
+  const GroupedArray all{*values.array, along, writer.key_columns.array(), tracking_for(options)};
   if (write_from_memory(writer, all, sink, true)) return;
 
   context.logger.notice("the groups do not fit the memory, and are found in parts");
@@ -178,7 +180,7 @@ void group_by(Session& session, InputArray& values, const std::vector<Array*>& k
 std::string describe_plan(const JobContext& context, const Array::Description& values,
                           const GroupOptions& options) {
   const AxisLayout along = AxisLayout::of(values);
-  const TableKind kind{values.key_format(), along.columns(), tracking_for(options.stats)};
+  const TableKind kind{values.key_format(), along.columns(), tracking_for(options)};
   return fmt::format(
       "{} of {}; a rank takes up to {}, in batches\neach group takes {} or more, of the {} on a rank\n",
       counted(along.columns(), "column"), counted(along.rows(), "row"),

@@ -14,9 +14,8 @@ struct GroupSink {
   BoxSink statistics;
 };
 
-/// Collective. Each of `keys` has one for each row of `values`.
-void group_by(Session& session, InputArray& values, const std::vector<Array*>& keys,
-              const GroupOptions& options, const GroupSink& sink);
+/// Collective. Of the options, `percents` and the filter do not count here, and `distinct` is not asked for.
+void group_by(Session& session, KeyedInput& input, const GroupOptions& options, const GroupSink& sink);
 
 std::string describe_plan(const JobContext& context, const Array::Description& values,
                           const GroupOptions& options);

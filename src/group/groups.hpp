@@ -37,6 +37,4 @@ std::string name_of_table(const TableKind& kind);
 inline constexpr int64_t parts_of_memory = 8;
 inline int64_t usual_batch_bytes(const Device& device) { return device.is_gpu() ? 256 << 20 : 16 << 20; }
 
-constexpr double group_core_seconds(double values) { return 4e-9 * values; }
-
 }  // namespace rankwise::group

@@ -4,24 +4,47 @@
 
 namespace rankwise::group {
 
-KeyColumns::KeyColumns(const JobContext& context, const std::vector<Array*>& columns)
-    : context_(context),
-      columns_(columns),
-      composite_(columns.size() > 1 ? std::make_unique<Composite>(context, columns) : nullptr) {}
+std::vector<Array*> KeyedInput::key_arrays() const {
+  std::vector<Array*> arrays(keys.size());
+  std::ranges::transform(keys, arrays.begin(), [](const InputArray& key) { return key.array.get(); });
+  return arrays;
+}
+
+void KeyedInput::tell_of_dropped_rows(const Logger& logger, int64_t rows) const {
+  if (rows > 0)
+    logger.notice(fmt::format("dropped {} {}", counted(rows, "row"),
+                              passing ? "by the conditions, or without a key" : "without a key"));
+}
+
+double group_core_seconds(const KeyedInput& input, const GroupOptions& options) {
+  const bool needs_members =
+      !options.percents.empty() || std::ranges::count(options.stats, Statistic::distinct) > 0;
+  const double per_value = 4e-9 + (needs_members ? 3e-8 : 0);
+  // Combinations of keys are seldom few enough for the caches.
+  const double per_row = input.keys.size() > 1 ? 2e-8 * static_cast<double>(input.keys.size()) : 0;
+  return per_value * input.values.cells() + per_row * static_cast<double>(input.values.rows());
+}
+
+KeyColumns::KeyColumns(const JobContext& context, const KeyedInput& input)
+    : context_(context), columns_(input.key_arrays()) {
+  if (columns_.size() > 1 || input.passing)
+    composite_ = Composite::of(context, columns_, input.passing ? input.passing->array.get() : nullptr);
+}
 
 void KeyColumns::write(const BoxSink& sink, Range groups, std::span<const uint64_t> keys) const {
-  std::vector<std::vector<uint64_t>> decoded(composite_ ? columns_.size() : 0);
-  for (size_t group = 0; composite_ && group < keys.size(); ++group) {
-    const std::vector<uint64_t> parts = composite_->decode(keys[group]);
-    for (size_t column = 0; column < parts.size(); ++column) decoded[column].push_back(parts[column]);
-  }
+  constexpr int64_t groups_at_once = 1 << 20;
   const std::unique_ptr<Stream> host = make_cpu_stream(context_.stream().threads());
-  for (size_t column = 0; column < columns_.size(); ++column) {
-    const KeyFormat format = columns_[column]->description().key_format();
-    const Allocation elements = host->allocate(groups.size() * format.type.bytes);
-    decode_keys(*host, {composite_ ? decoded[column].data() : keys.data(), groups.size()}, format,
-                elements.get());
-    sink.from_host(column, {groups}, elements.get());
+  std::vector<uint64_t> decoded(std::min(groups.size(), groups_at_once));
+  std::vector<uint64_t> elements(decoded.size());
+  auto* const bytes = reinterpret_cast<std::byte*>(elements.data());
+  for (const Range some : groups.pieces(groups_at_once)) {
+    const std::span<const uint64_t> own = keys.subspan(some.begin - groups.begin, some.size());
+    for (size_t column = 0; column < columns_.size(); ++column) {
+      if (composite_) composite_->decode(column, own, std::span(decoded).first(own.size()), host->threads());
+      decode_keys(*host, {composite_ ? decoded.data() : own.data(), some.size()},
+                  columns_[column]->description().key_format(), bytes);
+      sink.from_host(column, {some}, bytes);
+    }
   }
 }
 
@@ -31,18 +54,6 @@ void KeyColumns::write_from_device(const BoxSink& sink, Range groups, Span<uint6
   const Buffer<std::byte> elements(context_.device, keys.size() * format.type.bytes);
   decode_keys(context_.stream(), keys, format, elements.span().address());
   sink.from_device(0, {groups}, elements.span().address());
-}
-
-std::vector<Array*> arrays_of(const std::vector<InputArray>& keys) {
-  std::vector<Array*> arrays(keys.size());
-  std::ranges::transform(keys, arrays.begin(), [](const InputArray& key) { return key.array.get(); });
-  return arrays;
-}
-
-void announce_groups(const Logger& logger, const KeySink& take, const GroupKeys& keys) {
-  if (keys.rows_without_key > 0)
-    logger.notice(fmt::format("dropped {} without a key", counted(keys.rows_without_key, "row")));
-  take(keys);
 }
 
 }  // namespace rankwise::group

@@ -1,11 +1,24 @@
 // The keys of groups: as the one array by which rows are grouped, and again as the columns that made it.
 #pragma once
 
+#include "rankwise/options.hpp"
 #include "src/core/device_stager.hpp"
 #include "src/core/library/input_array.hpp"
 #include "src/group/composite.hpp"
 
 namespace rankwise::group {
+
+struct KeyedInput {
+  InputArray values;
+  std::vector<InputArray> keys = {};       ///< Each has one for each row.
+  std::optional<InputArray> passing = {};  ///< Missing for a row that is left out.
+
+  std::vector<Array*> key_arrays() const;
+  void tell_of_dropped_rows(const Logger& logger, int64_t rows) const;
+};
+
+/// About how long one CPU core would take.
+double group_core_seconds(const KeyedInput& input, const GroupOptions& options);
 
 struct GroupKeys {
   int64_t total = 0;
@@ -19,8 +32,8 @@ using KeySink = std::function<void(const GroupKeys&)>;
 
 class KeyColumns {
  public:
-  /// Collective. The columns must outlive it.
-  KeyColumns(const JobContext& context, const std::vector<Array*>& columns);
+  /// Collective. The input must outlive it.
+  KeyColumns(const JobContext& context, const KeyedInput& input);
 
   Array& array() const { return composite_ ? *composite_ : *columns_.front(); }
 
@@ -33,10 +46,5 @@ class KeyColumns {
   std::vector<Array*> columns_;
   std::unique_ptr<Composite> composite_;
 };
-
-std::vector<Array*> arrays_of(const std::vector<InputArray>& keys);
-
-/// Calls `take`, after a notice of the rows that have no key.
-void announce_groups(const Logger& logger, const KeySink& take, const GroupKeys& keys);
 
 }  // namespace rankwise::group

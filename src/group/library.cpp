@@ -1,7 +1,10 @@
 // rankwise/group.hpp.
 #include "rankwise/group.hpp"
 
-#include "src/core/library/input_array.hpp"
+#include <fmt/ranges.h>
+
+#include "kernels/primitives/missing.hpp"
+#include "src/core/library/filter.hpp"
 #include "src/core/library/result_writer.hpp"
 #include "src/group/group_by.hpp"
 #include "src/group/percentiles.hpp"
@@ -9,41 +12,73 @@
 namespace rankwise {
 namespace {
 
-struct KeyedInput {
-  InputArray values;
-  std::vector<InputArray> keys = {};
+using group::KeyedInput;
 
-  /// Collective.
-  KeyedInput(Session& session, const Input& given, const std::vector<Input>& by)
-      : values(InputArray::of_rows(session, given, "values")) {
-    if (by.empty()) throw wrong_usage("groups need at least one key in `by`");
-    values.require_rows();
-    for (const Input& key : by) {
-      keys.push_back(InputArray::of_rows(session, key, fmt::format("by[{}]", keys.size())));
-      keys.back().require_one_for_each_row_of(values);
-      keys.back().unpack();
-      if (key.index() != given.index())
-        throw wrong_usage("the values and the keys are all views, or else all sources");
-    }
-  }
+std::string describe_keys(const std::vector<Input>& by, const CalendarKeys& calendar) {
+  std::string text = counted(std::ssize(by), "key");
+  for (const auto& [index, key] : calendar)
+    text += fmt::format(", of key {} the {} by {}", index, name_of(key.part), key.ticks_per_day);
+  return text;
+}
 
-  /// Collective. Returns the shape [group][columns].
-  Shape write_keys(const group::GroupKeys& groups, ResultWriter& results) const {
-    std::vector<ResultWriter::Dataset> datasets;
-    for (const InputArray& key : keys)
-      datasets.push_back({fmt::format("key_{}", datasets.size()), key.description().type, {groups.total}});
-    groups.write(results.open(datasets));
-    return with_axis(shape_of(values.columns()), 0, groups.total);
+/// Collective.
+KeyedInput open_keyed(Session& session, const Input& given, const std::vector<Input>& by) {
+  KeyedInput input{InputArray::of_rows(session, given, "values")};
+  input.values.require_rows();
+  for (const Input& key : by) {
+    input.keys.push_back(InputArray::of_rows(session, key, fmt::format("by[{}]", input.keys.size())));
+    input.keys.back().require_one_for_each_row_of(input.values);
+    input.keys.back().unpack();
+    if (key.index() != given.index())
+      throw wrong_usage("the values and the keys are all views, or else all sources");
   }
+  return input;
+}
 
-  /// Collective.
-  std::vector<Tensor> take_keys(ResultWriter& results) const {
-    std::vector<Tensor> tensors;
-    while (tensors.size() < keys.size())
-      tensors.push_back(results.take(fmt::format("key_{}", tensors.size())));
-    return tensors;
+/// Collective, once the session has started. Without keys, all rows get the same one.
+void select_rows(Session& session, KeyedInput& input, const Filter& filter, const CalendarKeys& calendar) {
+  for (const auto& [index, key] : calendar) {
+    if (index >= input.keys.size()) throw wrong_usage("`calendar` names key {}, which `by` lacks", index);
+    take_calendar_part(session, input.keys[index], key);
   }
-};
+  if (input.keys.empty()) {
+    input.keys.push_back(passing_rows(session, input.values, {}));
+    return mask_filtered(session, input.values, filter);
+  }
+  if (!filter.where.empty()) input.passing = passing_rows(session, input.values, filter.where);
+  if (!filter.mask.empty()) mask_values(session, input.values, filter.mask);
+}
+
+/// Collective. Returns the shape [group][columns].
+Shape write_keys(const KeyedInput& input, const group::GroupKeys& groups, ResultWriter& results) {
+  std::vector<ResultWriter::Dataset> datasets;
+  for (const InputArray& key : input.keys)
+    datasets.push_back({fmt::format("key_{}", datasets.size()), key.description().type, {groups.total}});
+  groups.write(results.open(datasets));
+  return with_axis(shape_of(input.values.columns()), 0, groups.total);
+}
+
+/// Collective.
+std::vector<Tensor> take_keys(size_t count, ResultWriter& results) {
+  std::vector<Tensor> tensors;
+  while (tensors.size() < count) tensors.push_back(results.take(fmt::format("key_{}", tensors.size())));
+  return tensors;
+}
+
+/// Passes a job's datasets on as `places` of `sink`, of which a negative one is not wanted. Unless the result
+/// `has_groups`, their axis goes, which is the last but for `column_axes`.
+BoxSink relayed(const BoxSink& sink, const std::vector<int64_t>& places, bool has_groups,
+                int64_t column_axes) {
+  const auto relay = [&](const BoxSink::Write& write) -> BoxSink::Write {
+    if (!write) return nullptr;
+    return [=](size_t dataset, const Box& box, const std::byte* values) {
+      if (places[dataset] >= 0)
+        write(places[dataset], has_groups ? box : without_axis(box, std::ssize(box) - column_axes - 1),
+              values);
+    };
+  };
+  return {relay(sink.from_host), relay(sink.from_device)};
+}
 
 std::vector<ResultWriter::Dataset> datasets_of(const GroupOptions& options, const Array::Description& values,
                                                const Shape& cells) {
@@ -52,66 +87,151 @@ std::vector<ResultWriter::Dataset> datasets_of(const GroupOptions& options, cons
     datasets.push_back({name_of(statistic), group::result_type(statistic, values.type), cells});
     if (statistic == Statistic::min || statistic == Statistic::max)
       datasets.back().missing = missing_of(values.type, values.marker);
+    if (statistic == Statistic::sum && values.type.is_integer() && options.min_count > 0)
+      datasets.back().missing = missing_value<int64_t>();
   }
+  if (!options.percents.empty())
+    datasets.push_back(percentile::datasets_of({options.percents}, cells).front());
   return datasets;
 }
+
+/// One call of `group_by`. Statistics that a table accumulates come first, and then those that need all
+/// values of a group together.
+class GroupCall {
+ public:
+  GroupCall(Session& session, const Input& values, const std::vector<Input>& by, const GroupOptions& options)
+      : session_(session), values_(values), by_(by), options_(options), accumulated_(options) {
+    std::erase(accumulated_.stats, Statistic::distinct);
+  }
+
+  GroupResult run(Sink* sink) {
+    check();
+    KeyedInput input = open();
+    session_.announce_plan(group::describe_plan(session_.context(), input.values.description(), options_));
+    results_.emplace(session_, sink, input.values.location);
+    if (!accumulated_.stats.empty()) accumulate(input);
+    if (needs_members()) {
+      if (all_) input = open();  // Ranks may have passed its rows on.
+      collect(input);
+    }
+    GroupResult result{take_keys(by_.size(), *results_), {}, {}, rows_without_key_};
+    for (const Statistic statistic : options_.stats)
+      result.stats[statistic] = results_->take(name_of(statistic));
+    result.percentiles = results_->take("percentiles");
+    return result;
+  }
+
+ private:
+  int64_t place_of(Statistic statistic) const {
+    const auto found = std::ranges::find(options_.stats, statistic);
+    return found == options_.stats.end() ? -1 : found - options_.stats.begin();
+  }
+  bool needs_members() const { return !options_.percents.empty() || place_of(Statistic::distinct) >= 0; }
+
+  void check() const {
+    if (options_.stats.empty() && options_.percents.empty())
+      throw wrong_usage("no statistic is asked for") | Remedy{"stats", "name one in {}"};
+    if (!options_.percents.empty()) percentile::check({options_.percents});
+    if (options_.ddof < 0)
+      throw wrong_usage("a variance cannot gain degrees of freedom") | Remedy{"ddof", "raise {}"};
+    if (options_.min_count < 0) throw wrong_usage("no count is negative") | Remedy{"min-count", "raise {}"};
+  }
+
+  KeyedInput open() const {
+    KeyedInput input = open_keyed(session_, values_, by_);
+    input.values.unpack();
+    session_.start(group::group_core_seconds(input, options_));
+    select_rows(session_, input, options_.filter, options_.calendar);
+    const bool has_extremes = place_of(Statistic::min) >= 0 || place_of(Statistic::max) >= 0;
+    if (options_.min_count > 1 && has_extremes && !input.values.description().key_format().can_be_missing())
+      mask_values(session_, input.values, {});
+    return input;
+  }
+
+  /// Collective. Opens all datasets the first time, and returns the way into those at `places`.
+  BoxSink open_results(const KeyedInput& input, const group::GroupKeys& groups,
+                       const std::vector<int64_t>& places) {
+    const Shape columns = shape_of(input.values.columns());
+    if (!all_) {
+      rows_without_key_ = groups.rows_without_key;
+      input.tell_of_dropped_rows(session_.context().logger, rows_without_key_);
+      const Shape cells = by_.empty() ? columns : write_keys(input, groups, *results_);
+      all_ = results_->open(datasets_of(options_, input.values.description(), cells));
+    }
+    return relayed(*all_, places, !by_.empty(), std::ssize(columns));
+  }
+
+  void accumulate(KeyedInput& input) {
+    std::vector<int64_t> places(accumulated_.stats.size());
+    std::ranges::transform(accumulated_.stats, places.begin(),
+                           [&](Statistic each) { return place_of(each); });
+    group::GroupSink into;
+    into.take_keys = [&](const group::GroupKeys& groups) {
+      into.statistics = open_results(input, groups, places);
+    };
+    group::group_by(session_, input, accumulated_, into);
+  }
+
+  void collect(KeyedInput& input) {
+    const std::vector<int64_t> places{std::ssize(options_.stats), -1, place_of(Statistic::distinct)};
+    BoxSink into;
+    group::percentiles_of_groups(
+        session_, input, {{options_.percents}, options_.min_count, place_of(Statistic::distinct) >= 0},
+        [&](const group::GroupKeys& groups) { into = open_results(input, groups, places); }, into);
+  }
+
+  Session& session_;
+  const Input& values_;
+  const std::vector<Input>& by_;
+  const GroupOptions& options_;
+  GroupOptions accumulated_;
+  std::optional<ResultWriter> results_;
+  std::optional<BoxSink> all_;
+  int64_t rows_without_key_ = 0;
+};
 
 }  // namespace
 
 GroupResult group_by(Context& context, const Input& values, const std::vector<Input>& by,
                      const GroupOptions& options, Sink* sink) {
   Session& session = *Session::of(context);
-  GroupOptions distinct{{}};
-  std::string request = "group_by " + counted(std::ssize(by), "key");
+  GroupOptions once_each = options;
+  once_each.stats.clear();
+  std::string request = "group_by " + describe_keys(by, options.calendar) + describe(options.filter);
   for (const Statistic statistic : options.stats) {
-    if (std::ranges::count(distinct.stats, statistic) > 0) continue;
-    distinct.stats.push_back(statistic);
+    if (std::ranges::count(once_each.stats, statistic) > 0) continue;
+    once_each.stats.push_back(statistic);
     request += fmt::format(", {}", name_of(statistic));
   }
-  return session.call(request, [&] {
-    if (distinct.stats.empty())
-      throw wrong_usage("no statistic is asked for") | Remedy{"stats", "name one in {}"};
-    KeyedInput input(session, values, by);
-    input.values.unpack();
-    const JobContext job = session.start(group::group_core_seconds(input.values.cells()));
-    session.announce_plan(group::describe_plan(job, input.values.description(), distinct));
-
-    ResultWriter results(session, sink, input.values.location);
-    GroupResult result;
-    group::GroupSink into;
-    into.take_keys = [&](const group::GroupKeys& groups) {
-      result.rows_without_key = groups.rows_without_key;
-      into.statistics =
-          results.open(datasets_of(distinct, input.values.description(), input.write_keys(groups, results)));
-    };
-    group::group_by(session, input.values, group::arrays_of(input.keys), distinct, into);
-    result.keys = input.take_keys(results);
-    for (const Statistic statistic : distinct.stats)
-      result.stats[statistic] = results.take(name_of(statistic));
-    return result;
-  });
+  request += fmt::format(", percents [{}], ddof {}, min_count {}", fmt::join(options.percents, " "),
+                         options.ddof, options.min_count);
+  return session.call(request, [&] { return GroupCall(session, values, by, once_each).run(sink); });
 }
 
 PercentileResult percentiles(Context& context, const Input& values, const std::vector<Input>& by,
                              const PercentileOptions& options, Sink* sink) {
   Session& session = *Session::of(context);
-  const std::string request = percentile::describe(options) + ", by " + counted(std::ssize(by), "key");
+  const std::string request = percentile::describe(options) + ", by " + describe_keys(by, options.calendar) +
+                              describe(options.filter);
   return session.call(request, [&] {
     percentile::check(options);
-    KeyedInput input(session, values, by);
-    const JobContext job = session.start(percentile::percentile_core_seconds(input.values.cells()));
+    if (by.empty()) throw wrong_usage("groups need at least one key in `by`");
+    KeyedInput input = open_keyed(session, values, by);
+    const JobContext job =
+        session.start(group::group_core_seconds(input, {.stats = {}, .percents = options.percents}));
+    select_rows(session, input, options.filter, options.calendar);
     session.announce_plan(fmt::format("ranks take whole groups, each within the {} on a rank\n",
                                       readable_bytes(job.device.memory_limit())));
 
     ResultWriter results(session, sink, input.values.location);
     int64_t rows_without_key = 0;
     BoxSink into;
-    const auto take_keys = [&](const group::GroupKeys& groups) {
-      rows_without_key = groups.rows_without_key;
-      into = results.open(percentile::datasets_of(options, input.write_keys(groups, results)));
+    const auto open_results = [&](const group::GroupKeys& groups) {
+      input.tell_of_dropped_rows(job.logger, rows_without_key = groups.rows_without_key);
+      into = results.open(percentile::datasets_of(options, write_keys(input, groups, results)));
     };
-    group::percentiles_of_groups(session, input.values, input.keys, options, take_keys, into);
-    return PercentileResult{results.take("percentiles"), results.take("count"), input.take_keys(results),
+    group::percentiles_of_groups(session, input, {options}, open_results, into);
+    return PercentileResult{results.take("percentiles"), results.take("count"), take_keys(by.size(), results),
                             rows_without_key};
   });
 }

@@ -75,6 +75,18 @@ class TileMembers {
     return share;
   }
 
+  void write_distinct(DeviceStager& stager, const Tile& tile, const BoxSink& sink) const {
+    const Buffer<uint32_t> cells(context_.device, 2 * value_keys_.span().size() / format_.key_type().bytes);
+    const Buffer<int64_t> counts(context_.device, tops_.span().size());
+    const Columns columns{.address = value_keys_.span().address(),
+                          .format = {},
+                          .lengths = lengths_.span(),
+                          .tops = tops_.span()};
+    count_distinct(context_.stream(), columns, format_, cells.span(), counts.span());
+    stager.store(counts.span().as<std::byte>().address(), with_axis(tile.slab, 0, tile.groups),
+                 sizeof(int64_t), sink, distinct_dataset);
+  }
+
  private:
   Members members() const {
     return {group_keys_.span(), starts_.span(), filled_.span(), value_keys_.span().address()};
@@ -93,16 +105,24 @@ class TileMembers {
 
 /// This rank's tiles, each of which fits its memory and takes one pass over the input.
 std::vector<Tile> plan_tiles(const JobContext& context, const AxisLayout& along, ElementType type,
-                             const KeyCounts& key_counts, int64_t percents) {
+                             const KeyCounts& key_counts, const MemberOptions& options) {
   if (key_counts.rows.empty()) return {};
+  const int64_t percents = std::ssize(options.percentiles.percents);
+  const int64_t value_bytes =
+      KeyFormat::of(type).key_type().bytes + (options.counts_distinct ? 2 * int64_t{sizeof(uint32_t)} : 0);
   const auto bytes_of = [&](int64_t rows) {
-    return rows * KeyFormat::of(type).key_type().bytes + (3 * percents + 6) * int64_t{sizeof(int64_t)} +
+    return rows * value_bytes + (3 * percents + 6) * int64_t{sizeof(int64_t)} +
            (rows > longest_column ? percentile::search_bytes_per_column : 0);
   };
   const int64_t room = context.device.memory_limit() / 4 * 3;
-  if (const int64_t largest = std::ranges::max(key_counts.rows); bytes_of(largest) > room) {
-    throw out_of_resources("percentiles of a group of {} need {} on a rank, which has {}",
-                           counted(largest, "row"), readable_bytes(bytes_of(largest) / 3 * 4),
+  const int64_t largest = std::ranges::max(key_counts.rows);
+  if (options.counts_distinct && largest >= std::numeric_limits<uint32_t>::max())
+    throw out_of_resources("different values are counted in groups of under 2^32 rows, and one has {}",
+                           largest);
+  if (bytes_of(largest) > room) {
+    throw out_of_resources("{} of a group of {} need {} on a rank, which has {}",
+                           percents > 0 ? "percentiles" : "the different values", counted(largest, "row"),
+                           readable_bytes(bytes_of(largest) / 3 * 4),
                            readable_bytes(context.device.memory_limit())) |
         more_memory();
   }
@@ -133,16 +153,17 @@ std::vector<Tile> plan_tiles(const JobContext& context, const AxisLayout& along,
 
 }  // namespace
 
-void percentiles_of_groups(Session& session, InputArray& input, std::vector<InputArray>& keys,
-                           const PercentileOptions& options, const KeySink& take_keys, const BoxSink& sink) {
+void percentiles_of_groups(Session& session, KeyedInput& keyed, const MemberOptions& options,
+                           const KeySink& take_keys, const BoxSink& sink) {
   const JobContext context = session.context();
+  InputArray& input = keyed.values;
   const Range all_rows{0, input.rows()};
-  for (InputArray& key : keys) key.gather(session, {{all_rows}}, context.device.memory_left() / 32);
-  const KeyColumns key_columns(context, arrays_of(keys));
+  for (InputArray& key : keyed.keys) key.gather(session, {{all_rows}}, context.device.memory_left() / 32);
+  if (keyed.passing) keyed.passing->gather(session, {{all_rows}}, context.device.memory_left() / 32);
+  const KeyColumns key_columns(context, keyed);
   const KeyCounts key_counts = count_keys(context, key_columns.array());
   const AxisLayout along = AxisLayout::of(input.description());
-  const std::vector<Tile> tiles =
-      plan_tiles(context, along, input.description().type, key_counts, std::ssize(options.percents));
+  const std::vector<Tile> tiles = plan_tiles(context, along, input.description().type, key_counts, options);
   std::vector<Box> boxes;
   for (const Tile& tile : tiles) {
     if (boxes.empty() || boxes.back() != along.box(tile.slab, all_rows))
@@ -156,10 +177,10 @@ void percentiles_of_groups(Session& session, InputArray& input, std::vector<Inpu
   const auto write_keys = [&](const BoxSink& to) {
     key_columns.write(to, own, std::span(key_counts.keys).subspan(own.begin, own.size()));
   };
-  announce_groups(context.logger, take_keys, {groups, key_counts.rows_without_key, write_keys});
+  take_keys({groups, key_counts.rows_without_key, write_keys});
 
   const Packing packing = values.description().packing.value_or(Packing{});
-  percentile::PercentileWriter writer(context, values, along, options.nan, sink);
+  percentile::PercentileWriter writer(context, values, along, options.percentiles, options.min_count, sink);
   const Device::Unplanned unplanned(context.device, "a group's values");
   DeviceStager stager(context);
   Progress progress(context.logger, "percentiles");
@@ -167,7 +188,9 @@ void percentiles_of_groups(Session& session, InputArray& input, std::vector<Inpu
     progress.update(&tile - tiles.data(), std::ssize(tiles));
     const TileMembers members(context, key_counts, tile, values.description().key_format(packing.scale < 0));
     members.collect(stager, values, along, tile.slab, key_columns.array());
-    const percentile::Percentiles percentiles(context, options, packing,
+    if (options.counts_distinct) members.write_distinct(stager, tile, sink);
+    if (options.percentiles.percents.empty()) continue;
+    const percentile::Percentiles percentiles(context, options.percentiles, packing,
                                               tile.groups.size() * volume(tile.slab));
 
     // A long group is searched alone, since that takes memory for every column that goes with it.

@@ -1,4 +1,4 @@
-// Percentiles of each group.
+// What needs all values of a group together: its percentiles, and the number of different ones.
 #pragma once
 
 #include "src/core/selection/percentile_writer.hpp"
@@ -6,9 +6,18 @@
 
 namespace rankwise::group {
 
+/// It follows those of percentiles, and is int64 [group][other axes].
+inline constexpr size_t distinct_dataset = 2;
+
+struct MemberOptions {
+  PercentileOptions percentiles;  ///< Perhaps of no percents.
+  int64_t min_count = 0;
+  bool counts_distinct = false;
+};
+
 /// Collective. A rank is brought all keys, and all rows of its columns. Refuses a group of which one column
 /// does not fit a rank.
-void percentiles_of_groups(Session& session, InputArray& input, std::vector<InputArray>& keys,
-                           const PercentileOptions& options, const KeySink& take_keys, const BoxSink& sink);
+void percentiles_of_groups(Session& session, KeyedInput& keyed, const MemberOptions& options,
+                           const KeySink& take_keys, const BoxSink& sink);
 
 }  // namespace rankwise::group

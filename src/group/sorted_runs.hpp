@@ -24,7 +24,7 @@ class SortedRuns {
   struct Run {
     std::span<const uint64_t> keys;
     Digits digits;
-    std::array<const std::byte*, 5> fields = {};  ///< As in a `StateTable`.
+    std::array<const std::byte*, 6> fields = {};  ///< As in a `StateTable`.
     int64_t merged = 0;
   };
 

@@ -4,10 +4,14 @@
 
 namespace rankwise::group {
 
-std::array<int64_t, 5> TableKind::field_bytes(Digits digits) const {
+std::array<int64_t, 6> TableKind::field_bytes(Digits digits) const {
   const int64_t words = columns * int64_t{sizeof(int64_t)};
-  return {2 * columns * values.key_type().bytes, tracking.positions ? 2 * words : 0,
-          tracking.counts ? words : 0, digits.count * words, sizeof(uint32_t)};
+  return {2 * columns * values.key_type().bytes,
+          tracking.positions ? 2 * words : 0,
+          tracking.counts ? words : 0,
+          digits.count * words,
+          tracking.squares ? digits.of_squares().count * words : 0,
+          sizeof(uint32_t)};
 }
 
 int64_t TableKind::slot_bytes(Digits digits) const {
@@ -39,7 +43,8 @@ States StateTable::states(Range slots) const {
           .counts = reinterpret_cast<int64_t*>(address(2)),
           .positions = reinterpret_cast<Ends<uint64_t>*>(address(1)),
           .limbs = reinterpret_cast<int64_t*>(address(3)),
-          .met_missing = reinterpret_cast<uint32_t*>(address(4))};
+          .met_missing = reinterpret_cast<uint32_t*>(address(5)),
+          .square_limbs = reinterpret_cast<int64_t*>(address(4))};
 }
 
 }  // namespace rankwise::group

@@ -14,8 +14,8 @@ struct TableKind {
   int64_t columns = 1;
   Tracking tracking;
 
-  /// Of a slot: its extremes, positions, counts, limbs and mark of missing values.
-  std::array<int64_t, 5> field_bytes(Digits digits) const;
+  /// Of a slot: its extremes, positions, counts, limbs, limbs of squares and mark of missing values.
+  std::array<int64_t, 6> field_bytes(Digits digits) const;
   int64_t slot_bytes(Digits digits) const;
   int64_t least_slot_bytes() const {
     return slot_bytes(tracking.sums ? digits_for(values.type, 0, 0) : Digits{});
@@ -30,7 +30,7 @@ class StateTable {
   int64_t slots() const { return fields_.front().rows(); }
   Digits digits() const { return digits_; }
   /// Each has a row for every slot.
-  const std::array<Block, 5>& fields() const { return fields_; }
+  const std::array<Block, 6>& fields() const { return fields_; }
   States states(Range slots) const;
   States states() const { return states({0, slots()}); }
 
@@ -38,7 +38,7 @@ class StateTable {
   TableKind kind_;
   Digits digits_;
   Buffer<std::byte> memory_;
-  std::array<Block, 5> fields_;
+  std::array<Block, 6> fields_;
 };
 
 }  // namespace rankwise::group

@@ -7,7 +7,7 @@
 namespace rankwise::group {
 
 ElementType result_type(Statistic statistic, ElementType values);
-Tracking tracking_for(const std::vector<Statistic>& statistics);
+Tracking tracking_for(const GroupOptions& options);
 
 struct GroupResults {
   std::vector<BlockBuffer> arrays;  ///< [group][column], for each statistic.
@@ -16,6 +16,6 @@ struct GroupResults {
 
 /// `part` counts this rank's groups.
 GroupResults finish_groups(const JobContext& context, const Groups& groups, Range part,
-                           const std::vector<Statistic>& statistics);
+                           const GroupOptions& options);
 
 }  // namespace rankwise::group

@@ -1,7 +1,8 @@
 // rankwise/percentile.hpp.
 #include "rankwise/percentile.hpp"
 
-#include "src/core/library/input_array.hpp"
+#include "src/core/computed_array.hpp"
+#include "src/core/library/filter.hpp"
 #include "src/core/library/result_writer.hpp"
 #include "src/percentile/percentiles.hpp"
 #include "src/percentile/sorting.hpp"
@@ -21,16 +22,21 @@ std::vector<Box> boxes_read_by(const SlabPlan& plan, const AxisLayout& along) {
 PercentileResult percentiles(Context& context, const Input& values, const PercentileOptions& options,
                              Sink* sink) {
   Session& session = *Session::of(context);
-  return session.call(percentile::describe(options), [&] {
+  return session.call(percentile::describe(options) + describe(options.filter), [&] {
     percentile::check(options);
     InputArray input = InputArray::of_rows(session, values, "values");
     input.require_rows();
     const JobContext job = session.start(percentile::percentile_core_seconds(input.cells()));
+    std::optional<InputArray> passing;
+    if (!options.filter.where.empty()) passing = passing_rows(session, input, options.filter.where);
+    mask_filtered(session, input, options.filter);
     const AxisLayout layout = AxisLayout::of(*input.array);
     const bool are_rows_in_place = input.array->find_on_device(input.box_of(input.own_rows)) != nullptr;
     const SlabPlan plan = percentile::plan_percentiles(job, layout, input.description().type.bytes,
                                                        std::ssize(options.percents), are_rows_in_place);
     session.announce_plan(plan.describe(layout));
+
+    const int64_t left_out = passing ? find_extent(job, *passing->array).missing : 0;
 
     // A lone slab is read where it is dealt, and so takes no more memory there.
     const std::vector<Box> boxes = boxes_read_by(plan, layout);
@@ -41,8 +47,9 @@ PercentileResult percentiles(Context& context, const Input& values, const Percen
           has_lone_slab ? volume(boxes.front()) * input.description().type.bytes : plan.spare_bytes / 2);
     ResultWriter results(session, sink, input.location);
     percentile::percentiles_of_array(job, *input.array, AxisLayout::of(*input.array), plan, options,
+                                     layout.rows() - left_out,
                                      results.open(percentile::datasets_of(options, layout.other_axes())));
-    return PercentileResult{results.take("percentiles"), results.take("count")};
+    return PercentileResult{results.take("percentiles"), results.take("count"), {}, left_out};
   });
 }
 

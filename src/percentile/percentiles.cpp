@@ -41,11 +41,12 @@ SlabPlan plan_percentiles(const JobContext& context, const AxisLayout& array, in
 }
 
 void percentiles_of_array(const JobContext& context, Array& array, const AxisLayout& along,
-                          const SlabPlan& plan, const PercentileOptions& options, const BoxSink& sink) {
+                          const SlabPlan& plan, const PercentileOptions& options, int64_t kept_rows,
+                          const BoxSink& sink) {
   const Packing packing = array.description().packing.value_or(Packing{});
   const KeyFormat format = array.description().key_format(packing.scale < 0);
   const Percentiles percentiles(context, options, packing, plan.widest);
-  PercentileWriter writer(context, array, along, options.nan, sink);
+  PercentileWriter writer(context, array, along, options, 0, sink);
   const int64_t batch_rows = std::ranges::max(plan.batches, {}, &Range::size).size();
   DeviceStager stager(context);
   DeviceWindow window(stager, array);
@@ -65,7 +66,7 @@ void percentiles_of_array(const JobContext& context, Array& array, const AxisLay
     const Percentiles::Answer answer =
         percentiles.of(plan.batches.size() > 1 ? LocalColumns{format, volume(slab), plan.batches, load, true}
                                                : LocalColumns::in_memory(load(plan.rows), plan.is_spread));
-    if (!plan.is_spread || context.world.is_root()) writer.write(slab, std::nullopt, {along.rows()}, answer);
+    if (!plan.is_spread || context.world.is_root()) writer.write(slab, std::nullopt, {kept_rows}, answer);
   }
 }
 

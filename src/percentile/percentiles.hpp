@@ -10,8 +10,9 @@ SlabPlan plan_percentiles(const JobContext& context, const AxisLayout& array, in
                           int64_t percents, bool are_rows_in_place);
 
 /// Collective. Reads the slabs of `plan` and writes their answers; the root alone writes those of a spread
-/// slab.
+/// slab. `kept_rows` does not count those that the filter has left out.
 void percentiles_of_array(const JobContext& context, Array& array, const AxisLayout& along,
-                          const SlabPlan& plan, const PercentileOptions& options, const BoxSink& sink);
+                          const SlabPlan& plan, const PercentileOptions& options, int64_t kept_rows,
+                          const BoxSink& sink);
 
 }  // namespace rankwise::percentile

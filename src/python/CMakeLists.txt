@@ -5,7 +5,7 @@ find_package(nanobind 3.1 CONFIG REQUIRED)
 nanobind_add_module(rankwise_python NB_SUPPRESS_WARNINGS
   arrays.cpp checkpoint.cpp jobs.cpp model_file.cpp module.cpp session.cpp)
 export_headers(rankwise_python src/python)
-target_link_libraries(rankwise_python PRIVATE rankwise_io rankwise_jobs)
+target_link_libraries(rankwise_python PRIVATE rankwise_io rankwise_jobs rankwise_no_arrow)
 if(with_cuda)
   target_compile_definitions(rankwise_python PRIVATE WITH_CUDA)
   target_sources(rankwise_python PRIVATE nccl_on_demand.cpp)

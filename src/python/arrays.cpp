@@ -5,7 +5,7 @@
 
 #include "rankwise/error.hpp"
 #include "rankwise/view.hpp"
-#include "src/python/binding.hpp"
+#include "src/python/session.hpp"
 
 namespace rankwise::python {
 namespace {
@@ -49,7 +49,12 @@ Tensor on_host(const Tensor& tensor) {
 template <class... Framework>
 nb::ndarray<Framework...> exported(const Tensor& tensor, const Sizes& shape, const int64_t* strides,
                                    int gpu) {
-  const nb::capsule owner(new Tensor(tensor), [](void* held) noexcept { delete static_cast<Tensor*>(held); });
+  // The consumer may still be reading on a stream of its own, which the next call would not wait for.
+  const auto release = [](void* held) noexcept {
+    const std::unique_ptr<std::pair<Tensor, int>> lent(static_cast<std::pair<Tensor, int>*>(held));
+    if (lent->first.location() == Location::gpu) wait_for_gpu(lent->second);
+  };
+  const nb::capsule owner(new std::pair(tensor, gpu), release);
   const std::vector<size_t> sizes(shape.begin(), shape.end());
   const nb::dlpack::dtype type{static_cast<uint8_t>(tensor.type().kind),
                                static_cast<uint8_t>(8 * tensor.type().bytes), 1};
@@ -89,7 +94,8 @@ void bind_arrays(nb::module_& module) {
         return Sizes(self.array.stride_ptr(), self.array.stride_ptr() + self.array.ndim());
       });
 
-  module.def("download", [](uintptr_t address, int64_t bytes) {
+  module.def("download", [](uintptr_t address, int64_t bytes, int gpu) {
+    const CurrentGpu current(gpu);
     const Tensor lent({std::shared_ptr<void>(), std::bit_cast<void*>(address)}, type_of<uint8_t>, {bytes},
                       Location::gpu);
     return exported<nb::numpy>(on_host(lent), {bytes}, nullptr, 0);
@@ -99,6 +105,13 @@ void bind_arrays(nb::module_& module) {
       .def_prop_ro("on_gpu", [](const Tensor& self) { return self.location() == Location::gpu; })
       .def_prop_ro("dtype", [](const Tensor& self) { return self.type().name(); })
       .def_prop_ro("shape", &Tensor::shape)
+      .def("layer",
+           [](const Tensor& self, int64_t index) {
+             std::byte* const first = static_cast<std::byte*>(self.data()) +
+                                      self.size() / self.shape().front() * index * self.type().bytes;
+             return Tensor({std::make_shared<Tensor>(self), first}, self.type(),
+                           {self.shape().begin() + 1, self.shape().end()}, self.location());
+           })
       .def("numpy",
            [](const Tensor& self) { return exported<nb::numpy>(on_host(self), self.shape(), nullptr, 0); })
       .def("dlpack", [](const Tensor& self, const Sizes& shape, const Sizes& strides, int gpu) {

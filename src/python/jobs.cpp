@@ -9,6 +9,28 @@ std::optional<Input> as_input(const std::optional<View>& view) {
   return view ? std::optional<Input>(*view) : std::nullopt;
 }
 
+template <class Kind, size_t count>
+void bind_names(nb::module_& module, const char* kind, const std::array<const char*, count>& names) {
+  nb::enum_<Kind> choices(module, kind);
+  for (int index = 0; const char* name : names) choices.value(name, static_cast<Kind>(index++));
+}
+
+void bind_selection(nb::module_& module) {
+  using Number = std::variant<int64_t, uint64_t, double>;
+  bind_names<Comparison>(module, "Comparison", comparison_names);
+  bind_names<CalendarPart>(module, "CalendarPart", calendar_part_names);
+  module.attr("seasons") = std::vector<std::string>(season_names.begin(), season_names.end());
+  nb::class_<CalendarKey>(module, "CalendarKey").def(nb::init<CalendarPart, int64_t>());
+  nb::class_<Filter>(module, "Filter")
+      .def(nb::init<>())
+      .def("add", [](Filter& self, bool drops_rows, const View& values, Comparison comparison, Number value,
+                     Number last) {
+        const auto exactly = [](auto number) -> long double { return number; };
+        (drops_rows ? self.where : self.mask)
+            .push_back({values, comparison, std::visit(exactly, value), std::visit(exactly, last)});
+      });
+}
+
 void bind_columns(nb::module_& module) {
   using Method = PercentileMethod;
   nb::enum_<Method>(module, "PercentileMethod")
@@ -29,9 +51,7 @@ void bind_columns(nb::module_& module) {
       .value("skip", Nan::skip)
       .value("propagate", Nan::propagate)
       .value("error", Nan::error);
-  nb::enum_<Statistic> statistics(module, "Statistic");
-  for (int index = 0; const char* name : statistic_names)
-    statistics.value(name, static_cast<Statistic>(index++));
+  bind_names<Statistic>(module, "Statistic", statistic_names);
 
   nb::class_<PercentileResult>(module, "PercentileResult")
       .def_ro("percentiles", &PercentileResult::percentiles)
@@ -39,8 +59,9 @@ void bind_columns(nb::module_& module) {
       .def_ro("keys", &PercentileResult::keys, nb::rv_policy::copy)
       .def_ro("rows_without_key", &PercentileResult::rows_without_key);
   module.def("percentiles", [](PythonSession& session, const View& values, const std::vector<View>& by,
-                               std::vector<double> percents, Method method, Nan nan) {
-    const PercentileOptions options{std::move(percents), method, nan};
+                               std::vector<double> percents, Method method, Nan nan, Filter filter,
+                               CalendarKeys calendar) {
+    const PercentileOptions options{std::move(percents), method, nan, std::move(filter), std::move(calendar)};
     return session.call([&](Context& context) {
       return by.empty() ? percentiles(context, values, options)
                         : percentiles(context, values, {by.begin(), by.end()}, options);
@@ -55,11 +76,14 @@ void bind_columns(nb::module_& module) {
   });
 
   module.def("group_by", [](PythonSession& session, const View& values, const std::vector<View>& by,
-                            std::vector<Statistic> stats) {
+                            std::vector<Statistic> stats, std::vector<double> percents, int64_t ddof,
+                            int64_t min_count, Filter filter, CalendarKeys calendar) {
+    const GroupOptions options{std::move(stats), std::move(percents), ddof,
+                               min_count,        std::move(filter),   std::move(calendar)};
     const GroupResult found = session.call([&](Context& context) {
-      return group_by(context, values, {by.begin(), by.end()}, {std::move(stats)});
+      return group_by(context, values, {by.begin(), by.end()}, options);
     });
-    return std::pair(found.keys, found.stats);
+    return nb::make_tuple(found.keys, found.stats, found.percentiles);
   });
 }
 
@@ -185,6 +209,7 @@ void bind_trees(nb::module_& module) {
 }  // namespace
 
 void bind_jobs(nb::module_& module) {
+  bind_selection(module);
   bind_columns(module);
   bind_neighbors(module);
   bind_paths(module);

@@ -28,6 +28,15 @@ MPI_Comm communicator_of(std::optional<int> handle) {
   return MPI_Comm_f2c(*handle);
 }
 
+void wait_for_gpu([[maybe_unused]] int gpu) noexcept {
+#ifdef WITH_CUDA
+  if (int before = 0; cudaGetDevice(&before) == cudaSuccess && cudaSetDevice(gpu) == cudaSuccess) {
+    static_cast<void>(cudaDeviceSynchronize());
+    static_cast<void>(cudaSetDevice(before));
+  }
+#endif
+}
+
 CurrentGpu::CurrentGpu([[maybe_unused]] int gpu) {
 #ifdef WITH_CUDA
   if (gpu < 0) return;

@@ -12,6 +12,9 @@ namespace rankwise::python {
 /// From a handle as Fortran has them, which is how mpi4py hands one over.
 MPI_Comm communicator_of(std::optional<int> handle);
 
+/// For all its streams. A failure is left for the next call to find.
+void wait_for_gpu(int gpu) noexcept;
+
 /// While it lives, this is the thread's GPU. A negative one leaves it as it is.
 class CurrentGpu {
  public:

@@ -220,7 +220,7 @@ def test_dlpack_keeps_strides_and_memory():
 
 
 def test_a_copy_from_a_gpu_keeps_the_strides(monkeypatch):
-    monkeypatch.setattr(rw._core, "download", ctypes.string_at)
+    monkeypatch.setattr(rw._core, "download", lambda address, size, gpu: ctypes.string_at(address, size))
     for view in X[::-2, ::-1], X.T, np.broadcast_to(X[2], (3, 2)):
         assert_array_equal(replace(rw._arrays.numbers(view, "values"), gpu=0).on_host(), view)
 

@@ -35,7 +35,7 @@ struct Sample {
 };
 
 /// In the order of `Statistic`.
-using Cell = std::array<double, statistic_names.size()>;
+using Cell = std::array<double, static_cast<size_t>(Statistic::mean) + 1>;
 
 template <class T>
 std::map<int32_t, std::vector<Cell>> expect(const Sample& sample) {
@@ -86,7 +86,7 @@ class GroupsOnRanks : public testing::MachineTest {
     using enum Statistic;
     for (const auto& statistics :
          {std::vector{min, max}, std::vector{count, min, max, argmin, argmax, sum, mean}}) {
-      const Groups groups = find_groups(context(), {format, columns, tracking_for(statistics)},
+      const Groups groups = find_groups(context(), {format, columns, tracking_for({statistics})},
                                         {type_of<int32_t>, rows.size(), 1, [&](int64_t) { return batch; }});
       ASSERT_EQ(groups.total, std::ssize(expected));
       compare(groups, statistics, std::next(expected.begin(), groups.own.begin));
@@ -97,7 +97,7 @@ class GroupsOnRanks : public testing::MachineTest {
   static void compare(const Groups& groups, const std::vector<Statistic>& statistics,
                       std::map<int32_t, std::vector<Cell>>::const_iterator expected) {
     const Range own{0, groups.own.size()};
-    const GroupResults finished = finish_groups(context(), groups, own, statistics);
+    const GroupResults finished = finish_groups(context(), groups, own, {statistics});
     std::vector<std::vector<double>> found;
     for (const BlockBuffer& array : finished.arrays) {
       TypeSet<int16_t, int64_t, float, double>::visit(array.block().type(), [&]<class T>(T) {

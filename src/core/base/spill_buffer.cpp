@@ -14,29 +14,35 @@ namespace rankwise {
 namespace {
 
 Allocation map_scratch_file(int64_t bytes, std::string folder) {
-  const auto refusal = [&](const std::string& cause) {
-    return out_of_resources("cannot put a scratch file of {} in {} on {}: {}", readable_bytes(bytes),
-                            folder.empty() ? "the temporary folder" : folder, host_name(), cause) |
-           Remedy{"scratch", "name another folder with {}"} | more_memory();
-  };
-  std::error_code unfound;
-  if (folder.empty()) folder = std::filesystem::temp_directory_path(unfound);
-  if (unfound) throw refusal(unfound.message());
-
-  std::string path = folder + "/rankwise-scratch-XXXXXX";
-  const int file = mkostemp(path.data(), O_CLOEXEC);
-  if (file < 0) throw refusal(std::strerror(errno));
+  const std::string size = "of " + readable_bytes(bytes);
+  const int file = open_scratch_file(folder, size);
   // Its blocks are taken now, since a full disk would later show only as a signal.
-  int error = unlink(path.c_str()) == 0 ? posix_fallocate(file, 0, bytes) : errno;
+  int error = posix_fallocate(file, 0, bytes);
   void* const address =
       error == 0 ? mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0) : nullptr;
   if (address == MAP_FAILED) error = errno;
   close(file);
-  if (error != 0) throw refusal(std::strerror(error));
+  if (error != 0) throw no_scratch_file(folder, size, std::strerror(error)) | more_memory();
   return {static_cast<std::byte*>(address), [bytes](std::byte* mapped) { munmap(mapped, bytes); }};
 }
 
 }  // namespace
+
+Refusal no_scratch_file(const std::string& folder, const std::string& which, const std::string& cause) {
+  return out_of_resources("cannot put a scratch file {} in {} on {}: {}", which,
+                          folder.empty() ? "the temporary folder" : folder, host_name(), cause) |
+         Remedy{"scratch", "name another folder with {}"};
+}
+
+int open_scratch_file(std::string& folder, const std::string& which) {
+  std::error_code unfound;
+  if (folder.empty()) folder = std::filesystem::temp_directory_path(unfound);
+  if (unfound) throw no_scratch_file(folder, which, unfound.message());
+  std::string path = folder + "/rankwise-scratch-XXXXXX";
+  const int file = mkostemp(path.data(), O_CLOEXEC);
+  if (file < 0 || unlink(path.c_str()) != 0) throw no_scratch_file(folder, which, std::strerror(errno));
+  return file;
+}
 
 SpillBuffer::SpillBuffer(int64_t bytes, int64_t room, const std::string& folder)
     : bytes_(bytes), is_spilled_(bytes > std::max<int64_t>(room, 0)) {

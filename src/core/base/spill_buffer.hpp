@@ -3,9 +3,15 @@
 
 #include <string>
 
+#include "kernels/runtime/error.hpp"
 #include "kernels/runtime/stream.hpp"
 
 namespace rankwise {
+
+/// The descriptor of an empty file without a name. An empty `folder` becomes the temporary one. `which` is
+/// for messages.
+int open_scratch_file(std::string& folder, const std::string& which);
+Refusal no_scratch_file(const std::string& folder, const std::string& which, const std::string& cause);
 
 /// Copies share the memory. The file has no name, so it goes with the process, however that ends.
 class SpillBuffer {

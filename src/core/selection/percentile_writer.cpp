@@ -23,7 +23,7 @@ void PercentileWriter::write(const Box& slab, std::optional<Range> groups, const
     write(count_dataset, box, reinterpret_cast<const std::byte*>(counts));
     write(percentiles_dataset, with_axis(box, 0, {0, percents}), reinterpret_cast<const std::byte*>(values));
   };
-  if (sink_.from_device && nan_ == Nan::skip)
+  if (sink_.from_device && nan_ == Nan::skip && min_count_ == 0)
     return write_both(sink_.from_device, answer.counts.address(), answer.values.address());
 
   context_.stream().synchronize();
@@ -32,13 +32,13 @@ void PercentileWriter::write(const Box& slab, std::optional<Range> groups, const
   std::vector<double> values = context_.stream().download(Span(answer.values.address(), percents * cells));
   for (int64_t cell = 0, width = volume(slab); cell < cells; ++cell) {
     const int64_t missing = rows[cell / width] - counts[cell];
-    if (missing == 0 || nan_ == Nan::skip) continue;
+    if ((missing == 0 || nan_ == Nan::skip) && counts[cell] >= min_count_) continue;
     if (nan_ == Nan::error) {
       // A slab is a run of the columns.
       const int64_t column = offset_in(whole(along_.other_axes()), slab) + cell % width;
-      if (!array_.description().is_confined) throw name_missing_value(column);
-      throw bad_input("{}: column {} lacks {}", array_.description().label, column,
-                      counted(missing, "value")) |
+      if (has_all_rows_) throw name_missing_value(column);
+      throw bad_input("{}: column {} lacks {}", array_.description().label,
+                      name_column(array_.description(), along_.axis, column), counted(missing, "value")) |
           other_rule();
     }
     for (int64_t index = 0; index < percents; ++index)

@@ -17,9 +17,16 @@ std::vector<ResultWriter::Dataset> datasets_of(const PercentileOptions& options,
 
 class PercentileWriter {
  public:
-  PercentileWriter(const JobContext& context, Array& array, const AxisLayout& along, Nan nan,
-                   const BoxSink& sink)
-      : context_(context), array_(array), along_(along), nan_(nan), sink_(sink) {}
+  /// A column with fewer values than `min_count` gets NaN.
+  PercentileWriter(const JobContext& context, Array& array, const AxisLayout& along,
+                   const PercentileOptions& options, int64_t min_count, const BoxSink& sink)
+      : context_(context),
+        array_(array),
+        along_(along),
+        nan_(options.nan),
+        min_count_(min_count),
+        has_all_rows_(options.filter.where.empty() && !array.description().is_confined),
+        sink_(sink) {}
 
   /// `rows` has the size of each of `groups`, or without any that of a column.
   void write(const Box& slab, std::optional<Range> groups, const std::vector<int64_t>& rows,
@@ -32,6 +39,8 @@ class PercentileWriter {
   Array& array_;
   const AxisLayout& along_;
   Nan nan_;
+  int64_t min_count_;
+  bool has_all_rows_;  ///< Otherwise the first missing value cannot be looked up.
   const BoxSink& sink_;
 };
 

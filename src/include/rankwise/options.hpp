@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <map>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -12,10 +13,43 @@ namespace rankwise {
 
 class Checkpoint;
 
+/// In the order of their types.
+inline constexpr std::array comparison_names{"<", "<=", ">", ">=", "==", "!="};
+inline constexpr std::array calendar_part_names{"year",      "month", "day",    "hour",       "dayofyear",
+                                                "dayofweek", "date",  "season", "season_year"};
+inline constexpr std::array season_names{"DJF", "JJA", "MAM", "SON"};
+
+inline const char* name_of(Comparison comparison) {
+  return comparison_names[static_cast<size_t>(comparison)];
+}
+inline const char* name_of(CalendarPart part) { return calendar_part_names[static_cast<size_t>(part)]; }
+
+/// A missing one of `values` fails every comparison.
+struct Condition {
+  Input values;
+  Comparison comparison = Comparison::equal;
+  long double value = 0;  ///< It holds any 64-bit integer. For floats it is rounded to their type.
+  /// With this, all from `value` up to here count as equal, as the times of a day do for its date.
+  std::optional<long double> last = {};
+};
+
+struct Filter {
+  /// Each has a value for each row. A row that fails one is left out, and positions still count it.
+  std::vector<Condition> where = {};
+  /// A value that fails one is missing. They may also have the values' axes, where a size of 1 stands for
+  /// all.
+  std::vector<Condition> mask = {};
+};
+
+/// By the position of a key: the part of its times that is meant.
+using CalendarKeys = std::map<size_t, CalendarKey>;
+
 struct PercentileOptions {
   std::vector<double> percents;  ///< From 0 to 100.
   PercentileMethod method = PercentileMethod::linear;
   Nan nan = Nan::skip;
+  Filter filter = {};
+  CalendarKeys calendar = {};
 };
 
 struct SortOptions {
@@ -24,12 +58,19 @@ struct SortOptions {
 };
 
 /// In the order of `Statistic`. They name the datasets of a sink.
-inline constexpr std::array statistic_names{"count", "min", "max", "argmin", "argmax", "sum", "mean"};
+inline constexpr std::array statistic_names{"count", "min",  "max", "argmin", "argmax",
+                                            "sum",   "mean", "var", "std",    "distinct"};
 
 inline const char* name_of(Statistic statistic) { return statistic_names[static_cast<size_t>(statistic)]; }
 
 struct GroupOptions {
   std::vector<Statistic> stats = {Statistic::count, Statistic::min, Statistic::max};
+  std::vector<double> percents = {};  ///< By the linear method.
+  int64_t ddof = 1;                   ///< A variance is over the count less this.
+  /// With fewer values, every statistic but `count` and `distinct` is missing, and positions are -1.
+  int64_t min_count = 0;
+  Filter filter = {};
+  CalendarKeys calendar = {};
 };
 
 struct IndexOptions {

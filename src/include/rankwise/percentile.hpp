@@ -14,7 +14,7 @@ struct PercentileResult {
   Tensor percentiles;             ///< float64 [percent][columns], or [percent][group][columns].
   Tensor count;                   ///< int64, without the axis of percents: the values that are not missing.
   std::vector<Tensor> keys = {};  ///< [group], for each key. A sink gets them first: "key_0" and so on.
-  int64_t rows_without_key = 0;
+  int64_t rows_without_key = 0;   ///< With those that the filter has left out.
 };
 
 /// Collective.

@@ -66,7 +66,19 @@ enum class PercentileMethod {
 /// What a missing value does to the percentiles of its column.
 enum class Nan { skip, propagate, error };
 
-enum class Statistic { count, min, max, argmin, argmax, sum, mean };
+enum class Statistic { count, min, max, argmin, argmax, sum, mean, var, std, distinct };
+
+enum class Comparison { less, less_equal, greater, greater_equal, equal, not_equal };
+
+/// Monday is day 0 of the week. A date is a number such as 20200229, and a season is its place in
+/// `season_names`. In a `season_year`, December counts to the next year.
+enum class CalendarPart { year, month, day, hour, dayofyear, dayofweek, date, season, season_year };
+
+/// A part of times that are int64, and count from 1970-01-01 in the proleptic Gregorian calendar.
+struct CalendarKey {
+  CalendarPart part = CalendarPart::year;
+  int64_t ticks_per_day = 86'400;
+};
 
 enum class DistanceMetric { euclidean, sqeuclidean, manhattan, chebyshev, cosine, dot };
 /// How much a neighbour counts in a prediction: 1, or 1 / distance.

@@ -143,8 +143,8 @@ class WithMissingRows final : public Array {
 
 template <class T>
 std::vector<T> in_order(const std::vector<T>& axes, const std::vector<int64_t>& order) {
-  std::vector<T> ordered(axes.size());
-  for (size_t axis = 0; axis < axes.size(); ++axis) ordered[axis] = axes[order[axis]];
+  std::vector<T> ordered(axes.empty() ? 0 : order.size());
+  for (size_t axis = 0; axis < ordered.size(); ++axis) ordered[axis] = axes[order[axis]];
   return ordered;
 }
 
@@ -155,6 +155,48 @@ Description permute(Description description, const std::vector<int64_t>& order) 
   if (order.front() != 0) description.shards.clear();
   return description;
 }
+
+Description repeat(const Description& original, const Shape& shape, const std::vector<int64_t>& axes) {
+  Description description = original;
+  description.shape = shape;
+  description.axes.assign(shape.size(), {});
+  description.row_axis = axes[original.row_axis];
+  description.chunk_shape = original.chunk_shape.empty() ? Shape() : Shape(shape.size(), 1);
+  if (axes.front() != 0) description.shards.clear();
+  for (size_t own = 0; own < axes.size(); ++own) {
+    description.axes[axes[own]] = original.axes[own];
+    if (!original.chunk_shape.empty()) description.chunk_shape[axes[own]] = original.chunk_shape[own];
+  }
+  return description;
+}
+
+class Broadcast final : public Array {
+ public:
+  Broadcast(ArrayPointer original, const Shape& shape, std::vector<int64_t> axes)
+      : Array(repeat(original->description(), shape, axes)),
+        original_(std::move(original)),
+        axes_(std::move(axes)) {}
+
+  void read(const Box& box, std::byte* to, int threads) override {
+    const int64_t element_bytes = description().type.bytes;
+    const Box source = in_order(box, axes_);
+    std::vector<std::byte> stored(volume(source) * element_bytes);
+    original_->read(source, stored.data(), threads);
+    Shape strides(box.size());
+    for (size_t own = 0; own < axes_.size(); ++own) strides[axes_[own]] = strides_of(shape_of(source))[own];
+    const std::vector<Box> parts = split(box, cells_at_once / 16);
+#pragma omp parallel for num_threads(threads) if (parts.size() > 1)
+    for (const Box& part : parts) {
+      copy_cells({to + offset_in(box, part) * element_bytes, strides_of(shape_of(box))},
+                 {stored.data() + offset_in(source, in_order(part, axes_)) * element_bytes, strides},
+                 shape_of(part), element_bytes);
+    }
+  }
+
+ private:
+  ArrayPointer original_;
+  std::vector<int64_t> axes_;
+};
 
 class Permuted final : public Array {
  public:
@@ -237,7 +279,7 @@ class Merged final : public Array {
 /// The description has the axes of the original, perhaps less a last one of length 1.
 class Redescribed final : public Array {
  public:
-  Redescribed(ArrayPointer original, Description description)
+  Redescribed(std::shared_ptr<Array> original, Description description)
       : Array(std::move(description)), original_(std::move(original)) {}
 
   void read(const Box& box, std::byte* to, int threads) override {
@@ -247,7 +289,7 @@ class Redescribed final : public Array {
   }
 
  private:
-  ArrayPointer original_;
+  std::shared_ptr<Array> original_;
 };
 
 }  // namespace
@@ -270,6 +312,16 @@ bool are_stored_alike(const Description& a, const Description& b) {
 
 ArrayPointer redescribed(ArrayPointer array, Description description) {
   return std::make_unique<Redescribed>(std::move(array), std::move(description));
+}
+
+ArrayPointer shared(std::shared_ptr<Array> array) {
+  Description description = array->description();
+  return std::make_unique<Redescribed>(std::move(array), std::move(description));
+}
+
+ArrayPointer broadcast(ArrayPointer array, const Shape& shape, const std::vector<int64_t>& axes) {
+  if (axes.size() == shape.size() && std::ranges::is_sorted(axes)) return array;
+  return std::make_unique<Broadcast>(std::move(array), shape, axes);
 }
 
 ArrayPointer sliced(ArrayPointer array, int64_t axis, Range part) {

@@ -15,6 +15,12 @@ bool are_stored_alike(const Array::Description& a, const Array::Description& b);
 /// The same elements in the same shape.
 ArrayPointer redescribed(ArrayPointer array, Array::Description description);
 
+/// The same array, for one more owner.
+ArrayPointer shared(std::shared_ptr<Array> array);
+
+/// In `shape`, of which the array's axis i is axis `axes[i]`. Along the others, its elements repeat.
+ArrayPointer broadcast(ArrayPointer array, const Shape& shape, const std::vector<int64_t>& axes);
+
 /// Only `part` of one axis.
 ArrayPointer sliced(ArrayPointer array, int64_t axis, Range part);
 

@@ -17,7 +17,7 @@ class MemoryArray final : public Array {
   T* values() { return reinterpret_cast<T*>(values_.get()); }
 
   void read(const Box& box, std::byte* to, int /*threads*/) override {
-    copy_overlap(to, box, values_.get(), whole(description().shape), sizeof(T));
+    copy_overlap(to, box, values_.get(), whole(description().shape), description().type.bytes);
   }
 
  private:

@@ -160,4 +160,16 @@ ArrayPointer open_npy(const Source& source, const ReadOptions& options) {
   return header.is_fortran ? transposed(std::move(array)) : std::move(array);
 }
 
+std::string npy_header(ElementType type, const Shape& shape) {
+  constexpr size_t preamble_bytes = 10;
+  constexpr size_t alignment = 64;
+  std::string fields =
+      fmt::format("{{'descr': '<{}{}', 'fortran_order': False, 'shape': (", type.name().front(), type.bytes);
+  for (const int64_t size : shape) fields += fmt::format("{}, ", size);
+  fields += "), }";
+  fields.append(alignment - 1 - (preamble_bytes + fields.size()) % alignment, ' ').append(1, '\n');
+  return std::string("\x93NUMPY\x01") + '\0' + static_cast<char>(fields.size() % 256) +
+         static_cast<char>(fields.size() / 256) + fields;
+}
+
 }  // namespace rankwise::io

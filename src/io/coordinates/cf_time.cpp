@@ -8,6 +8,7 @@
 #include <map>
 #include <regex>
 
+#include "kernels/primitives/calendar.hpp"
 #include "src/io/text/numbers.hpp"
 
 namespace rankwise::io {
@@ -16,11 +17,6 @@ namespace {
 constexpr int64_t nanoseconds_per_day = 86'400 * nanoseconds_per_second;
 // 15 October 1582, which followed the 4th.
 constexpr int64_t first_gregorian_day = 2'299'161;
-
-template <class T>
-T floor_div(T a, int64_t b) {
-  return a / b - (a % b < 0 ? 1 : 0);
-}
 
 bool skips_year_zero(Calendar calendar) {
   return calendar == Calendar::standard || calendar == Calendar::julian;

@@ -75,8 +75,15 @@ std::vector<Item> take_inventory(World& world, const Source& source, const ReadO
     const TablePointer table = open_value_table(source, options, logger, false);
     for (const int64_t column : chosen_columns(*table, options)) {
       items.push_back(column_item(*table, column));
-      if (counts_missing && !table->counts_missing())
+      if (!table->unread_type(column).empty()) {
+        items.back() = {
+            table->name(column), table->unread_type(column), items.back().shape, {}, {"cannot be read"}};
+      } else if (table->declares_times(column)) {
+        items.back().type = "time";
+        if (counts_missing) count(*table->read_times(column));
+      } else if (counts_missing && !table->counts_missing()) {
         count(*column_keys(*table, column, Logger(), KeyType::numbers).array);
+      }
     }
   } else if (kind == SourceKind::one_array) {
     add(open_keys(source, options, logger, false).front().array);

@@ -133,7 +133,53 @@ bool is_key_text(const Table& table, int64_t column, KeyType type) {
       as_typed(table.name(column)));
 }
 
+KeyArray calendar_key(ArrayPointer array, const std::string& name, CalendarPart part, bool holds_seconds) {
+  Array::Description description = array->description();
+  description.name = name;
+  KeyArray key{.array = redescribed(std::move(array), std::move(description)),
+               .part = part,
+               .holds_seconds = holds_seconds};
+  if (auto spell = spelling_of(part)) key.texts = TextDictionary::computed(std::move(spell));
+  return key;
+}
+
+std::vector<KeyArray> table_keys(const Table& table, const ReadOptions& options, const Logger& logger) {
+  std::vector<KeyArray> keys;
+  std::map<int64_t, std::shared_ptr<Array>> times;
+  const auto add_columns = [&](const std::vector<int64_t>& columns) {
+    for (const int64_t column : columns) keys.push_back(column_keys(table, column, logger, options.key_type));
+  };
+  if (table.selection().empty()) add_columns(table.all_columns());
+  for (const std::string& item : table.selection()) {
+    const std::optional<PartName> part =
+        options.reads_calendar_keys ? calendar_key_of(table, item) : std::nullopt;
+    if (!part) {
+      add_columns(table.find_columns({item}));
+      continue;
+    }
+    const int64_t column = table.find_columns({part->name}).front();
+    std::shared_ptr<Array>& seconds = times[column];
+    if (!seconds) seconds = table.read_times(column);
+    keys.push_back(calendar_key(shared(seconds), item, part->part, true));
+  }
+  return keys;
+}
+
 }  // namespace
+
+std::optional<PartName> calendar_key_of(const Table& table, const std::string& name) {
+  return table.has_header() && table.find_name(name) ? std::nullopt : PartName::parse(name);
+}
+
+KeyArray open_dataset_key(const Source& source, const std::string& name, const ReadOptions& options) {
+  const std::optional<PartName> part = options.reads_calendar_keys ? PartName::parse(name) : std::nullopt;
+  if (!part || DatasetFile::open(source.first_file().path)->find(name))
+    return open_dataset(source, name, options);
+  ArrayPointer times = open_dataset(source, part->name, options).array;
+  const Calendar calendar = calendar_of(times->description()).value_or(Calendar::standard);
+  return calendar_key(calendar_parts(decoded_seconds(std::move(times)), calendar, part->part), name,
+                      part->part, false);
+}
 
 KeyArray open_dataset(const Source& source, const std::string& name, const ReadOptions& options) {
   const std::vector<Source> files = source.files();
@@ -196,18 +242,17 @@ std::vector<KeyArray> open_keys(const Source& source, const ReadOptions& options
   const SourceKind kind = kind_of(source);
   if (is_table(kind)) {
     const TablePointer table = open_value_table(source, options, also_holds_values ? Logger() : logger);
-    for (const int64_t column : table->selected())
-      keys.push_back(column_keys(*table, column, logger, options.key_type));
+    keys = table_keys(*table, options, logger);
   } else if (kind == SourceKind::one_array) {
     keys.push_back(holds_npy_text(source) ? text_keys(source, read_npy_texts, options)
                                           : KeyArray{open_array(source, options, logger)});
   } else {
     std::vector<std::string> names = source.selection;
     if (names.empty()) names = {DatasetFile::open(source.first_file().path)->choose_one({})->name};
-    for (const std::string& name : names) keys.push_back(open_dataset(source, name, options));
+    for (const std::string& name : names) keys.push_back(open_dataset_key(source, name, options));
   }
   for (KeyArray& key : keys) {
-    if (options.names(options.as_text, key.array->description().name) && !key.texts)
+    if (!key.part && options.names(options.as_text, key.array->description().name) && !key.texts)
       key = spelt_out(std::move(key.array), options);
     if (key.array->description().packing) key.array = widened(std::move(key.array), type_of<double>);
   }

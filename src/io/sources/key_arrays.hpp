@@ -3,6 +3,7 @@
 
 #include "src/core/base/array.hpp"
 #include "src/core/base/logger.hpp"
+#include "src/io/coordinates/calendar_parts.hpp"
 #include "src/io/tables/table.hpp"
 
 namespace rankwise::io {
@@ -12,10 +13,17 @@ struct KeyArray {
   /// For text: the different ones, as declared or else sorted by bytes. The array then holds int64 indices.
   std::optional<TextDictionary> texts = {};
   bool are_declared = false;
+  std::optional<CalendarPart> part = {};  ///< Of a key that is named NAME.PART.
+  bool holds_seconds = false;  ///< Whether that is still to be taken of the array, as a `CalendarKey`.
 };
 
 /// Numbers as they are stored, or text. Over a pattern, what lacks the files' time axis stands once for all.
 KeyArray open_dataset(const Source& source, const std::string& name, const ReadOptions& options);
+
+/// The same, or if the options allow it, for NAME.PART that part of a dataset of times.
+KeyArray open_dataset_key(const Source& source, const std::string& name, const ReadOptions& options);
+/// None if `name` is that of a column, or no NAME.PART.
+std::optional<PartName> calendar_key_of(const Table& table, const std::string& name);
 
 /// For a column that is read as text, and in which "NA" is therefore no missing value.
 void tell_of_kept_words(const Table& table, int64_t column, const Logger& logger);

@@ -1,5 +1,7 @@
 #include "src/io/sources/open_array.hpp"
 
+#include "kernels/primitives/missing.hpp"
+#include "src/io/arrays/array_views.hpp"
 #include "src/io/arrays/npy.hpp"
 #include "src/io/arrays/picked_columns.hpp"
 #include "src/io/arrays/vector_files.hpp"
@@ -38,6 +40,28 @@ ArrayPointer numbers_of_table(const Table& table, const std::vector<int64_t>& co
     logger.notice(fmt::format("{}: left out as text: {}", table.path(), table.list_names(text)));
 
   return array;
+}
+
+/// Selected columns, of which some are text and become its codes. Null if none is.
+ArrayPointer codes_of_table(const Table& table, const std::vector<int64_t>& columns) {
+  std::vector<bool> as_text;
+  std::vector<int64_t> numbers;
+  for (const int64_t column : columns) {
+    // Whether "trace" among numbers is a value or a gap, the user must say.
+    if (!table.profile(column).leading_zeros) table.refuse_stray_words(column);
+    as_text.push_back(table.profile(column).needs_text());
+    if (!as_text.back()) numbers.push_back(column);
+  }
+  if (numbers.size() == columns.size()) return nullptr;
+  table.require_numbers(numbers);
+  if (!std::ranges::all_of(numbers, [&](int64_t column) { return table.profile(column).all_integers; }))
+    table.refuse_rounding(numbers);
+  ArrayPointer array =
+      with_empty_rows(table, table.read_columns(columns, as_text, table.holding_of_values()).array);
+  Array::Description description = array->description();
+  if (description.type.is_integer()) description.marker = missing_value<int64_t>();
+  array = redescribed(std::move(array), std::move(description));
+  return columns.size() == 1 ? without_last_axis(std::move(array)) : std::move(array);
 }
 
 ArrayPointer numbers_of_datasets(const Source& source, const ReadOptions& options) {
@@ -92,8 +116,14 @@ ArrayPointer open_array(const Source& source, const ReadOptions& options, const 
   const SourceKind kind = kind_of(source);
   if (is_table(kind)) {
     const TablePointer table = open_value_table(source, options, logger);
-    return numbers_of_table(*table, unclaimed_columns(*table, options), logger);
+    const std::vector<int64_t> columns = unclaimed_columns(*table, options);
+    ArrayPointer codes =
+        options.counts_texts && !table->selection().empty() ? codes_of_table(*table, columns) : nullptr;
+    return codes ? std::move(codes) : numbers_of_table(*table, columns, logger);
   }
+  if (options.counts_texts && kind == SourceKind::datasets && source.selection.size() == 1 &&
+      DatasetFile::open(source.first_file().path)->choose_one(source.selection)->holds_text())
+    return open_dataset(source, source.selection.front(), options).array;
   if (!source.is_pattern()) return open_file_array(source, options);
 
   std::vector<Source> files = source.files();

@@ -7,6 +7,7 @@
 #include <boost/algorithm/string/replace.hpp>
 #include <filesystem>
 
+#include "src/io/sources/source_kind.hpp"
 #include "src/io/text/records.hpp"
 
 namespace rankwise::io {
@@ -29,6 +30,15 @@ std::string natural_key(std::string_view name) {
   return key;
 }
 
+std::vector<std::string> in_natural_order(std::vector<std::string> paths) {
+  std::vector<std::pair<std::string, std::string>> keyed;
+  keyed.reserve(paths.size());
+  for (std::string& path : paths) keyed.emplace_back(natural_key(path), path);
+  std::ranges::sort(keyed);
+  std::ranges::transform(keyed, paths.begin(), [](auto& each) { return std::move(each.second); });
+  return paths;
+}
+
 /// In natural order.
 std::vector<std::string> paths_named(const std::string& name) {
   if (std::error_code error; fs::exists(name, error)) return {name};
@@ -37,12 +47,38 @@ std::vector<std::string> paths_named(const std::string& name) {
   if (glob(name.c_str(), GLOB_TILDE, nullptr, &found) == 0)
     paths.assign(found.gl_pathv, found.gl_pathv + found.gl_pathc);
   globfree(&found);
-  std::vector<std::pair<std::string, std::string>> keyed;
-  keyed.reserve(paths.size());
-  for (std::string& path : paths) keyed.emplace_back(natural_key(path), path);
-  std::ranges::sort(keyed);
-  std::ranges::transform(keyed, paths.begin(), [](auto& each) { return std::move(each.second); });
-  return paths;
+  return in_natural_order(std::move(paths));
+}
+
+/// The files below a folder, but for those that Hive's convention hides. Refuses any other than Parquet and
+/// Arrow.
+std::vector<std::string> parts_in(const std::string& folder) {
+  std::vector<std::string> paths;
+  try {
+    for (fs::recursive_directory_iterator entry(folder, fs::directory_options::follow_directory_symlink), end;
+         entry != end; ++entry) {
+      const std::string name = entry->path().filename();
+      if (name == "_delta_log" || name == ".hoodie" || name.ends_with(".metadata.json"))
+        throw bad_input(
+            "{} is a table of Delta Lake, Hudi or Iceberg, whose files may hold deleted rows; export it as "
+            "Parquet",
+            folder);
+      if (name.starts_with('_') || name.starts_with('.')) {
+        entry.disable_recursion_pending();
+      } else if (!entry->is_directory()) {
+        paths.push_back(entry->path());
+      }
+    }
+  } catch (const fs::filesystem_error& error) {
+    throw bad_input("cannot list {}: {}", folder, error.code().message());
+  }
+  if (std::ranges::none_of(paths, is_arrow_file))
+    throw bad_input("{} is a folder; name a file in it", folder);
+  if (const auto other = std::ranges::find_if_not(paths, is_arrow_file); other != paths.end())
+    throw bad_input(
+        "{} is neither Parquet nor Arrow, as the other parts of {} are; move it, or give a pattern", *other,
+        folder);
+  return in_natural_order(std::move(paths));
 }
 
 /// The length of the longest part before a colon, or of the whole, that names something on disk.
@@ -63,14 +99,21 @@ Source Source::parse(const std::string& text) {
   Source source{text.substr(0, length),
                 length < text.size() ? split_list(text.substr(length + 1)) : std::vector<std::string>(),
                 paths_named(text.substr(0, length))};
+  std::error_code error;
+  for (const std::string& match : std::exchange(source.matches, {})) {
+    const std::vector<std::string> parts =
+        fs::is_directory(match, error) ? parts_in(match) : std::vector{match};
+    source.matches.insert(source.matches.end(), parts.begin(), parts.end());
+  }
   for (const std::string& path : source.matches) {
-    std::error_code error;
-    if (fs::is_directory(path, error)) throw bad_input("{} is a folder; name a file in it", path);
     if (!fs::exists(path, error)) throw bad_input("{} is a link to no file", path);
     if (!fs::is_regular_file(path, error))
       throw bad_input("{} is a pipe or a device; save its data to a file first", path);
   }
-  return source.matches.size() == 1 ? source.first_file() : source;
+  const std::string& first = source.matches.front();
+  const bool has_folder_keys =
+      first != source.path && first.find('=') != std::string::npos && is_arrow_file(first);
+  return source.matches.size() == 1 && !has_folder_keys ? source.first_file() : source;
 }
 
 std::vector<Source> Source::files() const {

@@ -10,16 +10,17 @@
 #include <string>
 #include <vector>
 
+#include "rankwise/types.hpp"
 #include "src/io/sources/read_team.hpp"
 #include "src/io/text/text_file.hpp"
 
 namespace rankwise::io {
 
-/// FILE or FILE:SELECTION, where FILE may be a pattern.
+/// FILE or FILE:SELECTION, where FILE may be a pattern, or a folder of Parquet or Arrow files.
 struct Source {
   std::string path;
   std::vector<std::string> selection;
-  /// The files that a pattern stands for, in natural order, if they are several.
+  /// The files of a pattern or a folder, in natural order, if they are several or lie in folders of keys.
   std::vector<std::string> matches = {};
   /// Of a source of keys or labels: the selection of the values in the same file.
   std::optional<std::vector<std::string>> beside = {};
@@ -42,7 +43,15 @@ struct Source {
   std::string extension() const;
 };
 
+struct ArrowDataset;
 struct TextSurvey;
+
+/// NAME OP VALUE, as `--where` has it.
+struct RowTest {
+  std::string name;
+  Comparison comparison;
+  std::string value;
+};
 
 /// What the readers have found a use for, so that an option that applies to nothing can be refused.
 struct OptionUse {
@@ -84,13 +93,19 @@ struct ReadOptions {
   std::vector<std::string> as_numbers;
   std::vector<std::string> ignore;
   std::vector<std::string> claimed;  ///< By other options, and so not among the values unless selected.
-  ReadTeam team;
+  std::vector<RowTest> tests;        ///< A reader may give missing values for rows that fail one.
+  std::string date_format;
+  bool reads_calendar_keys = false;  ///< Whether NAME.PART means a part of times.
+  bool counts_texts = false;         ///< Whether selected columns of text serve as values, by their codes.
+  ReadTeam team = ReadTeam();
   Holding of_values = Holding::all_rows;
   Holding of_keys = Holding::all_rows;
   bool spreads_key_texts = false;  ///< Whether a rank may hold just a range of a key's different texts.
   /// Shared by all copies, so that a file of both keys and values is surveyed once.
   using Surveys = std::map<std::string, std::shared_ptr<const TextSurvey>>;
   std::shared_ptr<Surveys> surveys = std::make_shared<Surveys>();
+  using ArrowDatasets = std::map<std::string, std::shared_ptr<const ArrowDataset>>;
+  std::shared_ptr<ArrowDatasets> arrow_datasets = std::make_shared<ArrowDatasets>();
   std::shared_ptr<OptionUse> use = std::make_shared<OptionUse>();
 
   TextFile text_file(const std::string& path) const { return {path, team, encoding}; }

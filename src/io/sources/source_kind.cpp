@@ -1,6 +1,7 @@
 #include "src/io/sources/source_kind.hpp"
 
 #include <boost/algorithm/string/predicate.hpp>
+#include <filesystem>
 #include <fstream>
 
 #include "src/io/arrays/vector_files.hpp"
@@ -19,7 +20,7 @@ const std::map<std::string, const char*> complaints{
     {".zip", "is a zip archive; unzip it, and name a file from it"},
     {".xlsx", "is a workbook; save the sheet as CSV in UTF-8"},
     {".ods", "is a workbook; save the sheet as CSV in UTF-8"},
-    {".parquet", "is Parquet, which is not read; save it as CSV, HDF5 or .npy"}};
+    {".orc", "is ORC, which is not read; save it as Parquet"}};
 
 bool is_old_matlab(const std::string& path) {
   std::string start(6, ' ');
@@ -42,12 +43,27 @@ SourceKind kind_of_datasets(const Source& source) {
 
 }  // namespace
 
+bool is_arrow_file(const std::string& path) {
+  for (const char* extension : {".parquet", ".pq", ".arrow", ".arrows", ".feather", ".ipc"}) {
+    if (boost::iends_with(path, extension)) return true;
+  }
+  if (std::error_code error; !std::filesystem::is_regular_file(path, error)) return false;
+  std::ifstream file(path, std::ios::binary);
+  std::string start(6, ' ');
+  std::string end(6, ' ');
+  file.read(start.data(), std::ssize(start))
+      .seekg(-std::ssize(end), std::ios::end)
+      .read(end.data(), std::ssize(end));
+  return (start.starts_with("PAR1") && end.ends_with("PAR1")) || (start == "ARROW1" && end == start);
+}
+
 SourceKind kind_of(const Source& source) {
   const Source file = source.first_file();
+  if (is_arrow_file(file.path)) return SourceKind::arrow;
   const std::string extension = file.extension();
   const bool is_one_array = extension == ".npy" || is_vector_file(file);
   if (!is_one_array && DatasetFile::is_one(file.path)) return kind_of_datasets(file);
-  if ((is_one_array || complaints.contains(extension) || extension == ".mat") &&
+  if ((is_one_array || complaints.contains(extension) || extension == ".mat" || extension == ".parquet") &&
       boost::iends_with(file.path, ".gz"))
     throw bad_input("{} is compressed, and only text is read that way; unpack it with gunzip", file.path);
   if (is_one_array) return SourceKind::one_array;

@@ -8,6 +8,7 @@ namespace rankwise::io {
 enum class SourceKind {
   text,
   compound_rows,  ///< Or a data frame of pandas.
+  arrow,          ///< Parquet or Arrow IPC.
   converted_table,
   converted_graph,
   datasets,   ///< Any other HDF5, netCDF or MATLAB file.
@@ -17,8 +18,12 @@ enum class SourceKind {
 /// Of a pattern, that of its first file. Refuses a file that is not what its extension says.
 SourceKind kind_of(const Source& source);
 
+/// By its extension, or else by its first and last bytes.
+bool is_arrow_file(const std::string& path);
+
 inline bool is_table(SourceKind kind) {
-  return kind == SourceKind::text || kind == SourceKind::compound_rows || kind == SourceKind::converted_table;
+  return kind == SourceKind::text || kind == SourceKind::arrow || kind == SourceKind::compound_rows ||
+         kind == SourceKind::converted_table;
 }
 
 /// The root attribute by which `convert` marks a table or a graph.

@@ -1,6 +1,7 @@
 #include "src/io/tables/open_table.hpp"
 
 #include "src/io/arrays/array_views.hpp"
+#include "src/io/arrow/arrow_io.hpp"
 #include "src/io/sources/joined_array.hpp"
 #include "src/io/sources/source_kind.hpp"
 #include "src/io/tables/compound_rows.hpp"
@@ -23,6 +24,8 @@ TablePointer open_file_table(const Source& source, const ReadOptions& options, c
                              const Table::Conventions& conventions) {
   const SourceKind kind = kind_of(source);
   if (kind == SourceKind::text) return open_text_table(source, options, logger, conventions);
+  if (kind == SourceKind::arrow)
+    throw bad_input("{} is Parquet or Arrow, and the pattern's first file is not", source.path);
   if (kind == SourceKind::converted_table)
     return stored_table(contents_of_converted_table(source.path, options), source, options, conventions);
   if (kind == SourceKind::one_array || kind == SourceKind::converted_graph)
@@ -75,8 +78,9 @@ TablePointer open_pattern(const Source& source, ReadOptions options, const Logge
 
 TablePointer open_table(const Source& source, const ReadOptions& options, const Logger& logger,
                         const Table::Conventions& conventions) {
-  TablePointer table = source.is_pattern() ? open_pattern(source, options, logger, conventions)
-                                           : open_file_table(source, options, logger, conventions);
+  TablePointer table = kind_of(source) == SourceKind::arrow ? open_arrow_table(source, options, logger)
+                       : source.is_pattern() ? open_pattern(source, options, logger, conventions)
+                                             : open_file_table(source, options, logger, conventions);
   if (table->rows() == 0) throw bad_input("{} holds a header and no data", source.path);
   table->apply_types(options);
   return table;

@@ -147,10 +147,18 @@ void Table::refuse_rounding(const std::vector<int64_t>& columns) const {
   }
 }
 
+void Table::require_readable(int64_t column) const {
+  if (const std::string type = unread_type(column); !type.empty())
+    throw bad_input(
+        "{}: column {} is {}, and only numbers, text and times are read, not nested types; leave it out",
+        path_, name(column), type);
+}
+
 void Table::require_numbers(const std::vector<int64_t>& columns) const {
   Occurrences commas;
   Occurrences points;
   for (const int64_t column : columns) {
+    require_readable(column);
     const ColumnProfile& found = profiles_[column];
     if (found.words) {
       throw error_at(

@@ -6,6 +6,7 @@
 #include "src/core/base/array.hpp"
 #include "src/core/base/logger.hpp"
 #include "src/io/tables/column_profile.hpp"
+#include "src/io/tables/parsed_rows.hpp"
 #include "src/io/tables/text_dictionary.hpp"
 #include "src/io/text/records.hpp"
 
@@ -105,6 +106,15 @@ class Table : public std::enable_shared_from_this<Table> {
   /// False if the profiles come from the types alone, and so count no missing values.
   virtual bool counts_missing() const { return true; }
 
+  /// Whether its type is one of dates or times. As text those are in ISO 8601.
+  virtual bool declares_times(int64_t /*column*/) const { return false; }
+  /// Also true of text that starts with one.
+  bool looks_like_times(int64_t column) const;
+  /// Empty unless the column has a type that cannot be read.
+  virtual std::string unread_type(int64_t /*column*/) const { return ""; }
+  /// As `--date-format` gives it.
+  const std::string& date_format() const { return date_format_; }
+
   /// Among the cells of the first record, whatever their case.
   std::optional<int64_t> find_name(const std::string& name) const;
   std::vector<int64_t> all_columns() const;
@@ -121,6 +131,7 @@ class Table : public std::enable_shared_from_this<Table> {
   void refuse_stray_words(int64_t column, std::string_view other_remedy = {}) const;
   /// For columns that become float64. Refuses an integer that would change.
   void refuse_rounding(const std::vector<int64_t>& columns) const;
+  void require_readable(int64_t column) const;
   /// Refuses columns that have a word, or whose common decimal mark is in doubt.
   void require_numbers(const std::vector<int64_t>& columns) const;
 
@@ -146,6 +157,9 @@ class Table : public std::enable_shared_from_this<Table> {
                         Holding holding = Holding::all_rows) const;
   /// Collective. The same for one column of text, held as the options have it for keys.
   CodedColumns read_key_texts(int64_t column) const;
+  /// Collective. Held likewise, with one axis and the empty rows: int64 seconds since 1970, on the clock by
+  /// which the times are written.
+  ArrayPointer read_times(int64_t column) const;
   /// As the options have it.
   Holding holding_of_values() const { return of_values_; }
   Holding holding_of_keys() const { return of_keys_; }
@@ -160,6 +174,7 @@ class Table : public std::enable_shared_from_this<Table> {
         selection_(source.selection),
         team_(options.team),
         reader_(std::move(reader)),
+        date_format_(options.date_format),
         of_values_(options.of_values),
         of_keys_(options.of_keys),
         spreads_key_texts_(options.spreads_key_texts),
@@ -169,6 +184,28 @@ class Table : public std::enable_shared_from_this<Table> {
   /// Collective. As `read_columns`, but if the description has shards, only this rank's can be read.
   virtual CodedColumns read_own_rows(const std::vector<int64_t>& columns,
                                      const std::vector<bool>& as_text) const;
+  /// Collective. This rank's rows of a column that `declares_times`.
+  virtual ArrayPointer read_declared_times(int64_t /*column*/) const { return nullptr; }
+
+  /// Collective. Room for this rank's rows, of which integers have a marker if the profiles show gaps, or
+  /// `has_gaps`.
+  template <class T>
+  std::unique_ptr<ParsedRows<T>> make_own_rows(const std::vector<int64_t>& columns,
+                                               bool has_gaps = false) const {
+    SpillBuffer memory(own_rows().size() * std::ssize(columns) * int64_t{sizeof(T)}, team_.kept_bytes,
+                       team_.scratch);
+    Array::Description description = describe_own_rows(columns, type_of<T>, memory.is_spilled());
+    if (has_gaps) description.marker = std::numeric_limits<int64_t>::min();
+    return std::make_unique<ParsedRows<T>>(std::move(description), own_rows(), std::move(memory));
+  }
+
+  /// Collective. `lists` has, by their places in `columns`, the texts whose codes each of this rank's parts
+  /// has put in `array`. Those become the codes of one dictionary for each place.
+  template <class T>
+  std::map<int64_t, TextDictionary> settle_codes(const ParsedRows<T>& array,
+                                                 const std::vector<int64_t>& columns,
+                                                 std::map<int64_t, std::vector<TextList>> lists) const;
+
   TextOrder order_of(int64_t column) const { return {declared_values(column), !declared_.contains(column)}; }
   /// The rows of this rank's parts, and those of each rank's unless all have all.
   Range own_rows() const;
@@ -203,6 +240,7 @@ class Table : public std::enable_shared_from_this<Table> {
   void share_rows(CodedColumns& own, const std::vector<int64_t>& columns, Holding holding) const;
   TextDictionary read_texts_alone(int64_t column) const;
 
+  std::string date_format_;
   Holding of_values_;
   Holding of_keys_;
   bool spreads_key_texts_;

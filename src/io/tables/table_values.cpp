@@ -56,6 +56,37 @@ Array::Description Table::describe(const std::vector<int64_t>& columns, ElementT
 }
 
 template <class T>
+std::map<int64_t, TextDictionary> Table::settle_codes(const ParsedRows<T>& array,
+                                                      const std::vector<int64_t>& columns,
+                                                      std::map<int64_t, std::vector<TextList>> lists) const {
+  std::map<int64_t, TextDictionary> texts;
+  std::vector<std::pair<int64_t, CodedTexts>> orders;
+  for (auto& [index, own] : lists)
+    texts[index] =
+        orders.emplace_back(index, make_dictionary(team_, parts(), std::move(own), order_of(columns[index])))
+            .second.texts;
+  const int64_t width = std::ssize(columns);
+  team_.run(parts(), [&](int64_t part) {
+    for (const Range turn : (orders.empty() ? Range() : rows_of(part)).pieces(array.rows_per_turn())) {
+      for (const auto& [index, order] : orders) {
+        const int64_t* const codes = order.codes[part - team_.own(parts()).begin].data();
+        for (int64_t row = 0; row < turn.size(); ++row) {
+          T& code = array.row(turn.begin)[row * width + index];
+          if (!is_missing(code)) code = static_cast<T>(codes[static_cast<int64_t>(code)]);
+        }
+      }
+      array.page_out(turn);
+    }
+  });
+  return texts;
+}
+
+template std::map<int64_t, TextDictionary> Table::settle_codes(
+    const ParsedRows<int64_t>&, const std::vector<int64_t>&, std::map<int64_t, std::vector<TextList>>) const;
+template std::map<int64_t, TextDictionary> Table::settle_codes(
+    const ParsedRows<double>&, const std::vector<int64_t>&, std::map<int64_t, std::vector<TextList>>) const;
+
+template <class T>
 CodedColumns Table::parse_columns(const std::vector<int64_t>& columns,
                                   const std::vector<bool>& as_text) const {
   const int64_t width = std::ssize(columns);
@@ -64,11 +95,10 @@ CodedColumns Table::parse_columns(const std::vector<int64_t>& columns,
   for (int64_t index = 0; index < width; ++index)
     (as_text[index] ? of_texts : of_numbers).emplace_back(index, columns[index]);
 
-  SpillBuffer memory(own_rows().size() * width * int64_t{sizeof(T)}, team_.kept_bytes, team_.scratch);
-  const Array::Description description = describe_own_rows(columns, type_of<T>, memory.is_spilled());
-  auto array = std::make_unique<ParsedRows<T>>(description, own_rows(), std::move(memory));
+  auto array = make_own_rows<T>(columns);
   const Range own = team_.own(parts());
-  std::vector<std::vector<TextList>> found(of_texts.size(), std::vector<TextList>(own.size()));
+  std::map<int64_t, std::vector<TextList>> found;
+  for (const auto& entry : of_texts) found[entry.first].resize(own.size());
   team_.run(parts(), [&](int64_t part) {
     const CellReader& reader = reader_of(part);
     std::vector<CellCoder<T>> coders(of_texts.size());
@@ -89,29 +119,11 @@ CodedColumns Table::parse_columns(const std::vector<int64_t>& columns,
       }
     });
     for (size_t text = 0; text < coders.size(); ++text)
-      found[text][part - own.begin] = std::move(coders[text]).finish();
+      found.at(of_texts[text].first)[part - own.begin] = std::move(coders[text]).finish();
     array->page_out(turn);
   });
 
-  std::map<int64_t, TextDictionary> texts;
-  std::vector<CodedTexts> orders;
-  for (size_t text = 0; text < of_texts.size(); ++text) {
-    const auto [index, column] = of_texts[text];
-    texts[index] =
-        orders.emplace_back(make_dictionary(team_, parts(), std::move(found[text]), order_of(column))).texts;
-  }
-  team_.run(parts(), [&](int64_t part) {
-    for (const Range turn : (orders.empty() ? Range() : rows_of(part)).pieces(array->rows_per_turn())) {
-      for (int64_t row = turn.begin; row < turn.end; ++row) {
-        for (size_t text = 0; text < orders.size(); ++text) {
-          T& code = array->row(row)[of_texts[text].first];
-          if (!is_missing(code))
-            code = static_cast<T>(orders[text].codes[part - own.begin][static_cast<int64_t>(code)]);
-        }
-      }
-      array->page_out(turn);
-    }
-  });
+  std::map<int64_t, TextDictionary> texts = settle_codes(*array, columns, std::move(found));
   return {std::move(array), std::move(texts)};
 }
 

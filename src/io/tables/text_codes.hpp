@@ -53,6 +53,8 @@ class CellCoder {
     waiting_.push_back(text);
   }
 
+  int64_t code_of(std::string_view text) { return codes_.add(text); }
+
   /// Those that have codes by now.
   int64_t size() const { return codes_.size(); }
   TextList finish() && {
@@ -60,13 +62,14 @@ class CellCoder {
     return std::move(codes_).texts();
   }
 
- private:
+  /// Fills the cells that wait.
   void flush() {
     const auto codes = codes_.add_batch(waiting_);
     for (int64_t index = 0; index < waiting_.size(); ++index) *cells_[index] = cell_of(codes[index]);
     waiting_.clear();
   }
 
+ private:
   TextCodes codes_;
   TextList waiting_;
   std::array<T*, TextCodes::batch> cells_{};

@@ -106,7 +106,9 @@ int TextDictionary::owner_of(int64_t code) const {
 TextList TextDictionary::fetch(std::span<const int64_t> codes) const {
   const auto look_up = [this](std::span<const int64_t> wanted) {
     TextList texts;
-    for (const int64_t code : wanted) texts.push_back(code < 0 ? "" : held_->own[code - first_code()]);
+    for (const int64_t code : wanted)
+      spell_ ? texts.push_back(spell_(code))
+             : texts.push_back(code < 0 ? "" : held_->own[code - first_code()]);
     return texts;
   };
   if (!is_spread()) return look_up(codes);

@@ -15,6 +15,13 @@ class TextDictionary {
   /// Collective. The ranks' ranges follow one another.
   TextDictionary(World& world, TextList own);
 
+  /// For codes that say what their texts are. It serves only `fetch` and `spelt`.
+  static TextDictionary computed(std::function<std::string(int64_t code)> spell) {
+    TextDictionary texts;
+    texts.spell_ = std::move(spell);
+    return texts;
+  }
+
   bool is_spread() const { return world_ != nullptr; }
   int64_t size() const { return is_spread() ? firsts_.back() : held_->own.size(); }
   /// Of this rank's first text.
@@ -29,6 +36,7 @@ class TextDictionary {
   std::function<TextDictionary()> read_alone;
   const TextList& all() const;
   std::string_view operator[](int64_t code) const;
+  std::string spelt(int64_t code) const { return spell_ ? spell_(code) : std::string((*this)[code]); }
 
  private:
   struct Held {
@@ -39,6 +47,7 @@ class TextDictionary {
   int owner_of(int64_t code) const;
 
   std::shared_ptr<Held> held_;
+  std::function<std::string(int64_t)> spell_;
   World* world_ = nullptr;
   std::vector<int64_t> firsts_;  ///< The first code of each rank, and the end.
 };

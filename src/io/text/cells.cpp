@@ -181,7 +181,8 @@ Cell CellReader::read_rare(std::string_view text) const {
 }
 
 Cell CellReader::read_any(std::string_view text) const {
-  if (text.empty() || text == "?") return {Cell::Kind::blank};
+  if (text.empty() || text == "?")
+    return {has_nulls_ && text.data() != nullptr ? Cell::Kind::word : Cell::Kind::blank};
   if (text == "NA") return {Cell::Kind::not_a_number};
   if (is_surely_word(text)) return {};
   if (!is_digit(text.front())) {

@@ -71,6 +71,14 @@ class CellReader {
   /// Between semicolons, tabs or pipes, a comma may be a decimal mark without `--decimal` saying so.
   CellReader(const ReadOptions& options, char delimiter);
 
+  /// For a file with nulls of its own, which have no address. An empty text and "?" are then words.
+  static CellReader of_declared_texts(ReadOptions options) {
+    options.decimal.reset();
+    CellReader reader(options, ',');
+    reader.has_nulls_ = true;
+    return reader;
+  }
+
   /// Returns `use(cell)`, which is compiled apart for common numbers, so that those stay in registers.
   template <class Use>
   [[gnu::always_inline]] auto read(std::string_view text, const Use& use) const {
@@ -172,6 +180,7 @@ class CellReader {
   std::optional<char> decimal_;
   bool decimal_is_inferred_;
   bool comma_may_be_decimal_;
+  bool has_nulls_ = false;
   std::vector<std::string> missing_words_;
   std::vector<Cell> missing_numbers_;
 };

@@ -7,6 +7,7 @@
 #include "src/io/tables/header.hpp"
 #include "src/io/text/table_layout.hpp"
 #include "src/io/text/text_survey.hpp"
+#include "src/io/text/timestamps.hpp"
 
 namespace rankwise::io {
 namespace {
@@ -130,7 +131,12 @@ class TextTable final : public Table {
       return is_named;
     };
     const std::vector<bool> is_selected = named_by(selection_);
-    const std::vector<bool> is_claimed = named_by(options.claimed);
+    std::vector<std::string> claimed = options.claimed;
+    for (const RowTest& test : options.tests) {
+      // Times are parsed apart, and are nearly all different texts.
+      if (!iso_seconds(test.value)) claimed.push_back(test.name);
+    }
+    const std::vector<bool> is_claimed = named_by(claimed);
     // A column that starts with a word is unlikely to hold numbers.
     const auto starts_with_word = [&](int64_t column) {
       return std::ssize(layout.second) == all.end && read(layout.second[column]).is_word();

@@ -9,6 +9,7 @@
 #include <filesystem>
 
 #include "src/core/base/logger.hpp"
+#include "src/io/arrow/arrow_io.hpp"
 #include "src/io/sources/read_team.hpp"
 #include "src/io/writing/csv.hpp"
 #include "src/io/writing/file_checksum.hpp"
@@ -71,6 +72,7 @@ Output::Output(World& world, std::optional<std::string> path, bool force, std::s
   }
   if (world.is_root()) refuse_existing(*path_, force);
   file_ = std::make_unique<PendingFile>(world, *path_);
+  if (is_parquet() && world.is_root()) parquet_ = ParquetWriter::open(*file_);
 }
 
 void Output::expect_values(int64_t values) const {
@@ -86,7 +88,7 @@ void Output::expect_bytes(double bytes) const {
 }
 
 void Output::expect_text(double bytes) const {
-  if (is_file() && !is_hdf5() && world_.is_root()) file_->require_space(bytes);
+  if (is_file() && !is_hdf5() && !is_parquet() && world_.is_root()) file_->require_space(bytes);
 }
 
 Hdf5Writer Output::open_hdf5(const FileLayout& layout) const {
@@ -96,7 +98,7 @@ Hdf5Writer Output::open_hdf5(const FileLayout& layout) const {
 void Output::append(std::string_view text) {
   if (!world_.is_root() || text.empty()) return;
   const auto phase = world_.timings().during(Phase::write);
-  has_shielded_text_ = has_shielded_text_ || (!is_indices() && has_shielded_cell(text));
+  has_shielded_text_ = has_shielded_text_ || (!is_raw() && has_shielded_cell(text));
   if (file_) return file_->append(text);
   if (before_printing) std::exchange(before_printing, {})();
   print(text);
@@ -117,7 +119,7 @@ void Output::append_of_ranks(std::vector<std::string> pieces) {
   const auto phase = world_.timings().during(Phase::write);
   const std::vector<Part> parts =
       world_.all_gather(Part{total_size(pieces), file_ ? file_->end : 0,
-                             is_indices() ? 0 : std::ranges::count_if(pieces, has_shielded_cell)});
+                             is_raw() ? 0 : std::ranges::count_if(pieces, has_shielded_cell)});
   const bool others_have_text =
       std::any_of(parts.begin() + 1, parts.end(), [](const Part& part) { return part.bytes > 0; });
   if (others_have_text && can_all_write()) {
@@ -137,10 +139,46 @@ void Output::append_of_ranks(std::vector<std::string> pieces) {
   }
 }
 
+void Output::append_rows(std::vector<TypedColumn> own, int threads) {
+  const auto phase = world_.timings().during(Phase::write);
+  if (world_.is_root() && !own.empty()) parquet_->append(own, threads);
+  if (parquet_columns_.empty()) {
+    for (const TypedColumn& column : own)
+      parquet_columns_.push_back(
+          {column.name, column.format, {}, column.texts ? std::optional(TextList()) : std::nullopt});
+  }
+  const std::vector<size_t> widths =
+      world_.all_gather(own.empty() || own.front().rows() == 0 ? 0 : own.size());
+  for (int rank = 1; rank < world_.size(); ++rank) {
+    const auto pass_on = [&](std::span<const std::byte> bytes) {
+      return world_.send_to_root({reinterpret_cast<const char*>(bytes.data()), bytes.size()}, rank);
+    };
+    std::vector<TypedColumn> theirs = parquet_columns_;
+    for (size_t index = 0; index < widths[rank]; ++index) {
+      const TypedColumn sent = rank == world_.rank() ? std::move(own[index]) : TypedColumn();
+      const std::vector<char> letters =
+          sent.texts ? sent.texts->letters({0, sent.texts->size()}) : std::vector<char>();
+      const std::string elements = pass_on(sent.elements);
+      const std::string texts = pass_on(std::as_bytes(std::span(letters)));
+      if (!world_.is_root()) continue;
+      const std::span bytes = std::as_bytes(std::span(elements));
+      theirs[index].elements.assign(bytes.begin(), bytes.end());
+      if (theirs[index].texts) theirs[index].texts = TextList(std::vector(texts.begin(), texts.end()));
+    }
+    if (world_.is_root() && widths[rank] > 0) parquet_->append(theirs, threads);
+  }
+}
+
 void Output::write_table(const std::vector<SmallDataset>& columns) {
   if (is_hdf5()) return open_hdf5({columns}).close();
   if (!world_.is_root()) return;
   const auto phase = world_.timings().during(Phase::write);
+  if (is_parquet()) {
+    std::vector<TypedColumn> typed;
+    typed.reserve(columns.size());
+    for (const SmallDataset& column : columns) typed.push_back(TypedColumn::of(column.name, column.values));
+    return parquet_->append(typed, 1);
+  }
   std::string text;
   const auto add_line = [&](auto cell_of) {
     for (const SmallDataset& column : columns)
@@ -162,6 +200,7 @@ void Output::end_with_checksum() const {
 
 void Output::flush() {
   const auto phase = world_.timings().during(Phase::write);
+  if (parquet_) parquet_->close();
   if (file_) file_->flush();
   world_.agree();
 }

@@ -1,4 +1,4 @@
-// Where a command's results go: CSV on standard output, a CSV file or an HDF5 file.
+// Where a command's results go: CSV on standard output, or a file of CSV, Parquet, HDF5 or NumPy.
 #pragma once
 
 #include <functional>
@@ -7,6 +7,7 @@
 #include <string>
 
 #include "src/io/writing/hdf5_writer.hpp"
+#include "src/io/writing/typed_column.hpp"
 
 namespace rankwise::io {
 
@@ -20,6 +21,8 @@ void protect_input(const std::string& input, const std::string& output);
 std::vector<std::string> format_in_pieces(Range items, int64_t cells_per_item, int threads,
                                           const std::function<void(Range, std::string&)>& format);
 
+class ParquetWriter;
+
 class Output {
  public:
   /// Collective. Refuses a name without one of `extensions`, and an existing file unless `force` allows
@@ -32,7 +35,10 @@ class Output {
 
   bool is_file() const { return file_ != nullptr; }
   bool is_hdf5() const { return extension_ == ".h5" || extension_ == ".hdf5" || extension_ == ".nc"; }
-  bool is_indices() const { return extension_ == ".ivecs" || extension_ == ".ibin"; }
+  bool is_parquet() const { return extension_ == ".parquet"; }
+  bool is_npy() const { return extension_ == ".npy"; }
+  /// Whether it holds the bytes of one array.
+  bool is_raw() const { return extension_ == ".ivecs" || extension_ == ".ibin" || is_npy(); }
   /// In lower case.
   const std::string& extension() const { return extension_; }
 
@@ -53,7 +59,11 @@ class Output {
   /// to a file themselves if all can open it, and otherwise through the root.
   void append_of_ranks(std::vector<std::string> pieces);
 
-  /// Collective. As datasets, or as the columns of a CSV table, for which they must be of one length.
+  /// Collective. The same for rows of Parquet, which the root writes. A rank may give no columns, but the
+  /// root must the first time.
+  void append_rows(std::vector<TypedColumn> own, int threads);
+
+  /// Collective. As datasets, or as the columns of a table, for which they must be of one length.
   void write_table(const std::vector<SmallDataset>& columns);
 
   /// For an HDF5 file that is closed. See file_checksum.hpp.
@@ -80,6 +90,8 @@ class Output {
   std::string command_line_;
   std::string extension_;
   std::unique_ptr<PendingFile> file_;
+  std::shared_ptr<ParquetWriter> parquet_;    ///< On the root.
+  std::vector<TypedColumn> parquet_columns_;  ///< Without rows.
   std::optional<bool> can_all_write_;
   bool has_shielded_text_ = false;
 };

@@ -1,5 +1,6 @@
 #include "src/io/writing/results.hpp"
 
+#include "src/io/arrays/npy.hpp"
 #include "src/io/writing/csv.hpp"
 
 namespace rankwise::io {
@@ -17,12 +18,20 @@ void append_bits(std::string& csv, Storage bits, const KeyFormat& format) {
 
 int64_t cells_per_line(const CsvTable& table) { return std::ssize(table.header); }
 
+/// Puts the end of a line in place of its last comma.
+void end_line(std::string& csv, size_t start) {
+  csv.pop_back();
+  csv += csv.size() == start ? "\"\"\n" : "\n";  // Those who read the table would skip an empty line.
+}
+
+}  // namespace
+
 /// What a rank has fetched of a field, for its share of the lines.
-struct FieldCells {
+struct Results::FieldCells {
   const CsvField& field;
   KeyFormat format = {};
   std::vector<std::byte> elements = {};
-  TextList texts = {};  ///< Of the elements, if those are codes.
+  std::optional<TextList> texts = {};  ///< Of the elements, if those are codes.
 
   /// Each cell is followed by a comma.
   void append(std::string& csv, int64_t line, int64_t first_line) const {
@@ -34,20 +43,28 @@ struct FieldCells {
     const int64_t row =
         field.repeats == 1 ? line - first_line : line / field.repeats - first_line / field.repeats;
     for (int64_t cell = row * field.width; cell < (row + 1) * field.width; ++cell) {
-      texts.size() > 0 ? append_cell(csv, texts[cell])
-                       : append_element(csv, &elements[cell * format.type.bytes], format);
+      texts ? append_cell(csv, (*texts)[cell])
+            : append_element(csv, &elements[cell * format.type.bytes], format);
       csv += ',';
     }
   }
+
+  /// Of the cell at `place` among the field's in each line.
+  TypedColumn typed(Range lines, int64_t place) {
+    if (field.compute) return field.compute_typed(lines);
+    if (field.repeats == 1 && field.width == 1) return {"", format, std::move(elements), std::move(texts)};
+    TypedColumn column{"", format};
+    if (texts) column.texts.emplace();
+    const int64_t bytes = format.type.bytes;
+    column.elements.resize(lines.size() * bytes);
+    for (int64_t line = lines.begin; line < lines.end; ++line) {
+      const int64_t cell = (line / field.repeats - lines.begin / field.repeats) * field.width + place;
+      std::copy_n(&elements[cell * bytes], bytes, &column.elements[(line - lines.begin) * bytes]);
+      if (texts) column.texts->push_back((*texts)[cell]);
+    }
+    return column;
+  }
 };
-
-/// Puts the end of a line in place of its last comma.
-void end_line(std::string& csv, size_t start) {
-  csv.pop_back();
-  csv += csv.size() == start ? "\"\"\n" : "\n";  // Those who read the table would skip an empty line.
-}
-
-}  // namespace
 
 void append_element(std::string& csv, const std::byte* element, const KeyFormat& format) {
   StorageTypes::visit(format.storage_type(), [&]<class Storage>(Storage) {
@@ -66,13 +83,14 @@ Results::Results(ReadTeam team, Output& output, FileLayout layout, std::map<size
 }
 
 void Results::write(size_t dataset, const Box& box, const std::byte* values) {
+  if (output_.is_npy() && dataset > 0) return;
   if (!writer_ || texts_.contains(dataset)) return held_.add(dataset, box, values);
   writer_->write(datasets_[dataset].name, box, datasets_[dataset].type, values);
 }
 
 void Results::close(const std::function<CsvTable()>& table) {
   const auto phase = team_.world->timings().during(Phase::write);
-  if (!writer_) return print(table());
+  if (!writer_) return output_.is_npy() ? write_npy() : write_lines(table());
   writer_->close();
   for (const auto& entry : texts_) {
     const size_t dataset = entry.first;
@@ -94,26 +112,75 @@ TextList Results::texts_of(size_t dataset, std::span<const std::byte> codes) con
   return texts_.at(dataset).fetch(wide);
 }
 
-void Results::print(const CsvTable& table) {
-  constexpr int64_t cells_per_thread = 1 << 17;
-  constexpr int64_t least_cells = 1 << 14;  // Fewer do not repay a rank's writing them.
-  const int ranks = team_.world->size();
-  std::string header;
-  for (const std::string& name : table.header) header += csv_cell(name) + ',';
-  end_line(header, 0);
-  output_.append(header);
-
-  const int64_t most = ceil_div(cells_per_thread * (team_.workers / ranks), cells_per_line(table));
-  for (const Range lines : Range{0, table.lines}.even_pieces(most * ranks)) {
-    const int64_t each = std::max(ceil_div(lines.size(), ranks), least_cells / cells_per_line(table));
-    output_.append_of_ranks(format(table, [&](int rank) {
-      return Range{0, each}.shifted(lines.begin + rank * each).within(lines);
-    }));
+void Results::write_npy() {
+  constexpr int64_t bytes_at_once = 1 << 24;
+  const LargeDataset& dataset = datasets_.front();
+  const int64_t each = bytes_at_once / dataset.type.bytes;
+  output_.append(npy_header(dataset.type, dataset.shape()));
+  for (const Range cells : Range{0, volume(dataset.shape())}.pieces(each * team_.world->size())) {
+    const std::vector<std::byte> own =
+        std::move(held_
+                      .fetch([&](int rank) {
+                        return std::vector<HeldParts::Run>{
+                            {0, Range{0, each}.shifted(cells.begin + rank * each).within(cells)}};
+                      })
+                      .front());
+    StorageTypes::visit(KeyFormat::of(dataset.type).storage_type(), [&]<class Storage>(Storage) {
+      const std::span elements(reinterpret_cast<const Storage*>(own.data()), own.size() / sizeof(Storage));
+      if (dataset.type.is_integer() && dataset.fill_value &&
+          std::ranges::count(elements, static_cast<Storage>(*dataset.fill_value)) > 0)
+        throw bad_input("{} has missing integers, for which .npy has no mark; write .h5, .parquet or .csv",
+                        dataset.name);
+    });
+    output_.append_of_ranks({std::string(reinterpret_cast<const char*>(own.data()), own.size())});
   }
 }
 
-std::vector<std::string> Results::format(const CsvTable& table,
-                                         const std::function<Range(int rank)>& lines_of) const {
+void Results::write_lines(const CsvTable& table) {
+  constexpr int64_t cells_per_thread = 1 << 17;
+  constexpr int64_t least_cells = 1 << 14;  // Fewer do not repay a rank's writing them.
+  const int ranks = team_.world->size();
+  if (!output_.is_parquet()) {
+    std::string header;
+    for (const std::string& name : table.header) header += csv_cell(name) + ',';
+    end_line(header, 0);
+    output_.append(header);
+  }
+
+  const int64_t most = ceil_div(cells_per_thread * (team_.workers / ranks), cells_per_line(table));
+  // Parquet learns its columns even from no lines.
+  for (const Range lines :
+       table.lines > 0 ? Range{0, table.lines}.even_pieces(most * ranks) : std::vector<Range>(1)) {
+    const int64_t each = std::max(ceil_div(lines.size(), ranks), least_cells / cells_per_line(table));
+    const auto lines_of = [&](int rank) {
+      return Range{0, each}.shifted(lines.begin + rank * each).within(lines);
+    };
+    std::vector<FieldCells> fields = fetch(table, lines_of);
+    const Range own = lines_of(team_.world->rank());
+    if (output_.is_parquet()) {
+      std::vector<TypedColumn> columns;
+      for (FieldCells& cells : fields) {
+        for (int64_t place = 0; place < cells.field.width; ++place) {
+          columns.push_back(cells.typed(own, place));
+          columns.back().name = table.header[columns.size() - 1];
+        }
+      }
+      output_.append_rows(std::move(columns), team_.threads);
+      continue;
+    }
+    output_.append_of_ranks(
+        format_in_pieces(own, cells_per_line(table), team_.threads, [&](Range some, std::string& csv) {
+          for (int64_t line = some.begin; line < some.end; ++line) {
+            const size_t start = csv.size();
+            for (const FieldCells& cells : fields) cells.append(csv, line, own.begin);
+            end_line(csv, start);
+          }
+        }));
+  }
+}
+
+std::vector<Results::FieldCells> Results::fetch(const CsvTable& table,
+                                                const std::function<Range(int rank)>& lines_of) const {
   std::vector<std::vector<std::byte>> fetched = held_.fetch([&](int rank) {
     const Range lines = lines_of(rank);
     std::vector<HeldParts::Run> runs;
@@ -133,15 +200,7 @@ std::vector<std::string> Results::format(const CsvTable& table,
       cells.texts = texts_of(field.dataset, cells.elements);
     fields.push_back(std::move(cells));
   }
-
-  const Range own = lines_of(team_.world->rank());
-  return format_in_pieces(own, cells_per_line(table), team_.threads, [&](Range lines, std::string& csv) {
-    for (int64_t line = lines.begin; line < lines.end; ++line) {
-      const size_t start = csv.size();
-      for (const FieldCells& cells : fields) cells.append(csv, line, own.begin);
-      end_line(csv, start);
-    }
-  });
+  return fields;
 }
 
 }  // namespace rankwise::io

@@ -1,4 +1,4 @@
-// Arrays that the ranks fill part by part, on their way to HDF5 or to CSV.
+// Arrays that the ranks fill part by part, on their way to a file.
 #pragma once
 
 #include "src/io/tables/text_dictionary.hpp"
@@ -16,6 +16,8 @@ struct CsvField {
   int64_t repeats = 1;
   /// In place of all that, appends the one cell of a line. Threads call it at once.
   std::function<void(int64_t line, std::string& csv)> compute = {};
+  /// With that, gives the same cells for Parquet.
+  std::function<TypedColumn(Range lines)> compute_typed = {};
 };
 
 struct CsvTable {
@@ -43,14 +45,16 @@ class Results {
   /// `values` are in host memory.
   void write(size_t dataset, const Box& box, const std::byte* values);
 
-  /// Collective. Only CSV asks for the table.
+  /// Collective. Only CSV and Parquet ask for the table. A .npy file gets the first dataset.
   void close(const std::function<CsvTable()>& table);
 
  private:
-  void print(const CsvTable& table);
-  /// Collective. The text of this rank's share of some lines.
-  std::vector<std::string> format(const CsvTable& table,
-                                  const std::function<Range(int rank)>& lines_of) const;
+  struct FieldCells;
+
+  void write_npy();
+  void write_lines(const CsvTable& table);
+  /// Collective. For this rank's share of some lines.
+  std::vector<FieldCells> fetch(const CsvTable& table, const std::function<Range(int rank)>& lines_of) const;
   /// Collective.
   TextList texts_of(size_t dataset, std::span<const std::byte> codes) const;
 

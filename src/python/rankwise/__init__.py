@@ -10,7 +10,8 @@ except ImportError as error:
 
 from ._arrays import DeviceArray
 from ._calls import release_memory
-from ._columns import group, percentile, sort
+from ._columns import percentile, sort
+from ._groups import group
 from ._neighbors import knn
 from ._paths import apsp
 from ._results import Result

@@ -102,7 +102,7 @@ class Numbers:
             return np.lib.stride_tricks.as_strided(self.owner, self.shape, strides, writeable=False)
         reaches = [(size - 1) * stride for size, stride in zip(self.shape, strides)]
         before = -sum(min(0, reach) for reach in reaches)
-        memory = _core.download(self.address - before, sum(map(abs, reaches)) + self.dtype.itemsize)
+        memory = _core.download(self.address - before, sum(map(abs, reaches)) + self.dtype.itemsize, self.gpu)
         return np.ndarray(self.shape, self.dtype, memory, before, strides)
 
     def view(self) -> _core.View:
@@ -278,7 +278,7 @@ class DeviceArray:
     ) -> Any:
         if copy or dl_device not in (None, self.__dlpack_device__()):
             raise BufferError("a DeviceArray is shared where it lies; numpy.asarray copies it to the host")
-        # The call has waited for its work, so no stream needs to.
+        # The call has waited for its work, so no stream needs to. The last owner waits for all streams.
         strides = [math.prod(self._tensor.shape[axis + 1 :]) for axis in self._order]
         return self._tensor.dlpack(self.shape, strides, self._gpu)
 

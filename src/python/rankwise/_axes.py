@@ -3,16 +3,23 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Container, Iterable
+from collections.abc import Callable, Container, Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from . import _core
 from ._arrays import Array, Numbers, familiar, is_a, is_frame, is_labelled, numbers
 from ._calls import Call
+from ._conditions import Condition, each_condition, parse_test
 from ._core import InputError
-from ._keys import Key, pick
+from ._files import opened
+from ._keys import Categories, Key, pick
 from ._results import Dataset, coordinate, unused
+from ._times import CalendarKey, split_part
+
+Axis = int | str | Sequence[int | str] | None
 
 
 def row_axis(given: Any) -> int:
@@ -50,17 +57,60 @@ def each_key(by: Any, values: Any) -> list[Any]:
     return [by] if is_flat else list(by)
 
 
-class Columns:
-    """An input as columns that run along some of its axes, with its keys. Making one is collective."""
+def named_columns(by: Any, where: Any) -> Iterable[Any]:
+    for name in by if isinstance(by, list | tuple) else [by]:
+        yield from (name, *(split_part(name) or ())[:1])
+    yield from (parse_test(each)[0] for each in each_condition(where) if isinstance(each, str))
 
-    def __init__(self, call: Call, given: Any, axis: int | str | None, by: Any = None) -> None:
+
+def spread(given: Numbers, axes: Sequence[int], shape: tuple[int, ...]) -> Numbers:
+    """In `shape`, of which its own are `axes`. Along the others it repeats."""
+    strides = dict(zip(axes, given.strides))
+    return replace(given, shape=shape, strides=tuple(strides.get(axis, 0) for axis in range(len(shape))))
+
+
+def codes_of_texts(call: Call, given: Any) -> Any:
+    """Collective. The same for values that are only counted."""
+    columns = [column for _, column in given.items()] if is_frame(given) else [given]
+    with call.together():
+        texts = [Categories.of(column, "values") for column in columns]
+    call.require_same("which values are text", [each is None for each in texts])
+    for place, each in enumerate(texts):
+        if each:
+            codes = each.positions(each.of_ranks(call))
+            codes = np.where(codes < 0, np.nan, codes)
+            if not is_frame(given):
+                return (
+                    given.copy(data=codes)
+                    if is_labelled(given)
+                    else type(given)(codes, given.index, name=given.name)
+                    if is_a(given, "pandas", "Series")
+                    else codes
+                )
+            given = given.copy(deep=False)
+            given.isetitem(place, codes)
+    return given
+
+
+class Columns:
+    """An input as columns along some of its axes, with its keys and conditions. Making one is collective."""
+
+    def __init__(
+        self, call: Call, given: Any, axis: Axis, by: Any = None, where: Any = None, takes_text: bool = False
+    ) -> None:
         self.keys: dict[str, Key] = {}
+        given = opened(call, given, named_columns(by, where))
         with call.together():
-            given, keys = familiar(given), []
-            for key in each_key(by, given):
-                key, given = pick(given, key, "by")
-                keys.append(key)
-            self.given = given
+            given = familiar(given)
+            conditions = [Condition.of(given, each) for each in each_condition(where)]
+            keys, given = self.take_keys(given, by)
+            if is_frame(given):
+                # Columns of text or times that are named only to be tested are no values.
+                tested = [parse_test(each)[0] for each in each_condition(where) if isinstance(each, str)]
+                spare = [name for name in tested if name in given and given[name].dtype.kind not in "biuf"]
+                given = given.drop(columns=spare) if spare and len(set(spare)) < given.shape[1] else given
+        self.given = given = codes_of_texts(call, given) if takes_text else given
+        with call.together():
             self.whole = numbers(given, "values")
             count = len(self.whole.shape)
             self.dims = (
@@ -70,26 +120,82 @@ class Columns:
                 if is_frame(given)
                 else [f"axis_{each}" for each in range(count)]
             )
-            for key in keys:
-                name = getattr(key, "name", None)
-                self.keys[unused(str(len(self.keys) if name in (None, "") else name), self.keys)] = Key.of(
-                    key, "by"
-                )
-            self.axes = (
-                self.axes_of_keys(keys, axis)
-                if keys
-                else list(range(count))
-                if axis == "all"
-                else [self.find(axis)]
-            )
+            self.key_axes, self.axes = self.choose_axes(keys, axis)
+            self.drops_rows = is_a(given, "pandas", "DataFrame", "Series") and self.axes == [0]
+            self.conditions = [(each, self.lined_up(each)) for each in conditions]
         self.others = [each for each in range(count) if each not in self.axes]
-        call.require_same("their `axis`, keys and columns", (axis, len(keys), self.column_names()))
+        call.require_same(
+            "their `axis`, keys, conditions and columns",
+            (axis, len(keys), len(conditions), self.column_names()),
+        )
         require_same_cells(call, given, self.axes)
         for each in self.keys.values():
             each.settle(call)
         self.values = call.in_common_type(self.whole, "values").along(self.axes)
+        self.conditions = [(each, call.in_common_type(tested, "where")) for each, tested in self.conditions]
         self.rows = sum(call.of_ranks(self.values.rows))
         self.count = math.prod(self.whole.shape[each] for each in self.others)
+
+    def take_keys(self, given: Any, by: Any) -> tuple[list[Any], Any]:
+        """The keys as they are given, and the values without the columns that they name."""
+        keys, rest = [], given
+        for wanted in each_key(by, given):
+            names = given.columns if is_frame(given) else given.coords if is_labelled(given) else ()
+            part = None if not isinstance(wanted, str) or wanted in names else split_part(wanted)
+            key, _ = pick(given, part[0] if part else wanted, "by")
+            if is_frame(rest) and isinstance(wanted, str | int | np.integer):
+                rest = rest.drop(columns=part[0] if part else wanted, errors="ignore")
+            calendar = CalendarKey.of(key, *part) if part else None
+            name = wanted if part else getattr(key, "name", None)
+            name = unused(str(len(self.keys) if name in (None, "") else name), self.keys)
+            self.keys[name] = Key(calendar.numbers, calendar=calendar) if calendar else Key.of(key, "by")
+            keys.append(key)
+        return keys, rest
+
+    def choose_axes(self, keys: list[Any], axis: Axis) -> tuple[list[int], list[int]]:
+        """Those of the keys, and all that are reduced."""
+        listed = (
+            range(len(self.dims)) if axis == "all" else axis if isinstance(axis, list | tuple) else [axis]
+        )
+        named = sorted(map(self.find, listed))
+        if not named or len(set(named)) < len(named):
+            raise InputError(f"`axis` must name each axis once, and is {axis!r}")
+        if not keys:
+            return [], named
+        shapes = {key.numbers.shape for key in self.keys.values()}
+        if all(key.calendar for key in self.keys.values()):
+            own = self.axes_of(keys, shapes, None, "by")
+            return own, own if axis is None else sorted({*own, *named})
+        if len(named) > 1:
+            raise InputError(f"`axis` is {axis!r}, and the keys of `by` decide the axes")
+        own = self.axes_of(keys, shapes, None if axis is None else named[0], "by")
+        return own, own
+
+    def lined_up(self, condition: Condition) -> Numbers:
+        axes = self.axes_of([condition.tested], {condition.numbers.shape}, None, "where")
+        self.drops_rows = self.drops_rows and axes == [0]
+        return spread(condition.numbers, axes, self.whole.shape).along(self.axes)
+
+    def selection(self) -> tuple[_core.Filter, dict[int, _core.CalendarKey]]:
+        """They refer to memory that this holds."""
+        found = _core.Filter()
+        for each, tested in self.conditions:
+            rows = (
+                replace(tested, shape=tested.shape[:1], strides=tested.strides[:1])
+                if self.drops_rows
+                else tested
+            )
+            found.add(self.drops_rows, rows.view(), _core.Comparison[each.sign], each.first, each.last)
+        return found, {
+            place: _core.CalendarKey(_core.CalendarPart[key.calendar.part], key.calendar.ticks_per_day)
+            for place, key in enumerate(self.keys.values())
+            if key.calendar and key.calendar.ticks_per_day
+        }
+
+    def group_dims(self) -> list[str]:
+        """A lone part of dates names the dimension of groups."""
+        calendars = [key.calendar for key in self.keys.values()]
+        return [calendars[0].part if len(calendars) == 1 and calendars[0] else "group"] if calendars else []
 
     def find(self, axis: int | str | None) -> int:
         if axis is None:
@@ -100,9 +206,10 @@ class Columns:
             raise InputError(f"`axis` is {axis!r}, and the axes are {', '.join(self.dims)}")
         return int(axis) % len(self.dims)
 
-    def axes_of_keys(self, keys: list[Any], axis: int | str | None) -> list[int]:
+    def axes_of(
+        self, keys: list[Any], shapes: set[tuple[int, ...]], axis: int | None, keyword: str
+    ) -> list[int]:
         """Those with the keys' dimensions, or else the leading or the trailing ones."""
-        shapes = {key.numbers.shape for key in self.keys.values()}
         named = {key.dims for key in keys if is_labelled(key) and is_labelled(self.given)}
         if len(shapes) > 1 or len(named) > 1:
             raise InputError("the keys of `by` differ in their shapes or dimensions")
@@ -122,17 +229,23 @@ class Columns:
                 and tuple(self.whole.shape[each] for each in axes) == shape
             ):
                 return axes
-        raise InputError(f"`by` has the shape {shape}, which fits no axes of the values' {self.whole.shape}")
+        raise InputError(
+            f"`{keyword}` has the shape {shape}, which fits no axes of the values' {self.whole.shape}"
+        )
 
     def key_numbers(self) -> list[Numbers]:
-        return [key.numbers.along(range(len(self.axes))) for key in self.keys.values()]
+        if self.key_axes == self.axes:
+            return [key.numbers.along(range(len(self.axes))) for key in self.keys.values()]
+        shape = tuple(self.whole.shape[axis] for axis in self.axes)
+        own = [self.axes.index(axis) for axis in self.key_axes]
+        return [spread(key.numbers, own, shape).along(range(len(shape))) for key in self.keys.values()]
 
     def column_names(self) -> list[Any] | None:
         return list(self.given.columns) if is_frame(self.given) and self.others == [1] else None
 
     def result_dims(self, taken: Iterable[str]) -> list[str]:
         """Of all the input's axes."""
-        names = {*taken, *(["group"] if self.keys else [])}
+        names = {*taken, *self.group_dims()}
         return [name + "_" * (name in names) for name in self.dims]
 
     def coordinates(self, taken: Iterable[str]) -> dict[str, Dataset]:

@@ -1,4 +1,4 @@
-"""Percentiles, sorting and groups."""
+"""Percentiles and sorting."""
 
 from __future__ import annotations
 
@@ -8,49 +8,33 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from . import _core
-from ._arrays import Array, returned
-from ._axes import Columns
+from ._arrays import returned
+from ._axes import Axis, Columns
 from ._calls import Call, Machine, choice
 from ._core import InputError
+from ._groups import STEPS_PER_VALUE, FoundKeys
 from ._results import Dataset, Result, coordinate, unused
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
-
-STEPS_PER_VALUE = 20
-
-
-def key_datasets(columns: Columns, tensors: list[_core.Tensor], gpu: int) -> dict[str, Dataset]:
-    return {
-        f"key_{name}": Dataset(["group"], key.decode(returned(tensor, gpu)), is_coordinate=True)
-        for (name, key), tensor in zip(columns.keys.items(), tensors)
-    }
-
-
-def lines(keys: dict[str, Dataset], labels: Array, figures: dict[str, Any]) -> dict[str, Any]:
-    """A line for each group and column."""
-    table = {}
-    for dataset, key in keys.items():
-        name = dataset.removeprefix("key_")
-        table[name + "_" * (name in (*figures, "column"))] = np.repeat(np.asarray(key.values), len(labels))
-    groups = max((key.values.shape[0] for key in keys.values()), default=1)
-    return {**table, "column": np.tile(labels, groups), **figures}
 
 
 def percentile(
     values: Any,
     percent: float | Sequence[float],
     *,
-    axis: int | str | None = None,
+    axis: Axis = None,
     by: Any = None,
+    where: Any = None,
     method: str = "linear",
     nan: str = "skip",
     **machine: Unpack[Machine],
 ) -> Result:
     """Exact percentiles of each column, or of each of its groups.
 
-    `axis` is a number, a dimension or "all". By default it is that of time, or else the first. `method` is
-    one of NumPy's. `nan` is "skip", "propagate" or "error". `by` is as for `group`.
+    `axis` is a number, a dimension, a list of them or "all". By default it is that of time, or else the
+    first. `method` is one of NumPy's. `nan` is "skip", "propagate" or "error". `by` and `where` are as for
+    `group`.
 
     The result has `percentiles` [percent, group, the other axes], `percent` and `count`.
 
@@ -59,7 +43,7 @@ def percentile(
            [ 3., 60.]])
     """
     call = Call(machine)
-    columns = Columns(call, values, axis, by)
+    columns = Columns(call, values, axis, by, where)
     with call.together():
         percents = np.ravel(percent)
         if (
@@ -72,18 +56,23 @@ def percentile(
     keys = columns.key_numbers()
     session = call.session([columns.values, *keys], columns.values.size * STEPS_PER_VALUE)
     found = _core.percentiles(
-        session, columns.values.view(), [key.view() for key in keys], percents.tolist(), *rules
+        session,
+        columns.values.view(),
+        [key.view() for key in keys],
+        percents.tolist(),
+        *rules,
+        *columns.selection(),
     )
 
     taken = "percent", "percentiles", "count"
-    dims = ["group"] * bool(keys) + [columns.result_dims(taken)[each] for each in columns.others]
-    groups = key_datasets(columns, found.keys, call.gpu)
+    dims = columns.group_dims() + [columns.result_dims(taken)[each] for each in columns.others]
+    groups = FoundKeys(columns, found.keys, call.gpu)
     answers, count = returned(found.percentiles, call.gpu), returned(found.count, call.gpu)
     datasets = {
         "percentiles": Dataset(["percent", *dims], answers, columns.units()),
         "count": Dataset(dims, count),
         **coordinate("percent", percents.astype(np.float64)),
-        **groups,
+        **groups.datasets,
         **columns.coordinates(taken),
     }
 
@@ -94,20 +83,20 @@ def percentile(
         return {
             **sizes,
             "missing": cells - int(np.asarray(count).sum()),
-            **({"groups": count.shape[0]} if groups else {}),
+            **({"groups": count.shape[0]} if groups.named else {}),
         }
 
     def table() -> dict[str, Any]:
         names = (f"p{np.format_float_positional(float(each), trim='-')}" for each in percents)
-        return lines(groups, labels(), {"count": count, **dict(zip(names, np.asarray(answers)))})
+        return groups.lines(labels(), {"count": count, **dict(zip(names, np.asarray(answers)))})
 
-    return Result(datasets, figures, table, [each.values for each in groups.values()])
+    return Result(datasets, figures, table, list(groups.named.values()))
 
 
 def sort(
     values: Any,
     *,
-    axis: int | str | None = None,
+    axis: Axis = None,
     descending: bool = False,
     indices: bool = False,
     **machine: Unpack[Machine],
@@ -147,51 +136,3 @@ def sort(
 
     datasets.update(columns.coordinates(taken))
     return Result(datasets, lambda: sizes, table)
-
-
-def group(
-    values: Any,
-    by: Any,
-    *,
-    stats: str | Sequence[str] = ("count", "min", "max"),
-    axis: int | str | None = None,
-    **machine: Unpack[Machine],
-) -> Result:
-    """Statistics of the rows that have the same keys. Rows without a key are left out.
-
-    `by` is a key, or a list or table of them. A key is an array, or the name of a column or a
-    coordinate of `values`. `stats` are among count, min, max, argmin, argmax, sum and mean.
-
-    The result has `keys`, and an array [group, the other axes] for each statistic.
-
-    >>> found = group([4.0, 1.0, 2.0], by=[["b", "a", "b"]], stats=["count", "mean"])
-    >>> found.keys[0].tolist(), found.mean
-    (['a', 'b'], array([1., 3.]))
-    """
-    call = Call(machine)
-    columns = Columns(call, values, axis, by)
-    with call.together():
-        names = stats.split(",") if isinstance(stats, str) else stats
-        wanted = [choice(_core.Statistic, "stats", name) for name in names]
-    keys = columns.key_numbers()
-    session = call.session([columns.values, *keys], columns.values.size * STEPS_PER_VALUE)
-    found_keys, found = _core.group_by(session, columns.values.view(), [key.view() for key in keys], wanted)
-
-    taken = list(_core.Statistic.__members__)
-    dims = ["group", *(columns.result_dims(taken)[each] for each in columns.others)]
-    datasets = {}
-    for each in wanted:
-        array = returned(
-            found[each], call.gpu, missing=columns.values.missing if each.name in ("min", "max") else None
-        )
-        datasets[each.name] = Dataset(
-            dims, array, columns.units() if each.name in ("min", "max", "sum", "mean") else {}
-        )
-    groups = key_datasets(columns, found_keys, call.gpu)
-    labels = columns.labels()
-    return Result(
-        {**datasets, **groups, **columns.coordinates(taken)},
-        lambda: {"groups": found_keys[0].shape[0]},
-        lambda: lines(groups, labels(), {name: each.values for name, each in datasets.items()}),
-        [each.values for each in groups.values()],
-    )

@@ -9,6 +9,8 @@ Transport: type[Enum]
 PercentileMethod: type[Enum]
 Nan: type[Enum]
 Statistic: type[Enum]
+Comparison: type[Enum]
+CalendarPart: type[Enum]
 Metric: type[Enum]
 Weights: type[Enum]
 PathMethod: type[Enum]
@@ -35,12 +37,13 @@ class Borrowed:
     strides: list[int]
     def __init__(self, capsule: object, /) -> None: ...
 
-def download(address: int, size: int, /) -> Any: ...
+def download(address: int, size: int, gpu: int, /) -> Any: ...
 
 class Tensor:
     on_gpu: bool
     dtype: str
     shape: list[int]
+    def layer(self, index: int, /) -> Tensor: ...
     def numpy(self) -> Any: ...
     def dlpack(self, shape: Sequence[int], strides: Sequence[int], gpu: int, /) -> Any: ...
 
@@ -73,6 +76,14 @@ class Checkpoint:
 
 def checksum_of_rows(rows: Any, first: int, /) -> int: ...
 
+seasons: list[str]
+
+class CalendarKey:
+    def __init__(self, part: Enum, ticks_per_day: int, /) -> None: ...
+
+class Filter:
+    def add(self, drops_rows: bool, values: View, comparison: Enum, first: float, last: float, /) -> None: ...
+
 class PercentileResult:
     percentiles: Tensor
     count: Tensor
@@ -80,12 +91,29 @@ class PercentileResult:
     rows_without_key: int
 
 def percentiles(
-    session: Session, values: View, by: Sequence[View], percents: Sequence[float], method: Enum, nan: Enum, /
+    session: Session,
+    values: View,
+    by: Sequence[View],
+    percents: Sequence[float],
+    method: Enum,
+    nan: Enum,
+    filter: Filter,
+    calendar: dict[int, CalendarKey],
+    /,
 ) -> PercentileResult: ...
 def sort(session: Session, values: View, descending: bool, indices: bool, /) -> tuple[Tensor, Tensor]: ...
 def group_by(
-    session: Session, values: View, by: Sequence[View], stats: Sequence[Enum], /
-) -> tuple[list[Tensor], dict[Enum, Tensor]]: ...
+    session: Session,
+    values: View,
+    by: Sequence[View],
+    stats: Sequence[Enum],
+    percents: Sequence[float],
+    ddof: int,
+    min_count: int,
+    filter: Filter,
+    calendar: dict[int, CalendarKey],
+    /,
+) -> tuple[list[Tensor], dict[Enum, Tensor], Tensor]: ...
 
 class NeighborResult:
     neighbors: Tensor

@@ -24,6 +24,7 @@ from ._arrays import (
 )
 from ._calls import Call
 from ._core import InputError
+from ._times import CalendarKey
 
 
 def is_gap(value: object) -> bool:
@@ -142,6 +143,7 @@ class Key:
     categories: Categories | None = None
     dtype: np.dtype[Any] | None = None  # of times or booleans
     names: Array | None = None  # of the codes
+    calendar: CalendarKey | None = None
 
     @classmethod
     def of(cls, given: Any, keyword: str) -> Key:
@@ -161,6 +163,13 @@ class Key:
 
     def settle(self, call: Call) -> None:
         """Collective."""
+        if self.calendar:
+            ticks = {
+                each for size, each in call.of_ranks((self.numbers.size, self.calendar.ticks_per_day)) if size
+            }
+            if len(ticks) > 1:
+                raise InputError("the ranks differ in the unit or the calendar of their times")
+            self.calendar.ticks_per_day = ticks.pop() if ticks else None
         own = "text" if self.categories else "numbers" if self.dtype is None else str(self.dtype)
         kinds = call.of_ranks(own)
         if len(set(kinds)) > 1:
@@ -188,6 +197,8 @@ class Key:
             self.numbers = of_array(codes, MISSING_INTEGER)
 
     def decode(self, codes: Any) -> Any:
+        if self.calendar:
+            return self.calendar.decode(codes)
         if self.dtype is not None:
             return np.asarray(codes).astype(self.dtype)
         return codes if self.names is None else self.names[np.asarray(codes)]

@@ -13,6 +13,7 @@ from ._axes import require_same_cells, row_axis
 from ._calls import Call, choice, whole_number
 from ._checkpoints import LongRun, checkpoint_of
 from ._core import InputError
+from ._files import opened
 from ._keys import Key, pick
 from ._points import accuracy, column_names, in_order, laid_out_as, points, root_mean_square, width_of
 from ._results import Dataset, Result, coordinate
@@ -47,6 +48,7 @@ def knn(
     (array([[2, 3]]), array([[1., 2.]]), ['high'])
     """
     call = Call(machine, LongRun)
+    data, queries = opened(call, data, [label, target, truth]), opened(call, queries, [truth])
     with call.together():
         if label is not None and target is not None:
             raise InputError("`label` and `target` cannot both be given")

@@ -15,6 +15,7 @@ from ._arrays import Array, Numbers, familiar, is_frame, is_labelled, numbers, o
 from ._calls import Call, choice
 from ._checkpoints import LongRun, checkpoint_of
 from ._core import InputError
+from ._files import opened
 from ._keys import Categories
 from ._results import Dataset, Result, coordinate
 
@@ -191,6 +192,7 @@ def apsp(
     """
     call = Call(machine, LongRun)
     with call.together():
+        graph = opened(Call({}), graph)
         given = open_graph(familiar(graph), unweighted, zero_edges)
         options = _core.PathOptions()
         options.method = choice(_core.PathMethod, "method", method)

@@ -27,6 +27,7 @@ from ._arrays import (
 from ._axes import require_same_cells, row_axis
 from ._calls import Call, Machine, choice, whole_number
 from ._core import InputError
+from ._files import opened
 from ._keys import Categories, Key, is_gap, pick
 from ._points import accuracy, column_names, in_order, points
 from ._results import Dataset, Result, coordinate
@@ -97,6 +98,7 @@ class Model:
         array([0, 1])
         """
         call = Call(machine)
+        rows = opened(call, rows, [truth])
         with call.together():
             truth, rows = pick(familiar(rows), truth, "truth")
             rows = in_order(rows, self.feature_names, "rows")
@@ -203,6 +205,7 @@ def train_tree(
     {'nodes': 3, 'leaves': 2, 'depth': 1}
     """
     call = Call(machine)
+    rows = opened(call, rows, [label])
     with call.together():
         label, rows = pick(familiar(rows), label, "label")
         labels, names, texts = Key.of(label, "label"), column_names(rows, "rows"), text_columns(rows)

@@ -23,6 +23,8 @@ class Rankwise(CMakePackage, CudaPackage):
     depends_on("fmt@8:")
     depends_on("highway@1:")
     depends_on("nlohmann-json@3.10:")
+    depends_on("arrow@21: +parquet +ipc +snappy +zstd +lz4 +zlib +brotli")
+    depends_on("abseil-cpp")
     depends_on("iconv")
     depends_on("libdeflate")
     depends_on("pugixml@1.11:")

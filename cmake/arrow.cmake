@@ -1,0 +1,31 @@
+# Sets with_arrow, and if it is on, defines the target arrow_libraries: the system's Arrow, or else the libraries of
+# the pyarrow wheel, which jobs/install-packages.sh unpacks. Those are installed with the program.
+set(with_arrow OFF)
+set(bundled_libraries "")
+if(NOT RANKWISE_ARROW)
+  return()
+endif()
+
+find_package(Parquet 21 QUIET CONFIG)
+find_path(PYARROW_DIR include/parquet/arrow/reader.h PATHS ${PROJECT_SOURCE_DIR}/build/arrow/pyarrow NO_DEFAULT_PATH)
+if(Parquet_FOUND)
+  set(arrow Parquet::parquet_shared Arrow::arrow_shared)
+elseif(PYARROW_DIR)
+  file(GLOB bundled_libraries ${PYARROW_DIR}/libparquet.so.* ${PYARROW_DIR}/libarrow.so.*)
+  set(arrow ${bundled_libraries})
+  # The built program looks beside itself, as the installed one looks in its prefix.
+  file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+  file(CREATE_LINK ${PYARROW_DIR} ${PROJECT_BINARY_DIR}/lib/rankwise SYMBOLIC)
+else()
+  message(NOTICE "Arrow was not found: this build will not read or write Parquet. jobs/install-packages.sh build fetches it.")
+  return()
+endif()
+
+find_package(absl QUIET CONFIG)
+require(absl_FOUND "Abseil, for the time zones of Parquet" libabsl-dev)
+add_library(arrow_libraries INTERFACE)
+target_link_libraries(arrow_libraries INTERFACE ${arrow} absl::time)
+if(bundled_libraries)
+  target_include_directories(arrow_libraries SYSTEM INTERFACE ${PYARROW_DIR}/include)
+endif()
+set(with_arrow ON)
