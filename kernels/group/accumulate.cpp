@@ -1,6 +1,8 @@
-// A small table is copied for each thread, and the copies added up. A large one is shared, and updated with
-// atomics, where threads seldom meet.
+// No two threads of a CPU write to one cell. They share the columns of a wide table, each take a copy of a
+// small one, and share the slots of a large one.
 #include "kernels/group/accumulate.hpp"
+
+#include <omp.h>
 
 #include "build_info.hpp"
 #include "kernels/group/passes.hpp"
@@ -10,7 +12,8 @@ namespace rankwise::group {
 namespace {
 
 constexpr int64_t task_elements = 1 << 15;
-constexpr int64_t most_private_bytes = 4 << 20;
+constexpr int64_t most_private_bytes = 1 << 20;
+constexpr int64_t least_columns_of_a_thread = 64;
 
 /// One thread's table, without positions.
 template <class Key>
@@ -26,6 +29,7 @@ class PrivateTable {
   States states() {
     States own = shared_;
     own.extremes = reinterpret_cast<std::byte*>(ends_.data());
+    own.positions = nullptr;
     own.counts = counts_.empty() ? nullptr : counts_.data();
     own.limbs = limbs_.empty() ? nullptr : limbs_.data();
     own.square_limbs = squares_.empty() ? nullptr : squares_.data();
@@ -49,38 +53,105 @@ class PrivateTable {
   std::vector<int64_t> squares_;
 };
 
-/// The arguments are copies, which stores to the table cannot alias.
-template <class Storage, bool is_private>
-void take_elements(const Rows rows, const States table, int64_t outer, Range elements) {
+/// For cells that no other thread writes to. It holds copies, which stores to the table cannot alias.
+template <class Storage, bool is_plain>
+struct Taker {
   using Key = KeyOf<Storage>;
-  const Storage* const values = rows.layer<Storage>(outer);
-  for (int64_t index = elements.begin; index < elements.end; ++index) {
-    rows.place(outer, index, table, [&](int64_t slot, int64_t cell, int64_t /*row*/) {
-      const Key key = table.format.key(values[index]);
-      if (table.format.is_missing(key)) return table.note_missing(slot);
-      Ends<Key>& ends = table.ends<Key>(cell);
-      if constexpr (is_private) {
-        ends = {std::max<Key>(ends.low, ~key), std::max(ends.high, key)};
-        const auto add = [](int64_t& word, int64_t amount) { word += amount; };
-        table.tally(cell, values[index], add);
-        if (table.square_limbs != nullptr) table.tally_square(cell, values[index], add);
-      } else {
-        table.raise<Key>(cell, {atomic_peek(ends.low), atomic_peek(ends.high)}, {~key, key});
-        table.tally(cell, values[index], [](int64_t& word, int64_t amount) { atomic_add(word, amount); });
-      }
-    });
-  }
-}
 
-/// Shares the work among the threads that call it.
-template <class Storage, bool is_private>
-void take_all(const Rows& rows, const States& table) {
-#pragma omp for collapse(2)
-  for (int64_t outer = 0; outer < rows.values.outer; ++outer) {
-    for (int64_t first = 0; first < rows.layer_size(); first += task_elements)
-      take_elements<Storage, is_private>(rows, table, outer,
-                                         {first, std::min(first + task_elements, rows.layer_size())});
+  Rows rows;
+  States table;
+
+  [[gnu::always_inline]] void take(int64_t slot, int64_t cell, Storage bits) const {
+    const Key key = table.format.key(bits);
+    if (table.format.is_missing(key)) [[unlikely]]
+      return table.note_missing(slot);
+    Ends<Key>& ends = table.ends<Key>(cell);
+    if (!is_plain && table.positions != nullptr) {
+      table.raise<Key>(cell, ends, {~key, key});
+    } else {
+      const Ends<Key> held = ends;
+      if (static_cast<Key>(~key) > held.low || key > held.high)
+        ends = {std::max<Key>(held.low, ~key), std::max(held.high, key)};
+    }
+    if (table.counts != nullptr) ++table.counts[cell];
+    if (is_plain || table.limbs == nullptr) return;
+    // Signs and digits that are 0 come at random, and must not be branches.
+    const Term term = Term::of(bits, table.format.type.kind);
+    int64_t* const limbs = table.sum(cell) + (term.magnitude == 0 ? 0 : term.first_limb(table.digits));
+    const int64_t sign = 1 - 2 * int64_t{term.is_negative};
+    for (int index = 0; index < digits_per_term<Storage>; ++index) limbs[index] += sign * term.digit(index);
+    if (table.square_limbs != nullptr)
+      table.tally_square(cell, bits, [](int64_t& word, int64_t amount) { word += amount; });
   }
+
+  /// `within` counts the columns of a layer.
+  [[gnu::always_inline]] void take_row(int64_t outer, int64_t row, Range within) const {
+    const int64_t slot = rows.slots.of(row);
+    if (slot >= table.slots) return;
+    const Storage* const values = rows.layer<Storage>(outer) + row * rows.values.inner;
+    const int64_t first = slot * table.columns + rows.first_column + outer * rows.values.inner;
+    for (int64_t column = within.begin; column < within.end; ++column)
+      take(slot, first + column, values[column]);
+  }
+
+  static void take_box(const Taker own, Range some_rows, Range columns) {
+    const int64_t inner = own.rows.values.inner;
+    for (int64_t outer = columns.begin / inner; outer * inner < columns.end; ++outer) {
+      const Range within = columns.shifted(-outer * inner).within({0, inner});
+      for (int64_t row = some_rows.begin; row < some_rows.end && inner == 1; ++row)
+        own.take_row(outer, row, {0, 1});
+      for (int64_t row = some_rows.begin; row < some_rows.end && inner > 1; ++row)
+        own.take_row(outer, row, within);
+    }
+  }
+
+  /// Looks at all rows, for those whose slots fall to `thread`.
+  static void take_own_slots(const Taker own, uint64_t thread, uint64_t threads) {
+    constexpr int64_t rows_at_once = 4096;
+    constexpr int64_t ahead = 12;
+    const States& table = own.table;
+    std::array<int64_t, rows_at_once> listed{};
+    for (int64_t first = 0; first < own.rows.values.rows; first += rows_at_once) {
+      int64_t count = 0;
+      for (int64_t row = first; row < std::min(first + rows_at_once, own.rows.values.rows); ++row) {
+        const uint32_t slot = own.rows.slots.of(row);
+        const uint32_t hash = slot / 64 * 0x9E3779B9;  // Neighbours share a line of the cache.
+        listed[count] = row;
+        count += static_cast<int>(hash * threads >> 32 == thread) & static_cast<int>(slot < table.slots);
+      }
+      for (int64_t index = 0; index < count; ++index) {
+        const int64_t later = own.rows.slots.of(listed[std::min(index + ahead, count - 1)]) * table.columns;
+        __builtin_prefetch(&table.ends<Key>(later), 1);
+        if (table.counts != nullptr) __builtin_prefetch(table.counts + later, 1);
+        if (table.limbs != nullptr) __builtin_prefetch(table.sum(later), 1);
+        if (table.limbs != nullptr) __builtin_prefetch(table.sum(later + 1) - 1, 1);
+        for (int64_t outer = 0; outer < own.rows.values.outer; ++outer)
+          own.take_row(outer, listed[index], {0, own.rows.values.inner});
+      }
+    }
+  }
+};
+
+/// Each thread of a team calls it.
+template <class Storage, bool is_plain>
+void take_share(const Rows& rows, const States& table) {
+  using Own = Taker<Storage, is_plain>;
+  const int64_t thread = omp_get_thread_num();
+  const int64_t threads = omp_get_num_threads();
+  const auto share_of = [&](int64_t all) {
+    return Range{all * thread / threads, all * (thread + 1) / threads};
+  };
+  const int64_t columns = rows.values.count();
+  const int64_t cells = table.slots * table.columns;
+  if (columns >= threads * least_columns_of_a_thread)
+    return Own::take_box({rows, table}, {0, rows.values.rows}, share_of(columns));
+  if (cells * (3 + table.digits.count) * int64_t{sizeof(int64_t)} > most_private_bytes ||
+      cells * threads > columns * rows.values.rows)
+    return Own::take_own_slots({rows, table}, thread, threads);
+  PrivateTable<KeyOf<Storage>> own(table);
+  Own::take_box({rows, own.states()}, share_of(rows.values.rows), {0, columns});
+#pragma omp critical
+  own.add_to_shared();
 }
 
 }  // namespace
@@ -108,22 +179,11 @@ void accumulate(Stream& stream, const Rows& rows, const States& table, Bytes scr
       return add_squares(stream, rows, table);
     }
   }
-  const int64_t cells = table.slots * table.columns;
-  const int64_t elements = rows.values.outer * rows.layer_size();
-  const bool is_private = cells * (3 + table.digits.count) * int64_t{sizeof(int64_t)} <= most_private_bytes &&
-                          cells * stream.threads() <= elements;
+  const bool is_plain = table.limbs == nullptr && table.positions == nullptr;
   StorageTypes::visit(table.format.storage_type(), [&]<class Storage>(Storage) {
-#pragma omp parallel num_threads(stream.threads()) if (elements > task_elements)
-    if (is_private) {
-      PrivateTable<KeyOf<Storage>> own(table);
-      take_all<Storage, true>(rows, own.states());
-#pragma omp critical
-      own.add_to_shared();
-    } else {
-      take_all<Storage, false>(rows, table);
-    }
+#pragma omp parallel num_threads(stream.threads()) if (rows.values.count() * rows.values.rows > task_elements)
+    is_plain ? take_share<Storage, true>(rows, table) : take_share<Storage, false>(rows, table);
   });
-  if (!is_private) add_squares(stream, rows, table);
   find_positions(stream, rows, table, bounds);
 }
 

@@ -16,7 +16,7 @@ int64_t useful_scratch_bytes(const Stream& stream, const Rows& rows, const State
 void accumulate(Stream& stream, const Rows& rows, const States& table, Bytes scratch,
                 Span<Ends<uint64_t>> bounds);
 
-/// Lists the slots that have rows, in order, and counts them. The table has one column.
+/// Lists the slots that have rows, in order, and counts them.
 void list_slots(Stream& stream, const States& table, Span<int64_t> slots, Span<int64_t> count, Bytes scratch);
 constexpr int64_t listing_scratch_bytes(int64_t slots) { return 4096 + slots / 16; }
 

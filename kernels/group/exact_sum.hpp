@@ -126,7 +126,9 @@ RANKWISE_PORTABLE inline double rounded_sum(const int64_t* limbs, Digits digits)
 
   // In 64 bits, with the lowest standing for all that is dropped, the conversion rounds as the whole would.
   int dropped = 0;
-  while (top.bits >> dropped >> 64 != 0) ++dropped;
+  for (int step = digit_bits; step > 0; step /= 2) {
+    if (static_cast<uint64_t>(top.bits >> 64) >> (dropped + step - 1) != 0) dropped += step;
+  }
   const bool is_inexact = top.has_more || top.bits >> dropped << dropped != top.bits;
   const uint64_t leading = static_cast<uint64_t>(top.bits >> dropped) | (is_inexact ? 1U : 0U);
   return sign * ldexp(static_cast<double>(leading), digit_bits * (digits.first + top.limb - 2) + dropped);

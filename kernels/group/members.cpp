@@ -12,15 +12,39 @@ struct FindPlace {
   int64_t columns;
   Span<Range> places;
 
-  RANKWISE_PORTABLE void operator()(int64_t row) const {
+  /// Negative for a row of another group.
+  RANKWISE_PORTABLE int64_t group_of(int64_t row) const {
     const uint64_t key = keys.at(row);
+    const uint64_t distance = key - members.group_keys[0];
+    if (distance < static_cast<uint64_t>(members.group_keys.size()) && members.group_keys[distance] == key)
+      return static_cast<int64_t>(distance);
     const int64_t group = place_among(members.group_keys, key);
-    places[row] = {};
-    if (members.group_keys[group] != key) return;
+    return members.group_keys[group] == key ? group : -1;
+  }
+
+  RANKWISE_PORTABLE Range place_of(int64_t group, int64_t member) const {
     const int64_t size = members.starts[group + 1] - members.starts[group];
     // Only a file that changes between two passes has more.
-    if (const int64_t member = atomic_add(members.filled[group], 1); member < size)
-      places[row] = Range{0, size}.shifted(members.starts[group] * columns + member);
+    return member < size ? Range{0, size}.shifted(members.starts[group] * columns + member) : Range();
+  }
+
+  RANKWISE_PORTABLE void operator()(int64_t row) const {
+    const int64_t group = group_of(row);
+    places[row] = group < 0 ? Range() : place_of(group, atomic_add(members.filled[group], 1));
+  }
+
+  /// On a CPU, whose threads would wait for each other's atomics.
+  void take_together(Range rows) const {
+    std::vector<int64_t> next(members.group_keys.size());
+    for (int64_t row = rows.begin; row < rows.end; ++row) {
+      if (const int64_t group = places[row].begin = group_of(row); group >= 0) ++next[group];
+    }
+    for (int64_t group = 0; group < std::ssize(next); ++group)
+      next[group] = atomic_add(members.filled[group], next[group]);
+    for (int64_t row = rows.begin; row < rows.end; ++row) {
+      const int64_t group = places[row].begin;
+      places[row] = group < 0 ? Range() : place_of(group, next[group]++);
+    }
   }
 };
 
@@ -31,9 +55,9 @@ struct MoveValue {
   KeyOf<Storage>* to;
 
   RANKWISE_PORTABLE void operator()(int64_t index) const {
-    const int64_t line = index / values.inner;
-    const Range place = places[line % values.rows];
-    const int64_t column = line / values.rows * values.inner + index % values.inner;
+    const int64_t line = values.count() == 1 ? 0 : index / values.inner;
+    const Range place = places[values.count() == 1 ? index : line % values.rows];
+    const int64_t column = values.count() == 1 ? 0 : line / values.rows * values.inner + index % values.inner;
     if (!place.empty())
       to[place.begin + column * place.size()] =
           values.format.key(reinterpret_cast<const Storage*>(values.address)[index]);
@@ -99,7 +123,15 @@ void count_distinct(Stream& stream, const Columns& columns, const KeyFormat& val
 
 void collect_members(Stream& stream, const KeyColumn& keys, const Columns& values, const Members& members,
                      Span<Range> places) {
-  for_each_index(stream, keys.rows, FindPlace{keys, members, values.count(), places});
+  const FindPlace find{keys, members, values.count(), places};
+  const int64_t together = std::max(cells_for_threads, 8 * members.group_keys.size());
+  if (stream.on_gpu() || together * stream.threads() > keys.rows) {
+    for_each_index(stream, keys.rows, find);
+  } else {
+#pragma omp parallel for num_threads(stream.threads())
+    for (int64_t first = 0; first < keys.rows; first += together)
+      find.take_together({first, std::min(first + together, keys.rows)});
+  }
   StorageTypes::visit(values.format.storage_type(), [&]<class Storage>(Storage) {
     for_each_index(stream, values.count() * values.rows,
                    MoveValue<Storage>{values, places, reinterpret_cast<KeyOf<Storage>*>(members.value_keys)});

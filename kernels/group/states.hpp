@@ -54,10 +54,12 @@ struct States {
   constexpr int64_t* sum(int64_t cell) const { return limbs + cell * digits.count; }
   constexpr int64_t* squares(int64_t cell) const { return square_limbs + cell * digits.of_squares().count; }
 
-  /// For a single column.
   constexpr bool has_rows(int64_t slot) const {
-    return !(format.type.bytes == 8 ? ends<uint64_t>(slot).is_empty() : ends<uint32_t>(slot).is_empty()) ||
-           met_missing[slot] != 0;
+    for (int64_t cell = slot * columns; cell < (slot + 1) * columns; ++cell) {
+      if (!(format.type.bytes == 8 ? ends<uint64_t>(cell).is_empty() : ends<uint32_t>(cell).is_empty()))
+        return true;
+    }
+    return met_missing[slot] != 0;
   }
 
   // Threads may do these at the same time.

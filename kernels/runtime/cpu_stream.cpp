@@ -26,14 +26,29 @@ class CpuStream final : public Stream {
   Allocation allocate_host(int64_t bytes) override { return allocate(bytes); }
 
   void copy(void* to, const void* from, int64_t bytes) override {
-    if (bytes > 0) std::memcpy(to, from, bytes);
+    in_pieces(bytes, [&](int64_t first, int64_t count) {
+      std::memcpy(static_cast<std::byte*>(to) + first, static_cast<const std::byte*>(from) + first, count);
+    });
   }
 
-  void zero(Bytes bytes) override { std::fill_n(bytes.address(), bytes.size(), std::byte{0}); }
+  void zero(Bytes bytes) override {
+    in_pieces(bytes.size(),
+              [&](int64_t first, int64_t count) { std::memset(bytes.address() + first, 0, count); });
+  }
 
   void wait_for(Stream& /*other*/) override {}
   void synchronize() override {}
   bool idle() override { return true; }
+
+ private:
+  /// Fresh pages take most of the time, and threads get theirs side by side.
+  template <class Work>
+  void in_pieces(int64_t bytes, const Work& work) const {
+    if (bytes <= 2 * huge_page) return bytes > 0 ? work(0, bytes) : void();
+#pragma omp parallel for num_threads(threads())
+    for (int64_t first = 0; first < bytes; first += huge_page)
+      work(first, std::min<int64_t>(huge_page, bytes - first));
+  }
 };
 
 }  // namespace

@@ -62,7 +62,7 @@ ColumnsInput ColumnsInput::open(const Invocation& invocation, const std::string&
   const std::string operand = only_operand(arguments, command);
   const auto row_choice = RowChoice::read(arguments);
   io::ReadOptions options = read_options(invocation);
-  options.spreads_key_texts = options.reads_calendar_keys = true;
+  options.spreads_key_texts = options.reads_calendar_keys = options.uses_only_named_columns = true;
   options.rounds_integers = command == "percentile";
   options.counts_texts = use.takes_text;
   options.tests = read_tests(arguments);

@@ -24,6 +24,11 @@ class PatchArray final : public Array {
 
   const std::vector<Patch>& patches() const { return patches_; }
   bool holds(const Box& box) const;
+  /// The same patches, with the memory that this has kept.
+  std::unique_ptr<PatchArray> described_as(Description description) && {
+    return std::make_unique<PatchArray>(stream_, std::move(description), std::move(patches_),
+                                        std::move(memory_));
+  }
 
   void read(const Box& box, std::byte* to, int threads) override;
   bool copy_on_device(const Box& box, std::byte* to) override;

@@ -13,6 +13,7 @@ namespace {
 constexpr int64_t most_slots = int64_t{1} << 30;
 // A range up to this size is dense if the rows could fill it. A wider one needs a sample to say so too.
 constexpr uint64_t narrow_range = 1 << 22;
+constexpr int64_t most_dense_columns = 4;  // On a CPU, where hashing is dearer.
 constexpr int64_t sampled_keys = 1 << 14;
 // A sample sees few of the rare groups among skewed keys.
 constexpr double most_slots_per_estimated_group = 2048;
@@ -56,7 +57,8 @@ Accumulator::Accumulator(const JobContext& context, const TableKind& kind, Eleme
       expected_rows_(rows),
       table_(context.device, kind, 0, {}),
       // With many columns an unused slot costs much, and finding a row's slot little.
-      is_hashed_(!key_type.is_integer() || kind.columns > 1) {}
+      is_hashed_(!key_type.is_integer() ||
+                 kind.columns > (context.device.is_gpu() ? 1 : most_dense_columns)) {}
 
 int64_t Accumulator::bytes() const {
   return table_.slots() * kind_.slot_bytes(table_.digits()) + keys_.span().size_bytes();
@@ -159,10 +161,11 @@ void Accumulator::make_room(const KeyColumn& keys, Ends<uint64_t> range, Digits 
   }
   if (!suits_dense(keys, highest - lowest, digits)) return start_hashing(digits);
 
-  // Keys that have moved on once will go on moving, as sorted ones do.
-  const uint64_t slack = slots_ / 4;
-  if (lowest < lowest_) lowest -= std::min(slack, lowest);
-  if (highest > lowest_ + (slots_ - 1)) highest += std::min(slack, ~highest);
+  // Keys that have moved on once will go on moving, as sorted ones do. A first batch misses the ends of a
+  // wide range.
+  const uint64_t slack = slots_ > 0 ? slots_ / 4 : (highest - lowest) >> 18 << 8;
+  if (slots_ == 0 || lowest < lowest_) lowest -= std::min(slack, lowest);
+  if (slots_ == 0 || highest > lowest_ + (slots_ - 1)) highest += std::min(slack, ~highest);
   const auto slots = static_cast<int64_t>(highest - lowest + 1);
   move_to(slots, digits, static_cast<int64_t>(lowest_ - lowest));
   slots_ = slots;

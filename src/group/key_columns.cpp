@@ -1,6 +1,7 @@
 #include "src/group/key_columns.hpp"
 
 #include "kernels/group/keys.hpp"
+#include "src/group/statistics.hpp"
 
 namespace rankwise::group {
 
@@ -19,9 +20,12 @@ void KeyedInput::tell_of_dropped_rows(const Logger& logger, int64_t rows) const 
 double group_core_seconds(const KeyedInput& input, const GroupOptions& options) {
   const bool needs_members =
       !options.percents.empty() || std::ranges::count(options.stats, Statistic::distinct) > 0;
-  const double per_value = 4e-9 + (needs_members ? 3e-8 : 0);
-  // Combinations of keys are seldom few enough for the caches.
-  const double per_row = input.keys.size() > 1 ? 2e-8 * static_cast<double>(input.keys.size()) : 0;
+  const Tracking tracking = tracking_for(options);
+  const double per_value =
+      4e-9 + (tracking.sums ? 6e-9 : 0) + (tracking.squares ? 1e-8 : 0) + (needs_members ? 3e-8 : 0);
+  // The more keys, the less likely are their combinations to fit the caches.
+  const auto keys = static_cast<double>(input.keys.size());
+  const double per_row = keys > 1 ? 1e-8 * keys * keys : 0;
   return per_value * input.values.cells() + per_row * static_cast<double>(input.values.rows());
 }
 

@@ -60,7 +60,8 @@ SortResult sort(Context& context, const Input& values, const SortOptions& option
   return session.call(request, [&] {
     InputArray input = InputArray::of_rows(session, values, "values");
     input.unpack();
-    const JobContext job = session.start(percentile::sort_core_seconds(input.cells()));
+    const JobContext job = session.start(percentile::sort_core_seconds(
+        input.cells(), input.description().type.bytes + (options.indices ? 8 : 0)));
     const ElementType type = input.description().type;
     // A spread column is cut evenly, however its rows were given.
     AxisLayout layout = AxisLayout::of(*input.array);

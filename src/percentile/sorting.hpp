@@ -43,6 +43,9 @@ SlabPlan plan_sort(const JobContext& context, const AxisLayout& array, ElementTy
 void sort_array(const JobContext& context, Array& array, const AxisLayout& along, const SlabPlan& plan,
                 const SortOptions& options, const BoxSink& sink);
 
-constexpr double sort_core_seconds(double values) { return 2e-8 * values; }
+/// By the bytes of a value, and of its index.
+constexpr double sort_core_seconds(double values, int64_t bytes) {
+  return 7e-9 * values * static_cast<double>(bytes);
+}
 
 }  // namespace rankwise::percentile

@@ -146,3 +146,27 @@ def test_ranks_share_the_rows_of_a_long_table(rw, rng):
         found["sum"].tolist()
         == np.bincount(days[kept].astype("M8[M]").astype(int) % 12, fares[kept]).tolist()
     )
+
+
+@pytest.mark.parametrize(
+    ("rows", "total"),
+    [
+        (['"1,200",a,"3.5"', '"2,400",a,"1,000.25"'], "3600"),
+        (['"1.200",a,"3,5"', '"2.400",a,"1.000,25"'], "3600"),
+        (["1.200,a,x", "2.300,a,y"], "3.5"),
+    ],
+)
+def test_columns_that_are_not_used_still_show_the_decimal_mark(rw, rows, total):
+    delimiter = ";" if "3,5" in rows[0] else ","
+    lines = ["v,k,other", *rows]
+    table = rw.text(
+        "".join(
+            line.replace(",a,", f"{delimiter}a{delimiter}").replace("v,k,", f"v{delimiter}k{delimiter}")
+            + "\n"
+            for line in lines
+        )
+    )
+    selected = rw.raw("group", f"{table}:v", "--by", "k", "--stats", "sum")
+    by_position = rw.raw("group", f"{table}:0", "--by", "k", "--stats", "sum")
+    assert (selected.returncode, selected.stdout) == (by_position.returncode, by_position.stdout)
+    assert selected.returncode == 3 or selected.stdout.splitlines()[1] == f"a,v,{total}"

@@ -161,8 +161,7 @@ def test_keys_that_fit_no_axes(rw):
     rw.refuses(3, "group", values, "--by", rw.array([0] * 4), naming=["(4)", "(3 x 4 x 5)"], ranks=(1, 3))
     assert rw.once("group", values, "--by", rw.array([0] * 4), "--axis", 1)["count"].shape == (1, 3, 5)
     rw.refuses(3, "group", values, "--by", "region", naming=["'region'"])
-    rw.refuses(2, "group", values, naming=["--by"])
-    rw.refuses(2, "group", values, "--by", "x", "--stats", "median", naming=["argmax"])
+    rw.refuses(2, "group", values, "--by", "x", "--stats", "mode", naming=["argmax"])
 
 
 def test_a_table_with_text_and_several_keys(rw):

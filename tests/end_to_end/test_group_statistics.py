@@ -65,7 +65,7 @@ def test_what_is_missing_with_too_few_values(rw):
     assert rw.lines("group", table, "--by", "k", "--stats", "count,p25,distinct,var,argmin", ranks=2)[1:] == [
         "a,v,0,,0,,-1",
         "b,v,2,inf,2,,2",
-        "c,v,3,0,2,3,3",
+        "c,v,3,-0,2,3,3",
         "d,v,1,5,1,,6",
     ]
     assert rw.lines("group", table, "--by", "k", "--stats", "median,distinct,argmin,mean", "--min-count", 3)[

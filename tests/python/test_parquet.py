@@ -30,7 +30,7 @@ def lines(*words, ranks=1):
 
 def refusal(*words, ranks=1):
     done = run(*words, ranks=ranks)
-    (error,) = [line for line in done.stderr.splitlines() if line.startswith("rankwise: error:")]
+    (error,) = (line for line in done.stderr.splitlines() if line.startswith("rankwise: error:"))
     assert done.returncode == 3, error
     return error
 

@@ -25,8 +25,11 @@ def agrees(ours, *words):
     assert ours.result == result
     stored = command(*words, output="out.h5")[0]
     for name, variable in ours.to_xarray().variables.items():
-        assert_array_equal(variable, stored[name])
-        assert variable.dims == stored[name].dims
+        if name == "column" and stored[name].size == 1:
+            continue  # The command gives a lone column no axis.
+        own = variable.squeeze("column") if variable.sizes.get("column") == 1 else variable
+        assert_array_equal(own, stored[name])
+        assert own.dims == stored[name].dims
 
 
 def test_columns_and_groups(trips):

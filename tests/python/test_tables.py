@@ -95,6 +95,7 @@ def test_files_of_parquet(rides):
     words = "--by", "zone,pickup.month", "--where", "fare>0", "--stats", "sum"
     found = rw.group("rides:fare", ["zone", "pickup.month"], stats="sum", where="fare>0")
     agrees(found, "group", "rides.csv:fare", *words)
-    script = "answer = rw.group('rides:fare', ['zone', 'pickup.month'], stats='sum', where='fare>0', comm=world).sum.tolist()"
+    call = "rw.group('rides:fare', ['zone', 'pickup.month'], stats='sum', where='fare>0', comm=world)"
+    script = f"answer = {call}.sum.tolist()"
     assert run_script(script, 4) == [found.sum.tolist()] * 4
     assert rw.train_tree("rides:fare", label="zone", max_depth=1).classes.tolist() == ["a", "b b", "é"]

@@ -67,7 +67,7 @@ TEST_P(LibraryOnRanks, ErrorsNameTheCauseAndTheOption) {
   expect("no rank has a row", "", [&] { percentiles(context, std::vector<int>(), {{1}}); });
   expect("`nan = skip`", "nan", [&] { percentiles(context, gappy, {.percents = {1}, .nan = Nan::error}); });
   expect("each needs one", "", [&] { group_by(context, numbers, {std::vector{1}}); });
-  expect("at least one key", "", [&] { group_by(context, numbers, {}); });
+  expect("at least one key", "", [&] { percentiles(context, numbers, {}, {{1}}); });
   expect("does not fit int64", "", [&] {
     group_by(context, std::vector{INT64_MAX, INT64_MAX}, {std::vector{1, 1}}, {{Statistic::sum}});
   });

@@ -270,13 +270,14 @@ void InputArray::gather(Session& session, const std::vector<Box>& boxes, int64_t
   Array::Description moved = description();
   moved.shards.clear();
   moved.is_confined = false;
-  const std::vector<Patch>& held = static_cast<const PatchArray&>(*array).patches();
+  auto& own = static_cast<PatchArray&>(*array);
+  const std::vector<Patch>& held = own.patches();
   const bool has_all =
       std::ranges::all_of(boxes, [&](const Box& box) { return overlap(box, held.front().box) == box; });
   auto gathered =
       PatchArray::allocate(context.stream(), moved, has_all ? std::vector<Box>() : boxes, location);
   redistribute(context, gathered->patches(), held, std::ssize(moved.shape), moved.type.bytes);
-  array = has_all ? std::make_unique<PatchArray>(context.stream(), moved, held) : std::move(gathered);
+  array = has_all ? std::move(own).described_as(moved) : std::move(gathered);
 }
 
 }  // namespace rankwise

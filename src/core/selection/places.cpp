@@ -28,6 +28,7 @@ constexpr double most_kept_on_a_guess = 0.2;
 struct Budget {
   int64_t bytes = 0;
   int64_t samples = most_samples;
+  int64_t gathered_rows = 0;  ///< The most that all ranks may send to each other.
 };
 
 struct Found {
@@ -117,7 +118,7 @@ class Search {
     const int64_t affordable = std::min(budget_.samples, keys_per_column(budget_.bytes / 2));
     if (rows_ <= std::max(affordable, fewest_samples)) return select_in_sample(1, wanted_);
     const int64_t small_bytes = context_.device.is_gpu() ? most_gathered_bytes_on_gpus : most_gathered_bytes;
-    if (is_shared(context_, share_) && rows_ <= keys_per_column(std::min(budget_.bytes / 4, small_bytes)))
+    if (rows_ <= budget_.gathered_rows && rows_ <= keys_per_column(std::min(budget_.bytes / 4, small_bytes)))
       return finish_alone();
 
     auto [splitting, capacity] = first_splitting(
@@ -301,10 +302,11 @@ class Search {
     columns.lengths = kept.lengths.span();
     const LocalColumns share = LocalColumns::in_memory(columns, share_.is_spread);
     const HostTargets wanted{Targets::Kind::places, wanted_.count, outcome.places, wanted_.count};
-    const Found rest = is_short(context_, share) ? select_to_host(context_, columns, wanted, 0)
-                                                 : Search(context_, share, wanted, outcome.quantiles,
-                                                          {left.least_bytes, budget_.samples}, left.rows)
-                                                       .run();
+    const Found rest = is_short(context_, share)
+                           ? select_to_host(context_, columns, wanted, 0)
+                           : Search(context_, share, wanted, outcome.quantiles,
+                                    {left.least_bytes, budget_.samples, budget_.gathered_rows}, left.rows)
+                                 .run();
     for (size_t index = 0; index < rest.keys.size(); ++index) {
       if (outcome.places[index] >= 0) found_.keys[index] = rest.keys[index];
     }
@@ -339,8 +341,10 @@ void find_places(const JobContext& context, const LocalColumns& share, const Hos
   const SharedRows all(context, share, share.rows(), budget.bytes);
   const int64_t rows = all.total();
   budget.bytes = all.least_bytes;
-  if (is_shared(context, share))
+  if (is_shared(context, share)) {
     budget.samples = std::min(most_samples, std::ranges::max(all.rows) / rows_per_shared_sample);
+    budget.gathered_rows = rows / rows_per_shared_sample;
+  }
   std::vector<double> quantiles = wanted.numbers;
   if (wanted.kind == Targets::Kind::places) {
     quantiles.resize(wanted.numbers.size() / 2);

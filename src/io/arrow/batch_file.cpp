@@ -1,5 +1,7 @@
 #include "src/io/arrow/batch_file.hpp"
 
+#include <arrow/array/builder_binary.h>
+#include <arrow/array/builder_primitive.h>
 #include <arrow/array/concatenate.h>
 #include <arrow/array/util.h>
 #include <arrow/io/file.h>
@@ -7,6 +9,7 @@
 #include <arrow/record_batch.h>
 #include <parquet/arrow/reader.h>
 #include <parquet/arrow/schema.h>
+#include <parquet/column_reader.h>
 #include <parquet/exception.h>
 #include <parquet/statistics.h>
 
@@ -37,7 +40,7 @@ auto refusing_damage(const std::string& path, const Work& work) {
 class ParquetFile final : public BatchFile {
  public:
   explicit ParquetFile(const std::string& path) : BatchFile(path) {
-    const std::unique_ptr<parquet::arrow::FileReader> reader = open_reader({});
+    const std::unique_ptr<parquet::arrow::FileReader> reader = open_reader();
     metadata_ = reader->parquet_reader()->metadata();
     PARQUET_THROW_NOT_OK(reader->GetSchema(&schema_));
     for (const parquet::arrow::SchemaField& field : reader->manifest().schema_fields)
@@ -62,7 +65,7 @@ class ParquetFile final : public BatchFile {
  private:
   static constexpr int64_t rows_at_once = 1 << 16;
 
-  std::unique_ptr<parquet::arrow::FileReader> open_reader(std::optional<int> as_dictionary) const {
+  std::unique_ptr<parquet::arrow::FileReader> open_reader() const {
     parquet::ReaderProperties stored(arrow::system_memory_pool());
     stored.enable_buffered_stream();
     stored.set_buffer_size(1 << 20);
@@ -71,29 +74,49 @@ class ParquetFile final : public BatchFile {
     wanted.set_batch_size(rows_at_once);
     wanted.set_pre_buffer(false);
     wanted.set_coerce_int96_timestamp_unit(arrow::TimeUnit::MICRO);  // Nanoseconds end in 2262.
-    if (as_dictionary) wanted.set_read_dictionary(*as_dictionary, true);
     const auto file = checked(arrow::io::ReadableFile::Open(path_, arrow::system_memory_pool()));
     return checked(parquet::arrow::FileReader::Make(
         arrow::system_memory_pool(), parquet::ParquetFileReader::Open(file, stored, metadata_), wanted));
   }
 
-  /// Arrow builds a dictionary anew for each piece, which only a small one repays.
-  static bool has_small_dictionary(const parquet::ColumnChunkMetaData& chunk) {
-    constexpr int64_t most_bytes = 1 << 14;
-    const auto is_plain = [](const parquet::PageEncodingStats& pages) {
-      return pages.page_type != parquet::PageType::DICTIONARY_PAGE &&
-             pages.encoding != parquet::Encoding::RLE_DICTIONARY &&
-             pages.encoding != parquet::Encoding::PLAIN_DICTIONARY;
-    };
-    return chunk.has_dictionary_page() &&
-           chunk.data_page_offset() - chunk.dictionary_page_offset() <= most_bytes &&
-           !chunk.encoding_stats().empty() && std::ranges::none_of(chunk.encoding_stats(), is_plain);
+  /// Of texts that all come from a row group's own dictionary. Arrow would hash that anew for each piece.
+  static void read_codes(parquet::ByteArrayReader& column, const Visit& visit) {
+    constexpr int64_t codes_at_once = 1 << 20;
+    const int16_t filled = column.descr()->max_definition_level();
+    std::vector<int16_t> levels(rows_at_once);
+    std::vector<int32_t> codes(rows_at_once);
+    std::shared_ptr<arrow::Array> texts;
+    arrow::Int32Builder piece(arrow::system_memory_pool());
+    while (column.HasNext()) {
+      const parquet::ByteArray* listed = nullptr;
+      int32_t count = 0;
+      int64_t values = 0;
+      const int64_t rows = column.ReadBatchWithDictionary(rows_at_once, levels.data(), nullptr, codes.data(),
+                                                          &values, &listed, &count);
+      if (rows == 0) break;
+      if (!texts) {
+        arrow::LargeStringBuilder all(arrow::system_memory_pool());
+        for (const parquet::ByteArray& text : std::span(listed, count))
+          PARQUET_THROW_NOT_OK(all.Append(text.ptr, text.len));
+        texts = checked(all.Finish());
+      }
+      PARQUET_THROW_NOT_OK(rows == values ? piece.AppendValues(codes.data(), rows) : piece.Reserve(rows));
+      for (int64_t row = 0, next = 0; row < rows && rows != values; ++row)
+        levels[row] == filled ? piece.UnsafeAppend(codes[next++]) : piece.UnsafeAppendNull();
+      if (piece.length() >= codes_at_once || !column.HasNext())
+        visit(*checked(arrow::DictionaryArray::FromArrays(checked(piece.Finish()), texts)));
+    }
   }
 
   void read_pieces(int batch, int field, const Visit& visit) const override {
     const int leaf = leaves_[field];
-    const bool keeps_dictionary = has_small_dictionary(*metadata_->RowGroup(batch)->ColumnChunk(leaf));
-    const auto reader = open_reader(keeps_dictionary ? std::optional(leaf) : std::nullopt);
+    const auto reader = open_reader();
+    if (metadata_->schema()->Column(leaf)->logical_type()->is_string()) {
+      const auto rows = reader->parquet_reader()->RowGroup(batch);
+      const auto column = rows->ColumnWithExposeEncoding(leaf, parquet::ExposedEncoding::DICTIONARY);
+      if (column->GetExposedEncoding() == parquet::ExposedEncoding::DICTIONARY)
+        return read_codes(static_cast<parquet::ByteArrayReader&>(*column), visit);
+    }
     const auto pieces = checked(reader->GetRecordBatchReader({batch}, {leaf}));
     while (const auto piece = checked(pieces->Next())) {
       if (piece->column(0)->type_id() == arrow::Type::DICTIONARY)

@@ -97,11 +97,13 @@ class ArrowParquetWriter final : public ParquetWriter {
   void start(const arrow::Schema& schema, int threads) {
     // Threads take a column each, and a row group waits in memory until it is full.
     constexpr int64_t most_cells = 1 << 24;
+    constexpr int64_t most_dictionary_bytes = 1 << 16;  // A larger one leaves the cache.
     check(arrow::SetCpuThreadPoolCapacity(threads));
     const int64_t rows = std::clamp<int64_t>(most_cells / schema.num_fields(), 1 << 10, 1 << 20);
     const auto stored = parquet::WriterProperties::Builder()
                             .compression(parquet::Compression::SNAPPY)
                             ->max_row_group_length(rows)
+                            ->dictionary_pagesize_limit(most_dictionary_bytes)
                             ->build();
     auto opened = parquet::arrow::FileWriter::Open(
         schema, arrow::default_memory_pool(), stream_, stored,

@@ -95,8 +95,9 @@ struct ReadOptions {
   std::vector<std::string> claimed;  ///< By other options, and so not among the values unless selected.
   std::vector<RowTest> tests;        ///< A reader may give missing values for rows that fail one.
   std::string date_format;
-  bool reads_calendar_keys = false;  ///< Whether NAME.PART means a part of times.
-  bool counts_texts = false;         ///< Whether selected columns of text serve as values, by their codes.
+  bool reads_calendar_keys = false;      ///< Whether NAME.PART means a part of times.
+  bool uses_only_named_columns = false;  ///< If there is a selection.
+  bool counts_texts = false;  ///< Whether selected columns of text serve as values, by their codes.
   ReadTeam team = ReadTeam();
   Holding of_values = Holding::all_rows;
   Holding of_keys = Holding::all_rows;

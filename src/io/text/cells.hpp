@@ -131,7 +131,7 @@ class CellReader {
     cell.kind = Cell::Kind::real;
     cell.real = static_cast<double>(digits) / powers_of_ten[places] * static_cast<double>(sign);
     cell.places = uint32_t{1} << places;
-    cell.is_padded = places > 1 && at[-1] == '0';
+    cell.is_padded = (places > 1 ? at[-1] : ' ') == '0';
     cell.decimal_point = !decimal_ && *mark == '.';
     cell.decimal_comma = !decimal_ && *mark == ',';
     cell.could_be_thousands = comma_may_be_decimal_ && places == 3 && mark - first <= 3 && *first != '0';

@@ -20,6 +20,11 @@ inline uint64_t mark_letter(uint64_t word, char letter) {
   return mark_all_below(word ^ each_byte(letter), 1);
 }
 
+/// A bit for each byte, of the high bits.
+inline uint32_t packed_marks(uint64_t marks) {
+  return static_cast<uint32_t>(marks * 0x0002040810204081 >> 56);
+}
+
 inline uint64_t word_at(const char* at) {
   uint64_t word = 0;
   std::memcpy(&word, at, sizeof word);

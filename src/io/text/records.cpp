@@ -205,14 +205,17 @@ inline bool Records::take_bare_cells(const char*& at, size_t& width) {
   std::string_view* __restrict const cells = cells_.data();
   const size_t room = cells_.size();
   const auto ends_line = [](const char* end) { return *end == '\n' || (*end == '\r' && end[1] == '\n'); };
-  // All ends within a word are found at once, so a cell does not wait for the one before it.
+  // All ends within four words are found at once, so a cell does not wait for the one before it.
   for (const char* next_word = at;;) {
-    const char* const word_start = std::exchange(next_word, next_word + sizeof(uint64_t));
-    const uint64_t word = word_at(word_start);
-    // Delimiters, and all up to the quote: spaces, line ends and a few rare letters.
-    for (uint64_t marks = mark_letter(word, delimiter) | mark_all_below(word, '"' + 1); marks != 0;
-         marks &= marks - 1) {
-      const char* end = word_start + std::countr_zero(marks) / 8;
+    const char* const word_start = next_word;
+    uint32_t marks = 0;
+    for (int shift = 0; shift < 32; shift += 8, next_word += sizeof(uint64_t)) {
+      const uint64_t word = word_at(next_word);
+      // Delimiters, and all up to the quote: spaces, line ends and a few rare letters.
+      marks |= packed_marks(mark_letter(word, delimiter) | mark_all_below(word, '"' + 1)) << shift;
+    }
+    for (; marks != 0; marks &= marks - 1) {
+      const char* end = word_start + std::countr_zero(marks);
       std::string_view cell(at, end);
       if (width == room) return false;
       if (end == at) [[unlikely]] {

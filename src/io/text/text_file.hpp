@@ -45,7 +45,7 @@ bool is_encoding(const std::string& name);
 class LineBlocks {
  public:
   /// This many bytes past a block may be read.
-  static constexpr size_t padding = 8;
+  static constexpr size_t padding = 32;
 
   LineBlocks(const TextFile& file, int64_t offset);
 

@@ -51,6 +51,7 @@ class Surveyor {
     const std::vector<int64_t>& kept_columns;
     const std::vector<int64_t>& text_columns;
     const std::vector<int64_t>& selected;
+    const std::vector<int64_t>& passed_over;
     int64_t most_bytes;  ///< Numbers past this much are spilled.
   };
 
@@ -65,6 +66,9 @@ class Surveyor {
         integers_(job.text.arff || job.reader.names_missing() ? 0 : std::max(integers_at_once, columns_)) {
     for (int64_t place = 0; place < std::ssize(job.kept_columns); ++place)
       places_[job.kept_columns[place]] = place;
+    for (int64_t column = 0; column < columns_; ++column) {
+      if (!std::ranges::binary_search(job.passed_over, column)) surveyed_.push_back(column);
+    }
     for (const int64_t column : job.text_columns) {
       texts_of_[column] = std::make_unique<ColumnCoder>();
       texts_of_[column]->is_selected = std::ranges::binary_search(job.selected, column);
@@ -124,7 +128,8 @@ class Surveyor {
 
   void add_cells(int64_t line, Cells cells, ColumnProfile* __restrict profiles, double* __restrict numbers) {
     const Arff* const arff = job_.text.arff ? &*job_.text.arff : nullptr;
-    for (size_t column = 0; column < cells.size(); ++column) {
+    for (const size_t column : surveyed_) {
+      if (column >= cells.size()) break;
       const std::string_view spelling = cells[column];
       ColumnProfile& profile = profiles[column];
       job_.reader.read(
@@ -176,6 +181,7 @@ class Surveyor {
   std::span<ColumnProfile> profiles_;
   TextFindings found_;
   KeptCells kept_;
+  std::vector<size_t> surveyed_;
   std::vector<int64_t> places_;  ///< Of each column among the kept ones, or -1.
   std::vector<std::unique_ptr<ColumnCoder>> texts_of_;
   double* kept_row_ = nullptr;
@@ -247,8 +253,14 @@ TextSurvey survey_text(const TextRows& text, const CellReader& reader, const std
   TextSurvey survey;
   // The profiles of a wide table must not outweigh its text.
   const int64_t least_bytes = team.task_bytes * (columns / 512);
-  const Surveyor::Job job{
-      text, reader, first, kept_columns, columns_to_keep.texts, columns_to_keep.selected, team.kept_bytes};
+  const Surveyor::Job job{text,
+                          reader,
+                          first,
+                          kept_columns,
+                          columns_to_keep.texts,
+                          columns_to_keep.selected,
+                          columns_to_keep.passed_over,
+                          team.kept_bytes};
   std::vector<KeptCells> kept =
       survey_stretches(job, guess_stretches(text.file, body, least_bytes), true, survey);
   if (kept.empty())
@@ -262,6 +274,7 @@ TextSurvey survey_text(const TextRows& text, const CellReader& reader, const std
       survey.empty_rows.push_back(survey.first_rows[task] + above);
   }
   survey.empty_rows = team.join(tasks, std::move(survey.empty_rows));
+  survey.passed_over = columns_to_keep.passed_over;
   if (width == 0) return survey;
   survey.text_columns = columns_to_keep.texts;
 

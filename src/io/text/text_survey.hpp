@@ -49,6 +49,7 @@ struct TextSurvey : TextFindings {
   std::vector<ColumnProfile> profiles;
   std::vector<int64_t> empty_rows;         ///< For each row of empty cells, how many other rows are above it.
   std::vector<int64_t> text_columns = {};  ///< Kept columns whose words and booleans were given codes.
+  std::vector<int64_t> passed_over = {};   ///< Sorted. Their profiles are empty.
   std::vector<int64_t> kept_columns = {};  ///< Sorted.
   std::shared_ptr<KeptNumbers> numbers =
       {};  ///< The first record, and then the rows of this rank's stretches.
@@ -63,6 +64,7 @@ struct ColumnsToKeep {
   std::vector<int64_t> numbers;
   std::vector<int64_t> texts;  ///< Some of those. Texts cost much, and are kept only if they are asked for.
   std::vector<int64_t> selected;  ///< Those of them that are sure to be read, however many texts they have.
+  std::vector<int64_t> passed_over = {};  ///< Others, whose cells are not even looked at.
 };
 
 /// Collective. `first` are the cells of the record that ends at `body`.

@@ -2,7 +2,10 @@
 
 #include <fmt/ranges.h>
 
+#include <numeric>
+
 #include "kernels/primitives/missing.hpp"
+#include "src/io/coordinates/calendar_parts.hpp"
 #include "src/io/tables/decimal_mark.hpp"
 #include "src/io/tables/header.hpp"
 #include "src/io/text/table_layout.hpp"
@@ -151,6 +154,37 @@ class TextTable final : public Table {
     return kept;
   }
 
+  /// Those that no option names, under a header that is certain.
+  std::vector<int64_t> needless_columns(const ReadOptions& options, const TableLayout& layout) const {
+    if (!options.uses_only_named_columns || keeps_all_ || !keeps_any_ || text_.arff ||
+        options.header == false || layout.has_title || !layout.first_comment.empty() ||
+        !layout.commented_names.empty() || first_.cells.back().empty())
+      return {};
+    std::vector<std::string> names = selection_;
+    for (const auto* items : {&options.claimed, &options.ignore, &options.as_text, &options.as_numbers})
+      names.insert(names.end(), items->begin(), items->end());
+    for (const RowTest& test : options.tests) names.push_back(test.name);
+    std::vector<int64_t> named;
+    for (const std::string& name : names) {
+      std::optional<int64_t> column = find_name(name);
+      if (!column && PartName::parse(name)) column = find_name(name.substr(0, name.rfind('.')));
+      if (!column || parse_integer(name)) return {};
+      named.push_back(*column);
+    }
+    std::vector<int64_t> all(first_.cells.size());
+    std::iota(all.begin(), all.end(), 0);
+    return without(std::move(all), std::move(named));
+  }
+
+  /// Whether nothing that was found makes other columns matter.
+  static bool speaks_for_itself(const TextSurvey& survey) {
+    return survey.total_line == 0 && !survey.has_wide_comment && !survey.ragged &&
+           std::ranges::none_of(survey.profiles, [](const ColumnProfile& column) {
+             return column.groupings != 0 || column.doubtful_points + column.doubtful_commas > 0 ||
+                    column.decimal_commas || (column.words && column.numbers > 0);
+           });
+  }
+
   /// A file with declarations has one layout, whatever the options say of other files.
   void open_declared(const Arff& arff, ReadOptions options) {
     options.decimal.reset();
@@ -211,9 +245,18 @@ class TextTable final : public Table {
                                         text_.dialect.delimiter, options.decimal.value_or('?'),
                                         options.decimal_is_inferred, fmt::join(options.missing, "\n"));
     std::shared_ptr<const TextSurvey>& known = (*options.surveys)[key];
-    if (!known)
+    const auto pass_over = [&](const std::vector<int64_t>& columns) {
+      ColumnsToKeep kept = columns_worth_keeping(options, layout);
+      kept.passed_over = without(columns, kept.numbers);
+      known.reset();
       known = std::make_shared<TextSurvey>(
-          survey_text(text_, reader_, first_.cells, layout.body, columns_worth_keeping(options, layout)));
+          survey_text(text_, reader_, first_.cells, layout.body, std::move(kept)));
+    };
+    const std::vector<int64_t> needless = needless_columns(options, layout);
+    if (!known) pass_over(needless);
+    if (!known->passed_over.empty() &&
+        !(std::ranges::includes(needless, known->passed_over) && speaks_for_itself(*known)))
+      pass_over({});
     survey_ = known;
     stretches_ = known->stretches;
     part_starts_ = known->first_rows;

@@ -73,7 +73,7 @@ def codes_of_texts(call: Call, given: Any) -> Any:
     """Collective. The same for values that are only counted."""
     columns = [column for _, column in given.items()] if is_frame(given) else [given]
     with call.together():
-        texts = [Categories.of(column, "values") for column in columns]
+        texts = [Categories.of(column, "values", with_times=True) for column in columns]
     call.require_same("which values are text", [each is None for each in texts])
     for place, each in enumerate(texts):
         if each:

@@ -39,10 +39,10 @@ class Categories:
     distinct: list[Any]  # which may have gaps too
 
     @classmethod
-    def of(cls, given: Any, keyword: str) -> Categories | None:
-        """None for numbers, and for NumPy's times."""
+    def of(cls, given: Any, keyword: str, with_times: bool = False) -> Categories | None:
+        """None for numbers, and unless they are wanted, for NumPy's times."""
         dtype = getattr(given, "dtype", None)
-        plain_kinds = "biufmM" if isinstance(dtype, np.dtype) else "biuf"
+        plain_kinds = "biufmM" if isinstance(dtype, np.dtype) and not with_times else "biuf"
         if gpu_of(given) is not None or getattr(dtype, "kind", "O") in plain_kinds:
             return None
         if is_a(given, "pandas", "Series", "Index"):
@@ -50,7 +50,7 @@ class Categories:
             found = cls(codes, list(distinct.astype(object)))
         else:
             values = np.asarray(given, object) if isinstance(given, list | tuple) else on_host(given)
-            if values.dtype.kind not in "OSUT":
+            if values.dtype.kind not in "OSUT" + "mM" * with_times:
                 return None
             flat = (given if np.ma.isMaskedArray(given) else values).ravel().tolist()
             places = {value: place for place, value in enumerate(dict.fromkeys(flat))}
