@@ -2,7 +2,7 @@
 include(CMakePackageConfigHelpers)
 
 add_library(rankwise_library SHARED)
-foreach(layer base core apsp group knn percentile tree)
+foreach(layer base core apsp climate group knn percentile tree)
   target_sources(rankwise_library PRIVATE $<TARGET_OBJECTS:rankwise_${layer}>)
 endforeach()
 set_target_properties(rankwise_library PROPERTIES

@@ -7,22 +7,22 @@ set -euo pipefail
 declare -A packages=(
   [build]="g++ cmake ninja-build libopenmpi-dev openmpi-bin libhdf5-openmpi-dev libboost-program-options-dev
            libboost-iostreams-dev libfmt-dev libhwy-dev nlohmann-json3-dev libxxhash-dev zlib1g-dev
-           libnetcdf-mpi-dev libpugixml-dev libdeflate-dev libabsl-dev tzdata python3-pip"
+           libnetcdf-mpi-dev libpugixml-dev libdeflate-dev libblosc-dev libzstd-dev libabsl-dev tzdata python3-pip"
   [package]="dpkg-dev file"
   [python]="python3-dev python3-venv"
   [test]="libgtest-dev python3-pytest python3-pytest-xdist python3-numpy python3-scipy python3-h5py
-          python3-netcdf4 python3-xarray python3-sklearn python3-tables python3-networkx graphviz iproute2"
+          python3-netcdf4 python3-xarray python3-sklearn python3-tables python3-networkx graphviz iproute2 cdo"
   [slurm]="slurmctld slurmd slurm-client munge"
   [sanitize]="clang lld libclang-rt-dev libomp-dev"
   [lint]="git clang-format clang-tidy libomp-dev shellcheck python3-venv"
 )
 declare -A in_words=(
   [build]="a C++20 compiler, CMake, Open MPI, parallel HDF5, Boost (Program_options, Iostreams), fmt, Highway,
-    libdeflate, netCDF-C, pugixml, xxHash and nlohmann-json; for Parquet also Abseil, and Arrow C++ or pip; for GPUs also the CUDA Toolkit and NCCL"
+    libdeflate, C-Blosc, Zstandard, netCDF-C, pugixml, xxHash and nlohmann-json; for Parquet also Abseil, and Arrow C++ or pip; for GPUs also the CUDA Toolkit and NCCL"
   [package]="dpkg-dev and file"
   [python]="Python 3.10 or later, with its headers and venv"
   [slurm]="slurmctld, slurmd and MUNGE"
-  [test]="GoogleTest, Graphviz, and Python with pytest, pytest-xdist, NumPy, SciPy, scikit-learn, h5py, netCDF4,
+  [test]="GoogleTest, Graphviz, CDO, and Python with pytest, pytest-xdist, NumPy, SciPy, scikit-learn, h5py, netCDF4,
     xarray, PyTables and NetworkX"
   [sanitize]="LLD, and Clang with its runtimes for sanitizers and OpenMP"
   [lint]="git, clang-format, clang-tidy, ShellCheck and Python's venv"

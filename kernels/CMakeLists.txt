@@ -8,9 +8,12 @@ set(portable_sources
   apsp/summary.cpp
   apsp/tight_edges.cpp
   apsp/weights.cpp
+  climate/exceed.cpp
+  climate/pools.cpp
   group/keys.cpp
   group/members.cpp
   group/passes.cpp
+  group/weights.cpp
   knn/bounds.cpp
   knn/by_sorting.cpp
   knn/lists.cpp

@@ -9,6 +9,7 @@ add_layer(core/base
   core/base/adjusted_matrix.cpp
   core/base/array.cpp
   core/base/box.cpp
+  core/base/calendars.cpp
   core/base/column.cpp
   core/base/edge_order.cpp
   core/base/host.cpp
@@ -32,6 +33,7 @@ add_layer(core
   core/library/result_array.cpp
   core/library/result_writer.cpp
   core/library/tensor.cpp
+  core/library/weights.cpp
   core/patch.cpp
   core/patch_array.cpp
   core/redistribute.cpp
@@ -40,6 +42,7 @@ add_layer(core
   core/selection/percentiles.cpp
   core/selection/places.cpp
   core/selection/splitting.cpp
+  core/selection/weighted.cpp
   core/slab_plan.cpp)
 target_link_libraries(rankwise_core PUBLIC rankwise_base)
 
@@ -71,6 +74,14 @@ add_layer(apsp
   apsp/weight_source.cpp)
 target_link_libraries(rankwise_apsp PUBLIC rankwise_core)
 
+add_layer(climate
+  climate/counter.cpp
+  climate/library.cpp
+  climate/pools.cpp
+  climate/row_days.cpp
+  climate/schedule.cpp)
+target_link_libraries(rankwise_climate PUBLIC rankwise_core)
+
 add_layer(group
   group/accumulator.cpp
   group/array_shard.cpp
@@ -84,7 +95,8 @@ add_layer(group
   group/sorted_runs.cpp
   group/spilled_groups.cpp
   group/state_table.cpp
-  group/statistics.cpp)
+  group/statistics.cpp
+  group/weighted_sums.cpp)
 target_link_libraries(rankwise_group PUBLIC rankwise_core)
 
 add_layer(knn
@@ -118,7 +130,7 @@ target_link_libraries(rankwise_tree PUBLIC rankwise_core)
 # The layers above get the jobs' code, but see only the public headers and core/base.
 add_library(rankwise_jobs INTERFACE)
 target_link_libraries(rankwise_jobs INTERFACE rankwise_base)
-foreach(job apsp group knn percentile tree)
+foreach(job apsp climate group knn percentile tree)
   target_link_libraries(rankwise_jobs INTERFACE $<LINK_ONLY:rankwise_${job}>)
 endforeach()
 
@@ -137,6 +149,8 @@ add_layer(io
   io/coordinates/coordinates.cpp
   io/coordinates/curved_grids.cpp
   io/coordinates/key_axes.cpp
+  io/coordinates/latitudes.cpp
+  io/coordinates/periods.cpp
   io/datasets/dataset.cpp
   io/datasets/dataset_array.cpp
   io/datasets/gaps.cpp
@@ -172,6 +186,7 @@ add_layer(io
   io/netcdf/classic_netcdf.cpp
   io/netcdf/classic_netcdf_sizes.cpp
   io/sources/conditions.cpp
+  io/sources/ensemble.cpp
   io/sources/input_watch.cpp
   io/sources/inventory.cpp
   io/sources/joined_array.cpp
@@ -224,11 +239,16 @@ add_layer(io
   io/writing/output.cpp
   io/writing/pending_file.cpp
   io/writing/results.cpp
-  io/writing/visible_text.cpp)
+  io/writing/visible_text.cpp
+  io/zarr/zarr_chunks.cpp
+  io/zarr/zarr_codecs.cpp
+  io/zarr/zarr_documents.cpp
+  io/zarr/zarr_store.cpp)
 target_link_libraries(rankwise_io PUBLIC rankwise_jobs hdf5::hdf5 hdf5::hdf5_hl Boost::iostreams ZLIB::ZLIB
                                          ${NETCDF_LIBRARY} ${DEFLATE_LIBRARY} pugixml::pugixml Iconv::Iconv
-                                  PRIVATE nlohmann_json::nlohmann_json)
-target_include_directories(rankwise_io SYSTEM PRIVATE ${DEFLATE_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR} ${NETCDF_INCLUDE_DIR})
+                                  PRIVATE nlohmann_json::nlohmann_json ${BLOSC_LIBRARY} ${ZSTD_LIBRARY})
+target_include_directories(rankwise_io SYSTEM PRIVATE ${BLOSC_INCLUDE_DIR} ${ZSTD_INCLUDE_DIR}
+                                                      ${DEFLATE_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR} ${NETCDF_INCLUDE_DIR})
 
 # A program chooses one of these. They are objects, since the readers and they call each other.
 add_library(rankwise_no_arrow OBJECT io/arrow/no_arrow.cpp)
@@ -271,6 +291,8 @@ add_layer(cli
   cli/console.cpp
   cli/convert.cpp
   cli/doctor.cpp
+  cli/exceed.cpp
+  cli/extreme_places.cpp
   cli/fatal.cpp
   cli/generate.cpp
   cli/group.cpp
@@ -284,6 +306,7 @@ add_layer(cli
   cli/knn_predictions.cpp
   cli/labelled_rows.cpp
   cli/percentile.cpp
+  cli/percentile_options.cpp
   cli/percentile_output.cpp
   cli/prediction_dataset.cpp
   cli/site_checks.cpp

@@ -22,7 +22,7 @@ add_executable(rankwise_tests
   src/tree_test.cpp
   support/machines.cpp)
 target_link_libraries(rankwise_tests PRIVATE rankwise_cli rankwise_no_arrow GTest::gtest)
-foreach(job apsp group knn percentile tree)
+foreach(job apsp climate group knn percentile tree)
   target_link_libraries(rankwise_tests PRIVATE rankwise_${job})
 endforeach()
 export_headers(rankwise_tests tests)

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from conftest import ROOT
 
-JOBS = ["src/apsp", "src/group", "src/knn", "src/percentile", "src/tree"]
+JOBS = ["src/apsp", "src/climate", "src/group", "src/knn", "src/percentile", "src/tree"]
 BASE = ["kernels", "comm", "src/core/base", "src/core"]
 ABOVE = ["src/io", "src/bench", "src/cli"]
 LAYERS = [*BASE, *JOBS, *ABOVE]

@@ -14,6 +14,8 @@ struct Targets {
     quantiles,    ///< One for each, roughly.
     brackets,     ///< The column is a sample. Two for each quantile, between which the whole column's lies.
     places,       ///< Given outright.
+    around,  ///< A run of places with the two ends of one quantile's `Position` in its middle. Not for long
+             ///< columns.
   };
 
   /// A bracket misses about once in two million times, and then costs a further pass.
@@ -32,6 +34,7 @@ struct Targets {
 
   /// It may lie outside the valid values.
   RANKWISE_PORTABLE int64_t place(int64_t column, int64_t target, int64_t valid) const {
+    if (kind == Kind::around) return position_of(method, numbers[0], valid).below + target - (count / 2 - 1);
     const bool in_pairs = kind == Kind::percentiles || kind == Kind::brackets;
     const double number = numbers[column * numbers_per_column + (in_pairs ? target / 2 : target)];
     const auto size = static_cast<double>(valid);

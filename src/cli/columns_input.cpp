@@ -3,7 +3,10 @@
 #include "src/cli/axis_choice.hpp"
 #include "src/cli/common_options.hpp"
 #include "src/io/arrays/array_views.hpp"
+#include "src/io/coordinates/latitudes.hpp"
+#include "src/io/coordinates/periods.hpp"
 #include "src/io/sources/open_array.hpp"
+#include "src/io/sources/source_kind.hpp"
 #include "src/io/writing/carried_axes.hpp"
 #include "src/io/writing/results.hpp"
 
@@ -36,60 +39,174 @@ void follow_shards_of_keys(ColumnsInput& input) {
   }
 }
 
+/// Those that have the axes of the values, or in a table that of the rows.
+std::vector<ArrayPointer*> arrays_beside(ColumnsInput& input) {
+  std::vector<ArrayPointer*> arrays;
+  for (io::OpenCondition& condition : input.conditions) arrays.push_back(&condition.tested.array);
+  if (input.weights) arrays.push_back(&input.weights);
+  return arrays;
+}
+
+/// A table's `--time` is a filter on its times.
+void add_tests_of_period(const Arguments& arguments, const io::Source& source, const Period& period,
+                         io::ReadOptions& options) {
+  constexpr Calendar calendar = Calendar::proleptic_gregorian;
+  std::optional<io::PartName> key;
+  for (const std::string& item : io::split_list(arguments.text("by").value_or("")))
+    key = key ? key : io::PartName::parse(item);
+  const std::string name = key ? key->name : io::name_of_times(source, options);
+  if (period.first)
+    options.tests.push_back(
+        {name, Comparison::greater_equal, describe(date_of(calendar, day_from(calendar, *period.first)))});
+  if (period.last)
+    options.tests.push_back(
+        {name, Comparison::less_equal, describe(date_of(calendar, day_up_to(calendar, *period.last)))});
+}
+
+/// For an array's `--time`, before the others are matched with the values. One without dates of its own goes
+/// by position.
+void cut_to_period(ColumnsInput& input, const Period& period) {
+  const Description all = input.description();
+  input.array = io::within_period(std::move(input.array), period);
+  const int64_t time = io::axis_of_dates(all).value_or(0);
+  const Range steps = Range{0, input.description().shape[time]}.shifted(input.description().axes[time].first -
+                                                                        all.axes[time].first);
+  std::vector<ArrayPointer*> others = arrays_beside(input);
+  for (io::KeyArray& key : input.keys) others.push_back(&key.array);
+  for (ArrayPointer* const other : others) {
+    const Description& own = (*other)->description();
+    const int64_t axis = own.shape.size() == all.shape.size() ? time : 0;
+    if (io::axis_of_dates(own) && volume(own.shape) > 0 &&
+        own.shape[io::axis_of_dates(own).value_or(0)] > 1) {
+      *other = io::within_period(std::move(*other), period);
+    } else if (!own.shape.empty() && own.shape[axis] == all.shape[time] &&
+               (own.axes[axis].name == all.axes[time].name ||
+                (own.axes[axis].name.empty() &&
+                 (axis == time || std::ranges::count(all.shape, own.shape[axis]) == 1)))) {
+      *other = io::sliced(std::move(*other), axis, steps);
+    }
+  }
+}
+
+ArrayPointer open_weights(const Invocation& invocation, const io::Source& source, io::ReadOptions& options) {
+  const io::KeyType of_keys = std::exchange(options.key_type, io::KeyType::numbers);
+  std::vector<io::KeyArray> named = open_named(invocation, "weights", source, options);
+  options.key_type = of_keys;
+  if (named.size() > 1)
+    throw bad_input("--weights takes one column or dataset, and this names {}; select one", named.size());
+  if (named.front().texts || named.front().part)
+    throw bad_input("{} holds text or dates, and weights are numbers; see --missing",
+                    named.front().array->description().label);
+  return std::move(named.front().array);
+}
+
+void require_one_column_of_times(const std::vector<io::KeyArray>& keys) {
+  const auto times_of = [](const io::KeyArray& key) {
+    return key.array->description().name.substr(0, key.array->description().name.rfind('.'));
+  };
+  for (const io::KeyArray& key : keys) {
+    if (!key.part || times_of(key) != times_of(keys.front()))
+      throw wrong_usage(
+          "--by takes only parts of the same times here, such as time.year,time.month, and not {}",
+          key.array->description().name);
+  }
+}
+
 /// For `--rows`, before the `axes` become one.
-void cut_rows(ColumnsInput& input, const Axes& axes, const RowChoice& choice, bool tells_positions) {
+void cut_rows(ColumnsInput& input, const Axes& axes, const RowChoice& choice) {
   const int64_t row_axis = input.description().row_axis;
   const Range rows = choice.within(input.description());
   input.array = io::sliced(std::move(input.array), row_axis, rows);
-  for (io::OpenCondition& condition : input.conditions) {
-    ArrayPointer& tested = condition.tested.array;
-    if (tested->description().shape[row_axis] > 1) tested = io::sliced(std::move(tested), row_axis, rows);
+  for (ArrayPointer* const other : arrays_beside(input)) {
+    if ((*other)->description().shape[row_axis] > 1) *other = io::sliced(std::move(*other), row_axis, rows);
   }
   const auto among = std::ranges::find(axes, row_axis);
   if (among == axes.end()) return;
-  if (tells_positions && row_axis != std::ranges::min(axes))
-    throw bad_input("{}: with --rows, positions over several axes need the rows to be the first of them",
-                    input.description().label);
   for (io::KeyArray& key : input.keys)
     key.array = io::sliced(std::move(key.array), among - axes.begin(), rows);
+}
+
+io::ReadOptions options_for_columns(const Invocation& invocation, const std::string& command,
+                                    ColumnsInput::Use use) {
+  const Arguments& arguments = invocation.arguments();
+  io::ReadOptions options = read_options(invocation);
+  options.spreads_key_texts = options.reads_calendar_keys = options.uses_only_named_columns = true;
+  options.rounds_integers = command == "percentile" || command == "exceed";
+  options.counts_texts = use.takes_text;
+  options.tests = read_tests(arguments);
+  options.date_format = arguments.text("date-format").value_or("");
+  options.stacks_files = arguments.choice<bool>("across", {{"files", true}}).has_value();
+  options.period = read_period(arguments, "time");
+  if (arguments.has("weights")) options.foreseen = {arguments.text("weights").value_or("")};
+  if (arguments.text("axis").value_or("all") == "all")
+    options.of_values = options.of_keys = io::Holding::own_rows;
+  return options;
+}
+
+/// Opens the values and all that goes with them, and cuts them to `--time`.
+ColumnsInput open_parts(const Invocation& invocation, const io::Source& source, io::ReadOptions& options,
+                        ColumnsInput::Use use) {
+  const Arguments& arguments = invocation.arguments();
+  const bool is_table = io::is_table(io::kind_of(source));
+  if (options.period && is_table) add_tests_of_period(arguments, source, *options.period, options);
+  if (options.period && !is_table && !options.stacks_files && arguments.has("rows"))
+    throw wrong_usage("--time and --rows both choose the steps; give one of them");
+  ColumnsInput input{};
+  if (arguments.has("by") || use.needs_times) {
+    options.keeps_seconds = use.needs_times;
+    input.keys =
+        open_named(invocation, "by", source, options,
+                   arguments.has("by") ? "" : io::as_listed(io::name_of_times(source, options) + ".year"));
+    options.keeps_seconds = false;
+  }
+  if (use.needs_times) require_one_column_of_times(input.keys);
+  const bool weighs_by_latitude = arguments.text("weights") == "coslat";
+  if (arguments.has("weights") && !weighs_by_latitude)
+    input.weights = open_weights(invocation, source, options);
+  input.array = io::open_array(source, options, invocation.logger());
+  if (volume(input.description().shape) == 0)
+    throw bad_input("{} holds no values", input.description().label);
+  if (input.description().shape.empty()) input.array = io::flattened(std::move(input.array));
+  if (weighs_by_latitude) input.weights = io::cosines_of_latitude(input.description());
+  input.conditions = io::open_conditions(source, options, invocation.logger());
+  if (options.period && !is_table) cut_to_period(input, *options.period);
+  return input;
 }
 
 }  // namespace
 
 ColumnsInput ColumnsInput::open(const Invocation& invocation, const std::string& command, Use use) {
-  const Arguments& arguments = invocation.arguments();
   const Logger& logger = invocation.logger();
-  const std::string operand = only_operand(arguments, command);
-  const auto row_choice = RowChoice::read(arguments);
-  io::ReadOptions options = read_options(invocation);
-  options.spreads_key_texts = options.reads_calendar_keys = options.uses_only_named_columns = true;
-  options.rounds_integers = command == "percentile";
-  options.counts_texts = use.takes_text;
-  options.tests = read_tests(arguments);
-  options.date_format = arguments.text("date-format").value_or("");
-  if (arguments.text("axis").value_or("all") == "all")
-    options.of_values = options.of_keys = io::Holding::own_rows;
+  const std::string operand = only_operand(invocation.arguments(), command);
+  const auto row_choice = RowChoice::read(invocation.arguments());
+  io::ReadOptions options = options_for_columns(invocation, command, use);
   const auto phase = invocation.world().timings().during(Phase::read);
-  const io::Source source = invocation.input(operand);
-  ColumnsInput input{};
-  if (arguments.has("by")) input.keys = open_named(invocation, "by", source, options);
-  input.array = io::open_array(source, options, logger);
-  if (volume(input.description().shape) == 0)
-    throw bad_input("{} holds no values", input.description().label);
-  if (input.description().shape.empty()) input.array = io::flattened(std::move(input.array));
-  input.conditions = io::open_conditions(source, options, logger);
+  ColumnsInput input = open_parts(invocation, invocation.input(operand), options, use);
 
   const Axes axes = choose_axes(invocation, input.description(), input.keys, options);
   input.axis = std::ranges::min(axes);
   input.drops_rows = !input.description().column_names.empty() && axes == Axes{0};
-  for (io::OpenCondition& condition : input.drops_rows ? std::span<io::OpenCondition>() : input.conditions)
-    condition.tested = {on_axes_of(input.description(), std::move(condition.tested), axes, options, logger)};
-  if (row_choice) cut_rows(input, axes, *row_choice, use.tells_positions);
+  input.spans_latitudes = std::ranges::any_of(io::axes_of_latitude(input.description()), [&](int64_t axis) {
+    return input.description().shape[axis] > 1 && std::ranges::count(axes, axis) > 0;
+  });
+  for (ArrayPointer* const other : arrays_beside(input)) {
+    if (!input.drops_rows || other == &input.weights)
+      *other = on_axes_of(input.description(), {std::move(*other)}, axes, options, logger);
+  }
+  if (row_choice) cut_rows(input, axes, *row_choice);
+  for (const int64_t axis : axes) {
+    const bool is_cut = (row_choice && axis == input.description().row_axis) ||
+                        (options.period && axis == io::axis_of_dates(input.description()));
+    if (use.tells_positions && is_cut && axis != input.axis)
+      throw bad_input(
+          "{}: with --rows or --time, positions over several axes need the one that is cut to be the first "
+          "of them",
+          input.description().label);
+  }
 
   input.array = with_one_axis_of(std::move(input.array), axes);
   for (io::KeyArray& key : input.keys) key.array = as_one_axis(std::move(key.array), axes);
-  for (io::OpenCondition& condition : input.conditions)
-    condition.tested.array = with_one_axis_of(std::move(condition.tested.array), axes);
+  for (ArrayPointer* const other : arrays_beside(input)) *other = with_one_axis_of(std::move(*other), axes);
   follow_shards_of_keys(input);
   return input;
 }
@@ -116,6 +233,7 @@ ColumnSources::ColumnSources(const ColumnsInput& input, const io::ReadTeam& team
     io::ArraySource& source = tested.emplace_back(*own.array, team, input.axis);
     (input.drops_rows ? filter.where : filter.mask).push_back({source, comparison, value, last});
   }
+  if (input.weights) weights = tested.emplace_back(*input.weights, team, input.axis);
   for (const io::KeyArray& key : input.keys) {
     if (key.holds_seconds) calendar[keys.size()] = {*key.part};
     Names& names = keys.emplace_back(*key.array, team).names;

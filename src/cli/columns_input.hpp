@@ -17,13 +17,17 @@ struct ColumnsInput {
   /// With `--where`. Each has the axes of the values, or in a table that `drops_rows`, that of the rows.
   std::vector<io::OpenCondition> conditions = {};
   bool drops_rows = false;
+  ArrayPointer weights = {};     ///< With the axes of the values.
+  bool spans_latitudes = false;  ///< Whether a column does.
 
   struct Use {
     bool tells_positions = false;  ///< The result holds positions along the columns.
     bool takes_text = false;       ///< Values are only counted.
+    bool needs_times = false;      ///< The keys are parts of one column of times, and hold its seconds. By
+                                   ///< default it is the year.
   };
 
-  /// Applies the options for reading, `--rows`, `--axis`, `--by` and `--where` to the only operand.
+  /// Applies the options for reading, `--rows` and those below to the only operand.
   static ColumnsInput open(const Invocation& invocation, const std::string& command, Use use);
 
   const Array::Description& description() const { return array->description(); }
@@ -39,6 +43,8 @@ struct ColumnsInput {
   std::string describe() const;
 };
 
+inline constexpr int64_t seconds_per_day = 86'400;
+
 /// The same as the jobs take it.
 struct ColumnSources {
   io::ArraySource values;
@@ -46,6 +52,7 @@ struct ColumnSources {
   std::deque<io::ArraySource> tested;
   Filter filter;
   CalendarKeys calendar;
+  Weights weights;
 
   ColumnSources(const ColumnsInput& input, const io::ReadTeam& team);
   std::vector<Input> by() { return {keys.begin(), keys.end()}; }
@@ -59,6 +66,12 @@ inline constexpr Option by_option{
     "dayofyear, dayofweek, date, season or season_year of times"};
 inline constexpr Option where_option{
     "where", "'NAME OP VALUE'", "only what passes; OP is one of < <= > >= == !=. Repeat it for 'and'", true};
+inline constexpr Option time_option{"time", "A:B",
+                                    "only the steps from the start of A to the end of B, such as 1981:2010"};
+inline constexpr Option across_option{"across", "files",
+                                      "stack a pattern's files along a new axis, as an ensemble"};
+inline constexpr Option weights_option{"weights", "SEL|coslat",
+                                       "named as for --by, or the cosine of the latitude"};
 inline constexpr Option date_format_option{"date-format", "FORMAT",
                                            "of times in text, as strptime has it, such as '%d/%m/%Y %H:%M'"};
 

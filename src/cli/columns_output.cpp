@@ -9,9 +9,9 @@ void ColumnsOutput::open(const std::vector<Dataset>& datasets) {
   open_ = datasets;
   if (are_keys) return keys_.set_groups(datasets.front().shape.front());
   io::FileLayout layout = layout_of(datasets);
-  std::map<size_t, io::TextDictionary> texts;
-  if (!input_.keys.empty()) texts = keys_.add_to(layout, invocation_.world());
-  keys_.write(results_.emplace(team_, output(), std::move(layout), std::move(texts)));
+  std::map<size_t, io::TextDictionary> all_texts = texts();
+  if (!input_.keys.empty()) all_texts.merge(keys_.add_to(layout, invocation_.world()));
+  keys_.write(results_.emplace(team_, output(), std::move(layout), std::move(all_texts)));
 }
 
 void ColumnsOutput::write(const std::string& dataset, Indices start, Indices count, const void* values) {

@@ -32,6 +32,8 @@ class ColumnsOutput : public Sink {
  private:
   /// Its large datasets are these, in their order. May refuse.
   virtual io::FileLayout layout_of(const std::vector<Dataset>& datasets) const = 0;
+  /// Of those that hold codes, by their places.
+  virtual std::map<size_t, io::TextDictionary> texts() const { return {}; }
   virtual io::CsvTable table() const = 0;
 
   Invocation& invocation_;

@@ -26,6 +26,7 @@ Command apsp_command();
 Command bench_command();
 Command convert_command();
 Command doctor_command();
+Command exceed_command();
 Command generate_command();
 Command group_command();
 Command inspect_command();

@@ -4,6 +4,7 @@
 
 #include "src/cli/common_options.hpp"
 #include "src/cli/console.hpp"
+#include "src/io/coordinates/periods.hpp"
 #include "src/io/sources/source_kind.hpp"
 #include "src/io/text/numbers.hpp"
 
@@ -35,9 +36,20 @@ Range RowChoice::within(const Array::Description& array) const {
   return rows;
 }
 
+std::optional<Period> read_period(const Arguments& arguments, const std::string& option) {
+  const std::optional<std::string> text = arguments.text(option);
+  const std::optional<Period> period = text ? io::parse_period(*text) : std::nullopt;
+  if (text && !period)
+    throw arguments.unsuitable(
+        option,
+        "A:B from the earlier to the later, each a year, month or day, such as 1981:2010 or 2003-06-01:");
+  return period;
+}
+
 std::vector<io::KeyArray> open_named(const Invocation& invocation, const std::string& option,
-                                     const io::Source& input, const OpenKeys& open) {
-  const std::string text = invocation.arguments().text(option).value_or("");
+                                     const io::Source& input, const OpenKeys& open,
+                                     const std::string& otherwise) {
+  const std::string text = invocation.arguments().text(option).value_or(otherwise);
   const io::Source own = input.selecting(io::split_list(text));
   if (own.selection.empty())
     throw invocation.arguments().unsuitable(option, "a list of columns or datasets, or a file");
@@ -61,26 +73,32 @@ std::vector<io::KeyArray> open_named(const Invocation& invocation, const std::st
 }
 
 std::vector<io::KeyArray> open_named(const Invocation& invocation, const std::string& option,
-                                     const io::Source& input, io::ReadOptions& options) {
-  return open_named(invocation, option, input, [&](const io::Source& source, bool is_own) {
-    io::ReadOptions for_keys = options;
-    for_keys.ignore.clear();
-    // Names that are given for other columns tell of a header here too.
-    for_keys.claimed.insert(for_keys.claimed.end(), input.selection.begin(), input.selection.end());
-    for_keys.claimed.insert(for_keys.claimed.end(), options.ignore.begin(), options.ignore.end());
-    if (!is_own) for_keys.claimed.clear();
-    if (!is_own) for_keys.tests.clear();
-    if (!is_own) for_keys.of_keys = io::Holding::all_rows;  // Its ranks' rows are not those of the values.
-    std::vector<io::KeyArray> keys = io::open_keys(source, for_keys, invocation.logger(), is_own);
-    for (const std::string& item : is_own ? source.selection : std::vector<std::string>()) {
-      const auto is_its_part = [&](const io::KeyArray& key) {
-        return key.part && key.array->description().name == item;
-      };
-      options.claimed.push_back(std::ranges::any_of(keys, is_its_part) ? item.substr(0, item.rfind('.'))
-                                                                       : item);
-    }
-    return keys;
-  });
+                                     const io::Source& input, io::ReadOptions& options,
+                                     const std::string& otherwise) {
+  return open_named(
+      invocation, option, input,
+      [&](const io::Source& source, bool is_own) {
+        io::ReadOptions for_keys = options;
+        for_keys.ignore.clear();
+        // Names that are given for other columns tell of a header here too.
+        for_keys.claimed.insert(for_keys.claimed.end(), input.selection.begin(), input.selection.end());
+        for_keys.claimed.insert(for_keys.claimed.end(), options.ignore.begin(), options.ignore.end());
+        if (!is_own) for_keys.claimed.clear();
+        if (!is_own) for_keys.tests.clear();
+        if (!is_own && !source.is_pattern()) for_keys.stacks_files = false;
+        if (!is_own)
+          for_keys.of_keys = io::Holding::all_rows;  // Its ranks' rows are not those of the values.
+        std::vector<io::KeyArray> keys = io::open_keys(source, for_keys, invocation.logger(), is_own);
+        for (const std::string& item : is_own ? source.selection : std::vector<std::string>()) {
+          const auto is_its_part = [&](const io::KeyArray& key) {
+            return key.part && key.array->description().name == item;
+          };
+          options.claimed.push_back(std::ranges::any_of(keys, is_its_part) ? item.substr(0, item.rfind('.'))
+                                                                           : item);
+        }
+        return keys;
+      },
+      otherwise);
 }
 
 OptionGroup options_for_arrays() {

@@ -45,8 +45,10 @@ std::map<size_t, io::TextDictionary> Keys::add_to(io::FileLayout& layout, World&
   for (const Column& column : columns_) {
     if (column.dataset.find(' ') == std::string::npos) coordinates.push_back(column.dataset);
   }
-  for (io::LargeDataset& large : layout.large)
-    large.attributes["coordinates"] = fmt::format("{}", fmt::join(coordinates, " "));
+  for (io::LargeDataset& large : layout.large) {
+    if (std::ranges::count(large.dimensions, std::pair(dimension(), total_)) > 0)
+      large.attributes["coordinates"] = fmt::format("{}", fmt::join(coordinates, " "));
+  }
   std::map<size_t, io::TextDictionary> texts;
   for (size_t part = 0; part < parts_.size(); ++part) {
     Column& column = columns_[part];

@@ -28,6 +28,23 @@ Span<const uint64_t> ComputedArray::Workspace::load(const std::vector<uint64_t>&
   return place;
 }
 
+const std::byte* ComputedArray::Workspace::spread(Array& operand, const Box& box, int64_t row_axis) {
+  const Description& own = operand.description();
+  const bool has_all_axes = own.shape.size() == box.size();
+  Box stored = box;
+  for (int64_t axis = 0; axis < std::ssize(box); ++axis) {
+    if (has_all_axes ? own.shape[axis] == 1 : axis != row_axis) stored[axis] = {0, 1};
+  }
+  const std::byte* const elements = load(operand, has_all_axes ? stored : Box{box[row_axis]});
+  if (volume(stored) == volume(box)) return elements;
+  Shape strides = strides_of(shape_of(stored));
+  for (size_t axis = 0; axis < box.size(); ++axis) strides[axis] *= stored[axis].size() > 1 ? 1 : 0;
+  std::byte* const repeated = take<std::byte>(volume(box) * own.type.bytes).address();
+  copy_strided(stream_, {repeated, strides_of(shape_of(box))}, {elements, strides}, shape_of(box),
+               own.type.bytes);
+  return repeated;
+}
+
 std::vector<Box> ComputedArray::pieces_of(const Box& box, int64_t cells) const {
   const Shape& chunk_shape = description().chunk_shape;
   return split(box, std::max(cells, cells_in_a_layer_of_chunks(box, chunk_shape)), chunk_shape);

@@ -27,6 +27,9 @@ class ComputedArray : public Array {
     }
     const std::byte* load(Array& operand, const Box& box);
     Span<const uint64_t> load(const std::vector<uint64_t>& list);
+    /// An element for each cell of `box`. The operand has the shape [rows], or all axes, of which some may
+    /// have just one index. Unless that is the result's shape, it takes two allocations.
+    const std::byte* spread(Array& operand, const Box& box, int64_t row_axis);
 
    private:
     Stream& stream_;

@@ -59,6 +59,12 @@ Columns AxisLayout::in_memory(std::byte* address, const KeyFormat& format, const
   return {address, format, volume(slab) / inner, row_count, inner};
 }
 
+std::vector<Box> SlabPlan::boxes(const AxisLayout& array) const {
+  std::vector<Box> all(slabs.size());
+  std::ranges::transform(slabs, all.begin(), [&](const Box& slab) { return array.box(slab, rows); });
+  return all;
+}
+
 std::string SlabPlan::describe(const AxisLayout& array) const {
   const std::string size =
       fmt::format("{} of {}", counted(array.columns(), "column"), counted(array.rows(), "row"));

@@ -49,6 +49,8 @@ struct SlabPlan {
   std::vector<Range> batches;  ///< Of `rows`: those in memory at one time.
   int64_t spare_bytes = 0;     ///< Of a rank's memory, beside what the slabs need.
 
+  /// Those of the array that this rank reads.
+  std::vector<Box> boxes(const AxisLayout& array) const;
   std::string describe(const AxisLayout& array) const;
 };
 

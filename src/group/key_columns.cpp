@@ -21,8 +21,11 @@ double group_core_seconds(const KeyedInput& input, const GroupOptions& options) 
   const bool needs_members =
       !options.percents.empty() || std::ranges::count(options.stats, Statistic::distinct) > 0;
   const Tracking tracking = tracking_for(options);
-  const double per_value =
-      4e-9 + (tracking.sums ? 6e-9 : 0) + (tracking.squares ? 1e-8 : 0) + (needs_members ? 3e-8 : 0);
+  const double per_value = 4e-9 + (tracking.sums ? 6e-9 : 0) + (tracking.squares ? 1e-8 : 0) +
+                           (needs_members ? 3e-8 : 0) +
+                           (!options.weights ? 0
+                            : needs_members  ? 5e-8
+                                             : 1.5e-8);
   // The more keys, the less likely are their combinations to fit the caches.
   const auto keys = static_cast<double>(input.keys.size());
   const double per_row = keys > 1 ? 1e-8 * keys * keys : 0;

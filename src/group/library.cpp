@@ -6,8 +6,10 @@
 #include "kernels/primitives/missing.hpp"
 #include "src/core/library/filter.hpp"
 #include "src/core/library/result_writer.hpp"
+#include "src/core/library/weights.hpp"
 #include "src/group/group_by.hpp"
 #include "src/group/percentiles.hpp"
+#include "src/group/weighted_sums.hpp"
 
 namespace rankwise {
 namespace {
@@ -50,12 +52,13 @@ void select_rows(Session& session, KeyedInput& input, const Filter& filter, cons
 }
 
 /// Collective. Returns the shape [group][columns].
-Shape write_keys(const KeyedInput& input, const group::GroupKeys& groups, ResultWriter& results) {
+Shape write_keys(const KeyedInput& input, const Shape& columns, const group::GroupKeys& groups,
+                 ResultWriter& results) {
   std::vector<ResultWriter::Dataset> datasets;
   for (const InputArray& key : input.keys)
     datasets.push_back({fmt::format("key_{}", datasets.size()), key.description().type, {groups.total}});
   groups.write(results.open(datasets));
-  return with_axis(shape_of(input.values.columns()), 0, groups.total);
+  return with_axis(columns, 0, groups.total);
 }
 
 /// Collective.
@@ -84,10 +87,11 @@ std::vector<ResultWriter::Dataset> datasets_of(const GroupOptions& options, cons
                                                const Shape& cells) {
   std::vector<ResultWriter::Dataset> datasets;
   for (const Statistic statistic : options.stats) {
-    datasets.push_back({name_of(statistic), group::result_type(statistic, values.type), cells});
+    const ElementType type = options.weights && statistic == Statistic::sum ? type_of<double> : values.type;
+    datasets.push_back({name_of(statistic), group::result_type(statistic, type), cells});
     if (statistic == Statistic::min || statistic == Statistic::max)
       datasets.back().missing = missing_of(values.type, values.marker);
-    if (statistic == Statistic::sum && values.type.is_integer() && options.min_count > 0)
+    if (statistic == Statistic::sum && type.is_integer() && options.min_count > 0)
       datasets.back().missing = missing_value<int64_t>();
   }
   if (!options.percents.empty())
@@ -95,13 +99,15 @@ std::vector<ResultWriter::Dataset> datasets_of(const GroupOptions& options, cons
   return datasets;
 }
 
-/// One call of `group_by`. Statistics that a table accumulates come first, and then those that need all
-/// values of a group together.
+/// One call of `group_by`. It goes over the input once for each kind of statistic: those that a table
+/// accumulates, weighted sums, and those that need all values of a group together.
 class GroupCall {
  public:
   GroupCall(Session& session, const Input& values, const std::vector<Input>& by, const GroupOptions& options)
       : session_(session), values_(values), by_(by), options_(options), accumulated_(options) {
     std::erase(accumulated_.stats, Statistic::distinct);
+    if (!has_weighted_sums()) return;
+    for (const Statistic statistic : group::weighted_statistics) std::erase(accumulated_.stats, statistic);
   }
 
   GroupResult run(Sink* sink) {
@@ -109,11 +115,19 @@ class GroupCall {
     KeyedInput input = open();
     session_.announce_plan(group::describe_plan(session_.context(), input.values.description(), options_));
     results_.emplace(session_, sink, input.values.location);
-    if (!accumulated_.stats.empty()) accumulate(input);
-    if (needs_members()) {
-      if (all_) input = open();  // Ranks may have passed its rows on.
-      collect(input);
-    }
+    // Ranks may have passed its rows on.
+    const auto afresh = [&]() -> KeyedInput& { return all_ ? input = open() : input; };
+    const bool has_distinct = place_of(Statistic::distinct) >= 0;
+    const std::vector<double> plain_percents = options_.weights ? std::vector<double>() : options_.percents;
+    if (!accumulated_.stats.empty()) accumulate(afresh());
+    if (has_weighted_sums()) add_weighted(afresh(), *options_.weights);
+    if (has_distinct || !plain_percents.empty()) collect(afresh(), {plain_percents}, has_distinct);
+    if (plain_percents.size() < options_.percents.size())
+      collect(afresh(),
+              {.percents = options_.percents,
+               .method = PercentileMethod::inverted_cdf,
+               .weights = options_.weights},
+              false);
     GroupResult result{take_keys(by_.size(), *results_), {}, {}, rows_without_key_};
     for (const Statistic statistic : options_.stats)
       result.stats[statistic] = results_->take(name_of(statistic));
@@ -126,18 +140,22 @@ class GroupCall {
     const auto found = std::ranges::find(options_.stats, statistic);
     return found == options_.stats.end() ? -1 : found - options_.stats.begin();
   }
-  bool needs_members() const { return !options_.percents.empty() || place_of(Statistic::distinct) >= 0; }
+  bool has_weighted_sums() const {
+    return options_.weights && (place_of(Statistic::sum) >= 0 || place_of(Statistic::mean) >= 0);
+  }
 
   void check() const {
     if (options_.stats.empty() && options_.percents.empty())
       throw wrong_usage("no statistic is asked for") | Remedy{"stats", "name one in {}"};
     if (!options_.percents.empty()) percentile::check({options_.percents});
+    if (options_.weights && (place_of(Statistic::var) >= 0 || place_of(Statistic::std) >= 0))
+      throw wrong_usage("var and std take no weights") | Remedy{"weights", "ask for them without {}"};
     if (options_.ddof < 0)
       throw wrong_usage("a variance cannot gain degrees of freedom") | Remedy{"ddof", "raise {}"};
     if (options_.min_count < 0) throw wrong_usage("no count is negative") | Remedy{"min-count", "raise {}"};
   }
 
-  KeyedInput open() const {
+  KeyedInput open() {
     KeyedInput input = open_keyed(session_, values_, by_);
     input.values.unpack();
     session_.start(group::group_core_seconds(input, options_));
@@ -145,38 +163,53 @@ class GroupCall {
     const bool has_extremes = place_of(Statistic::min) >= 0 || place_of(Statistic::max) >= 0;
     if (options_.min_count > 1 && has_extremes && !input.values.description().key_format().can_be_missing())
       mask_values(session_, input.values, {});
+    unweighted_ = input.values.description();
     return input;
   }
 
   /// Collective. Opens all datasets the first time, and returns the way into those at `places`.
   BoxSink open_results(const KeyedInput& input, const group::GroupKeys& groups,
                        const std::vector<int64_t>& places) {
-    const Shape columns = shape_of(input.values.columns());
+    const Shape columns = without_axis(unweighted_.shape, unweighted_.row_axis);
     if (!all_) {
       rows_without_key_ = groups.rows_without_key;
       input.tell_of_dropped_rows(session_.context().logger, rows_without_key_);
-      const Shape cells = by_.empty() ? columns : write_keys(input, groups, *results_);
-      all_ = results_->open(datasets_of(options_, input.values.description(), cells));
+      const Shape cells = by_.empty() ? columns : write_keys(input, columns, groups, *results_);
+      all_ = results_->open(datasets_of(options_, unweighted_, cells));
     }
     return relayed(*all_, places, !by_.empty(), std::ssize(columns));
   }
 
-  void accumulate(KeyedInput& input) {
-    std::vector<int64_t> places(accumulated_.stats.size());
-    std::ranges::transform(accumulated_.stats, places.begin(),
-                           [&](Statistic each) { return place_of(each); });
+  std::vector<int64_t> places_of(std::span<const Statistic> stats) const {
+    std::vector<int64_t> places(stats.size());
+    std::ranges::transform(stats, places.begin(), [&](Statistic each) { return place_of(each); });
+    return places;
+  }
+
+  void add_weighted(KeyedInput& input, const Input& weights) {
+    weigh(session_, input.values, open_weights(session_, weights, input.values));
     group::GroupSink into;
     into.take_keys = [&](const group::GroupKeys& groups) {
-      into.statistics = open_results(input, groups, places);
+      into.statistics =
+          group::dividing_pairs(open_results(input, groups, places_of(group::weighted_statistics)));
+    };
+    group::group_by(session_, input,
+                    {.stats = {Statistic::count, Statistic::sum}, .min_count = options_.min_count}, into);
+  }
+
+  void accumulate(KeyedInput& input) {
+    group::GroupSink into;
+    into.take_keys = [&](const group::GroupKeys& groups) {
+      into.statistics = open_results(input, groups, places_of(accumulated_.stats));
     };
     group::group_by(session_, input, accumulated_, into);
   }
 
-  void collect(KeyedInput& input) {
+  void collect(KeyedInput& input, const PercentileOptions& percentiles, bool counts_distinct) {
     const std::vector<int64_t> places{std::ssize(options_.stats), -1, place_of(Statistic::distinct)};
     BoxSink into;
     group::percentiles_of_groups(
-        session_, input, {{options_.percents}, options_.min_count, place_of(Statistic::distinct) >= 0},
+        session_, input, {percentiles, options_.min_count, counts_distinct},
         [&](const group::GroupKeys& groups) { into = open_results(input, groups, places); }, into);
   }
 
@@ -185,6 +218,7 @@ class GroupCall {
   const std::vector<Input>& by_;
   const GroupOptions& options_;
   GroupOptions accumulated_;
+  Array::Description unweighted_;
   std::optional<ResultWriter> results_;
   std::optional<BoxSink> all_;
   int64_t rows_without_key_ = 0;
@@ -203,8 +237,9 @@ GroupResult group_by(Context& context, const Input& values, const std::vector<In
     once_each.stats.push_back(statistic);
     request += fmt::format(", {}", name_of(statistic));
   }
-  request += fmt::format(", percents [{}], ddof {}, min_count {}", fmt::join(options.percents, " "),
-                         options.ddof, options.min_count);
+  request +=
+      fmt::format(", percents [{}], ddof {}, min_count {}, weights {}", fmt::join(options.percents, " "),
+                  options.ddof, options.min_count, options.weights.has_value());
   return session.call(request, [&] { return GroupCall(session, values, by, once_each).run(sink); });
 }
 
@@ -217,8 +252,8 @@ PercentileResult percentiles(Context& context, const Input& values, const std::v
     percentile::check(options);
     if (by.empty()) throw wrong_usage("groups need at least one key in `by`");
     KeyedInput input = open_keyed(session, values, by);
-    const JobContext job =
-        session.start(group::group_core_seconds(input, {.stats = {}, .percents = options.percents}));
+    const JobContext job = session.start(group::group_core_seconds(
+        input, {.stats = {}, .percents = options.percents, .weights = options.weights}));
     select_rows(session, input, options.filter, options.calendar);
     session.announce_plan(fmt::format("ranks take whole groups, each within the {} on a rank\n",
                                       readable_bytes(job.device.memory_limit())));
@@ -228,7 +263,8 @@ PercentileResult percentiles(Context& context, const Input& values, const std::v
     BoxSink into;
     const auto open_results = [&](const group::GroupKeys& groups) {
       input.tell_of_dropped_rows(job.logger, rows_without_key = groups.rows_without_key);
-      into = results.open(percentile::datasets_of(options, write_keys(input, groups, results)));
+      into = results.open(percentile::datasets_of(
+          options, write_keys(input, shape_of(input.values.columns()), groups, results)));
     };
     group::percentiles_of_groups(session, input, {options}, open_results, into);
     return PercentileResult{results.take("percentiles"), results.take("count"), take_keys(by.size(), results),

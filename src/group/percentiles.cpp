@@ -6,6 +6,8 @@
 
 #include "comm/partition.hpp"
 #include "kernels/group/members.hpp"
+#include "src/core/library/weights.hpp"
+#include "src/core/selection/weighted.hpp"
 #include "src/group/spilled_groups.hpp"
 
 namespace rankwise::group {
@@ -151,10 +153,34 @@ std::vector<Tile> plan_tiles(const JobContext& context, const AxisLayout& along,
   return tiles;
 }
 
+/// Collective.
+void announce(const World& world, const KeyColumns& columns, const KeyCounts& found,
+              const KeySink& take_keys) {
+  const int64_t groups = std::ssize(found.keys);
+  const Range own = Partition(groups, world.size()).share(world.rank());
+  take_keys({groups, found.rows_without_key, [&](const BoxSink& to) {
+               columns.write(to, own, std::span(found.keys).subspan(own.begin, own.size()));
+             }});
+}
+
+void by_weights(Session& session, KeyedInput& keyed, const Input& given, const MemberOptions& options,
+                const KeySink& take_keys, const BoxSink& sink) {
+  const JobContext context = session.context();
+  const ArrayPointer weights = open_weights(session, given, keyed.values);
+  const KeyColumns columns(context, keyed);
+  const KeyCounts found = count_keys(context, columns.array());
+  announce(context.world, columns, found, take_keys);
+  percentile::weighted_percentiles(session, keyed.values, *weights,
+                                   {&columns.array(), found.keys, found.rows}, options.percentiles,
+                                   options.min_count, sink);
+}
+
 }  // namespace
 
 void percentiles_of_groups(Session& session, KeyedInput& keyed, const MemberOptions& options,
                            const KeySink& take_keys, const BoxSink& sink) {
+  if (const Weights& weights = options.percentiles.weights)
+    return by_weights(session, keyed, *weights, options, take_keys, sink);
   const JobContext context = session.context();
   InputArray& input = keyed.values;
   const Range all_rows{0, input.rows()};
@@ -172,12 +198,7 @@ void percentiles_of_groups(Session& session, KeyedInput& keyed, const MemberOpti
   input.gather(session, boxes, context.device.memory_left() / 16);
   Array& values = *input.array;
 
-  const int64_t groups = std::ssize(key_counts.keys);
-  const Range own = Partition(groups, context.world.size()).share(context.world.rank());
-  const auto write_keys = [&](const BoxSink& to) {
-    key_columns.write(to, own, std::span(key_counts.keys).subspan(own.begin, own.size()));
-  };
-  take_keys({groups, key_counts.rows_without_key, write_keys});
+  announce(context.world, key_columns, key_counts, take_keys);
 
   const Packing packing = values.description().packing.value_or(Packing{});
   percentile::PercentileWriter writer(context, values, along, options.percentiles, options.min_count, sink);

@@ -12,11 +12,11 @@ inline constexpr size_t distinct_dataset = 2;
 struct MemberOptions {
   PercentileOptions percentiles;  ///< Perhaps of no percents.
   int64_t min_count = 0;
-  bool counts_distinct = false;
+  bool counts_distinct = false;  ///< Not with weights.
 };
 
-/// Collective. A rank is brought all keys, and all rows of its columns. Refuses a group of which one column
-/// does not fit a rank.
+/// Collective. Without weights, a rank is brought all keys, and all rows of its columns. Refuses a group of
+/// which one column does not fit a rank.
 void percentiles_of_groups(Session& session, KeyedInput& keyed, const MemberOptions& options,
                            const KeySink& take_keys, const BoxSink& sink);
 

@@ -4,20 +4,12 @@
 #include "src/core/computed_array.hpp"
 #include "src/core/library/filter.hpp"
 #include "src/core/library/result_writer.hpp"
+#include "src/core/library/weights.hpp"
+#include "src/core/selection/weighted.hpp"
 #include "src/percentile/percentiles.hpp"
 #include "src/percentile/sorting.hpp"
 
 namespace rankwise {
-namespace {
-
-std::vector<Box> boxes_read_by(const SlabPlan& plan, const AxisLayout& along) {
-  std::vector<Box> boxes(plan.slabs.size());
-  std::ranges::transform(plan.slabs, boxes.begin(),
-                         [&](const Box& slab) { return along.box(slab, plan.rows); });
-  return boxes;
-}
-
-}  // namespace
 
 PercentileResult percentiles(Context& context, const Input& values, const PercentileOptions& options,
                              Sink* sink) {
@@ -26,30 +18,44 @@ PercentileResult percentiles(Context& context, const Input& values, const Percen
     percentile::check(options);
     InputArray input = InputArray::of_rows(session, values, "values");
     input.require_rows();
-    const JobContext job = session.start(percentile::percentile_core_seconds(input.cells()));
+    const JobContext job =
+        session.start(percentile::percentile_core_seconds(input.cells(), options.weights.has_value()));
     std::optional<InputArray> passing;
     if (!options.filter.where.empty()) passing = passing_rows(session, input, options.filter.where);
     mask_filtered(session, input, options.filter);
     const AxisLayout layout = AxisLayout::of(*input.array);
     const bool are_rows_in_place = input.array->find_on_device(input.box_of(input.own_rows)) != nullptr;
-    const SlabPlan plan = percentile::plan_percentiles(job, layout, input.description().type.bytes,
-                                                       std::ssize(options.percents), are_rows_in_place);
-    session.announce_plan(plan.describe(layout));
+    const SlabPlan plan = options.weights
+                              ? SlabPlan()
+                              : percentile::plan_percentiles(job, layout, input.description().type.bytes,
+                                                             std::ssize(options.percents), are_rows_in_place);
+    session.announce_plan(options.weights ? percentile::weighted_plan : plan.describe(layout));
 
     const int64_t left_out = passing ? find_extent(job, *passing->array).missing : 0;
+    ResultWriter results(session, sink, input.location);
+    const auto open_results = [&] {
+      return results.open(percentile::datasets_of(options, layout.other_axes()));
+    };
+    const auto take_results = [&] {
+      return PercentileResult{results.take("percentiles"), results.take("count"), {}, left_out};
+    };
+    if (options.weights) {
+      const ArrayPointer weights = open_weights(session, *options.weights, input);
+      percentile::weighted_percentiles(session, input, *weights, {.rows = {layout.rows() - left_out}},
+                                       options, 0, open_results());
+      return take_results();
+    }
 
     // A lone slab is read where it is dealt, and so takes no more memory there.
-    const std::vector<Box> boxes = boxes_read_by(plan, layout);
+    const std::vector<Box> boxes = plan.boxes(layout);
     const bool has_lone_slab = boxes.size() == 1 && plan.batches.size() == 1;
     if (!plan.is_spread || !input.description().is_confined)
       input.gather(
           session, boxes,
           has_lone_slab ? volume(boxes.front()) * input.description().type.bytes : plan.spare_bytes / 2);
-    ResultWriter results(session, sink, input.location);
     percentile::percentiles_of_array(job, *input.array, AxisLayout::of(*input.array), plan, options,
-                                     layout.rows() - left_out,
-                                     results.open(percentile::datasets_of(options, layout.other_axes())));
-    return PercentileResult{results.take("percentiles"), results.take("count"), {}, left_out};
+                                     layout.rows() - left_out, open_results());
+    return take_results();
   });
 }
 
@@ -77,7 +83,7 @@ SortResult sort(Context& context, const Input& values, const SortOptions& option
     ResultWriter results(session, sink, input.location);
     const BoxSink into = results.open(datasets);
     if (input.rows() > 0) {
-      input.gather(session, boxes_read_by(plan, layout), plan.spare_bytes / 2);
+      input.gather(session, plan.boxes(layout), plan.spare_bytes / 2);
       percentile::sort_array(job, *input.array, layout, plan, options, into);
       input.array.reset();
     }

@@ -9,6 +9,8 @@ std::optional<Input> as_input(const std::optional<View>& view) {
   return view ? std::optional<Input>(*view) : std::nullopt;
 }
 
+Weights first_of(const std::vector<View>& views) { return views.empty() ? Weights() : views.front(); }
+
 template <class Kind, size_t count>
 void bind_names(nb::module_& module, const char* kind, const std::array<const char*, count>& names) {
   nb::enum_<Kind> choices(module, kind);
@@ -20,6 +22,13 @@ void bind_selection(nb::module_& module) {
   bind_names<Comparison>(module, "Comparison", comparison_names);
   bind_names<CalendarPart>(module, "CalendarPart", calendar_part_names);
   module.attr("seasons") = std::vector<std::string>(season_names.begin(), season_names.end());
+  nb::enum_<Calendar>(module, "Calendar")
+      .value("standard", Calendar::standard)
+      .value("proleptic_gregorian", Calendar::proleptic_gregorian)
+      .value("julian", Calendar::julian)
+      .value("noleap", Calendar::noleap)
+      .value("all_leap", Calendar::all_leap)
+      .value("360_day", Calendar::days_360);
   nb::class_<CalendarKey>(module, "CalendarKey").def(nb::init<CalendarPart, int64_t>());
   nb::class_<Filter>(module, "Filter")
       .def(nb::init<>())
@@ -57,11 +66,13 @@ void bind_columns(nb::module_& module) {
       .def_ro("percentiles", &PercentileResult::percentiles)
       .def_ro("count", &PercentileResult::count)
       .def_ro("keys", &PercentileResult::keys, nb::rv_policy::copy)
-      .def_ro("rows_without_key", &PercentileResult::rows_without_key);
+      .def_ro("rows_without_key", &PercentileResult::rows_without_key)
+      .def_ro("repeated_rows", &PercentileResult::repeated_rows);
   module.def("percentiles", [](PythonSession& session, const View& values, const std::vector<View>& by,
                                std::vector<double> percents, Method method, Nan nan, Filter filter,
-                               CalendarKeys calendar) {
-    const PercentileOptions options{std::move(percents), method, nan, std::move(filter), std::move(calendar)};
+                               CalendarKeys calendar, const std::vector<View>& weights) {
+    const PercentileOptions options{std::move(percents), method,           nan, std::move(filter),
+                                    std::move(calendar), first_of(weights)};
     return session.call([&](Context& context) {
       return by.empty() ? percentiles(context, values, options)
                         : percentiles(context, values, {by.begin(), by.end()}, options);
@@ -77,13 +88,45 @@ void bind_columns(nb::module_& module) {
 
   module.def("group_by", [](PythonSession& session, const View& values, const std::vector<View>& by,
                             std::vector<Statistic> stats, std::vector<double> percents, int64_t ddof,
-                            int64_t min_count, Filter filter, CalendarKeys calendar) {
-    const GroupOptions options{std::move(stats), std::move(percents), ddof,
-                               min_count,        std::move(filter),   std::move(calendar)};
+                            int64_t min_count, Filter filter, CalendarKeys calendar,
+                            const std::vector<View>& weights) {
+    const GroupOptions options{std::move(stats),    std::move(percents), ddof, min_count, std::move(filter),
+                               std::move(calendar), first_of(weights)};
     const GroupResult found = session.call([&](Context& context) {
       return group_by(context, values, {by.begin(), by.end()}, options);
     });
     return nb::make_tuple(found.keys, found.stats, found.percentiles);
+  });
+}
+
+void bind_climate(nb::module_& module) {
+  nb::class_<RowTimes>(module, "RowTimes")
+      .def("__init__", [](RowTimes* self, const View& ticks, int64_t ticks_per_day, Calendar calendar) {
+        new (self) RowTimes{ticks, ticks_per_day, calendar};
+      });
+  module.def("percentiles_by_day",
+             [](PythonSession& session, const View& values, const RowTimes& times, int64_t window,
+                std::vector<double> percents, PercentileMethod method, Nan nan, Filter filter) {
+               const PercentileOptions options{std::move(percents), method, nan, std::move(filter)};
+               return session.call([&](Context& context) {
+                 return percentiles_by_day(context, values, times, window, options);
+               });
+             });
+  // A date is its year, month and day, or empty.
+  using Fields = std::vector<int64_t>;
+  module.def("exceed", [](PythonSession& session, const View& values, const RowTimes& times, double percent,
+                          const Fields& first, const Fields& last, int64_t window, PercentileMethod method,
+                          bool below, int64_t min_run, bool bootstrap, std::vector<CalendarPart> by,
+                          Filter filter) {
+    const auto date = [](const Fields& fields) {
+      return fields.empty() ? std::nullopt : std::optional(Date{fields.at(0), fields.at(1), fields.at(2)});
+    };
+    const ExceedOptions options{
+        percent,       {date(first), date(last)}, window, method, below, min_run, bootstrap,
+        std::move(by), std::move(filter)};
+    const ExceedResult found =
+        session.call([&](Context& context) { return exceed(context, values, times, options); });
+    return nb::make_tuple(found.keys, found.days, found.count, found.threshold);
   });
 }
 
@@ -211,6 +254,7 @@ void bind_trees(nb::module_& module) {
 void bind_jobs(nb::module_& module) {
   bind_selection(module);
   bind_columns(module);
+  bind_climate(module);
   bind_neighbors(module);
   bind_paths(module);
   bind_trees(module);

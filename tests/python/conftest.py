@@ -44,6 +44,26 @@ def command(*words, output="out.csv"):
     return found, json.loads(Path("report.json").read_text())["result"]
 
 
+def run(*words, ranks=1):
+    launcher = ["mpirun", "--oversubscribe", "--bind-to", "none", "-n", str(ranks)] if ranks > 1 else []
+    return subprocess.run(
+        [*launcher, COMMAND, *map(str, words)], env=ENVIRONMENT, capture_output=True, text=True, timeout=120
+    )
+
+
+def lines(*words, ranks=1):
+    done = run(*words, ranks=ranks)
+    assert done.returncode == 0, done.stderr
+    return done.stdout.splitlines()
+
+
+def refusal(*words, ranks=1):
+    done = run(*words, ranks=ranks)
+    (error,) = (line for line in done.stderr.splitlines() if line.startswith("rankwise: error:"))
+    assert done.returncode == 3, error
+    return error
+
+
 def run_script(body, ranks=1):
     """What each rank has left in `answer`."""
     start = "import pickle, numpy as np, rankwise as rw\nrank = 0\n"

@@ -2,7 +2,6 @@
 
 import datetime
 import io
-import subprocess
 from decimal import Decimal
 from pathlib import Path
 
@@ -12,27 +11,7 @@ import pyarrow as pa
 import pyarrow.feather
 import pyarrow.parquet as pq
 import pytest
-from conftest import COMMAND, ENVIRONMENT, ROOT
-
-
-def run(*words, ranks=1):
-    launcher = ["mpirun", "--oversubscribe", "--bind-to", "none", "-n", str(ranks)] if ranks > 1 else []
-    return subprocess.run(
-        [*launcher, COMMAND, *map(str, words)], env=ENVIRONMENT, capture_output=True, text=True, timeout=120
-    )
-
-
-def lines(*words, ranks=1):
-    done = run(*words, ranks=ranks)
-    assert done.returncode == 0, done.stderr
-    return done.stdout.splitlines()
-
-
-def refusal(*words, ranks=1):
-    done = run(*words, ranks=ranks)
-    (error,) = (line for line in done.stderr.splitlines() if line.startswith("rankwise: error:"))
-    assert done.returncode == 3, error
-    return error
+from conftest import ROOT, lines, refusal, run
 
 
 def saved(columns, path="in.parquet", **options):

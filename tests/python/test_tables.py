@@ -35,7 +35,7 @@ def test_without_keys_and_with_booleans(rides):
     assert rw.group(rides.fare, stats="var", where="fare>1").var == pytest.approx(
         rides.fare[rides.fare > 1].var()
     )
-    assert rw.group(rides, stats="distinct", where="zone==a").distinct.tolist() == [len(kept)]
+    assert rw.group(rides, stats="distinct", where="zone==a").distinct.tolist() == [len(kept)] * 2
     assert rw.group(rides.zone, rides.fare > 99, stats="distinct").distinct.tolist() == [3]
     found = rw.group(
         np.int8([[1, -2], [3, -4]]), stats=["min", "sum"], where=np.array([[True, False]] * 2), min_count=1

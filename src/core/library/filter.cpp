@@ -1,7 +1,5 @@
 #include "src/core/library/filter.hpp"
 
-#include <fmt/ranges.h>
-
 #include "kernels/primitives/calendar.hpp"
 #include "kernels/primitives/filter.hpp"
 #include "kernels/primitives/missing.hpp"
@@ -83,25 +81,6 @@ class MaskedArray final : public ComputedArray {
     return {.bytes_per_cell = bytes, .allocations = 3 + 2 * std::ssize(tests_)};
   }
 
-  /// An element for each cell of `box`.
-  const std::byte* spread(Workspace& workspace, Array& tested, const Box& box) const {
-    const Array::Description& own = tested.description();
-    const bool has_all_axes = own.shape.size() == box.size();
-    const int64_t row_axis = description().row_axis;
-    Box stored = box;
-    for (int64_t axis = 0; axis < std::ssize(box); ++axis) {
-      if (has_all_axes ? own.shape[axis] == 1 : axis != row_axis) stored[axis] = {0, 1};
-    }
-    const std::byte* const elements = workspace.load(tested, has_all_axes ? stored : Box{box[row_axis]});
-    if (volume(stored) == volume(box)) return elements;
-    Shape strides = strides_of(shape_of(stored));
-    for (size_t axis = 0; axis < box.size(); ++axis) strides[axis] *= stored[axis].size() > 1 ? 1 : 0;
-    std::byte* const repeated = workspace.take<std::byte>(volume(box) * own.type.bytes).address();
-    copy_strided(workspace.stream(), {repeated, strides_of(shape_of(box))}, {elements, strides},
-                 shape_of(box), own.type.bytes);
-    return repeated;
-  }
-
   void compute(Workspace& workspace, const Box& box, std::byte* to) override {
     Stream& stream = workspace.stream();
     const Span<uint8_t> has_failed = workspace.take<uint8_t>(volume(box));
@@ -109,7 +88,8 @@ class MaskedArray final : public ComputedArray {
     stream.zero(has_failed.as<std::byte>());
     stream.zero(clash.as<std::byte>());
     for (const Test& test : tests_)
-      mark_failures(stream, spread(workspace, *test.array, box), test.keys, has_failed);
+      mark_failures(stream, workspace.spread(*test.array, box, description().row_axis), test.keys,
+                    has_failed);
     const KeyFormat given = values_->description().key_format();
     mask_failures(stream, workspace.load(*values_, box), given, has_failed, to, description().key_format(),
                   clash);
@@ -177,23 +157,13 @@ void replace_by(Session& session, InputArray& input, ArrayPointer computed) {
 std::vector<MaskedArray::Test> open_tests(Session& session, const InputArray& values,
                                           const std::vector<Condition>& conditions) {
   std::vector<MaskedArray::Test> tests;
-  const Array::Description& all = values.description();
   for (const Condition& condition : conditions) {
     InputArray tested =
         InputArray::of_rows(session, condition.values, fmt::format("condition {}", tests.size()));
     const Array::Description& own = tested.description();
     if (std::isnan(condition.value) || !(condition.last.value_or(condition.value) >= condition.value))
       throw wrong_usage("{}: it is compared with NaN, or with a range that is empty", own.label);
-    if (own.is_confined != all.is_confined)
-      throw wrong_usage("the values and their conditions are all views, or else all sources");
-    const auto fits = [](int64_t size, int64_t of_values) { return size == 1 || size == of_values; };
-    if (own.shape.size() == 1) {
-      tested.require_one_for_each_row_of(values);
-    } else if (!std::ranges::equal(own.shape, all.shape, fits) ||
-               (own.is_confined && own.shards != all.shards)) {
-      throw bad_input("{}: the shape is {}, which does not fit the values' {}", own.label,
-                      fmt::join(own.shape, " x "), fmt::join(all.shape, " x "));
-    }
+    tested.require_to_go_with(values);
     const KeyTest keys = key_test(own, condition);
     tests.push_back({std::move(tested.array), keys});
   }
@@ -241,13 +211,15 @@ void mask_filtered(Session& session, InputArray& values, const Filter& filter) {
   if (!all.empty()) mask_values(session, values, all);
 }
 
-void take_calendar_part(Session& session, InputArray& times, CalendarKey key) {
+void require_ticks(const Array::Description& times, int64_t ticks_per_day) {
   constexpr int64_t most_ticks = std::numeric_limits<int64_t>::max() / 24;
-  const Array::Description& given = times.description();
-  if (given.type != type_of<int64_t> || given.packing || key.ticks_per_day < 1 ||
-      key.ticks_per_day > most_ticks)
-    throw wrong_usage("{}: times are int64, and a day has from 1 to {} of their ticks", given.label,
+  if (times.type != type_of<int64_t> || times.packing || ticks_per_day < 1 || ticks_per_day > most_ticks)
+    throw wrong_usage("{}: times are int64, and a day has from 1 to {} of their ticks", times.label,
                       most_ticks);
+}
+
+void take_calendar_part(Session& session, InputArray& times, CalendarKey key) {
+  require_ticks(times.description(), key.ticks_per_day);
   replace_by(session, times, std::make_unique<CalendarParts>(session.context(), std::move(times.array), key));
 }
 

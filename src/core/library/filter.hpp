@@ -19,6 +19,8 @@ InputArray passing_rows(Session& session, const InputArray& values, const std::v
 /// Collective. All that the filter says, for a job without keys, in which a row that is left out is missing.
 void mask_filtered(Session& session, InputArray& values, const Filter& filter);
 
+/// Refuses what cannot be times.
+void require_ticks(const Array::Description& times, int64_t ticks_per_day);
 /// Collective. Replaces times by a part of their dates.
 void take_calendar_part(Session& session, InputArray& times, CalendarKey key);
 

@@ -260,6 +260,19 @@ void InputArray::require_one_for_each_row_of(const InputArray& other) const {
   }
 }
 
+void InputArray::require_to_go_with(const InputArray& values) const {
+  const Array::Description& own = description();
+  const Array::Description& all = values.description();
+  if (own.is_confined != all.is_confined)
+    throw wrong_usage("{} and the values are both views, or else both sources", own.label);
+  if (own.shape.size() == 1) return require_one_for_each_row_of(values);
+  const auto fits = [](int64_t size, int64_t of_values) { return size == 1 || size == of_values; };
+  if (!std::ranges::equal(own.shape, all.shape, fits) || (own.is_confined && own.shards != all.shards)) {
+    throw bad_input("{}: the shape is {}, which does not fit the values' {}", own.label,
+                    fmt::join(own.shape, " x "), fmt::join(all.shape, " x "));
+  }
+}
+
 void InputArray::gather(Session& session, const std::vector<Box>& boxes, int64_t room) {
   if (description().shards.empty() && description().chunk_shape.empty()) return;
   const JobContext context = session.context();

@@ -38,6 +38,9 @@ struct InputArray {
   /// Refuses unless this has one value for each row of `other`.
   void require_one_for_each_row_of(const InputArray& other) const;
 
+  /// The same, but it may also have the axes of `values`, where a size of 1 stands for all.
+  void require_to_go_with(const InputArray& values) const;
+
   /// Collective. Brings `boxes` here from the ranks that have or read them. No others are to be read
   /// afterwards. Those of a source may take `room` bytes of the device's memory.
   void gather(Session& session, const std::vector<Box>& boxes, int64_t room = 0);

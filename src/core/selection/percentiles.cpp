@@ -19,6 +19,9 @@ int64_t keys_per_column(int64_t percents) { return 2 * std::min(percents, most_p
 void check(const PercentileOptions& options) {
   if (options.percents.empty())
     throw wrong_usage("no percentile is asked for") | Remedy{"percents", "name one in {}"};
+  if (options.weights && options.method != Method::inverted_cdf)
+    throw wrong_usage("only one method of percentiles has weights") |
+        Remedy{"method", "set {}", "inverted_cdf"};
   for (const double percent : options.percents) {
     if (!(percent >= 0 && percent <= 100))
       throw wrong_usage("a percent is from 0 to 100, not {}", percent) | Remedy{"percents", "correct {}"};
@@ -26,8 +29,9 @@ void check(const PercentileOptions& options) {
 }
 
 std::string describe(const PercentileOptions& options) {
-  return fmt::format("percentiles [{}], method {}, nan {}", fmt::join(options.percents, " "),
-                     static_cast<int>(options.method), static_cast<int>(options.nan));
+  return fmt::format("percentiles [{}], method {}, nan {}, weights {}", fmt::join(options.percents, " "),
+                     static_cast<int>(options.method), static_cast<int>(options.nan),
+                     options.weights.has_value());
 }
 
 int64_t Percentiles::bytes_per_column(int64_t percents) {

@@ -7,11 +7,13 @@
 
 namespace rankwise::percentile {
 
-/// Refuses a list of percents that is empty or out of range.
+/// Refuses a list of percents that is empty or out of range, and weights with a method that has none.
 void check(const PercentileOptions& options);
 std::string describe(const PercentileOptions& options);
 
-constexpr double percentile_core_seconds(double values) { return 1.2e-8 * values; }
+constexpr double percentile_core_seconds(double values, bool are_weighted = false) {
+  return (are_weighted ? 8e-8 : 1.2e-8) * values;
+}
 
 /// Finds the same percentiles for slab after slab.
 class Percentiles {

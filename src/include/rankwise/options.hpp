@@ -44,12 +44,17 @@ struct Filter {
 /// By the position of a key: the part of its times that is meant.
 using CalendarKeys = std::map<size_t, CalendarKey>;
 
+/// Weights have one for each row, or the values' axes, where a size of 1 stands for all. A missing one is 0,
+/// and a negative one is an error.
+using Weights = std::optional<Input>;
+
 struct PercentileOptions {
   std::vector<double> percents;  ///< From 0 to 100.
   PercentileMethod method = PercentileMethod::linear;
   Nan nan = Nan::skip;
   Filter filter = {};
   CalendarKeys calendar = {};
+  Weights weights = {};  ///< They need the method `inverted_cdf`.
 };
 
 struct SortOptions {
@@ -71,6 +76,19 @@ struct GroupOptions {
   int64_t min_count = 0;
   Filter filter = {};
   CalendarKeys calendar = {};
+  Weights weights = {};  ///< For `sum` and `mean`, and for percents, which then go by `inverted_cdf`.
+};
+
+struct ExceedOptions {
+  double percent = 90;
+  Period base = {};    ///< Whose days give the thresholds.
+  int64_t window = 5;  ///< Odd.
+  PercentileMethod method = PercentileMethod::median_unbiased;
+  bool below = false;
+  int64_t min_run = 1;
+  bool bootstrap = false;
+  std::vector<CalendarPart> by = {CalendarPart::year};
+  Filter filter = {};
 };
 
 struct IndexOptions {

@@ -15,6 +15,7 @@ struct PercentileResult {
   Tensor count;                   ///< int64, without the axis of percents: the values that are not missing.
   std::vector<Tensor> keys = {};  ///< [group], for each key. A sink gets them first: "key_0" and so on.
   int64_t rows_without_key = 0;   ///< With those that the filter has left out.
+  int64_t repeated_rows = 0;  ///< How many more the groups have together, if a window puts a row in several.
 };
 
 /// Collective.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "rankwise/checkpoint.hpp"
+#include "rankwise/climate.hpp"
 #include "rankwise/error.hpp"
 #include "rankwise/group.hpp"
 #include "rankwise/neighbors.hpp"

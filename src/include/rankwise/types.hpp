@@ -1,8 +1,10 @@
 // Element types, and the choices that options offer.
 #pragma once
 
+#include <compare>
 #include <cstdint>
 #include <limits>
+#include <optional>
 #include <string>
 #include <type_traits>
 
@@ -78,6 +80,26 @@ enum class CalendarPart { year, month, day, hour, dayofyear, dayofweek, date, se
 struct CalendarKey {
   CalendarPart part = CalendarPart::year;
   int64_t ticks_per_day = 86'400;
+};
+
+/// Those of the CF conventions. The standard one is Julian before October 1582.
+enum class Calendar { standard, proleptic_gregorian, julian, noleap, all_leap, days_360 };
+
+/// The standard and Julian calendars have no year 0.
+struct Date {
+  int64_t year = 1;
+  int64_t month = 1;
+  int64_t day = 1;
+
+  auto operator<=>(const Date&) const = default;
+};
+
+/// With both ends. Those need not exist, so every year ends by its 31 December.
+struct Period {
+  std::optional<Date> first = {};
+  std::optional<Date> last = {};
+
+  bool contains(Date date) const { return date >= first.value_or(date) && date <= last.value_or(date); }
 };
 
 enum class DistanceMetric { euclidean, sqeuclidean, manhattan, chebyshev, cosine, dot };

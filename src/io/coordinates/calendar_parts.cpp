@@ -84,21 +84,13 @@ ArrayPointer decoded_seconds(ArrayPointer times) {
 }
 
 ArrayPointer calendar_parts(ArrayPointer seconds, Calendar calendar, CalendarPart part) {
-  if (part == CalendarPart::dayofweek && calendar > Calendar::julian)
+  if (part == CalendarPart::dayofweek && !has_weeks(calendar))
     throw bad_input("{} is in a model's calendar, which has no days of the week",
                     seconds->description().label);
   const int64_t epoch = day_number(calendar, {1970, 1, 1});
   return std::make_unique<MappedTimes<int64_t>>(std::move(seconds), [=](int64_t second) {
     const int64_t days = floor_div(second, seconds_in_a_day);
-    const int64_t day = epoch + days;
-    const Date date = date_of(calendar, day);
-    return CalendarFields{date.year,
-                          date.month,
-                          date.day,
-                          (second - days * seconds_in_a_day) / 3600,
-                          day - day_number(calendar, {date.year}) + 1,
-                          day - 7 * floor_div(day, 7)}
-        .part(part);
+    return fields_of(calendar, epoch + days, (second - days * seconds_in_a_day) / 3600).part(part);
   });
 }
 

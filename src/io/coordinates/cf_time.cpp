@@ -8,33 +8,12 @@
 #include <map>
 #include <regex>
 
-#include "kernels/primitives/calendar.hpp"
 #include "src/io/text/numbers.hpp"
 
 namespace rankwise::io {
 namespace {
 
 constexpr int64_t nanoseconds_per_day = 86'400 * nanoseconds_per_second;
-// 15 October 1582, which followed the 4th.
-constexpr int64_t first_gregorian_day = 2'299'161;
-
-bool skips_year_zero(Calendar calendar) {
-  return calendar == Calendar::standard || calendar == Calendar::julian;
-}
-
-/// With a year 0, and not for the standard calendar.
-int64_t count_days(Calendar calendar, Date date) {
-  if (calendar == Calendar::days_360) return 360 * date.year + 30 * (date.month - 1) + date.day - 1;
-  // A year that starts in March has its leap day last.
-  const int64_t year = date.year - (date.month < 3 ? 1 : 0);
-  const int64_t days = 365 * year + (153 * ((date.month + 9) % 12) + 2) / 5 + date.day - 1;
-  switch (calendar) {
-    case Calendar::noleap: return days;
-    case Calendar::all_leap: return days + year;
-    case Calendar::julian: return days + floor_div(year, 4) + 1'721'118;
-    default: return days + floor_div(year, 4) - floor_div(year, 100) + floor_div(year, 400) + 1'721'120;
-  }
-}
 
 std::optional<int64_t> step_named(std::string name, Calendar calendar) {
   constexpr int64_t second = nanoseconds_per_second;
@@ -83,26 +62,6 @@ std::optional<Calendar> calendar_named(const std::string& name) {
   return found != calendars.end() ? std::optional(found->second) : std::nullopt;
 }
 
-int64_t day_number(Calendar calendar, Date date) {
-  if (skips_year_zero(calendar) && date.year < 0) ++date.year;
-  if (calendar != Calendar::standard) return count_days(calendar, date);
-  const int64_t gregorian = count_days(Calendar::proleptic_gregorian, date);
-  return gregorian >= first_gregorian_day ? gregorian : count_days(Calendar::julian, date);
-}
-
-Date date_of(Calendar calendar, int64_t day_number) {
-  const Calendar plain = calendar != Calendar::standard      ? calendar
-                         : day_number >= first_gregorian_day ? Calendar::proleptic_gregorian
-                                                             : Calendar::julian;
-  const int64_t start = count_days(plain, {0});
-  Date date{floor_div(400 * (day_number - start), count_days(plain, {400}) - start) + 1, 1, 1};
-  while (count_days(plain, date) > day_number) --date.year;
-  for (date.month = 12; count_days(plain, date) > day_number;) --date.month;
-  date.day += day_number - count_days(plain, date);
-  if (skips_year_zero(calendar) && date.year < 1) --date.year;
-  return date;
-}
-
 std::string describe(Calendar calendar, Instant instant) {
   const Instant day = floor_div(instant, nanoseconds_per_day);
   constexpr Instant farthest_day = Instant{1} << 50;
@@ -110,8 +69,7 @@ std::string describe(Calendar calendar, Instant instant) {
   const Date date = date_of(calendar, static_cast<int64_t>(day));
   const auto rest = static_cast<int64_t>(instant - day * nanoseconds_per_day);
   const int64_t seconds = rest / nanoseconds_per_second;
-  std::string text =
-      fmt::format("{}{:04}-{:02}-{:02}", date.year < 0 ? "-" : "", std::abs(date.year), date.month, date.day);
+  std::string text = rankwise::describe(date);
   if (rest != 0) text += fmt::format(" {:02}:{:02}:{:02}", seconds / 3'600, seconds / 60 % 60, seconds % 60);
   if (rest % nanoseconds_per_second == 0) return text;
   text += fmt::format(".{:09}", rest % nanoseconds_per_second);

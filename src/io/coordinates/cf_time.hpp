@@ -5,25 +5,12 @@
 #include <optional>
 #include <string>
 
-namespace rankwise::io {
+#include "src/core/base/calendars.hpp"
 
-enum class Calendar { standard, proleptic_gregorian, julian, noleap, all_leap, days_360 };
+namespace rankwise::io {
 
 /// Under any of its names. An empty one means the standard calendar.
 std::optional<Calendar> calendar_named(const std::string& name);
-
-/// The standard and Julian calendars have no year 0.
-struct Date {
-  int64_t year = 1;
-  int64_t month = 1;
-  int64_t day = 1;
-
-  bool operator==(const Date&) const = default;
-};
-
-/// In the first three calendars it is the Julian day, and so can be compared between them.
-int64_t day_number(Calendar calendar, Date date);
-Date date_of(Calendar calendar, int64_t day_number);
 
 /// Nanoseconds since the start of day 0.
 using Instant = __int128;

@@ -9,6 +9,7 @@
 #include "src/io/hdf5/hdf5_dataset.hpp"
 #include "src/io/netcdf/classic_netcdf.hpp"
 #include "src/io/text/numbers.hpp"
+#include "src/io/zarr/zarr_store.hpp"
 
 namespace rankwise::io {
 namespace {
@@ -46,10 +47,11 @@ Attribute Attribute::as_numbers() const {
 }
 
 bool DatasetFile::is_one(const std::string& path) {
-  return is_classic_netcdf(path) || hdf5::is_hdf5_file(path);
+  return is_zarr(path) || is_classic_netcdf(path) || hdf5::is_hdf5_file(path);
 }
 
 std::unique_ptr<DatasetFile> DatasetFile::open(const std::string& path) {
+  if (is_zarr(path)) return open_zarr(path);
   return is_classic_netcdf(path) ? open_classic_netcdf(path) : hdf5::open_file(path);
 }
 

@@ -1,4 +1,4 @@
-// The named arrays of an HDF5, netCDF or MATLAB file, as they are stored.
+// The named arrays of an HDF5, netCDF or MATLAB file or a Zarr store, as they are stored.
 #pragma once
 
 #include "src/core/base/array.hpp"

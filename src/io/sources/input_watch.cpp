@@ -6,6 +6,7 @@
 
 #include "src/core/base/host.hpp"
 #include "src/io/checkpoints/fingerprint.hpp"
+#include "src/io/zarr/zarr_store.hpp"
 
 namespace rankwise::io {
 namespace {
@@ -41,7 +42,8 @@ void InputWatch::add(World& world, const Source& source) {
   const std::vector<Source> files = source.files();
   Seen own{std::ssize(files)};
   for (int64_t index = 0; index < own.files; ++index) {
-    const std::string& path = files[index].path;
+    const std::string path =
+        is_zarr(files[index].path) ? zarr_metadata_file(files[index].path) : files[index].path;
     const int64_t bytes = stamps_.try_emplace(path, Stamp::of(path)).first->second.bytes;
     own.bytes += bytes;
     own.checksum += checksum_of_rows(&bytes, {index, index + 1}, sizeof bytes);

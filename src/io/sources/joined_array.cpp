@@ -138,7 +138,8 @@ ArrayPointer array_of_times(Array::Description joined) {
 
 }  // namespace
 
-ArrayPointer joined_array(const std::string& label, int64_t files, OpenFile open, bool by_position) {
+ArrayPointer joined_array(const std::string& label, int64_t files, OpenFile open, bool by_position,
+                          const Period& period) {
   const Array::Description first = open(0)->description();
   if (first.shape.empty())
     throw bad_input("{} is a scalar, and has no rows along which to join files", first.label);
@@ -169,7 +170,7 @@ ArrayPointer joined_array(const std::string& label, int64_t files, OpenFile open
 
   std::vector<int64_t> order(files);
   std::iota(order.begin(), order.end(), 0);
-  if (!by_position) order = order_of_files(rows);
+  if (!by_position) order = order_of_files(rows, period);
   joined.axes[axis].coordinate = joined_coordinate(rows, order);
   if (!share_units) return array_of_times(std::move(joined));
   std::vector<int64_t> first_rows{0};

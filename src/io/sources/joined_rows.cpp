@@ -4,7 +4,7 @@
 
 #include "kernels/primitives/missing.hpp"
 #include "kernels/runtime/error.hpp"
-#include "src/io/coordinates/coordinates.hpp"
+#include "src/io/coordinates/periods.hpp"
 
 namespace rankwise::io {
 namespace {
@@ -69,7 +69,7 @@ std::optional<Coordinate> recounted(std::vector<Coordinate> parts) {
 
 }  // namespace
 
-std::vector<int64_t> order_of_files(const std::vector<FileRows>& files) {
+std::vector<int64_t> order_of_files(const std::vector<FileRows>& files, const Period& period) {
   std::vector<int64_t> order(files.size());
   std::iota(order.begin(), order.end(), 0);
   const FileRows& first = files.front();
@@ -82,17 +82,26 @@ std::vector<int64_t> order_of_files(const std::vector<FileRows>& files) {
         "{} and {} have no time axis, and would be joined along {}, whose values each file repeats; {}",
         first.label, files[1].label, first.axis.name, join_remedy);
   }
-  const std::vector<Times> times = times_of(files);
-  std::vector<std::optional<std::pair<Instant, Instant>>> spans(times.size());
-  std::ranges::transform(times, spans.begin(), &Times::span);
+  std::vector<Times> times = times_of(files);
+  const bool is_decoded = Times::of(*first.axis.coordinate).has_value();
+  // A file that has steps in the period goes by those, so that all of them follow one another.
+  std::vector<std::optional<std::pair<Instant, Instant>>> spans;
+  std::vector<std::optional<std::pair<Instant, Instant>>> used;
+  for (Times& own : times) {
+    spans.push_back(own.span());
+    if (is_decoded && (period.first || period.last))
+      std::erase_if(own.instants, [&](const auto& instant) {
+        return !instant || !period.contains(date_at(own.units.calendar, *instant));
+      });
+    if (used.emplace_back(own.span())) spans.back() = used.back();
+  }
   std::stable_sort(order.begin(), order.end(), [&](int64_t a, int64_t b) { return spans[a] < spans[b]; });
   for (size_t place = 1; place < order.size(); ++place) {
-    const auto& earlier = spans[order[place - 1]];
-    const auto& later = spans[order[place]];
+    const auto& earlier = used[order[place - 1]];
+    const auto& later = used[order[place]];
     if (!earlier || !later || earlier->second < later->first) continue;
-    const bool is_decoded = Times::of(*first.axis.coordinate).has_value();
-    throw bad_input("{} and {} overlap in time{}; {}", files[order[place - 1]].label,
-                    files[order[place]].label,
+    throw bad_input("{} and {} overlap in time{}; if they are an ensemble, give --across files, or else {}",
+                    files[order[place - 1]].label, files[order[place]].label,
                     is_decoded ? ", from " + describe(times[order[place]].units.calendar, later->first) : "",
                     join_remedy);
   }

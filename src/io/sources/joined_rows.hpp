@@ -10,9 +10,9 @@ struct FileRows {
   Axis axis;
 };
 
-/// The files in the order of their times, or as they come without those. Refuses times that overlap or cannot
-/// be compared, and files that all have one coordinate.
-std::vector<int64_t> order_of_files(const std::vector<FileRows>& files);
+/// The files in the order of their times, or as they come without those. Refuses times that overlap within
+/// `period` or cannot be compared, and files that all have one coordinate.
+std::vector<int64_t> order_of_files(const std::vector<FileRows>& files, const Period& period);
 
 /// Times are counted in the finest of their units, from the origin of the first file. None if the files'
 /// coordinates cannot be put end to end.

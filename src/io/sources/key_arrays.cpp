@@ -6,7 +6,7 @@
 #include "src/io/arrays/memory_array.hpp"
 #include "src/io/arrays/npy.hpp"
 #include "src/io/datasets/dataset_array.hpp"
-#include "src/io/sources/joined_array.hpp"
+#include "src/io/sources/ensemble.hpp"
 #include "src/io/sources/open_array.hpp"
 #include "src/io/sources/source_kind.hpp"
 #include "src/io/tables/open_table.hpp"
@@ -64,22 +64,29 @@ std::vector<std::byte> all_bytes(Array& array) {
   return bytes;
 }
 
-/// What lacks the time axis of its file, as a region mask does, stands once for all files.
+/// What lacks the time axis of its file, as a region mask does, stands once for all files. So do the
+/// coordinates of an ensemble.
 ArrayPointer over_files(const Source& source, OpenFile open, const ReadOptions& options) {
   ArrayPointer first = open(0);
-  if (!source.is_pattern()) return first;
   const Array::Description& description = first->description();
-  if (!description.shape.empty() &&
-      (description.axes[description.row_axis].is_time || kind_of(source) == SourceKind::one_array ||
-       !has_time_axis(source.matches.front())))
+  const bool has_times = !description.shape.empty() && description.axes[description.row_axis].is_time;
+  if (options.stacks_files) {
+    if (description.axes.size() == 1 && description.axes.front().name == description.name) return first;
+    if (has_times) return ensemble_array(source, open, options);
+  } else if (source.is_pattern() && !description.shape.empty() &&
+             (has_times || kind_of(source) == SourceKind::one_array ||
+              !has_time_axis(source.matches.front()))) {
     return joined_array(source.path + ':' + description.name, std::ssize(source.matches), std::move(open),
-                        options.pairs_by_position);
+                        options.pairs_by_position, options.period.value_or(Period()));
+  }
+  if (!source.is_pattern()) return first;
   const std::vector<std::byte> bytes = all_bytes(*first);
   for (int64_t file = 1; file < std::ssize(source.matches); ++file) {
     const ArrayPointer other = open(file);
     if (other->description().shape == description.shape &&
         are_stored_alike(other->description(), description) && all_bytes(*other) == bytes)
       continue;
+    if (options.stacks_files) return ensemble_array(source, open, options);
     throw bad_input("{} differs from {}, and has no time axis along which to join them",
                     other->description().label, description.label);
   }
@@ -171,14 +178,38 @@ std::optional<PartName> calendar_key_of(const Table& table, const std::string& n
   return table.has_header() && table.find_name(name) ? std::nullopt : PartName::parse(name);
 }
 
+std::string name_of_times(const Source& source, const ReadOptions& options) {
+  if (is_table(kind_of(source))) {
+    ReadOptions of_all = options;
+    of_all.uses_only_named_columns = false;
+    const TablePointer table = open_value_table(source, of_all, Logger());
+    for (const int64_t column : table->all_columns()) {
+      if (table->looks_like_times(column)) return table->name(column);
+    }
+    throw bad_input(
+        "{} has no column that looks like dates; name one, as in --by date.year, and see --date-format",
+        source.path);
+  }
+  ReadOptions of_one = options;
+  of_one.period.reset();
+  const Array::Description values = open_array(source.first_file(), of_one, Logger())->description();
+  if (const auto axis = std::ranges::find(values.axes, true, &Axis::is_time);
+      axis != values.axes.end() && axis->coordinate)
+    return axis->name;
+  throw bad_input("{} has no axis of dates, in units such as 'days since 1950-01-01'", values.label);
+}
+
 KeyArray open_dataset_key(const Source& source, const std::string& name, const ReadOptions& options) {
   const std::optional<PartName> part = options.reads_calendar_keys ? PartName::parse(name) : std::nullopt;
   if (!part || DatasetFile::open(source.first_file().path)->find(name))
     return open_dataset(source, name, options);
   ArrayPointer times = open_dataset(source, part->name, options).array;
   const Calendar calendar = calendar_of(times->description()).value_or(Calendar::standard);
-  return calendar_key(calendar_parts(decoded_seconds(std::move(times)), calendar, part->part), name,
-                      part->part, false);
+  times = decoded_seconds(std::move(times));
+  if (!options.keeps_seconds) times = calendar_parts(std::move(times), calendar, part->part);
+  KeyArray key = calendar_key(std::move(times), name, part->part, options.keeps_seconds);
+  key.calendar = calendar;
+  return key;
 }
 
 KeyArray open_dataset(const Source& source, const std::string& name, const ReadOptions& options) {

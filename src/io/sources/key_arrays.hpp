@@ -15,6 +15,7 @@ struct KeyArray {
   bool are_declared = false;
   std::optional<CalendarPart> part = {};  ///< Of a key that is named NAME.PART.
   bool holds_seconds = false;  ///< Whether that is still to be taken of the array, as a `CalendarKey`.
+  Calendar calendar = Calendar::proleptic_gregorian;
 };
 
 /// Numbers as they are stored, or text. Over a pattern, what lacks the files' time axis stands once for all.
@@ -22,6 +23,8 @@ KeyArray open_dataset(const Source& source, const std::string& name, const ReadO
 
 /// The same, or if the options allow it, for NAME.PART that part of a dataset of times.
 KeyArray open_dataset_key(const Source& source, const std::string& name, const ReadOptions& options);
+/// Collective. That of the coordinate or the first column that has dates. Refuses a source without one.
+std::string name_of_times(const Source& source, const ReadOptions& options);
 /// None if `name` is that of a column, or no NAME.PART.
 std::optional<PartName> calendar_key_of(const Table& table, const std::string& name);
 

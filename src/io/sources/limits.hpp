@@ -16,6 +16,9 @@ inline constexpr double cells = 0x1p56;
 /// What an HDF5 dataset may declare without a file to match. Numbers are streamed, and text is held whole.
 inline constexpr double unstored_numbers_bytes = 0x1p40;
 inline constexpr double unstored_text_bytes = 0x1p28;
+/// Of Zarr.
+inline constexpr double chunk_bytes = 0x1p32;
+inline constexpr int64_t chunks_of_shard = int64_t{1} << 24;
 
 inline void require_countable(const Shape& shape, const std::string& label) {
   if (std::ssize(shape) > axes)

@@ -6,7 +6,7 @@
 #include "src/io/arrays/picked_columns.hpp"
 #include "src/io/arrays/vector_files.hpp"
 #include "src/io/datasets/dataset_array.hpp"
-#include "src/io/sources/joined_array.hpp"
+#include "src/io/sources/ensemble.hpp"
 #include "src/io/sources/key_arrays.hpp"
 #include "src/io/sources/source_kind.hpp"
 #include "src/io/tables/identifiers.hpp"
@@ -115,6 +115,7 @@ ArrayPointer open_coordinates(const Source& source, const ReadOptions& options, 
 ArrayPointer open_array(const Source& source, const ReadOptions& options, const Logger& logger) {
   const SourceKind kind = kind_of(source);
   if (is_table(kind)) {
+    if (options.stacks_files) throw bad_input("--across files stacks arrays, and {} is a table", source.path);
     const TablePointer table = open_value_table(source, options, logger);
     const std::vector<int64_t> columns = unclaimed_columns(*table, options);
     ArrayPointer codes =
@@ -124,7 +125,7 @@ ArrayPointer open_array(const Source& source, const ReadOptions& options, const 
   if (options.counts_texts && kind == SourceKind::datasets && source.selection.size() == 1 &&
       DatasetFile::open(source.first_file().path)->choose_one(source.selection)->holds_text())
     return open_dataset(source, source.selection.front(), options).array;
-  if (!source.is_pattern()) return open_file_array(source, options);
+  if (!source.is_pattern() && !options.stacks_files) return open_file_array(source, options);
 
   std::vector<Source> files = source.files();
   if (kind == SourceKind::datasets && source.selection.empty()) {
@@ -133,10 +134,15 @@ ArrayPointer open_array(const Source& source, const ReadOptions& options, const 
   }
 
   const int64_t count = std::ssize(files);
-  ArrayPointer array = joined_array(
-      source.path, count,
-      [files = std::move(files), options](int64_t file) { return open_file_array(files[file], options); },
-      options.pairs_by_position);
+  OpenFile open = [files = std::move(files), options](int64_t file) {
+    return open_file_array(files[file], options);
+  };
+  if (options.stacks_files) {
+    logger.notice(fmt::format("{}: an ensemble of {}", source.path, counted(count, "file")));
+    return ensemble_array(source, open, options);
+  }
+  ArrayPointer array = joined_array(source.path, count, std::move(open), options.pairs_by_position,
+                                    options.period.value_or(Period()));
   const Array::Description& joined = array->description();
   const Axis& rows = joined.axes[joined.row_axis];
   const bool goes_by_time = rows.is_time && rows.coordinate && !options.pairs_by_position;

@@ -9,6 +9,7 @@
 
 #include "src/io/sources/source_kind.hpp"
 #include "src/io/text/records.hpp"
+#include "src/io/zarr/zarr_store.hpp"
 
 namespace rankwise::io {
 namespace {
@@ -53,6 +54,8 @@ std::vector<std::string> paths_named(const std::string& name) {
 /// The files below a folder, but for those that Hive's convention hides. Refuses any other than Parquet and
 /// Arrow.
 std::vector<std::string> parts_in(const std::string& folder) {
+  if (fs::path(folder + '/').lexically_normal().parent_path().extension() == ".zarr")
+    throw bad_input("{} is no store of Zarr: it has no zarr.json, .zgroup or .zarray", folder);
   std::vector<std::string> paths;
   try {
     for (fs::recursive_directory_iterator entry(folder, fs::directory_options::follow_directory_symlink), end;
@@ -102,12 +105,12 @@ Source Source::parse(const std::string& text) {
   std::error_code error;
   for (const std::string& match : std::exchange(source.matches, {})) {
     const std::vector<std::string> parts =
-        fs::is_directory(match, error) ? parts_in(match) : std::vector{match};
+        fs::is_directory(match, error) && !is_zarr(match) ? parts_in(match) : std::vector{match};
     source.matches.insert(source.matches.end(), parts.begin(), parts.end());
   }
   for (const std::string& path : source.matches) {
     if (!fs::exists(path, error)) throw bad_input("{} is a link to no file", path);
-    if (!fs::is_regular_file(path, error))
+    if (!fs::is_regular_file(path, error) && !is_zarr(path))
       throw bad_input("{} is a pipe or a device; save its data to a file first", path);
   }
   const std::string& first = source.matches.front();
@@ -146,12 +149,14 @@ std::string shell_word(const std::string& word) {
              : "'" + boost::replace_all_copy(word, "'", "'\\''") + "'";
 }
 
-std::string as_typed(std::string_view item) {
+std::string as_listed(std::string_view item) {
   const std::string text(item);
-  return shell_word(text.find_first_of(",\"") == std::string::npos
-                        ? text
-                        : '"' + boost::replace_all_copy(text, "\"", "\"\"") + '"');
+  return text.find_first_of(",\"") == std::string::npos
+             ? text
+             : '"' + boost::replace_all_copy(text, "\"", "\"\"") + '"';
 }
+
+std::string as_typed(std::string_view item) { return shell_word(as_listed(item)); }
 
 std::vector<std::string> split_list(const std::string& text) {
   Records records(text, {});

@@ -85,6 +85,9 @@ struct ReadOptions {
   int64_t rows_end = std::numeric_limits<int64_t>::max();
   std::optional<bool> uses_valid_range;
   bool pairs_by_position = false;
+  bool stacks_files = false;  ///< Whether those of a pattern are an ensemble.
+  /// An ensemble's members are cut to it, and other files may overlap outside it.
+  std::optional<Period> period;
   KeyType key_type = KeyType::as_written;
   bool rounds_integers = false;  ///< The job's results are float64 anyway.
   std::vector<std::string> missing;
@@ -92,10 +95,12 @@ struct ReadOptions {
   std::vector<std::string> as_text;
   std::vector<std::string> as_numbers;
   std::vector<std::string> ignore;
-  std::vector<std::string> claimed;  ///< By other options, and so not among the values unless selected.
-  std::vector<RowTest> tests;        ///< A reader may give missing values for rows that fail one.
+  std::vector<std::string> claimed;   ///< By other options, and so not among the values unless selected.
+  std::vector<std::string> foreseen;  ///< Names that a later option is likely to claim.
+  std::vector<RowTest> tests;         ///< A reader may give missing values for rows that fail one.
   std::string date_format;
   bool reads_calendar_keys = false;      ///< Whether NAME.PART means a part of times.
+  bool keeps_seconds = false;            ///< Whether such keys all hold seconds.
   bool uses_only_named_columns = false;  ///< If there is a selection.
   bool counts_texts = false;  ///< Whether selected columns of text serve as values, by their codes.
   ReadTeam team = ReadTeam();
@@ -116,6 +121,7 @@ struct ReadOptions {
 
 /// The items of a comma list, which may be quoted as in CSV.
 std::vector<std::string> split_list(const std::string& text);
+std::string as_listed(std::string_view item);
 /// One item of such a list, as it must be typed in a shell.
 std::string as_typed(std::string_view item);
 /// In quotes, if a shell needs them.

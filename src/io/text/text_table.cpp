@@ -135,6 +135,7 @@ class TextTable final : public Table {
     };
     const std::vector<bool> is_selected = named_by(selection_);
     std::vector<std::string> claimed = options.claimed;
+    claimed.insert(claimed.end(), options.foreseen.begin(), options.foreseen.end());
     for (const RowTest& test : options.tests) {
       // Times are parsed apart, and are nearly all different texts.
       if (!iso_seconds(test.value)) claimed.push_back(test.name);
@@ -164,6 +165,8 @@ class TextTable final : public Table {
     for (const auto* items : {&options.claimed, &options.ignore, &options.as_text, &options.as_numbers})
       names.insert(names.end(), items->begin(), items->end());
     for (const RowTest& test : options.tests) names.push_back(test.name);
+    std::ranges::copy_if(options.foreseen, std::back_inserter(names),
+                         [&](const std::string& name) { return find_name(name).has_value(); });
     std::vector<int64_t> named;
     for (const std::string& name : names) {
       std::optional<int64_t> column = find_name(name);

@@ -82,9 +82,12 @@ class Skeleton {
     set_text_attribute(file_, "command_line", command_line);
   }
 
-  /// Opens a finished file again, for more datasets along one of its dimensions.
-  Skeleton(Handle file, const std::string& dimension) : file_(std::move(file)) {
-    datasets_[dimension] = Handle(H5Dopen2(file_, dimension.c_str(), H5P_DEFAULT));
+  /// Opens a finished file again, for a further dataset.
+  Skeleton(Handle file, const LargeDataset& frame) : file_(std::move(file)) {
+    for (const auto& [name, size] : frame.dimensions) {
+      if (check(H5Lexists(file_, name.c_str(), H5P_DEFAULT)) > 0)
+        datasets_[name] = Handle(H5Dopen2(file_, name.c_str(), H5P_DEFAULT));
+    }
   }
 
   void add(const FileLayout& layout) {
@@ -132,8 +135,12 @@ class Skeleton {
   void write_text(const LargeDataset& frame, Range part, const TextList& texts) {
     std::vector<const char*> starts(texts.size());
     for (int64_t index = 0; index < texts.size(); ++index) starts[index] = texts[index].data();
-    check(H5Dwrite(datasets_.at(frame.name), hdf5::text_type(), hdf5::make_space({part.size()}),
-                   hdf5::select_box(frame.shape(), {part}), H5P_DEFAULT, starts.data()));
+    const char* const* next = starts.data();
+    for (const Box& box : boxes_of(part, frame.shape())) {
+      check(H5Dwrite(datasets_.at(frame.name), hdf5::text_type(), hdf5::make_space(shape_of(box)),
+                     hdf5::select_box(frame.shape(), box), H5P_DEFAULT, next));
+      next += volume(box);
+    }
   }
 
   void close() {
@@ -276,8 +283,7 @@ void Hdf5Writer::add_text_after_closing(const LargeDataset& frame,
   writing(final_path_, [&] {
     std::optional<Skeleton> skeleton;
     if (world_.is_root()) {
-      skeleton.emplace(Handle(H5Fopen(path_.c_str(), H5F_ACC_RDWR, hdf5::file_access())),
-                       frame.dimensions.front().first);
+      skeleton.emplace(Handle(H5Fopen(path_.c_str(), H5F_ACC_RDWR, hdf5::file_access())), frame);
       skeleton->add_text(frame);
     }
     for (const Range some : Range{0, volume(frame.shape())}.pieces(texts_at_once)) {

@@ -66,7 +66,7 @@ class Hdf5Writer {
   /// Collective.
   void close();
 
-  /// Collective. Adds a dataset of text along a dimension that the file has. `piece` is collective too, and
+  /// Collective. Adds a dataset of text. `piece` is collective too, and
   /// gives the root the texts of a range.
   void add_text_after_closing(const LargeDataset& frame, const std::function<TextList(Range)>& piece);
 

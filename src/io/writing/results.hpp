@@ -36,7 +36,7 @@ struct CsvTable {
 /// each fetches the cells of its share, and makes their text with all its threads.
 class Results {
  public:
-  /// Collective. Datasets are counted among the layout's large ones. Those in `texts` have one axis, and are
+  /// Collective. Datasets are counted among the layout's large ones. Those in `texts` are
   /// given as codes, of which a negative one is missing.
   Results(ReadTeam team, Output& output, FileLayout layout, std::map<size_t, TextDictionary> texts = {});
   Results(const Results&) = delete;

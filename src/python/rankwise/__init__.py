@@ -11,6 +11,7 @@ except ImportError as error:
 from ._arrays import DeviceArray
 from ._calls import release_memory
 from ._columns import percentile, sort
+from ._exceed import exceed
 from ._groups import group
 from ._neighbors import knn
 from ._paths import apsp
@@ -23,6 +24,7 @@ __all__ = [
     "Model",
     "Result",
     "apsp",
+    "exceed",
     "group",
     "knn",
     "load_model",

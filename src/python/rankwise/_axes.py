@@ -13,6 +13,14 @@ from . import _core
 from ._arrays import Array, Numbers, familiar, is_a, is_frame, is_labelled, numbers
 from ._calls import Call
 from ._conditions import Condition, each_condition, parse_test
+from ._coordinates import (
+    cosines_of_latitude,
+    is_of_times,
+    latitudes,
+    name_of_times,
+    with_times_as_column,
+    within_period,
+)
 from ._core import InputError
 from ._files import opened
 from ._keys import Categories, Key, pick
@@ -25,8 +33,7 @@ Axis = int | str | Sequence[int | str] | None
 def row_axis(given: Any) -> int:
     """That of time, or else the first."""
     for axis, name in enumerate(given.dims if is_labelled(given) else ()):
-        index = given.indexes.get(name)
-        if is_a(index, "pandas", "DatetimeIndex") or is_a(index, "xarray", "CFTimeIndex"):
+        if is_of_times(given.indexes.get(name)):
             return axis
     return 0
 
@@ -96,14 +103,38 @@ class Columns:
     """An input as columns along some of its axes, with its keys and conditions. Making one is collective."""
 
     def __init__(
-        self, call: Call, given: Any, axis: Axis, by: Any = None, where: Any = None, takes_text: bool = False
+        self,
+        call: Call,
+        given: Any,
+        axis: Axis,
+        by: Any = None,
+        where: Any = None,
+        *,
+        weights: Any = None,
+        time: Any = None,
+        takes_text: bool = False,
+        needs_times: bool = False,
     ) -> None:
+        """With `needs_times` the keys are parts of the same times, by default the year, and hold those."""
         self.keys: dict[str, Key] = {}
-        given = opened(call, given, named_columns(by, where))
+        self.needs_times = needs_times
+        given = opened(call, given, [*named_columns(by, where), weights])
         with call.together():
-            given = familiar(given)
+            given = with_times_as_column(familiar(given)) if needs_times else familiar(given)
+            given, skipped = (given, 0) if time is None else within_period(given, time)
+            by = f"{name_of_times(given, 'values')}.year" if needs_times and by is None else by
             conditions = [Condition.of(given, each) for each in each_condition(where)]
+            is_coslat = isinstance(weights, str) and weights == "coslat"
+            weighing = (
+                None
+                if weights is None
+                else cosines_of_latitude(given)
+                if is_coslat
+                else pick(given, weights, "weights")[0]
+            )
             keys, given = self.take_keys(given, by)
+            if is_frame(given) and isinstance(weights, str):
+                given = given.drop(columns=weights, errors="ignore")
             if is_frame(given):
                 # Columns of text or times that are named only to be tested are no values.
                 tested = [parse_test(each)[0] for each in each_condition(where) if isinstance(each, str)]
@@ -123,17 +154,22 @@ class Columns:
             self.key_axes, self.axes = self.choose_axes(keys, axis)
             self.drops_rows = is_a(given, "pandas", "DataFrame", "Series") and self.axes == [0]
             self.conditions = [(each, self.lined_up(each)) for each in conditions]
+            self.weights = [] if weighing is None else [self.weights_lined_up(weighing)]
         self.others = [each for each in range(count) if each not in self.axes]
         call.require_same(
             "their `axis`, keys, conditions and columns",
-            (axis, len(keys), len(conditions), self.column_names()),
+            (axis, len(keys), len(conditions), len(self.weights), self.column_names()),
         )
         require_same_cells(call, given, self.axes)
         for each in self.keys.values():
             each.settle(call)
         self.values = call.in_common_type(self.whole, "values").along(self.axes)
         self.conditions = [(each, call.in_common_type(tested, "where")) for each, tested in self.conditions]
+        self.weights = [call.in_common_type(each, "weights") for each in self.weights]
         self.rows = sum(call.of_ranks(self.values.rows))
+        if time is not None and not any(call.of_ranks(self.whole.size)):
+            raise InputError(f"no step lies within `time`, {time!r}")
+        self.skipped_steps = sum(call.of_ranks(skipped)) if time is not None else 0
         self.count = math.prod(self.whole.shape[each] for each in self.others)
 
     def take_keys(self, given: Any, by: Any) -> tuple[list[Any], Any]:
@@ -145,11 +181,18 @@ class Columns:
             key, _ = pick(given, part[0] if part else wanted, "by")
             if is_frame(rest) and isinstance(wanted, str | int | np.integer):
                 rest = rest.drop(columns=part[0] if part else wanted, errors="ignore")
-            calendar = CalendarKey.of(key, *part) if part else None
+            calendar = CalendarKey.of(key, *part, self.needs_times) if part else None
             name = wanted if part else getattr(key, "name", None)
             name = unused(str(len(self.keys) if name in (None, "") else name), self.keys)
             self.keys[name] = Key(calendar.numbers, calendar=calendar) if calendar else Key.of(key, "by")
             keys.append(key)
+        if self.needs_times and (
+            not all(key.calendar for key in self.keys.values())
+            or len({name.rpartition(".")[0] for name in self.keys}) != 1
+        ):
+            raise InputError(
+                f"`by` takes only parts of the same times here, such as 'time.year', and not {by!r}"
+            )
         return keys, rest
 
     def choose_axes(self, keys: list[Any], axis: Axis) -> tuple[list[int], list[int]]:
@@ -175,6 +218,55 @@ class Columns:
         axes = self.axes_of([condition.tested], {condition.numbers.shape}, None, "where")
         self.drops_rows = self.drops_rows and axes == [0]
         return spread(condition.numbers, axes, self.whole.shape).along(self.axes)
+
+    def weights_lined_up(self, given: Any) -> Numbers:
+        """One for each row, unless they vary along other axes."""
+        own = numbers(given, "weights")
+        axes = self.axes_of([given], {own.shape}, None, "weights")
+        shape = tuple(
+            size if axis in (*axes, *self.axes) else 1 for axis, size in enumerate(self.whole.shape)
+        )
+        return spread(own, axes, shape).along(self.axes)
+
+    def row_times(self, call: Call) -> _core.RowTimes:
+        """Collective. It refers to memory that this holds."""
+        times = next(key.calendar for key in self.keys.values() if key.calendar)
+        calendars = {each for size, each in call.of_ranks((times.numbers.size, times.calendar)) if size}
+        if len(calendars) > 1:
+            raise InputError("the ranks differ in the calendar of their times")
+        return _core.RowTimes(
+            self.key_numbers()[0].view(),
+            times.ticks_per_day or 1,
+            _core.Calendar[max(calendars, default="standard")],
+        )
+
+    def spans_latitudes(self) -> bool:
+        degrees = latitudes(self.given)
+        return degrees is not None and any(
+            self.dims[axis] in degrees.dims and self.whole.shape[axis] > 1 for axis in self.axes
+        )
+
+    def points(self, call: Call) -> tuple[Array, dict[str, Any]]:
+        """Collective. The coordinate or the index of the one axis that is reduced, and its attributes."""
+        with call.together():
+            name = self.dims[self.axes[0]]
+            is_indexed = is_a(self.given, "pandas", "DataFrame", "Series")
+            if len(self.axes) > 1 or not (
+                is_indexed or (is_labelled(self.given) and name in self.given.coords)
+            ):
+                raise InputError("idxmin and idxmax need one reduced axis that has a coordinate; see argmin")
+            own = self.given.axes[self.axes[0]] if is_indexed else self.given[name]
+        parts = call.of_ranks(np.asarray(own))
+        return np.concatenate([each for each in parts if each.size] or parts), dict(getattr(own, "attrs", {}))
+
+    def steps_before(self) -> int:
+        """What `time` has taken off the positions of extremes."""
+        axis = row_axis(self.given)
+        if not self.skipped_steps or axis not in self.axes:
+            return 0
+        if axis != self.axes[0]:
+            raise InputError("with `time`, positions over several axes need that of the times to be first")
+        return self.skipped_steps * math.prod(self.whole.shape[each] for each in self.axes[1:])
 
     def selection(self) -> tuple[_core.Filter, dict[int, _core.CalendarKey]]:
         """They refer to memory that this holds."""

@@ -10,7 +10,7 @@ import numpy as np
 from . import _core
 from ._arrays import returned
 from ._axes import Axis, Columns
-from ._calls import Call, Machine, choice
+from ._calls import Call, Machine, choice, whole_number
 from ._core import InputError
 from ._groups import STEPS_PER_VALUE, FoundKeys
 from ._results import Dataset, Result, coordinate, unused
@@ -26,15 +26,19 @@ def percentile(
     axis: Axis = None,
     by: Any = None,
     where: Any = None,
-    method: str = "linear",
+    time: Any = None,
+    weights: Any = None,
+    window: int | None = None,
+    method: str | None = None,
     nan: str = "skip",
     **machine: Unpack[Machine],
 ) -> Result:
     """Exact percentiles of each column, or of each of its groups.
 
     `axis` is a number, a dimension, a list of them or "all". By default it is that of time, or else the
-    first. `method` is one of NumPy's. `nan` is "skip", "propagate" or "error". `by` and `where` are as for
-    `group`.
+    first. `method` is one of NumPy's: "linear", or with weights "inverted_cdf". `nan` is "skip", "propagate"
+    or "error". `by`, `where`, `time` and `weights` are as for `group`. With `by="time.dayofyear"`, a `window`
+    of so many days is pooled around each.
 
     The result has `percentiles` [percent, group, the other axes], `percent` and `count`.
 
@@ -43,8 +47,14 @@ def percentile(
            [ 3., 60.]])
     """
     call = Call(machine)
-    columns = Columns(call, values, axis, by, where)
+    columns = Columns(
+        call, values, axis, by, where, weights=weights, time=time, needs_times=window is not None
+    )
     with call.together():
+        if window is not None and (columns.group_dims() != ["dayofyear"] or weights is not None):
+            raise InputError("`window` needs by='time.dayofyear' as the only key, and no `weights`")
+        days = whole_number("window", 1 if window is None else window)
+        method = method or ("linear" if weights is None else "inverted_cdf")
         percents = np.ravel(percent)
         if (
             percents.dtype.kind not in "iuf"
@@ -54,15 +64,19 @@ def percentile(
             raise InputError(f"`percent` takes numbers from 0 to 100, not {percent!r}")
         rules = choice(_core.PercentileMethod, "method", method), choice(_core.Nan, "nan", nan)
     keys = columns.key_numbers()
-    session = call.session([columns.values, *keys], columns.values.size * STEPS_PER_VALUE)
-    found = _core.percentiles(
-        session,
-        columns.values.view(),
-        [key.view() for key in keys],
-        percents.tolist(),
-        *rules,
-        *columns.selection(),
+    session = call.session(
+        [columns.values, *keys, *columns.weights], columns.values.size * days * STEPS_PER_VALUE
     )
+    view, (tests, calendar) = columns.values.view(), columns.selection()
+    if window is None:
+        views = [key.view() for key in keys], [each.view() for each in columns.weights]
+        found = _core.percentiles(
+            session, view, views[0], percents.tolist(), *rules, tests, calendar, views[1]
+        )
+    else:
+        found = _core.percentiles_by_day(
+            session, view, columns.row_times(call), days, percents.tolist(), *rules, tests
+        )
 
     taken = "percent", "percentiles", "count"
     dims = columns.group_dims() + [columns.result_dims(taken)[each] for each in columns.others]
@@ -77,7 +91,7 @@ def percentile(
     }
 
     labels, sizes = columns.labels(), {"columns": columns.count, "rows": columns.rows}
-    cells = (columns.rows - found.rows_without_key) * columns.count
+    cells = (columns.rows - found.rows_without_key + found.repeated_rows) * columns.count
 
     def figures() -> dict[str, Any]:
         return {

@@ -11,6 +11,7 @@ Nan: type[Enum]
 Statistic: type[Enum]
 Comparison: type[Enum]
 CalendarPart: type[Enum]
+Calendar: type[Enum]
 Metric: type[Enum]
 Weights: type[Enum]
 PathMethod: type[Enum]
@@ -89,6 +90,7 @@ class PercentileResult:
     count: Tensor
     keys: list[Tensor]
     rows_without_key: int
+    repeated_rows: int
 
 def percentiles(
     session: Session,
@@ -99,6 +101,7 @@ def percentiles(
     nan: Enum,
     filter: Filter,
     calendar: dict[int, CalendarKey],
+    weights: Sequence[View],
     /,
 ) -> PercentileResult: ...
 def sort(session: Session, values: View, descending: bool, indices: bool, /) -> tuple[Tensor, Tensor]: ...
@@ -112,8 +115,40 @@ def group_by(
     min_count: int,
     filter: Filter,
     calendar: dict[int, CalendarKey],
+    weights: Sequence[View],
     /,
 ) -> tuple[list[Tensor], dict[Enum, Tensor], Tensor]: ...
+
+class RowTimes:
+    def __init__(self, ticks: View, ticks_per_day: int, calendar: Enum, /) -> None: ...
+
+def percentiles_by_day(
+    session: Session,
+    values: View,
+    times: RowTimes,
+    window: int,
+    percents: Sequence[float],
+    method: Enum,
+    nan: Enum,
+    filter: Filter,
+    /,
+) -> PercentileResult: ...
+def exceed(
+    session: Session,
+    values: View,
+    times: RowTimes,
+    percent: float,
+    first: Sequence[int],
+    last: Sequence[int],
+    window: int,
+    method: Enum,
+    below: bool,
+    min_run: int,
+    bootstrap: bool,
+    by: Sequence[Enum],
+    filter: Filter,
+    /,
+) -> tuple[list[Tensor], Tensor, Tensor, Tensor]: ...
 
 class NeighborResult:
     neighbors: Tensor

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import sys
 from dataclasses import dataclass
 from typing import Any
 
@@ -57,13 +58,22 @@ class CalendarKey:
     part: str
     numbers: Numbers
     ticks_per_day: int | None  # None if the numbers are the parts already
+    calendar: str = "proleptic_gregorian"
 
     @classmethod
-    def of(cls, given: Any, name: str, part: str) -> CalendarKey:
+    def of(cls, given: Any, name: str, part: str, keeps_times: bool = False) -> CalendarKey:
         if (times := local_times(given)) is not None:
             ticks = int(DAY // np.timedelta64(*np.datetime_data(times.dtype)[::-1]))  # type: ignore[call-overload]
             return cls(part, of_array(times.view(np.int64), MISSING_INTEGER), ticks)
-        if (times := model_times(given)) is not None:
+        if (times := model_times(given)) is not None and keeps_times:
+            seconds = sys.modules["cftime"].date2num(times, "seconds since 1970-01-01")
+            return cls(
+                part,
+                of_array(np.floor(seconds).astype(np.int64), MISSING_INTEGER),
+                86400,
+                times.flat[0].calendar,
+            )
+        if times is not None:
             parts = np.array([model_part(each, part) for each in times.flat], np.int64)
             return cls(part, of_array(parts.reshape(times.shape), MISSING_INTEGER), None)
         if np.size(given) == 0:
@@ -108,3 +118,35 @@ def against_period(given: Any, period: str) -> tuple[Numbers, int, int] | None:
         raise InputError(f"`where` has the date {period!r}, which does not exist") from None
     first, end = np.array([start, start + 1], "M8[s]").view(np.int64).tolist()
     return of_array(times.astype("M8[s]").view(np.int64), MISSING_INTEGER), first, end - 1
+
+
+Date = tuple[int, ...]  # the year, month and day, or nothing
+
+
+def parse_period(keyword: str, given: Any) -> tuple[Date, Date]:
+    """Of "A:B", "A", or a pair or a slice of those."""
+    ends = [given.start, given.stop] if isinstance(given, slice) else given
+    ends = (
+        ends
+        if isinstance(ends, list | tuple)
+        else (str(given).split(":") * 2)[: max(2, str(given).count(":") + 1)]
+    )
+    texts = ["" if each is None else str(each) for each in ends]
+    if len(texts) == 2 and all(re.fullmatch(r"(\d{1,6}(-\d\d?){0,2})?", each) for each in texts):
+        first, last = (
+            (*map(int, text.split("-")), *rest[text.count("-") :]) if text else ()
+            for text, rest in zip(texts, [(1, 1), (12, 31)])
+        )
+        are_dates = all(1 <= date[1] <= 12 and 1 <= date[2] <= 31 for date in (first, last) if date)
+        if are_dates and (not last or first <= last):
+            return first, last
+    raise InputError(f"`{keyword}` takes a period such as '1981:2010' or '2003-06-01:', not {given!r}")
+
+
+def against_dates(times: Any, first: Date, last: Date) -> tuple[Array, Array]:
+    """Which of an index of times lie before `first`, and which from there to `last`."""
+    stamps = np.asarray(10000 * times.year.astype(np.float64) + 100 * times.month + times.day)
+    low, high = (
+        np.dot(date, [10000, 100, 1]) if date else end for date, end in ((first, -np.inf), (last, np.inf))
+    )
+    return stamps < low, (stamps >= low) & (stamps <= high)

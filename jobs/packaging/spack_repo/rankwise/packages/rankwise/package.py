@@ -27,6 +27,8 @@ class Rankwise(CMakePackage, CudaPackage):
     depends_on("abseil-cpp")
     depends_on("iconv")
     depends_on("libdeflate")
+    depends_on("c-blosc@1.16:")
+    depends_on("zstd")
     depends_on("pugixml@1.11:")
     depends_on("xxhash@0.8:")
     depends_on("zlib-api")
