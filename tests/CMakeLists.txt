@@ -12,6 +12,7 @@ add_executable(rankwise_tests
   src/dense_test.cpp
   src/device_stager_test.cpp
   src/group_test.cpp
+  src/library_climate_test.cpp
   src/library_context_test.cpp
   src/library_groups_test.cpp
   src/library_jobs_test.cpp

@@ -34,7 +34,7 @@ def read_report(rw):
 
 @pytest.mark.parametrize(
     "job, nodes, ranks",
-    [("apsp", 1, 4), ("percentile", 2, 2), ("group", 1, 1), ("knn", 2, 8), ("tree", 2, 2)],
+    [("apsp", 1, 4), ("percentile", 2, 2), ("group", 1, 1), ("exceed", 2, 2), ("knn", 2, 8), ("tree", 2, 2)],
 )
 def test_script_of_each_job(rw, slurm, samples, job, nodes, ranks):
     (rw.folder / "input").symlink_to(samples)

@@ -3,6 +3,7 @@
 import re
 import shlex
 
+import numpy as np
 import pytest
 from conftest import ROOT
 
@@ -22,3 +23,18 @@ def test_trips(rw):
     if "Arrow" in rw.raw("inspect", "trips").stderr:
         pytest.skip("this build has no Arrow")
     follow(rw, "trips.md")
+
+
+def test_tx90p(rw, rng):
+    for year in range(1980, 2012, 8):
+        time = (
+            365 * (year - 1850) + np.arange(8 * 365),
+            {"units": "days since 1850-01-01", "calendar": "noleap"},
+        )
+        rw.netcdf(
+            f"tasmax_day_{year}.nc", rng.normal(size=(8 * 365, 2, 2)), time=time, lat=[0, 40], lon=[0, 9]
+        )
+    commands = re.findall(r"^rankwise (.*)", (ROOT / "docs/tx90p.md").read_text(), re.MULTILINE)
+    *_, means = (rw.lines(*shlex.split(command)) for command in commands)
+    assert len(means) == 33
+    assert np.mean([float(line.split(",")[1]) for line in means[1:]]) == pytest.approx(36.5, rel=0.05)

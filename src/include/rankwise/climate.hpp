@@ -1,6 +1,6 @@
 // Percentiles for each day of the year, and the days that pass them.
 //
-//   auto hot = rankwise::exceed(context, tasmax, {seconds}, {.percent = 90, .base = {{{1981}}, {{2010, 12,
+//   auto hot = exceed(context, tasmax, {seconds}, {.percent = 90, .base = {{{1981}}, {{2010, 12,
 //   31}}}});
 #pragma once
 
