@@ -22,6 +22,7 @@ show build/rankwise apsp --config input/apsp.conf --quiet
 show build/rankwise percentile --config input/percentile.conf --quiet
 show build/rankwise sort input/ferry_delays.csv --rows 0:7 --descending --quiet
 show build/rankwise group --config input/group.conf --quiet
+show build/rankwise exceed --config input/exceed.conf --quiet
 show build/rankwise knn --config input/knn.conf --quiet
 show build/rankwise tree train --config input/tree.conf -o "$results/weather.h5" --force --quiet
 show build/rankwise tree show "$results/weather.h5" --quiet

@@ -1,7 +1,6 @@
 // Percentiles for each day of the year, and the days that pass them.
 //
-//   auto hot = exceed(context, tasmax, {seconds}, {.percent = 90, .base = {{{1981}}, {{2010, 12,
-//   31}}}});
+//   auto hot = exceed(context, tasmax, {seconds}, {.percent = 90, .base = {Date{1981}, Date{2010, 12, 31}}});
 #pragma once
 
 #include "rankwise/percentile.hpp"
