@@ -1,5 +1,6 @@
 #include "src/cli/columns_input.hpp"
 
+#include "kernels/primitives/missing.hpp"
 #include "src/cli/axis_choice.hpp"
 #include "src/cli/common_options.hpp"
 #include "src/io/arrays/array_views.hpp"
@@ -61,6 +62,27 @@ void add_tests_of_period(const Arguments& arguments, const io::Source& source, c
   if (period.last)
     options.tests.push_back(
         {name, Comparison::less_equal, describe(date_of(calendar, day_up_to(calendar, *period.last)))});
+}
+
+/// Collective. `ends` are the conditions of those tests.
+void require_row_within(const Invocation& invocation, const std::string& label,
+                        std::span<const io::OpenCondition> ends) {
+  constexpr int64_t rows_at_once = 1 << 20;
+  if (ends.empty()) return;
+  const auto is_within = [&](int64_t second) {
+    return !is_missing(second) && std::ranges::all_of(ends, [&](const io::OpenCondition& end) {
+      return end.comparison == Comparison::greater_equal ? second >= end.value : second <= end.last;
+    });
+  };
+  Array& times = *ends.front().tested.array;
+  World& world = invocation.world();
+  const std::vector<Range>& shards = times.description().shards;
+  const Range own = shards.empty() ? Range{0, times.description().shape.front()} : shards[world.rank()];
+  const bool has_one = std::ranges::any_of(own.pieces(rows_at_once), [&](Range rows) {
+    return std::ranges::any_of(read_values<int64_t>(times, {rows}, 1), is_within);
+  });
+  if (std::ranges::max(world.all_gather(has_one ? 1 : 0)) == 0)
+    throw bad_input("{} has no row within --time", label);
 }
 
 /// For an array's `--time`, before the others are matched with the values. One without dates of its own goes
@@ -148,6 +170,7 @@ ColumnsInput open_parts(const Invocation& invocation, const io::Source& source, 
                         ColumnsInput::Use use) {
   const Arguments& arguments = invocation.arguments();
   const bool is_table = io::is_table(io::kind_of(source));
+  const size_t given_tests = options.tests.size();
   if (options.period && is_table) add_tests_of_period(arguments, source, *options.period, options);
   if (options.period && !is_table && !options.stacks_files && arguments.has("rows"))
     throw wrong_usage("--time and --rows both choose the steps; give one of them");
@@ -169,6 +192,9 @@ ColumnsInput open_parts(const Invocation& invocation, const io::Source& source, 
   if (input.description().shape.empty()) input.array = io::flattened(std::move(input.array));
   if (weighs_by_latitude) input.weights = io::cosines_of_latitude(input.description());
   input.conditions = io::open_conditions(source, options, invocation.logger());
+  // Row groups that --where rules out have no times.
+  if (given_tests == 0 || io::kind_of(source) != io::SourceKind::arrow)
+    require_row_within(invocation, source.path, std::span(input.conditions).subspan(given_tests));
   if (options.period && !is_table) cut_to_period(input, *options.period);
   return input;
 }
@@ -199,8 +225,8 @@ ColumnsInput ColumnsInput::open(const Invocation& invocation, const std::string&
                         (options.period && axis == io::axis_of_dates(input.description()));
     if (use.tells_positions && is_cut && axis != input.axis)
       throw bad_input(
-          "{}: with --rows or --time, positions over several axes need the one that is cut to be the first "
-          "of them",
+          "{}: with --rows or --time, positions over several axes need the one that is cut to come before "
+          "the others in the file",
           input.description().label);
   }
 

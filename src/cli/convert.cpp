@@ -115,7 +115,10 @@ io::ArrayOutput open_contents(const Invocation& invocation, const io::Source& so
   }
   if (rows) choose_rows(arrays, *rows);
   io::ArrayOutput contents = io::convert_arrays(std::move(arrays));
-  if (!contents.layout.large.empty()) contents.layout.large.front().attributes["coordinates"] = coordinates;
+  const std::vector<std::string> named = io::Attribute{coordinates, {}}.words();
+  for (io::LargeDataset& dataset : contents.layout.large) {
+    if (std::ranges::count(named, dataset.name) == 0) dataset.attributes["coordinates"] = coordinates;
+  }
   contents.layout.texts["distance"] = metric;
   return contents;
 }

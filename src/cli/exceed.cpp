@@ -56,7 +56,12 @@ ExceedOptions read_exceed_options(const Arguments& arguments) {
   if (!base)
     throw wrong_usage(
         "exceed needs --base with the period that gives the thresholds, such as --base 1981:2010");
-  options.base = *base;
+  const Period time = read_period(arguments, "time").value_or(Period());
+  options.base = {base->first ? base->first : time.first, base->last ? base->last : time.last};
+  for (const std::optional<Date>& end : {base->first, base->last}) {
+    if (end && !time.contains(*end))
+      throw bad_input("--base must lie within --time, which chooses all the steps that are used");
+  }
   options.window = read_window(arguments).value_or(options.window);
   options.method = read_method(arguments, options.method);
   options.below = arguments.has("below");

@@ -28,10 +28,14 @@ RowDays RowDays::open(Session& session, InputArray& values, const RowTimes& time
   RowDays days{times.calendar};
   const int64_t epoch = day_number(times.calendar, {1970, 1, 1});
   for (int64_t row = 0; row < std::ssize(ticks); ++row) {
-    if (fails[row] != 0 || given.description().marker == static_cast<uint64_t>(ticks[row])) continue;
+    if (given.description().marker == static_cast<uint64_t>(ticks[row])) continue;
     const int64_t day = floor_div(ticks[row], times.ticks_per_day);
     if (day < -farthest_day || day > farthest_day)
       throw bad_input("{}: the time of row {} lies beyond all dates", given.description().label, row);
+    days.covered = days.covered.empty() ? Range{0, 1}.shifted(epoch + day)
+                                        : Range{std::min(days.covered.begin, epoch + day),
+                                                std::max(days.covered.end, epoch + day + 1)};
+    if (fails[row] != 0) continue;
     days.entries.push_back(
         {epoch + day, row, (ticks[row] - day * times.ticks_per_day) * 24 / times.ticks_per_day});
   }

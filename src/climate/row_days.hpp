@@ -18,6 +18,7 @@ struct RowDays {
 
   Calendar calendar;
   std::vector<Entry> entries = {};  ///< In order. Rows that have no time or fail the filter have none.
+  Range covered = {};               ///< From the first day to the last, whatever the filter says.
 
   /// Collective, once the session has started. It also masks the values. Refuses to return no entry.
   static RowDays open(Session& session, InputArray& values, const RowTimes& times, const Filter& filter);

@@ -29,7 +29,7 @@ Schedule::Schedule(const RowDays& rows, const ExceedOptions& options, const std:
 }
 
 void Schedule::find_base(const RowDays& rows, const ExceedOptions& options, const std::string& label) {
-  const Range span = rows.span();
+  const Range span = rows.covered;
   const auto& [first, last] = options.base;
   base = {first ? day_from(rows.calendar, *first) : span.begin,
           last ? day_up_to(rows.calendar, *last) + 1 : span.end};

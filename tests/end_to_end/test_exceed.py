@@ -183,6 +183,13 @@ def test_a_stations_table_is_counted_as_its_array_is(rw, rng):
     found, expected = rw.everywhere("exceed", table, *words), rw.once("exceed", days.save(rw), *words)
     agrees(found, {name: expected[name] for name in ("days", "count", "threshold", "year")})
     assert rw.lines("exceed", table, *words)[0] == "day.year,column,days,count"
+    summers = rw.once("exceed", table, *words, "--where", "day.season==JJA")
+    assert_array_equal(
+        summers["days"], rw.once("exceed", days.save(rw), *words, "--where", "time.season==JJA")["days"]
+    )
+    rw.refuses(
+        3, "exceed", table, "-p", 90, "--base", "2000:2002", "--time", "2001:", naming=["--base", "--time"]
+    )
 
 
 @pytest.mark.parametrize(("calendar", "window"), [("standard", 5), ("360_day", 31), ("noleap", 365)])

@@ -56,6 +56,23 @@ def test_files_may_overlap_outside_the_period(rw):
 def test_a_tables_period(rw):
     table = rw.text("t,v\n2019-12-31 23:59,1\n2020-01-01 00:00,2\n2020-02-29 23:59,3\n2020-03-01 00:00,4\n")
     assert rw.lines("group", table, "--time", "2020:2020-02", "--stats", "sum")[1:] == ["v,5"]
+    rw.refuses(3, "group", table, "--time", "2020-01-02:2020-02-28", naming=["--time"], ranks=(1, 2))
+
+
+def test_monthly_members_in_different_calendars(rw):
+    rw.netcdf("a.nc", [1.0, 2], time=([15.5, 45], {"calendar": "noleap"}))
+    rw.netcdf("b.nc", [3.0, 6], time=([15, 45], {"calendar": "360_day"}))
+    assert rw.once("group", "?.nc", "--across", "files", "--stats", "mean")["mean"].tolist() == [2, 4]
+
+
+def test_a_variable_finds_the_coordinates_of_its_group(rw):
+    values = xr.DataArray(
+        [1.0, 2, 4], {"time": xr.date_range("2000-01-30", periods=3), "place": "Oslo"}, "time"
+    )
+    values.to_dataset(name="v").to_netcdf(rw.folder / "in.nc", group="a/b")
+    for source in "in.nc", "in.nc:a/b/v":
+        lines = rw.lines("group", source, "--by", "time.month", "--where", "v>1", "--stats", "sum")
+        assert lines[1:] == ["1,a/b/v,2", "2,a/b/v,4"]
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ import shlex
 
 import numpy as np
 import pytest
-from conftest import ROOT
+from conftest import ROOT, read_datasets
 
 
 def follow(rw, page):
@@ -35,6 +35,8 @@ def test_tx90p(rw, rng):
             f"tasmax_day_{year}.nc", rng.normal(size=(8 * 365, 2, 2)), time=time, lat=[0, 40], lon=[0, 9]
         )
     commands = re.findall(r"^rankwise (.*)", (ROOT / "docs/tx90p.md").read_text(), re.MULTILINE)
-    *_, means = (rw.lines(*shlex.split(command)) for command in commands)
-    assert len(means) == 33
-    assert np.mean([float(line.split(",")[1]) for line in means[1:]]) == pytest.approx(36.5, rel=0.05)
+    for command in commands:
+        rw.lines(*shlex.split(command))
+    means = read_datasets(rw.folder / "global.nc")
+    assert means["year"].tolist() == list(range(1980, 2012))
+    assert means["mean"].mean() == pytest.approx(36.5, rel=0.05)

@@ -133,3 +133,16 @@ def test_the_latitudes_of_a_curved_grid(rw, rng):
     source = rw.netcdf("in.nc", values, {"coordinates": "nav_lat"}, others, time=np.arange(3), y=None, x=None)
     found = rw.once("group", source, "--axis", "y,x", "--weights", "coslat", "--stats", "sum")
     assert_allclose(found["sum"], (values * np.cos(np.deg2rad(lat.T))).sum((1, 2)))
+
+
+def test_every_converted_variable_keeps_its_latitudes(rw):
+    others = {
+        "w": (("n",), [1.0, 4], {"coordinates": "lat"}),
+        "lat": (("n",), [0.0, 60], {"units": "degrees_north"}),
+    }
+    rw.netcdf("in.nc", [0.0, 3], {"coordinates": "lat"}, others)
+    converted = rw.once("convert", "in.nc").path
+    for name, mean in ("v", 1), ("w", 2):
+        assert rw.once("group", f"{converted}:{name}", "--weights", "coslat", "--stats", "mean")[
+            "mean"
+        ] == pytest.approx(mean)

@@ -163,7 +163,7 @@ def test_declared_types_hold():
             "price": pa.array(
                 [Decimal("0.1"), Decimal("12345678901234567890.12"), None, 1, 2, 3], pa.decimal128(30, 2)
             ),
-            "wait": pa.array([5] * 6, pa.duration("ms")),
+            "wait": pa.array([5000] * 6, pa.duration("ms")),
             "at": pa.array(
                 [datetime.datetime(1969, 12, 31, 23, 59, 59, 500_000)] * 6, pa.timestamp("ms", "+01:00")
             ),
@@ -272,3 +272,11 @@ def test_a_long_result_from_all_ranks_keeps_its_text_and_gaps():
         "k": keys,
         "max": [None, 2**60 + 1] * 25_000,
     }
+
+
+def test_durations_are_seconds_and_bytes_are_listed():
+    pq.write_table(
+        pa.table({"wait": pa.array([1500, 90_000], pa.duration("ms")), "id": [b"\xff", b"a"]}), "t.parquet"
+    )
+    assert lines("group", "t.parquet:wait", "--where", "wait<60", "--stats", "sum")[1:] == ["wait,1.5"]
+    assert lines("inspect", "t.parquet")[1:] == ["wait,float64,2,0,", "id,bytes,2,,"]

@@ -75,7 +75,9 @@ def test_operators_of_cdo(heat):
 
 @needs_cdo
 def test_cdo_reads_the_grid_and_the_gaps(heat):
-    heat.where((heat.lat < 20) | (heat.lon > 0)).to_netcdf("tas.nc")
+    heat.where((heat.lat < 20) | (heat.lon > 0)).assign_coords(
+        height=((), 2.0, {"axis": "Z", "positive": "up", "units": "m"})
+    ).to_netcdf("tas.nc")
     days = stored("exceed", "tas.nc", "-p", 90, "--base", "2000:2002").days
     assert_allclose(cdo("fldmax", "-selname,days", "ours.nc").days.squeeze(), days.max(["lat", "lon"]))
     assert_allclose(cdo("sellonlatbox,5,15,0,20", "-selname,days", "ours.nc").days.squeeze(), days[:, 0, 1])

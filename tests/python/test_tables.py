@@ -99,3 +99,27 @@ def test_files_of_parquet(rides):
     script = f"answer = {call}.sum.tolist()"
     assert run_script(script, 4) == [found.sum.tolist()] * 4
     assert rw.train_tree("rides:fare", label="zone", max_depth=1).classes.tolist() == ["a", "b b", "é"]
+
+
+def test_a_path_gives_the_values_that_it_selects(rides):
+    rides["tip"], rides["zip"], rides["day"] = (
+        rides.fare / 9,
+        rides.zone.map({"a": "00501", "b b": "10001", "é": "7"}),
+        rides.pickup.dt.strftime("%Y-%m-01"),
+    )
+    rides.to_parquet("rides", partition_cols=["zip", "day"])
+    for selection, columns in (":fare", ["fare"]), ("", ["fare", "tip"]):
+        found = rw.group(
+            "rides" + selection, ["zip", "day.month"], where="tip>0", time="2020-01", stats="count"
+        ).to_pandas()
+        kept = rides[(rides.tip > 0) & (rides.pickup.dt.month == 1)]
+        assert found.column.unique().tolist() == columns
+        assert dict(zip(found.zip, found["count"])) == kept.zip.value_counts().to_dict()
+
+
+def test_an_index_of_times_is_a_key(rides):
+    fares = rides.set_index("pickup").fare
+    assert (
+        rw.group(fares, "pickup.month").count.ravel().tolist()
+        == fares.groupby(fares.index.month).size().tolist()
+    )

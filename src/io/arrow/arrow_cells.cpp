@@ -84,6 +84,12 @@ void with_values(const arrow::Array& array, const Visit& visit) {
       return computed(+[](const arrow::Array& all, int64_t row) -> uint8_t {
         return static_cast<const arrow::BooleanArray&>(all).Value(row) ? 1 : 0;
       });
+    case Type::DURATION:
+      return computed(+[](const arrow::Array& all, int64_t row) {
+        constexpr std::array ticks_per_second{1.0, 1e3, 1e6, 1e9};
+        return static_cast<double>(raw_values<int64_t>(all)[row]) /
+               ticks_per_second.at(static_cast<const arrow::DurationType&>(*all.type()).unit());
+      });
     case Type::HALF_FLOAT:
       return computed(+[](const arrow::Array& all, int64_t row) {
         return static_cast<float>(
@@ -158,9 +164,9 @@ ArrowKind kind_of_type(const arrow::DataType& type) {
   if (id == Type::NA) return ArrowKind::nulls;
   if (id == Type::BOOL) return ArrowKind::booleans;
   if (id == Type::UINT64) return ArrowKind::large_integers;
-  if (arrow::is_integer(id) || id == Type::DURATION) return ArrowKind::integers;
+  if (arrow::is_integer(id)) return ArrowKind::integers;
   if (id == Type::FLOAT || id == Type::HALF_FLOAT) return ArrowKind::floats;
-  if (id == Type::DOUBLE || arrow::is_decimal(id)) return ArrowKind::doubles;
+  if (id == Type::DOUBLE || id == Type::DURATION || arrow::is_decimal(id)) return ArrowKind::doubles;
   if (id == Type::TIMESTAMP || arrow::is_date(id)) return ArrowKind::times;
   const bool is_text = arrow::is_base_binary_like(id) || arrow::is_binary_view_like(id) ||
                        arrow::is_time(id) || id == Type::FIXED_SIZE_BINARY;

@@ -66,6 +66,10 @@ class ArrowTable final : public Table {
   std::string unread_type(int64_t column) const override {
     return dataset_->columns[column].kind == ArrowKind::unread ? dataset_->columns[column].type_name : "";
   }
+  bool declares_bytes(int64_t column) const override {
+    const std::string& type = dataset_->columns[column].type_name;
+    return type.find("binary") != std::string::npos || type.find("uuid") != std::string::npos;
+  }
   int64_t skipped_batches() const { return std::ranges::count(is_needless_, true); }
 
   void visit_rows(int64_t part, const std::vector<int64_t>& wanted, const RowVisitor& visit) const override {

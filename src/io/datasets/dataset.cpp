@@ -57,12 +57,15 @@ std::unique_ptr<DatasetFile> DatasetFile::open(const std::string& path) {
 
 std::vector<DatasetPointer> DatasetFile::all(bool with_coordinates) const {
   std::vector<DatasetPointer> datasets;
-  std::set<std::string> auxiliary;  // Further coordinates are named by the variables that they describe.
+  // Further coordinates are named by the variables that they describe, or by the file.
+  const std::vector<std::string> of_file = attribute("coordinates").words();
+  std::set<std::string> auxiliary(of_file.begin(), of_file.end());
   for (const std::string& name : names()) {
     DatasetPointer dataset = find(name);
     if (!dataset || dataset->is_bare_dimension()) continue;
     for (const char* list : {"coordinates", "bounds", "grid_mapping"}) {
-      for (std::string& word : dataset->attribute(list).words()) auxiliary.insert(std::move(word));
+      for (const std::string& word : dataset->attribute(list).words())
+        auxiliary.insert({word, name.substr(0, name.rfind('/') + 1) + word});
     }
     datasets.push_back(std::move(dataset));
   }

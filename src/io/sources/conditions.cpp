@@ -39,8 +39,9 @@ OpenCondition of_numbers(KeyArray tested, const RowTest& test) {
 OpenCondition of_seconds(KeyArray tested, Calendar calendar, const RowTest& test) {
   const std::optional<Range> period = seconds_of_period(test.value, calendar);
   if (!period)
-    throw unfit_value(tested, test, "times",
-                      "a date of their calendar, such as 2020, 2020-03, 2020-03-04 or 2020-03-04T12:30");
+    throw unfit_value(
+        tested, test, "times",
+        "a date of their calendar, such as 2020, 2020-03, 2020-03-04 or 2020-03-04T12:30, without a zone");
   return {std::move(tested), test.comparison, static_cast<long double>(period->begin), period->end - 1};
 }
 
@@ -86,7 +87,7 @@ OpenCondition of_column(const Table& table, const RowTest& test, const Logger& l
 
 OpenCondition of_dataset(const Source& source, const RowTest& test, const ReadOptions& options,
                          const Logger& logger) {
-  KeyArray tested = open_dataset_key(source, test.name, options);
+  KeyArray tested = open_dataset_key(source.selecting({test.name}), test.name, options);
   if (tested.texts && !tested.part) return of_texts(std::move(tested), test, logger);
   const std::optional<Calendar> calendar = calendar_of(tested.array->description());
   return calendar ? of_seconds({decoded_seconds(std::move(tested.array))}, *calendar, test)

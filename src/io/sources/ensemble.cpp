@@ -23,10 +23,20 @@ std::vector<std::pair<Date, int64_t>> dates_of(const Times& times) {
   return dates;
 }
 
+/// Calendars put the middle of a month on different days.
+bool have_same_dates(const Times& a, const Times& b) {
+  std::array dates{dates_of(a), dates_of(b)};
+  if (dates[0] == dates[1] || a.units.calendar == b.units.calendar) return dates[0] == dates[1];
+  for (auto& each : dates) {
+    for (auto& [date, second] : each) date.day = second = 0;
+  }
+  return dates[0] == dates[1] && std::ranges::adjacent_find(dates[0]) == dates[0].end();
+}
+
 bool correspond(const std::string& name, const Coordinate& a, const Coordinate& b) {
   const std::optional<Times> first = Times::of(a);
   const std::optional<Times> second = Times::of(b);
-  if (first && second) return dates_of(*first) == dates_of(*second);
+  if (first && second) return have_same_dates(*first, *second);
   const Role role = role_of(name, a.attributes);
   return (role != Role::none || a.attribute("units") == b.attribute("units")) && are_same_points(a, b, role);
 }

@@ -78,6 +78,8 @@ std::vector<Item> take_inventory(World& world, const Source& source, const ReadO
       if (!table->unread_type(column).empty()) {
         items.back() = {
             table->name(column), table->unread_type(column), items.back().shape, {}, {"cannot be read"}};
+      } else if (table->declares_bytes(column)) {
+        items.back() = {table->name(column), "bytes", items.back().shape, {}};
       } else if (table->declares_times(column)) {
         items.back().type = "time";
         if (counts_missing) count(*table->read_times(column));

@@ -19,6 +19,17 @@ DatasetPointer dataset_in(const std::string& path, const std::string& name) {
   return DatasetFile::open(path)->choose_one({name});
 }
 
+/// A name that the root lacks is looked for as CF has it, from the group of the values upwards.
+std::string name_beside_values(const Source& source, const std::string& name) {
+  const auto file = DatasetFile::open(source.first_file().path);
+  if (file->find(name)) return name;
+  for (const DatasetPointer& values : file->choose(source.beside.value_or(std::vector<std::string>()))) {
+    if (const DatasetPointer found = values->sibling(name); found && file->find(found->name))
+      return found->name;
+  }
+  return name;
+}
+
 DatasetTexts texts_in(const std::string& path, const std::string& name) {
   const DatasetPointer dataset = dataset_in(path, name);
   if (!dataset->holds_text())
@@ -202,8 +213,8 @@ std::string name_of_times(const Source& source, const ReadOptions& options) {
 KeyArray open_dataset_key(const Source& source, const std::string& name, const ReadOptions& options) {
   const std::optional<PartName> part = options.reads_calendar_keys ? PartName::parse(name) : std::nullopt;
   if (!part || DatasetFile::open(source.first_file().path)->find(name))
-    return open_dataset(source, name, options);
-  ArrayPointer times = open_dataset(source, part->name, options).array;
+    return open_dataset(source, name_beside_values(source, name), options);
+  ArrayPointer times = open_dataset(source, name_beside_values(source, part->name), options).array;
   const Calendar calendar = calendar_of(times->description()).value_or(Calendar::standard);
   times = decoded_seconds(std::move(times));
   if (!options.keeps_seconds) times = calendar_parts(std::move(times), calendar, part->part);

@@ -68,7 +68,8 @@ ArrayPointer numbers_of_datasets(const Source& source, const ReadOptions& option
   const auto file = DatasetFile::open(source.path);
   if (source.selection.empty()) {
     std::vector<std::string> others = options.ignore;
-    others.insert(others.end(), options.claimed.begin(), options.claimed.end());
+    std::ranges::copy_if(options.claimed, std::back_inserter(others),
+                         [&](const std::string& name) { return file->find(name) != nullptr; });
     return dataset_array(*file->choose_one({}, others), options);
   }
   std::vector<ArrayPointer> arrays;

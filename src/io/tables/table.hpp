@@ -112,6 +112,8 @@ class Table : public std::enable_shared_from_this<Table> {
   bool looks_like_times(int64_t column) const;
   /// Empty unless the column has a type that cannot be read.
   virtual std::string unread_type(int64_t /*column*/) const { return ""; }
+  /// Whether its type is one of bytes, which are read only if they are text.
+  virtual bool declares_bytes(int64_t /*column*/) const { return false; }
   /// As `--date-format` gives it.
   const std::string& date_format() const { return date_format_; }
 

@@ -30,6 +30,10 @@ std::optional<AuxiliaryCoordinate> carried(AuxiliaryCoordinate auxiliary, const 
         read());
   };
   auxiliary.shape = shape_of(part);
+  // CDO would take a scalar height for the axis of levels, and have none left for groups or percents.
+  if (part.empty())
+    std::erase_if(auxiliary.attributes,
+                  [](const auto& each) { return each.first == "axis" || each.first == "positive"; });
   return auxiliary;
 }
 

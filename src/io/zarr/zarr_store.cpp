@@ -84,9 +84,10 @@ class ZarrArray final : public Dataset {
   /// A group also has the coordinates of those above it.
   DatasetPointer sibling(const std::string& sibling_name) const override {
     if (sibling_name.empty() || sibling_name.find('/') != std::string::npos) return nullptr;
+    fs::path within = fs::path(name).parent_path();
     for (fs::path group = whole_path(node_.folder).parent_path(); is_zarr(group) && group.has_filename();
-         group = group.parent_path()) {
-      if (DatasetPointer found = find(group / sibling_name, store_, sibling_name)) return found;
+         group = group.parent_path(), within = within.parent_path()) {
+      if (DatasetPointer found = find(group / sibling_name, store_, within / sibling_name)) return found;
     }
     return nullptr;
   }

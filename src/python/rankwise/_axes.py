@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import os
 from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import replace
 from typing import Any
@@ -18,6 +19,7 @@ from ._coordinates import (
     is_of_times,
     latitudes,
     name_of_times,
+    rows_within,
     with_times_as_column,
     within_period,
 )
@@ -70,6 +72,15 @@ def named_columns(by: Any, where: Any) -> Iterable[Any]:
     yield from (parse_test(each)[0] for each in each_condition(where) if isinstance(each, str))
 
 
+def names_the_index(given: Any, names: Iterable[Any]) -> bool:
+    if not is_a(given, "pandas", "DataFrame", "Series") or not is_of_times(given.index):
+        return False
+    own = given.index.name or "time"
+    return own not in getattr(given, "columns", ()) and any(
+        isinstance(name, str) and name == own for name in names
+    )
+
+
 def spread(given: Numbers, axes: Sequence[int], shape: tuple[int, ...]) -> Numbers:
     """In `shape`, of which its own are `axes`. Along the others it repeats."""
     strides = dict(zip(axes, given.strides))
@@ -118,12 +129,25 @@ class Columns:
         """With `needs_times` the keys are parts of the same times, by default the year, and hold those."""
         self.keys: dict[str, Key] = {}
         self.needs_times = needs_times
-        given = opened(call, given, [*named_columns(by, where), weights])
+        is_path = isinstance(given, str | os.PathLike)
+        given = opened(call, given, [*named_columns(by, where), weights], needs_times or time is not None)
+        selected = given.attrs["selected"] if is_path else None
         with call.together():
-            given = with_times_as_column(familiar(given)) if needs_times else familiar(given)
-            given, skipped = (given, 0) if time is None else within_period(given, time)
+            given = familiar(given)
+            if is_a(given, "xarray", "Dataset"):
+                raise InputError(f"`values` is a Dataset; choose one of {', '.join(map(str, given))}")
+            if needs_times or names_the_index(given, named_columns(by, where)):
+                given = with_times_as_column(given)
+            given, skipped = (
+                within_period(given, time) if time is not None and is_labelled(given) else (given, 0)
+            )
+            inside = (
+                []
+                if time is None or is_labelled(given)
+                else [rows_within(given, time, named_columns(by, None))]
+            )
             by = f"{name_of_times(given, 'values')}.year" if needs_times and by is None else by
-            conditions = [Condition.of(given, each) for each in each_condition(where)]
+            conditions = [Condition.of(given, each) for each in (*each_condition(where), *inside)]
             is_coslat = isinstance(weights, str) and weights == "coslat"
             weighing = (
                 None
@@ -135,9 +159,24 @@ class Columns:
             keys, given = self.take_keys(given, by)
             if is_frame(given) and isinstance(weights, str):
                 given = given.drop(columns=weights, errors="ignore")
-            if is_frame(given):
+            if selected is not None:
+                given = given[
+                    [
+                        name
+                        for name, column in given.items()
+                        if name in selected or (not selected and column.dtype.kind in "biuf")
+                    ]
+                ]
+            elif is_frame(given):
                 # Columns of text or times that are named only to be tested are no values.
-                tested = [parse_test(each)[0] for each in each_condition(where) if isinstance(each, str)]
+                tested: list[Any] = [
+                    parse_test(each)[0] for each in each_condition(where) if isinstance(each, str)
+                ]
+                tested += (
+                    [name_of_times(given, "time")]
+                    if time is not None and any(each.kind == "M" for each in given.dtypes)
+                    else []
+                )
                 spare = [name for name in tested if name in given and given[name].dtype.kind not in "biuf"]
                 given = given.drop(columns=spare) if spare and len(set(spare)) < given.shape[1] else given
         self.given = given = codes_of_texts(call, given) if takes_text else given
@@ -167,7 +206,7 @@ class Columns:
         self.conditions = [(each, call.in_common_type(tested, "where")) for each, tested in self.conditions]
         self.weights = [call.in_common_type(each, "weights") for each in self.weights]
         self.rows = sum(call.of_ranks(self.values.rows))
-        if time is not None and not any(call.of_ranks(self.whole.size)):
+        if time is not None and not any(call.of_ranks(inside[0].any() if inside else self.whole.size)):
             raise InputError(f"no step lies within `time`, {time!r}")
         self.skipped_steps = sum(call.of_ranks(skipped)) if time is not None else 0
         self.count = math.prod(self.whole.shape[each] for each in self.others)

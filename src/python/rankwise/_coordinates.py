@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from typing import Any
 
 import numpy as np
@@ -36,23 +36,29 @@ def name_of_times(given: Any, keyword: str) -> Hashable:
 
 
 def within_period(given: Any, period: Any) -> tuple[Any, int]:
-    """Only the steps in it, and how many came before."""
-    dates = parse_period("time", period)
-    if is_labelled(given):
-        name = name_of_times(given, "time")
-        before, inside = against_dates(given.indexes[name], *dates)
-    else:
-        table = with_times_as_column(given)
-        before, inside = against_dates(table[name_of_times(table, "time")].dt, *dates)
+    """Only the steps of a DataArray that lie in it, and how many came before."""
+    name = name_of_times(given, "time")
+    before, inside = against_dates(given.indexes[name], *parse_period("time", period))
     steps = np.flatnonzero(inside)
     kept = slice(steps[0], steps[-1] + 1) if steps.size else slice(0)
     if not inside[kept].all():
         raise InputError(
             "the times are not in order, so `time` would not be one stretch of them; use `where`"
         )
-    return given.isel({name: kept}) if is_labelled(given) else given.iloc[kept], int(
-        steps[0] if steps.size else before.sum()
-    )
+    return given.isel({name: kept}), int(steps[0] if steps.size else before.sum())
+
+
+def rows_within(given: Any, period: Any, names: Iterable[Any]) -> Array:
+    """Which of a table's lie in it, by the first column of times among `names`, or else among all."""
+    table = with_times_as_column(given)
+    named = [
+        name
+        for name in names
+        if is_frame(table) and isinstance(name, str) and name in table and table[name].dtype.kind == "M"
+    ]
+    return against_dates(
+        table[named[0] if named else name_of_times(table, "time")].dt, *parse_period("time", period)
+    )[1]
 
 
 def latitudes(given: Any) -> Any:

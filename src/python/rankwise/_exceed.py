@@ -52,19 +52,26 @@ def exceed(
     with call.together():
         if not isinstance(percent, int | float | np.integer | np.floating):
             raise InputError(f"`percent` is one number from 0 to 100, not {percent!r}")
-        dates = parse_period("base", base)
-        pooling = whole_number("window", window), choice(_core.PercentileMethod, "method", method)
-        counting = bool(below), whole_number("min_run", min_run), bool(bootstrap)
+        dates, limits = parse_period("base", base), parse_period("time", ":" if time is None else time)
+        first, last = dates[0] or limits[0], dates[1] or limits[1]
+        if first < limits[0] or (limits[1] and last > limits[1]):
+            raise InputError("`base` must lie within `time`, which chooses all the steps that are used")
+        days_pooled, rule = whole_number("window", window), choice(_core.PercentileMethod, "method", method)
+        run = whole_number("min_run", min_run)
     parts = [_core.CalendarPart[key.calendar.part] for key in columns.keys.values() if key.calendar]
-    session = call.session([columns.values], columns.values.size * pooling[0] * STEPS_PER_VALUE)
+    session = call.session([columns.values], columns.values.size * days_pooled * STEPS_PER_VALUE)
     keys, *found = _core.exceed(
         session,
         columns.values.view(),
         columns.row_times(call),
         float(percent),
-        *dates,
-        *pooling,
-        *counting,
+        first,
+        last,
+        days_pooled,
+        rule,
+        bool(below),
+        run,
+        bool(bootstrap),
         parts,
         columns.selection()[0],
     )

@@ -7,9 +7,20 @@ import os
 import re
 from collections.abc import Iterable
 from typing import Any
+from urllib.parse import unquote
 
 from ._calls import Call
 from ._core import InputError
+
+NO_KEY = "__HIVE_DEFAULT_PARTITION__"
+
+
+def type_of_folders(values: set[str], guessed: Any) -> Any:
+    import pyarrow
+
+    if all(re.fullmatch(r"\d{4}-\d\d-\d\d", each) for each in values):
+        return pyarrow.date32()
+    return pyarrow.string() if any(re.match(r"-?0\d", each) for each in values) else guessed
 
 
 def open_dataset(source: str) -> tuple[Any, list[str]]:
@@ -23,9 +34,26 @@ def open_dataset(source: str) -> tuple[Any, list[str]]:
     if not files:
         raise FileNotFoundError(f"{path}: no such file")
     kind = "arrow" if files[0].endswith((".arrow", ".feather", ".ipc")) else "parquet"
-    dataset = pyarrow.dataset.dataset(
-        path if os.path.isdir(path) else files, format=kind, partitioning="hive"
-    )
+    given = path if os.path.isdir(path) else files
+    dataset = pyarrow.dataset.dataset(given, format=kind, partitioning="hive")
+    # pyarrow would take the folder zip=00501 for a number, and a day for text.
+    keys = {
+        name: {
+            unquote(each)
+            for file in dataset.files
+            for each in re.findall(f"(?:^|/){re.escape(name)}=([^/]*)/", file)
+        }
+        - {NO_KEY}
+        for name in dataset.schema.names
+    }
+    folders = [
+        (name, type_of_folders(values, dataset.schema.field(name).type))
+        for name, values in keys.items()
+        if values
+    ]
+    if any(own != dataset.schema.field(name).type for name, own in folders):
+        partitioning = pyarrow.dataset.partitioning(pyarrow.schema(folders), flavor="hive")
+        dataset = pyarrow.dataset.dataset(given, format=kind, partitioning=partitioning)
     if os.path.isdir(os.path.join(path, "_delta_log")):
         raise InputError(f"{path} is a table of Delta Lake, whose files may hold deleted rows")
     # pyarrow goes by the first part, and fills in a column that another lacks.
@@ -39,10 +67,10 @@ def open_dataset(source: str) -> tuple[Any, list[str]]:
     return dataset, columns.split(",") if columns else []
 
 
-def opened(call: Call, given: Any, also: Iterable[Any] = ()) -> Any:
+def opened(call: Call, given: Any, also: Iterable[Any] = (), with_times: bool = False) -> Any:
     """Collective. A path becomes a table, with the columns that `also` names.
 
-    Ranks that give the same path share its files.
+    Ranks that give the same path share its files. The table's `attrs` list the columns that are `selected`.
     """
     source = os.fspath(given) if isinstance(given, str | os.PathLike) else None
     is_shared = len(set(sources := call.of_ranks(source))) == 1
@@ -59,19 +87,19 @@ def opened(call: Call, given: Any, also: Iterable[Any] = ()) -> Any:
             names = [name for name in dataset.schema.names if not name.startswith("__index_level_")]
             if absent := [name for name in columns if name not in names]:
                 raise InputError(f"{source} has no column {absent[0]!r}")
-            wanted = (
-                list(
-                    dict.fromkeys(
-                        [*columns, *(name for name in also if isinstance(name, str) and name in names)]
-                    )
-                )
-                if columns
-                else names
-            )
+            times = [
+                field.name
+                for field in dataset.schema
+                if with_times and str(field.type).startswith(("timestamp", "date"))
+            ]
+            named = [name for name in also if isinstance(name, str) and name in names]
+            wanted = list(dict.fromkeys([*columns, *named, *times[:1]])) if columns else names
             parts = list(dataset.get_fragments())
             rank, ranks = (call.rank, len(sources)) if is_shared else (0, 1)
             own = parts[len(parts) * rank // ranks : len(parts) * (rank + 1) // ranks]
             table = type(dataset)(own, dataset.schema, dataset.format, dataset.filesystem).to_table(wanted)
         except pyarrow.ArrowInvalid as error:
             raise InputError(f"{source} cannot be read: {error}") from None
-        return table.to_pandas(types_mapper=pandas.ArrowDtype, ignore_metadata=True)
+        frame = table.to_pandas(types_mapper=pandas.ArrowDtype, ignore_metadata=True)
+        frame.attrs["selected"] = columns
+        return frame

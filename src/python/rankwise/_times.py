@@ -145,7 +145,10 @@ def parse_period(keyword: str, given: Any) -> tuple[Date, Date]:
 
 def against_dates(times: Any, first: Date, last: Date) -> tuple[Array, Array]:
     """Which of an index of times lie before `first`, and which from there to `last`."""
-    stamps = np.asarray(10000 * times.year.astype(np.float64) + 100 * times.month + times.day)
+    stamps: Any = sum(
+        np.asarray(part.astype(np.float64)) * worth
+        for part, worth in ((times.year, 10000), (times.month, 100), (times.day, 1))
+    )
     low, high = (
         np.dot(date, [10000, 100, 1]) if date else end for date, end in ((first, -np.inf), (last, np.inf))
     )
