@@ -16,7 +16,8 @@ struct FindPlace {
   RANKWISE_PORTABLE int64_t group_of(int64_t row) const {
     const uint64_t key = keys.at(row);
     const uint64_t distance = key - members.group_keys[0];
-    if (distance < static_cast<uint64_t>(members.group_keys.size()) && members.group_keys[distance] == key)
+    if (distance < static_cast<uint64_t>(members.group_keys.size()) &&
+        members.group_keys[static_cast<int64_t>(distance)] == key)
       return static_cast<int64_t>(distance);
     const int64_t group = place_among(members.group_keys, key);
     return members.group_keys[group] == key ? group : -1;

@@ -77,7 +77,7 @@ struct AddSquares {
     const int64_t outer = task / tasks_per_layer;
     const int64_t own = task - outer * tasks_per_layer;
     const int64_t first = own / neighbours * neighbours * at_once + own % neighbours;
-    const int64_t end = std::min(first + neighbours * at_once, rows.layer_size());
+    const int64_t end = std::min(first + int64_t{neighbours} * at_once, rows.layer_size());
     int64_t* limbs = nullptr;
     int64_t held[Square::digits] = {};
     const auto flush = [&] {

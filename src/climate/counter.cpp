@@ -103,6 +103,13 @@ void DayCounter::find_thresholds(const Judging& judging) const {
   pools_.visit(judging.values, [&](Range pools, const percentile::LocalColumns& share) {
     const Range cells{pools.begin * width, pools.end * width};
     const Span<double> to = of_pools.memory.slice(cells);
+    if (share.rows() == 0) {
+      context_.stream().upload(to,
+                               std::vector(cells.size(), std::numeric_limits<double>::quiet_NaN()).data());
+      if (options_.bootstrap)
+        context_.stream().zero(judging.bootstrap.bands.valid.slice(cells).as<std::byte>());
+      return;
+    }
     context_.stream().copy(to.address(), percentiles.of(share).values.address(), to.size_bytes());
     if (options_.bootstrap)
       find_places(context_, share, around_, judging.bootstrap.targets, judging.bootstrap.bands.slice(cells));

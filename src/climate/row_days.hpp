@@ -13,7 +13,7 @@ struct RowDays {
     int64_t row;
     int64_t hour;
 
-    auto operator<=>(const Entry&) const = default;
+    auto operator<=>(const Entry&) const = default;  // NOLINT(modernize-use-nullptr)
   };
 
   Calendar calendar;

@@ -31,6 +31,11 @@ def check_installation(rw, prefix):
         assert output_of(prefix / "bin" / program, *job, cwd=shared, env=bare).splitlines() == rw.lines(
             *job, cwd=ROOT
         )
+    if "libparquet" in output_of("ldd", rw.programs / "rankwise"):
+        job = "group", "input/trips:delay", "--by", "line"
+        assert output_of(prefix / "bin/rankwise", *job, cwd=shared, env=bare).splitlines() == rw.lines(
+            *job, cwd=ROOT
+        )
     assert str(ROOT) not in output_of("ldd", prefix / "bin/rankwise", env=bare)
     assert os.access(shared / "slurm/long-run.sbatch", os.X_OK)
     assert (prefix / "share/doc/rankwise/clusters.md").exists()

@@ -12,7 +12,7 @@ constexpr int most_bits = 11;
 constexpr int fewest_bits = 2;
 // A weight as it is given, and once decoded.
 constexpr int64_t weight_bytes = 2 * sizeof(double);
-constexpr int64_t most_batch_bytes = int64_t{256} << 20;
+constexpr int64_t most_weighed_bytes = int64_t{256} << 20;
 
 /// The shortest decimal that gives `percent`, over 100.
 group::Share share_of(double percent) {
@@ -35,7 +35,7 @@ group::Digits digits_of(const JobContext& context, Array& weights, Range own_row
   DeviceStager stager(context);
   DeviceWindow window(stager, weights);
   const int64_t at_once =
-      std::min(context.device.memory_left() / 4, most_batch_bytes / 16) / weight_bytes + 1;
+      std::min(context.device.memory_left() / 4, most_weighed_bytes / 16) / weight_bytes + 1;
   for (const Box& box : own_rows.empty() ? std::vector<Box>() : split(own, at_once))
     survey_exponents(context.stream(), {window.show(box), array.key_format(), 1, volume(box)},
                      group::Extent::all, found.span());
@@ -59,8 +59,8 @@ class Tile {
     constexpr int64_t many_cells = 1 << 10;
     search.cells = cells;
     const int64_t searches = cells * search.shares.size();
-    const int64_t affordable =
-        std::min(context.device.memory_limit() / 8, most_batch_bytes / 8) / (cells * bytes_per_cell(search));
+    const int64_t affordable = std::min(context.device.memory_limit() / 8, most_weighed_bytes / 8) /
+                               (cells * bytes_per_cell(search));
     search.copies = std::clamp<int64_t>(cells < many_cells ? affordable : 1, 1,
                                         context.device.is_gpu() ? 256 : context.stream().threads());
     const auto zeros = [&]<class T>(Buffer<T>& buffer, int64_t size) {
@@ -118,7 +118,7 @@ SlabPlan plan_search(const JobContext& context, const AxisLayout& along, int64_t
   return plan_by_rows(
       context, along, columns,
       std::clamp<int64_t>(
-          own_rows <= fitting ? own_rows : std::min(fitting, most_batch_bytes / (columns * cell_bytes)), 1,
+          own_rows <= fitting ? own_rows : std::min(fitting, most_weighed_bytes / (columns * cell_bytes)), 1,
           group::most_additions));
 }
 

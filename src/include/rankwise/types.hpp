@@ -91,7 +91,7 @@ struct Date {
   int64_t month = 1;
   int64_t day = 1;
 
-  auto operator<=>(const Date&) const = default;
+  auto operator<=>(const Date&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
 /// With both ends. Those need not exist, so every year ends by its 31 December.

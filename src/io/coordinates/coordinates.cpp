@@ -11,24 +11,24 @@ namespace rankwise::io {
 namespace {
 
 /// Two coordinates as numbers on one scale.
-class Comparison {
+class CommonScale {
  public:
   /// None if they are of kinds that cannot meet.
-  static std::optional<Comparison> of(const Coordinate& a, const Coordinate& b, Role role) {
+  static std::optional<CommonScale> of(const Coordinate& a, const Coordinate& b, Role role) {
     const std::optional<Times> first = Times::of(a);
     const std::optional<Times> second = Times::of(b);
     if (first && second) {
       if (!first->shares_calendar_with(*second)) return std::nullopt;
-      return Comparison{seconds_of(*first), seconds_of(*second), 0, 0.5};
+      return CommonScale{seconds_of(*first), seconds_of(*second), 0, 0.5};
     }
     const auto are_text = [](const Coordinate& each) {
       return std::holds_alternative<std::vector<std::string>>(each.values);
     };
     if (are_text(a) != are_text(b)) return std::nullopt;
-    if (are_text(a)) return Comparison{ranks_of(a, b), ranks_of(b, b)};
+    if (are_text(a)) return CommonScale{ranks_of(a, b), ranks_of(b, b)};
     const bool count_time = are_time_units(a.attribute("units")) && are_time_units(b.attribute("units"));
     if (count_time && a.attribute("units") != b.attribute("units")) return std::nullopt;
-    Comparison found{exactly(a.values), exactly(b.values)};
+    CommonScale found{exactly(a.values), exactly(b.values)};
     found.wraps = role == Role::longitude;
     if (std::holds_alternative<std::vector<double>>(a.values) ||
         std::holds_alternative<std::vector<double>>(b.values)) {
@@ -144,14 +144,14 @@ bool are_same_points(const Coordinate& a, const Coordinate& b, Role role) {
   if (a.attribute("units") == b.attribute("units") && a.attribute("calendar") == b.attribute("calendar") &&
       are_same(a.values, b.values))
     return true;
-  const std::optional<Comparison> both = Comparison::of(a, b, role);
+  const std::optional<CommonScale> both = CommonScale::of(a, b, role);
   return both && std::ranges::equal(both->wanted, both->known,
                                     [&](long double x, long double y) { return both->meet(x, y); });
 }
 
 std::optional<std::vector<int64_t>> places_among(const Coordinate& wanted, const Coordinate& known,
                                                  Role role) {
-  const std::optional<Comparison> both = Comparison::of(wanted, known, role);
+  const std::optional<CommonScale> both = CommonScale::of(wanted, known, role);
   if (!both) return std::nullopt;
   std::vector<std::pair<long double, int64_t>> sorted;
   for (int64_t place = 0; place < std::ssize(both->known); ++place) {

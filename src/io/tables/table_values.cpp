@@ -61,10 +61,12 @@ std::map<int64_t, TextDictionary> Table::settle_codes(const ParsedRows<T>& array
                                                       std::map<int64_t, std::vector<TextList>> lists) const {
   std::map<int64_t, TextDictionary> texts;
   std::vector<std::pair<int64_t, CodedTexts>> orders;
-  for (auto& [index, own] : lists)
-    texts[index] =
-        orders.emplace_back(index, make_dictionary(team_, parts(), std::move(own), order_of(columns[index])))
-            .second.texts;
+  while (!lists.empty()) {
+    auto own = lists.extract(lists.begin());
+    orders.emplace_back(
+        own.key(), make_dictionary(team_, parts(), std::move(own.mapped()), order_of(columns[own.key()])));
+    texts[own.key()] = orders.back().second.texts;
+  }
   const int64_t width = std::ssize(columns);
   team_.run(parts(), [&](int64_t part) {
     for (const Range turn : (orders.empty() ? Range() : rows_of(part)).pieces(array.rows_per_turn())) {

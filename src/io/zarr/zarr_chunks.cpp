@@ -51,7 +51,7 @@ class ChunkFile {
         WallClock::from_time_t(facts_.st_mtim.tv_sec) + std::chrono::nanoseconds(facts_.st_mtim.tv_nsec);
     if (changed > start_of_run && changed <= WallClock::now())
       throw bad_input("{} has changed while it was being read; run again once nothing writes to it", path_);
-    if (part.begin < 0 || part.size() < 0 || part.end > size() || part.size() > most) throw damaged();
+    if (part.begin < 0 || part.end < part.begin || part.end > size() || part.size() > most) throw damaged();
     for (std::span<std::byte> left = decoder.stored(part.size()); !left.empty();) {
       const ssize_t count = pread(descriptor_, left.data(), left.size(), part.end - std::ssize(left));
       if (count == 0) throw damaged();

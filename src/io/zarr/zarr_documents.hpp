@@ -65,7 +65,7 @@ struct ArrayLayout {
   void read_version_2(const Node& array);
   void read_version_3(const Node& array);
   void set_numpy_type(const std::string& code);
-  void add_codec(const std::string& name, const Document& settings, Encoding& to);
+  void add_codec(const std::string& given, const Document& settings, Encoding& to);
 };
 
 }  // namespace rankwise::io::zarr
