@@ -212,18 +212,18 @@ ColumnsInput ColumnsInput::open(const Invocation& invocation, const std::string&
   const Axes axes = choose_axes(invocation, input.description(), input.keys, options);
   input.axis = std::ranges::min(axes);
   input.drops_rows = !input.description().column_names.empty() && axes == Axes{0};
-  input.spans_latitudes = std::ranges::any_of(io::axes_of_latitude(input.description()), [&](int64_t axis) {
-    return input.description().shape[axis] > 1 && std::ranges::count(axes, axis) > 0;
+  input.spans_latitudes = std::ranges::any_of(io::axes_of_latitude(input.description()), [&](int64_t each) {
+    return input.description().shape[each] > 1 && std::ranges::count(axes, each) > 0;
   });
   for (ArrayPointer* const other : arrays_beside(input)) {
     if (!input.drops_rows || other == &input.weights)
       *other = on_axes_of(input.description(), {std::move(*other)}, axes, options, logger);
   }
   if (row_choice) cut_rows(input, axes, *row_choice);
-  for (const int64_t axis : axes) {
-    const bool is_cut = (row_choice && axis == input.description().row_axis) ||
-                        (options.period && axis == io::axis_of_dates(input.description()));
-    if (use.tells_positions && is_cut && axis != input.axis)
+  for (const int64_t each : axes) {
+    const bool is_cut = (row_choice && each == input.description().row_axis) ||
+                        (options.period && each == io::axis_of_dates(input.description()));
+    if (use.tells_positions && is_cut && each != input.axis)
       throw bad_input(
           "{}: with --rows or --time, positions over several axes need the one that is cut to come before "
           "the others in the file",
