@@ -142,6 +142,7 @@ def test_groups_past_the_memory(rw, rng, kind):
 @pytest.mark.parametrize(
     "layout", [{}, {"chunks": (1, 600), "compression": "gzip"}], ids=["plain", "chunked"]
 )
+@pytest.mark.heavy
 def test_groups_of_many_columns_go_in_slabs(rw, rng, axis, layout):
     values = rng.integers(0, 999, (500, 600)).astype("f4")
     keys = np.arange(values.shape[axis]) % 40
@@ -154,6 +155,7 @@ def test_groups_of_many_columns_go_in_slabs(rw, rng, axis, layout):
         assert rw.lines(*words, "--memory", "200K", environment={"TMPDIR": "/absent"}) == rw.lines(*words)
 
 
+@pytest.mark.heavy
 def test_one_row_among_stretches_of_comments(rw):
     path = rw.text("p,c\n" + "# a remark\n" * 60_000 + "0.1,a\n" + "# a remark\n" * 60_000, ".csv")
     assert rw.everywhere("tree", "train", path, "--label", "c", "--comments", "yes").result["nodes"] == 1
