@@ -8,7 +8,7 @@ export_headers(rankwise_python src/python)
 target_link_libraries(rankwise_python PRIVATE rankwise_io rankwise_jobs rankwise_no_arrow)
 if(with_cuda)
   target_compile_definitions(rankwise_python PRIVATE WITH_CUDA)
-  target_sources(rankwise_python PRIVATE nccl_on_demand.cpp)
+  target_sources(rankwise_python PRIVATE ${PROJECT_SOURCE_DIR}/comm/nccl_on_demand.cpp)
   target_link_libraries(rankwise_python PRIVATE CUDA::cudart_static NCCL::nccl ${CMAKE_DL_LIBS})
 endif()
 # Its own CUDA runtime must not stand in for that of another package.

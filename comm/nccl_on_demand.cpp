@@ -1,5 +1,5 @@
-// NCCL's functions, loaded at their first use. A process can hold one NCCL, and PyTorch fails to import
-// beside one that is older than its own.
+// NCCL's functions for the Python package, loaded at their first use. A process can hold one NCCL, and
+// PyTorch fails to import beside one that is older than its own.
 #include <dlfcn.h>
 #include <nccl.h>
 
