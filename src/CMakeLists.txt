@@ -86,6 +86,7 @@ add_layer(group
   group/accumulator.cpp
   group/array_shard.cpp
   group/composite.cpp
+  group/cost.cpp
   group/group_by.cpp
   group/groups.cpp
   group/key_columns.cpp

@@ -52,7 +52,8 @@ struct FindPlace {
 template <class Storage>
 struct MoveValue {
   Columns values;
-  Span<Range> places;
+  int64_t first_column;
+  Span<const Range> places;
   KeyOf<Storage>* to;
 
   RANKWISE_PORTABLE void operator()(int64_t index) const {
@@ -60,7 +61,7 @@ struct MoveValue {
     const Range place = places[values.count() == 1 ? index : line % values.rows];
     const int64_t column = values.count() == 1 ? 0 : line / values.rows * values.inner + index % values.inner;
     if (!place.empty())
-      to[place.begin + column * place.size()] =
+      to[place.begin + (first_column + column) * place.size()] =
           values.format.key(reinterpret_cast<const Storage*>(values.address)[index]);
   }
 };
@@ -122,9 +123,9 @@ void count_distinct(Stream& stream, const Columns& columns, const KeyFormat& val
   });
 }
 
-void collect_members(Stream& stream, const KeyColumn& keys, const Columns& values, const Members& members,
-                     Span<Range> places) {
-  const FindPlace find{keys, members, values.count(), places};
+void place_members(Stream& stream, const KeyColumn& keys, const Members& members, int64_t columns,
+                   Span<Range> places) {
+  const FindPlace find{keys, members, columns, places};
   const int64_t together = std::max(cells_for_threads, 8 * members.group_keys.size());
   if (stream.on_gpu() || together * stream.threads() > keys.rows) {
     for_each_index(stream, keys.rows, find);
@@ -133,9 +134,14 @@ void collect_members(Stream& stream, const KeyColumn& keys, const Columns& value
     for (int64_t first = 0; first < keys.rows; first += together)
       find.take_together({first, std::min(first + together, keys.rows)});
   }
+}
+
+void move_members(Stream& stream, const Columns& values, int64_t first_column, Span<const Range> places,
+                  const Members& members) {
   StorageTypes::visit(values.format.storage_type(), [&]<class Storage>(Storage) {
     for_each_index(stream, values.count() * values.rows,
-                   MoveValue<Storage>{values, places, reinterpret_cast<KeyOf<Storage>*>(members.value_keys)});
+                   MoveValue<Storage>{values, first_column, places,
+                                      reinterpret_cast<KeyOf<Storage>*>(members.value_keys)});
   });
 }
 

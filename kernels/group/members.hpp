@@ -13,9 +13,12 @@ struct Members {
   std::byte* value_keys;
 };
 
-/// Adds the rows that belong to the groups, in any order. `places` is scratch, with an element for each row.
-void collect_members(Stream& stream, const KeyColumn& keys, const Columns& values, const Members& members,
-                     Span<Range> places);
+/// Finds room for the rows that belong to the groups, in any order. `places` gets an element for each row.
+void place_members(Stream& stream, const KeyColumn& keys, const Members& members, int64_t columns,
+                   Span<Range> places);
+/// Puts the values of those rows there, of the columns from `first_column` on.
+void move_members(Stream& stream, const Columns& values, int64_t first_column, Span<const Range> places,
+                  const Members& members);
 
 /// Where each column of each group lies among the value keys.
 void describe_members(Stream& stream, const Members& members, int64_t columns, Span<int64_t> tops,

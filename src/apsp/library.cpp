@@ -142,7 +142,9 @@ PathResult solve_for_caller(Session& session, apsp::GivenGraph given, const Path
   apsp::Graph& graph = given.graph;
   apsp::Request request = request_of(options, graph.vertices.size());
   const int64_t sources = request.sources ? std::ssize(*request.sources) : graph.vertices.size();
-  const JobContext context = session.start(apsp::estimate_core_seconds(graph, sources, options.method));
+  const JobContext context = session.has_started()
+                                 ? session.context()
+                                 : session.start(apsp::estimate_core_seconds(graph, sources, options.method));
   ResultWriter results(session, sink, given.location);
   request.rows.location = results.location();
   const std::unique_ptr<Checkpointer> checkpoint = Checkpointer::of(session, options.checkpoint);

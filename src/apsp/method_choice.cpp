@@ -32,9 +32,15 @@ SparseSize size_up(const Graph& graph, int64_t sources) {
   if (const auto* list = std::get_if<EdgeList>(&graph.weights))
     return {vertices, std::ssize(list->edges), sources, weigh_the_same(list->edges)};
   const std::vector<int64_t> rows = sampled_rows(vertices);
+  SparseSize size{vertices, 0, sources};
   std::vector<Edge> edges;
-  for (const int64_t row : rows) add_edges(std::get<WeightMatrix>(graph.weights), {row, row + 1}, 1, edges);
-  return {vertices, std::ssize(edges) / std::ssize(rows) * vertices, sources, weigh_the_same(edges)};
+  // A dense graph shows itself in the first rows.
+  for (int64_t seen = 1; seen <= std::ssize(rows); ++seen) {
+    add_edges(std::get<WeightMatrix>(graph.weights), Range{0, 1}.shifted(rows[seen - 1]), 1, edges);
+    size = {vertices, std::ssize(edges) / seen * vertices, sources, weigh_the_same(edges)};
+    if (std::ssize(edges) / std::ssize(rows) * vertices > size.most_edges_of_a_sparse_graph()) break;
+  }
+  return size;
 }
 
 /// Collective. None if there are more than `most`.

@@ -174,6 +174,11 @@ ColumnsInput open_parts(const Invocation& invocation, const io::Source& source, 
   if (options.period && is_table) add_tests_of_period(arguments, source, *options.period, options);
   if (options.period && !is_table && !options.stacks_files && arguments.has("rows"))
     throw wrong_usage("--time and --rows both choose the steps; give one of them");
+  // Several keys cost about as much as parsing them, and so much text takes a thread as long as CUDA's start.
+  constexpr uintmax_t long_text_bytes = 32 << 20;
+  if (io::kind_of(source) == io::SourceKind::text &&
+      io::split_list(arguments.text("by").value_or("")).size() > 1)
+    invocation.expect_heavy_work_on(source, long_text_bytes * options.team.workers);
   ColumnsInput input{};
   if (arguments.has("by") || use.needs_times) {
     options.keeps_seconds = use.needs_times;

@@ -11,7 +11,7 @@ class ColumnsOutput : public Sink {
  public:
   /// Collective. `input` must outlive it.
   ColumnsOutput(Invocation& invocation, const ColumnsInput& input)
-      : invocation_(invocation), team_(invocation.team()), input_(input), keys_(input.keys) {}
+      : invocation_(invocation), team_(invocation.team()), input_(input), keys_(input.keys, team_.threads) {}
 
   void open(const std::vector<Dataset>& datasets) override;
   void write(const std::string& dataset, Indices start, Indices count, const void* values) override;

@@ -17,9 +17,11 @@ class CommandSession final : public Session {
   World& world() override { return world_; }
   int threads() override { return threads_; }
   JobContext start(double core_seconds) override;
+  bool has_started() const override { return machine_.has_value(); }
   void announce_plan(const std::string& plan) override;
   void call_back(std::string_view /*what*/, const std::function<void()>& callback) override { callback(); }
 
+  void note_gpu_starting() { options_.is_gpu_starting = true; }
   /// After `start`.
   const Machine& machine() const { return machine_.value(); }
   /// From here on, jobs tell only of warnings.

@@ -169,16 +169,15 @@ io::Source Invocation::input(std::string text) const {
   return source;
 }
 
-void Invocation::expect_heavy_work_on(const io::Source& source) {
-  // Reading this much text takes about as long as starting CUDA.
-  constexpr uintmax_t large_bytes = 32 << 20;
+void Invocation::expect_heavy_work_on(const io::Source& source, uintmax_t least_bytes) const {
   std::error_code error;
   const uintmax_t bytes = fs::file_size(source.first_file().path, error);
-  if (!error && bytes >= large_bytes && machine_options_.device == DeviceChoice::automatic) warm_up_gpu();
+  if (!error && bytes >= least_bytes && machine_options_.device == DeviceChoice::automatic) warm_up_gpu();
 }
 
-void Invocation::warm_up_gpu() {
+void Invocation::warm_up_gpu() const {
   gpu_start_ = std::async(std::launch::async, start_cuda, world_.size() == 1);
+  session_->note_gpu_starting();
 }
 
 void Invocation::refuse_unused_options() const {

@@ -39,7 +39,7 @@ class Invocation {
   io::Source input(std::string text) const;
 
   /// Has CUDA start while a large input is read, as --device gpu does for any.
-  void expect_heavy_work_on(const io::Source& source);
+  void expect_heavy_work_on(const io::Source& source, uintmax_t least_bytes = 32 << 20) const;
   /// For the calls of the library, once the inputs are open. The first job chooses the device.
   Context& context();
   /// Collective. In place of a job, for a command that only reads and writes.
@@ -58,7 +58,7 @@ class Invocation {
 
  private:
   io::CheckpointOptions checkpoint_options();
-  void warm_up_gpu();
+  void warm_up_gpu() const;
   void refuse_unused_options() const;
   void conclude(const Json& result);
 
@@ -73,7 +73,7 @@ class Invocation {
   io::Output output_;
   std::optional<io::PendingFile> report_;
   std::optional<io::CheckpointFile> checkpoint_;
-  std::future<void> gpu_start_;
+  mutable std::future<void> gpu_start_;
   std::shared_ptr<CommandSession> session_;
   Context context_ = Session::context_of(session_);
 };

@@ -4,7 +4,8 @@
 
 namespace rankwise::cli {
 
-Keys::Keys(const std::vector<io::KeyArray>& parts) : parts_(parts) {
+Keys::Keys(const std::vector<io::KeyArray>& parts, int threads)
+    : parts_(parts), host_(make_cpu_stream(threads)) {
   for (const io::KeyArray& part : parts) {
     std::string name = "key_" + part.array->description().name;
     if (part.part) name[name.rfind('.')] = '_';
@@ -15,9 +16,9 @@ Keys::Keys(const std::vector<io::KeyArray>& parts) : parts_(parts) {
 }
 
 void Keys::take(size_t part, Range groups, const std::byte* values) {
-  if (part == 0) own_.push_back(groups);
-  std::vector<std::byte>& own = columns_[part].own;
-  own.insert(own.end(), values, values + groups.size() * parts_[part].array->description().type.bytes);
+  const int64_t bytes = groups.size() * parts_[part].array->description().type.bytes;
+  columns_[part].own.push_back({groups, host_->allocate(bytes)});
+  host_->copy(columns_[part].own.back().elements.get(), values, bytes);
 }
 
 std::vector<std::string> Keys::taken_names() const {
@@ -31,9 +32,10 @@ Keys::Dimensions Keys::with_group_axis(Dimensions others) const {
 }
 
 io::SmallDataset Keys::coordinate(World& world) const {
-  std::vector<int64_t> parts(total_);
-  std::ranges::copy(world.all_gather_joined(columns_.front().own),
-                    reinterpret_cast<std::byte*>(parts.data()));
+  std::vector<int64_t> parts;
+  for (const auto& [groups, elements] : columns_.front().own)
+    std::copy_n(reinterpret_cast<const int64_t*>(elements.get()), groups.size(), std::back_inserter(parts));
+  parts = world.all_gather_joined(parts);
   std::ranges::sort(parts);
   const std::optional<io::TextDictionary>& texts = parts_.front().texts;
   return {dimension(), dimension(), texts ? rankwise::Column(texts->fetch(parts).strings()) : parts};
@@ -64,13 +66,9 @@ std::map<size_t, io::TextDictionary> Keys::add_to(io::FileLayout& layout, World&
 }
 
 void Keys::write(io::Results& results) {
-  for (size_t part = 0; part < parts_.size(); ++part) {
-    const std::vector<std::byte> own = std::move(columns_[part].own);
-    const std::byte* next = own.data();
-    for (const Range groups : own_) {
-      results.write(columns_[part].index, {groups}, next);
-      next += groups.size() * parts_[part].array->description().type.bytes;
-    }
+  for (Column& column : columns_) {
+    for (const auto& [groups, elements] : std::exchange(column.own, {}))
+      results.write(column.index, {groups}, elements.get());
   }
 }
 

@@ -10,7 +10,7 @@ namespace rankwise::cli {
 class Keys {
  public:
   /// `parts` must outlive it.
-  explicit Keys(const std::vector<io::KeyArray>& parts);
+  Keys(const std::vector<io::KeyArray>& parts, int threads);
 
   /// These two come first, in this order.
   void set_groups(int64_t total) { total_ = total; }
@@ -39,15 +39,20 @@ class Keys {
   /// Collective.
   io::SmallDataset coordinate(World& world) const;
 
+  struct Piece {
+    Range groups;
+    Allocation elements;  ///< Of the key's type.
+  };
+
   struct Column {
     std::string dataset;
-    std::vector<std::byte> own = {};  ///< Elements of the key's type.
-    size_t index = 0;                 ///< Among the large datasets.
+    std::vector<Piece> own = {};
+    size_t index = 0;  ///< Among the large datasets.
   };
 
   const std::vector<io::KeyArray>& parts_;
   std::vector<Column> columns_;
-  std::vector<Range> own_;  ///< The groups whose keys this rank has taken.
+  std::unique_ptr<Stream> host_;
   int64_t total_ = 1;
 };
 

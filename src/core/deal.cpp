@@ -2,6 +2,7 @@
 
 #include "comm/partition.hpp"
 #include "src/core/base/spill_buffer.hpp"
+#include "src/core/device_stager.hpp"
 #include "src/core/patch_array.hpp"
 #include "src/core/redistribute.hpp"
 
@@ -155,6 +156,18 @@ ArrayPointer deal(const JobContext& context, ArrayPointer array, const std::vect
     dealt->page_out();
   }
   return dealt;
+}
+
+ArrayPointer kept_on_gpu(const JobContext& context, ArrayPointer array, int64_t room) {
+  const Box all = whole(array->description().shape);
+  if (!context.device.is_gpu() || context.world.size() > 1 ||
+      volume(all) * array->description().type.bytes > room || array->find_on_device(all) != nullptr)
+    return array;
+  auto kept = std::make_unique<DealtArray>(context, std::move(array), std::vector<Box>{all}, room);
+  DeviceStager stager(context);
+  stager.load(kept->original(), all, kept->patches().front().address);
+  context.stream().synchronize();
+  return kept;
 }
 
 }  // namespace rankwise

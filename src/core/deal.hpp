@@ -11,4 +11,7 @@ namespace rankwise {
 /// lie on the device if they fit its `room` bytes, else on the host of a GPU, and else in a scratch file.
 ArrayPointer deal(const JobContext& context, ArrayPointer array, const std::vector<Box>& boxes, int64_t room);
 
+/// For an array that is read whole several times. A lone rank's GPU gets it once, if it fits `room` bytes.
+ArrayPointer kept_on_gpu(const JobContext& context, ArrayPointer array, int64_t room);
+
 }  // namespace rankwise

@@ -7,6 +7,11 @@ namespace {
 
 constexpr int64_t piece_bytes = int64_t{32} << 20;
 
+/// As far as `box` can hold it.
+int64_t cells_of_a_chunk(const Box& box, const Shape& chunk_shape) {
+  return volume(overlap(whole(chunk_shape), whole(shape_of(box))));
+}
+
 }  // namespace
 
 std::byte* DeviceStager::next_buffer(int64_t bytes) {
@@ -36,7 +41,10 @@ void DeviceStager::load(Array& array, const Box& box, std::byte* to) {
   const Shape& chunk_shape = array.description().chunk_shape;
   const int64_t layer = cells_in_a_layer_of_chunks(box, chunk_shape);
   if (2 * layer * element_bytes > context_.host_buffer_bytes) return load_by_chunks(array, box, to);
-  const int64_t most = std::max(piece_bytes / element_bytes, layer);
+  // A thread inflates a chunk, and all should have one.
+  const int64_t for_threads = chunk_shape.empty() ? 0 : threads * cells_of_a_chunk(box, chunk_shape);
+  const int64_t most = std::max({piece_bytes / element_bytes, layer,
+                                 std::min(for_threads, context_.host_buffer_bytes / element_bytes / 2)});
   for (const Box& piece : split(box, most, chunk_shape)) {
     std::byte* const buffer = next_buffer(volume(piece) * element_bytes);
     array.read(piece, buffer, threads);
@@ -48,10 +56,7 @@ void DeviceStager::load_by_chunks(Array& array, const Box& box, std::byte* to) {
   const int64_t element_bytes = array.description().type.bytes;
   const int64_t most = context_.host_buffer_bytes / element_bytes;
   const Shape& chunk = array.description().chunk_shape;
-  int64_t chunk_cells = 1;  // within the box
-  for (size_t axis = 0; axis < box.size(); ++axis) chunk_cells *= std::min(chunk[axis], box[axis].size());
-
-  for (const Box& chunks : split(tiles_touching(box, chunk), most / chunk_cells)) {
+  for (const Box& chunks : split(tiles_touching(box, chunk), most / cells_of_a_chunk(box, chunk))) {
     for (const Box& part : split(overlap(cells_of_tiles(chunks, chunk), box), most)) {
       // One buffer serves, since its copy is over long before the next chunks could be inflated.
       context_.stream().synchronize();

@@ -70,14 +70,12 @@ class HeldResult {
  public:
   /// With the type of each dataset.
   HeldResult(const JobContext& context, std::vector<ElementType> types)
-      : log_(context), types_(std::move(types)) {}
+      : log_(context), threads_(context.stream().threads()), types_(std::move(types)) {}
 
   BoxSink sink() {
     return {[this](size_t dataset, const Box& box, const std::byte* cells) {
-      const int64_t bytes = volume(box) * types_[dataset].bytes;
-      std::byte* const place = log_.append(bytes);
-      std::copy_n(cells, bytes, place);
-      parts_.push_back({dataset, box, place});
+      parts_.push_back(
+          {dataset, box, log_.append({cells, cells + volume(box) * types_[dataset].bytes}, threads_)});
     }};
   }
 
@@ -96,6 +94,7 @@ class HeldResult {
   };
 
   SpillLog log_;
+  int threads_;
   std::vector<ElementType> types_;
   std::vector<Part> parts_;
 };

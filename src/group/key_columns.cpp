@@ -1,7 +1,7 @@
 #include "src/group/key_columns.hpp"
 
 #include "kernels/group/keys.hpp"
-#include "src/group/statistics.hpp"
+#include "src/core/deal.hpp"
 
 namespace rankwise::group {
 
@@ -17,19 +17,10 @@ void KeyedInput::tell_of_dropped_rows(const Logger& logger, int64_t rows) const 
                               passing ? "by the conditions, or without a key" : "without a key"));
 }
 
-double group_core_seconds(const KeyedInput& input, const GroupOptions& options) {
-  const bool needs_members =
-      !options.percents.empty() || std::ranges::count(options.stats, Statistic::distinct) > 0;
-  const Tracking tracking = tracking_for(options);
-  const double per_value = 4e-9 + (tracking.sums ? 6e-9 : 0) + (tracking.squares ? 1e-8 : 0) +
-                           (needs_members ? 3e-8 : 0) +
-                           (!options.weights ? 0
-                            : needs_members  ? 5e-8
-                                             : 1.5e-8);
-  // The more keys, the less likely are their combinations to fit the caches.
-  const auto keys = static_cast<double>(input.keys.size());
-  const double per_row = keys > 1 ? 1e-8 * keys * keys : 0;
-  return per_value * input.values.cells() + per_row * static_cast<double>(input.values.rows());
+void KeyedInput::keep_keys_on_device(const JobContext& context) {
+  if (keys.size() < 2) return;
+  const int64_t room = context.device.memory_left() / 32 / std::ssize(keys);
+  for (InputArray& key : keys) key.array = kept_on_gpu(context, std::move(key.array), room);
 }
 
 KeyColumns::KeyColumns(const JobContext& context, const KeyedInput& input)
@@ -56,7 +47,14 @@ void KeyColumns::write(const BoxSink& sink, Range groups, std::span<const uint64
 }
 
 void KeyColumns::write_from_device(const BoxSink& sink, Range groups, Span<uint64_t> keys) const {
-  if (composite_ || !sink.from_device) return write(sink, groups, context_.stream().download(keys));
+  if (composite_ || !sink.from_device) {
+    return DeviceStager(context_).store(
+        keys.as<std::byte>().address(), {groups}, sizeof(uint64_t),
+        [&](const Box& some, const std::byte* own) {
+          write(sink, some.front(),
+                {reinterpret_cast<const uint64_t*>(own), static_cast<size_t>(volume(some))});
+        });
+  }
   const KeyFormat format = array().description().key_format();
   const Buffer<std::byte> elements(context_.device, keys.size() * format.type.bytes);
   decode_keys(context_.stream(), keys, format, elements.span().address());

@@ -14,11 +14,10 @@ struct KeyedInput {
   std::optional<InputArray> passing = {};  ///< Missing for a row that is left out.
 
   std::vector<Array*> key_arrays() const;
+  /// Several keys are gone over for their ranges before they are joined.
+  void keep_keys_on_device(const JobContext& context);
   void tell_of_dropped_rows(const Logger& logger, int64_t rows) const;
 };
-
-/// About how long one CPU core would take.
-double group_core_seconds(const KeyedInput& input, const GroupOptions& options);
 
 struct GroupKeys {
   int64_t total = 0;

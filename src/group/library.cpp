@@ -7,6 +7,7 @@
 #include "src/core/library/filter.hpp"
 #include "src/core/library/result_writer.hpp"
 #include "src/core/library/weights.hpp"
+#include "src/group/cost.hpp"
 #include "src/group/group_by.hpp"
 #include "src/group/percentiles.hpp"
 #include "src/group/weighted_sums.hpp"
@@ -158,7 +159,7 @@ class GroupCall {
   KeyedInput open() {
     KeyedInput input = open_keyed(session_, values_, by_);
     input.values.unpack();
-    session_.start(group::group_core_seconds(input, options_));
+    input.keep_keys_on_device(group::start_for(session_, input, options_));
     select_rows(session_, input, options_.filter, options_.calendar);
     const bool has_extremes = place_of(Statistic::min) >= 0 || place_of(Statistic::max) >= 0;
     if (options_.min_count > 1 && has_extremes && !input.values.description().key_format().can_be_missing())
@@ -252,8 +253,12 @@ PercentileResult percentiles(Context& context, const Input& values, const std::v
     percentile::check(options);
     if (by.empty()) throw wrong_usage("groups need at least one key in `by`");
     KeyedInput input = open_keyed(session, values, by);
-    const JobContext job = session.start(group::group_core_seconds(
-        input, {.stats = {}, .percents = options.percents, .weights = options.weights}));
+    const JobContext job = group::start_for(session, input,
+                                            {.stats = {},
+                                             .percents = options.percents,
+                                             .calendar = options.calendar,
+                                             .weights = options.weights});
+    input.keep_keys_on_device(job);
     select_rows(session, input, options.filter, options.calendar);
     session.announce_plan(fmt::format("ranks take whole groups, each within the {} on a rank\n",
                                       readable_bytes(job.device.memory_limit())));

@@ -43,21 +43,35 @@ class TileMembers {
     describe_members(context.stream(), members(), columns_, tops_.span(), lengths_.span());
   }
 
+  /// In the order of the file: the axes before that of the rows are cut first.
   void collect(DeviceStager& stager, Array& values, const AxisLayout& along, const Box& slab,
                Array& keys) const {
     const KeyFormat key_format = keys.description().key_format();
-    const int64_t row_bytes = columns_ * format_.type.bytes + key_format.type.bytes + int64_t{sizeof(Range)};
-    const int64_t most = std::clamp<int64_t>(
-        std::min(batch_bytes, context_.device.memory_limit() / 8) / row_bytes, 1, along.rows());
-    const Buffer<std::byte> value_memory(context_.device, most * columns_ * format_.type.bytes);
-    const Buffer<std::byte> key_memory(context_.device, most * key_format.type.bytes);
-    const Buffer<Range> places(context_.device, most);
-    for (const Range rows : Range{0, along.rows()}.pieces(most)) {
+    const int64_t inner = volume(Box(slab.begin() + along.axis, slab.end()));
+    const int64_t room = std::min(batch_bytes, context_.device.memory_limit() / 8);
+    const int64_t place_bytes = key_format.type.bytes + int64_t{sizeof(Range)};
+    const int64_t rows_at_once =
+        std::clamp<int64_t>(room / (inner * format_.type.bytes + place_bytes), 1, along.rows());
+    const int64_t columns_at_once =
+        std::clamp((room / rows_at_once - place_bytes) / format_.type.bytes, inner, columns_);
+    const std::vector<Box> parts =
+        split(slab, columns_at_once,
+              along.chunk_shape.empty() ? Shape() : without_axis(along.chunk_shape, along.axis));
+
+    const Buffer<std::byte> value_memory(context_.device,
+                                         rows_at_once * columns_at_once * format_.type.bytes);
+    const Buffer<std::byte> key_memory(context_.device, rows_at_once * key_format.type.bytes);
+    const Buffer<Range> places(context_.device, rows_at_once);
+    for (const Range rows : Range{0, along.rows()}.pieces(rows_at_once)) {
       stager.load(keys, {rows}, key_memory.span().address());
-      stager.load(values, along.box(slab, rows), value_memory.span().address());
-      collect_members(context_.stream(), {key_memory.span().address(), key_format, rows.size()},
-                      along.in_memory(value_memory.span().address(), format_, slab, rows.size()), members(),
-                      places.span());
+      place_members(context_.stream(), {key_memory.span().address(), key_format, rows.size()}, members(),
+                    columns_, places.span());
+      for (const Box& part : parts) {
+        stager.load(values, along.box(part, rows), value_memory.span().address());
+        move_members(context_.stream(),
+                     along.in_memory(value_memory.span().address(), format_, part, rows.size()),
+                     offset_in(slab, part), places.span(), members());
+      }
     }
   }
 

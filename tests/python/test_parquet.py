@@ -280,3 +280,17 @@ def test_durations_are_seconds_and_bytes_are_listed():
     )
     assert lines("group", "t.parquet:wait", "--where", "wait<60", "--stats", "sum")[1:] == ["wait,1.5"]
     assert lines("inspect", "t.parquet")[1:] == ["wait,float64,2,0,", "id,bytes,2,,"]
+
+
+def test_row_groups_that_threads_encode_make_one_file(rng):
+    rows = 250_000
+    names = np.char.add("n", rng.integers(0, 900, rows).astype(str))
+    saved({"id": np.arange(rows), "name": names, "v": np.where(rng.random(rows) < 0.1, np.nan, 2.5)})
+    words = ["group", "in.parquet:v", "--by", "id,name", "--stats", "max"]
+    lines(*words, "--threads", 3, "-o", "one.parquet")
+    lines(*words, "--threads", 1, "-o", "two.parquet", ranks=2)
+    assert Path("one.parquet").read_bytes() == Path("two.parquet").read_bytes()
+    assert pq.read_metadata("one.parquet").num_row_groups == 3
+    found = pd.read_parquet("one.parquet").drop(columns="column")
+    pd.testing.assert_frame_equal(found, pd.read_parquet("in.parquet").rename(columns={"v": "max"}))
+    assert pd.read_parquet("one.parquet", filters=[("id", "==", 240_001)]).name.item() == names[240_001]

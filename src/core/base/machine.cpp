@@ -14,8 +14,10 @@
 namespace rankwise {
 namespace {
 
-// About what starting CUDA costs, and NCCL after it.
-constexpr double gpu_start_seconds = 0.5;
+// About what these cost.
+constexpr double cuda_start_seconds = 0.2;
+constexpr double gpu_use_seconds = 0.1;  // loading kernels, pinning buffers and closing
+constexpr double nccl_start_seconds = 0.3;
 // Left for the libraries' own buffers and for what the budget does not count.
 constexpr double usable_share_of_free_memory = 0.93;
 constexpr double guests_share_of_free_memory = 0.5;
@@ -79,6 +81,9 @@ Machine::Machine(World& world, const Logger& logger, const MachineOptions& optio
   const int threads = options.threads.value_or(host.threads);
   const std::vector<int> all_threads = world.all_gather(threads);
   const double cpu_seconds = core_seconds / std::accumulate(all_threads.begin(), all_threads.end(), 0);
+  const bool is_starting = std::ranges::min(world.all_gather(options.is_gpu_starting ? 1 : 0)) == 1;
+  const double gpu_start_seconds =
+      gpu_use_seconds + (is_starting ? 0 : cuda_start_seconds) + (world.size() > 1 ? nccl_start_seconds : 0);
   const bool wants_gpu = options.device == DeviceChoice::gpu ||
                          (options.device == DeviceChoice::automatic && cpu_seconds > gpu_start_seconds);
   Gpus gpus = wants_gpu ? open_gpus(world, threads, options.borrowed_stream) : Gpus();

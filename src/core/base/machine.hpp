@@ -17,6 +17,7 @@ struct MachineOptions {
   std::string scratch = {};
   /// In another's program: its stream. The GPU is then the thread's current one, and half the memory is left.
   std::optional<CUstream_st*> borrowed_stream = {};
+  bool is_gpu_starting = false;  ///< Whether CUDA has been started ahead, so that most of its cost is paid.
 };
 
 /// Where a rank runs.

@@ -24,6 +24,7 @@ class Session {
   /// Collective the first time. The devices may be opened only now, for work that would take one CPU core
   /// about `core_seconds`.
   virtual JobContext start(double core_seconds) = 0;
+  virtual bool has_started() const = 0;
   JobContext context() { return start(std::numeric_limits<double>::infinity()); }
 
   /// Collective. Returns what `job()` does, once all ranks are done with it. `request` names the job and its

@@ -14,6 +14,12 @@ std::byte* SpillLog::append(int64_t bytes) {
   return buffers_.back().data() + std::exchange(free_.begin, free_.begin + bytes);
 }
 
+const std::byte* SpillLog::append(std::span<const std::byte> bytes, int threads) {
+  std::byte* const place = append(std::ssize(bytes));
+  make_cpu_stream(threads)->copy(place, bytes.data(), std::ssize(bytes));
+  return place;
+}
+
 void SpillLog::page_out() const {
   for (const SpillBuffer& buffer : buffers_) buffer.page_out();
 }

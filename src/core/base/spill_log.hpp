@@ -1,6 +1,8 @@
 // Blocks of bytes that wait in host memory, and past a limit in scratch files.
 #pragma once
 
+#include <span>
+
 #include "src/core/base/context.hpp"
 #include "src/core/base/spill_buffer.hpp"
 
@@ -15,6 +17,8 @@ class SpillLog {
 
   /// To be filled in. It is aligned for any element, and stays where it is.
   std::byte* append(int64_t bytes);
+  /// Returns where the copy lies.
+  const std::byte* append(std::span<const std::byte> bytes, int threads);
   /// Lets go of the pages that have been used.
   void page_out() const;
 

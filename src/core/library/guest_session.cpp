@@ -57,6 +57,7 @@ class GuestSession final : public Session {
   World& world() override { return *world_; }
   int threads() override { return machine_->placement().threads; }
   JobContext start(double /*core_seconds*/) override { return machine_->context(); }
+  bool has_started() const override { return true; }
 
   void announce_plan(const std::string& plan) override {
     if (options_.on_plan) survives([&] { options_.on_plan(plan); });

@@ -18,13 +18,14 @@ void PercentileWriter::write(const Box& slab, std::optional<Range> groups, const
                              const Percentiles::Answer& answer) {
   const int64_t percents = answer.values.rows();
   const int64_t cells = answer.counts.size();
-  const auto write_both = [&](const BoxSink::Write& write, const int64_t* counts, const double* values) {
-    const Box box = groups ? with_axis(slab, 0, *groups) : slab;
-    write(count_dataset, box, reinterpret_cast<const std::byte*>(counts));
-    write(percentiles_dataset, with_axis(box, 0, {0, percents}), reinterpret_cast<const std::byte*>(values));
-  };
-  if (sink_.from_device && nan_ == Nan::skip && min_count_ == 0)
-    return write_both(sink_.from_device, answer.counts.address(), answer.values.address());
+  const Box box = groups ? with_axis(slab, 0, *groups) : slab;
+  const Box of_values = with_axis(box, 0, {0, percents});
+  const auto bytes_of = [](const auto* first) { return reinterpret_cast<const std::byte*>(first); };
+  if (nan_ == Nan::skip && min_count_ == 0) {
+    stager_.store(bytes_of(answer.counts.address()), box, sizeof(int64_t), sink_, count_dataset);
+    return stager_.store(bytes_of(answer.values.address()), of_values, sizeof(double), sink_,
+                         percentiles_dataset);
+  }
 
   context_.stream().synchronize();
   const auto phase = context_.during(context_.device.is_gpu() ? Phase::transfer : Phase::write);
@@ -44,7 +45,8 @@ void PercentileWriter::write(const Box& slab, std::optional<Range> groups, const
     for (int64_t index = 0; index < percents; ++index)
       values[index * cells + cell] = std::numeric_limits<double>::quiet_NaN();
   }
-  write_both(sink_.from_host, counts.data(), values.data());
+  sink_.from_host(count_dataset, box, bytes_of(counts.data()));
+  sink_.from_host(percentiles_dataset, of_values, bytes_of(values.data()));
 }
 
 Refusal PercentileWriter::name_missing_value(int64_t column) const {

@@ -36,6 +36,7 @@ class PercentileWriter {
   Refusal name_missing_value(int64_t column) const;
 
   JobContext context_;
+  DeviceStager stager_{context_};
   Array& array_;
   const AxisLayout& along_;
   Nan nan_;

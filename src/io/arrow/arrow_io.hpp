@@ -20,8 +20,8 @@ class ParquetWriter {
   ParquetWriter& operator=(const ParquetWriter&) = delete;
   virtual ~ParquetWriter() = default;
 
-  /// The first rows, of which there may be none, set the columns.
-  virtual void append(const std::vector<TypedColumn>& rows, int threads) = 0;
+  /// The first rows, of which there may be none, set the columns. Threads go on encoding after it returns.
+  virtual void append(std::vector<TypedColumn> rows, int threads) = 0;
   virtual void close() = 0;
 };
 

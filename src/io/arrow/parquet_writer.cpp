@@ -1,11 +1,16 @@
+// Arrow encodes one row group at a time. So each gets a thread and a writer of its own, of whose output only
+// the row group reaches the file. Their descriptions are joined in one footer.
 #include <arrow/array.h>
 #include <arrow/buffer.h>
 #include <arrow/io/interfaces.h>
 #include <arrow/record_batch.h>
 #include <arrow/type.h>
-#include <arrow/util/thread_pool.h>
 #include <parquet/arrow/writer.h>
+#include <parquet/file_writer.h>
 #include <parquet/properties.h>
+
+#include <deque>
+#include <future>
 
 #include "src/io/arrow/arrow_io.hpp"
 
@@ -14,25 +19,24 @@ namespace {
 
 class PendingStream final : public arrow::io::OutputStream {
  public:
-  explicit PendingStream(PendingFile& file) : file_(&file) {}
+  PendingFile* file = nullptr;  ///< Without one, what is written goes nowhere.
 
   arrow::Status Write(const void* bytes, int64_t count) override {
     try {
-      if (file_ != nullptr) file_->append({static_cast<const char*>(bytes), static_cast<size_t>(count)});
+      if (file != nullptr) file->append({static_cast<const char*>(bytes), static_cast<size_t>(count)});
     } catch (const Fault& failure) {
       return arrow::Status::IOError(failure.what());
     }
     return arrow::Status::OK();
   }
-  arrow::Result<int64_t> Tell() const override { return file_ != nullptr ? file_->end : 0; }
-  arrow::Status Close() override {
-    file_ = nullptr;
-    return arrow::Status::OK();
-  }
-  bool closed() const override { return file_ == nullptr; }
+  arrow::Result<int64_t> Tell() const override { return file != nullptr ? file->end : 0; }
+  arrow::Status Close() override { return arrow::Status::OK(); }
+  bool closed() const override { return false; }
+};
 
- private:
-  PendingFile* file_;
+struct RowSlice {
+  std::shared_ptr<const std::vector<TypedColumn>> columns;
+  Range rows;
 };
 
 std::shared_ptr<arrow::DataType> arrow_type_of(ElementType type) {
@@ -45,80 +49,143 @@ std::shared_ptr<arrow::DataType> arrow_type_of(ElementType type) {
       .at(width);
 }
 
-/// Its numbers stay where they are.
-std::shared_ptr<arrow::Array> arrow_array_of(const TypedColumn& column) {
-  const int64_t rows = column.rows();
+std::shared_ptr<arrow::DataType> arrow_type_of(const TypedColumn& column) {
+  return column.texts ? arrow::large_utf8() : arrow_type_of(column.format.type);
+}
+
+/// In one piece, so that the file does not depend on how the rows came.
+std::shared_ptr<arrow::Array> arrow_array_of(const std::vector<RowSlice>& slices, size_t index,
+                                             int64_t rows) {
+  const TypedColumn& first = (*slices.front().columns)[index];
   std::vector<uint8_t> is_valid((rows + 7) / 8);
-  StorageTypes::visit(column.format.storage_type(), [&]<class Storage>(Storage) {
-    const auto* const cells = reinterpret_cast<const Storage*>(column.elements.data());
-    for (int64_t row = 0; row < rows; ++row)
-      is_valid[row / 8] |= (column.format.is_missing(column.format.key(cells[row])) ? 0 : 1) << row % 8;
-  });
-  const auto validity = arrow::Buffer::FromVector(std::move(is_valid));
-  if (!column.texts) {
-    const auto numbers = std::make_shared<arrow::Buffer>(
-        reinterpret_cast<const uint8_t*>(column.elements.data()), std::ssize(column.elements));
-    return arrow::MakeArray(
-        arrow::ArrayData::Make(arrow_type_of(column.format.type), rows, {validity, numbers}));
-  }
   std::vector<int64_t> ends{0};
-  std::string letters;
-  letters.reserve(column.texts->bytes());
-  for (int64_t row = 0; row < rows; ++row) ends.push_back(std::ssize(letters += (*column.texts)[row]));
-  return arrow::MakeArray(arrow::ArrayData::Make(
-      arrow::large_utf8(), rows,
-      {validity, arrow::Buffer::FromVector(std::move(ends)), arrow::Buffer::FromString(std::move(letters))}));
+  std::string bytes;
+  ends.reserve(first.texts ? rows + 1 : 0);
+  bytes.reserve(rows * first.format.type.bytes);
+  int64_t at = 0;
+  for (const RowSlice& slice : slices) {
+    const TypedColumn& column = (*slice.columns)[index];
+    StorageTypes::visit(column.format.storage_type(), [&]<class Storage>(Storage) {
+      const std::span cells(reinterpret_cast<const Storage*>(column.elements.data()) + slice.rows.begin,
+                            slice.rows.size());
+      for (const Storage cell : cells) {
+        is_valid[at / 8] |= (column.format.is_missing(column.format.key(cell)) ? 0 : 1) << at % 8;
+        ++at;
+      }
+      if (!column.texts) bytes.append(reinterpret_cast<const char*>(cells.data()), cells.size_bytes());
+    });
+    for (int64_t row = slice.rows.begin; column.texts && row < slice.rows.end; ++row)
+      ends.push_back(std::ssize(bytes += (*column.texts)[row]));
+  }
+  arrow::BufferVector buffers(first.texts ? 3 : 2);
+  buffers[0] = arrow::Buffer::FromVector(std::move(is_valid));
+  if (first.texts) buffers[1] = arrow::Buffer::FromVector(std::move(ends));
+  buffers.back() = arrow::Buffer::FromString(std::move(bytes));
+  return arrow::MakeArray(arrow::ArrayData::Make(arrow_type_of(first), rows, std::move(buffers)));
 }
 
 class ArrowParquetWriter final : public ParquetWriter {
  public:
-  explicit ArrowParquetWriter(PendingFile& file)
-      : path_(file.final_path()), stream_(std::make_shared<PendingStream>(file)) {}
-  /// What a run that has failed still writes goes nowhere.
-  ~ArrowParquetWriter() override { static_cast<void>(stream_->Close()); }
+  explicit ArrowParquetWriter(PendingFile& file) : file_(file), behind_(file.path()) {}
 
-  void append(const std::vector<TypedColumn>& rows, int threads) override {
-    arrow::FieldVector fields;
-    arrow::ArrayVector arrays(rows.size());
-    ReadTeam{.threads = threads}.run(std::ssize(rows),
-                                     [&](int64_t column) { arrays[column] = arrow_array_of(rows[column]); });
-    for (const TypedColumn& column : rows)
-      fields.push_back(arrow::field(column.name, arrays[fields.size()]->type()));
-    const auto batch = arrow::RecordBatch::Make(arrow::schema(fields), rows.front().rows(), arrays);
-    if (!writer_) start(*batch->schema(), threads);
-    check(writer_->WriteRecordBatch(*batch));
+  void append(std::vector<TypedColumn> rows, int threads) override {
+    if (!schema_) start(rows);
+    const auto shared = std::make_shared<const std::vector<TypedColumn>>(std::move(rows));
+    for (Range left{0, shared->front().rows()}; !left.empty();) {
+      const Range some = Range{0, group_rows_ - waiting_rows_}.shifted(left.begin).within(left);
+      waiting_.push_back({shared, some});
+      waiting_rows_ += some.size();
+      left.begin = some.end;
+      if (waiting_rows_ < group_rows_) continue;
+      for (; std::ssize(groups_) >= threads; groups_.pop_front()) groups_.front().get();
+      start_group();
+    }
   }
 
   void close() override {
-    if (writer_) check(writer_->Close());
+    if (!schema_) return;
+    if (waiting_rows_ > 0) start_group();
+    if (!groups_.empty()) groups_.back().get();
+    PendingStream stream;
+    stream.file = &file_;
+    try {
+      parquet::WriteFileMetaData(*footer_, &stream);
+    } catch (const parquet::ParquetException& error) {
+      check(arrow::Status::IOError(error.what()));
+    }
   }
 
  private:
-  void start(const arrow::Schema& schema, int threads) {
-    // Threads take a column each, and a row group waits in memory until it is full.
-    constexpr int64_t most_cells = 1 << 24;
+  using Turn = std::shared_future<void>;
+
+  void start(const std::vector<TypedColumn>& columns) {
+    constexpr int64_t most_cells = 1 << 21;
+    constexpr int64_t most_rows = 120'000;  // Whole pages, of which Arrow's have up to 20,000 rows.
+    arrow::FieldVector fields;
+    for (const TypedColumn& column : columns)
+      fields.push_back(arrow::field(column.name, arrow_type_of(column)));
+    schema_ = arrow::schema(fields);
+    group_rows_ = std::clamp<int64_t>(most_cells / std::ssize(columns), 1 << 10, most_rows);
+    const auto empty = open_writer(std::make_shared<PendingStream>());
+    check(empty->Close());
+    footer_ = empty->metadata();
+    file_.append("PAR1");
+  }
+
+  std::unique_ptr<parquet::arrow::FileWriter> open_writer(
+      const std::shared_ptr<PendingStream>& stream) const {
     constexpr int64_t most_dictionary_bytes = 1 << 16;  // A larger one leaves the cache.
-    check(arrow::SetCpuThreadPoolCapacity(threads));
-    const int64_t rows = std::clamp<int64_t>(most_cells / schema.num_fields(), 1 << 10, 1 << 20);
     const auto stored = parquet::WriterProperties::Builder()
                             .compression(parquet::Compression::SNAPPY)
-                            ->max_row_group_length(rows)
                             ->dictionary_pagesize_limit(most_dictionary_bytes)
+                            ->disable_write_page_index()
                             ->build();
-    auto opened = parquet::arrow::FileWriter::Open(
-        schema, arrow::default_memory_pool(), stream_, stored,
-        parquet::ArrowWriterProperties::Builder().set_use_threads(threads > 1)->build());
+    auto opened = parquet::arrow::FileWriter::Open(*schema_, arrow::default_memory_pool(), stream, stored);
     check(opened.status());
-    writer_ = std::move(opened).ValueUnsafe();
+    return std::move(opened).ValueUnsafe();
+  }
+
+  void start_group() {
+    auto work = [this, slices = std::exchange(waiting_, {}), rows = std::exchange(waiting_rows_, 0),
+                 before = groups_.empty() ? Turn() : groups_.back()]() mutable {
+      write_group(std::move(slices), rows, std::exchange(before, {}));
+    };
+    groups_.emplace_back(std::async(std::launch::async, std::move(work)));
+  }
+
+  /// It is encoded at once, and goes to the file after the group `before`.
+  void write_group(std::vector<RowSlice> slices, int64_t rows, const Turn& before) {
+    arrow::ArrayVector arrays(schema_->num_fields());
+    for (size_t index = 0; index < arrays.size(); ++index)
+      arrays[index] = arrow_array_of(slices, index, rows);
+    slices.clear();
+    const auto stream = std::make_shared<PendingStream>();
+    const auto writer = open_writer(stream);
+    check(writer->WriteRecordBatch(*arrow::RecordBatch::Make(schema_, rows, std::move(arrays))));
+
+    if (before.valid()) before.get();
+    const int64_t start = file_.end;
+    stream->file = &file_;
+    const arrow::Status ended = writer->NewBufferedRowGroup();
+    stream->file = nullptr;
+    check(ended);
+    check(writer->Close());
+    footer_->AppendRowGroups(*writer->metadata()->Subset({0}));
+    behind_.note_written(file_.end - start);
   }
 
   void check(const arrow::Status& status) const {
-    if (!status.ok()) throw fault("cannot write {}: {}", path_, status.message());
+    if (!status.ok()) throw fault("cannot write {}: {}", file_.final_path(), status.message());
   }
 
-  std::string path_;
-  std::shared_ptr<PendingStream> stream_;
-  std::unique_ptr<parquet::arrow::FileWriter> writer_;
+  PendingFile& file_;
+  WriteBehind behind_;
+  std::shared_ptr<arrow::Schema> schema_;
+  std::shared_ptr<parquet::FileMetaData> footer_;
+  int64_t group_rows_ = 0;
+  std::vector<RowSlice> waiting_;
+  int64_t waiting_rows_ = 0;
+  std::deque<Turn> groups_;  ///< Its end waits for the threads, which use all the above.
 };
 
 }  // namespace

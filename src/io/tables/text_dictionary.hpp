@@ -23,6 +23,8 @@ class TextDictionary {
   }
 
   bool is_spread() const { return world_ != nullptr; }
+  /// Whether `all` costs nothing.
+  bool is_at_hand() const { return !is_spread() && !spell_; }
   int64_t size() const { return is_spread() ? firsts_.back() : held_->own.size(); }
   /// Of this rank's first text.
   int64_t first_code() const { return is_spread() ? firsts_[world_->rank()] : 0; }

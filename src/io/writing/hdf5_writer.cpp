@@ -22,6 +22,17 @@ using hdf5::Handle;
 
 constexpr int64_t most_bytes_per_call = int64_t{1} << 29;
 constexpr hsize_t page_bytes = 4096;
+constexpr int64_t long_run_bytes = 1 << 19;
+
+/// So many cells of `box` follow one another in an array of `shape`.
+int64_t cells_in_a_run(const Box& box, const Shape& shape) {
+  int64_t cells = 1;
+  for (size_t axis = box.size(); axis-- > 0;) {
+    cells *= box[axis].size();
+    if (box[axis].size() < shape[axis]) break;
+  }
+  return cells;
+}
 
 template <class Write>
 void writing(const std::string& path, Write write) {
@@ -251,9 +262,9 @@ void Hdf5Writer::write(const std::string& dataset, const Box& box, ElementType t
     for (const Box& part : split(box, most_bytes_per_call / type.bytes)) {
       check(H5Dwrite(handle, hdf5::native_type(type), hdf5::make_space(shape_of(part)),
                      hdf5::select_box(shape, part), H5P_DEFAULT, values + offset_in(box, part) * type.bytes));
-      // Other parts share pages with those to come. Under MPI, closing a file drops the process's locks on
-      // it.
-      if (world_.size() == 1 && !part.empty() && volume(part) == part[0].size() * strides_of(shape)[0])
+      // Short runs share pages with those to come. Under MPI, closing a file drops the process's locks on it.
+      const int64_t run = cells_in_a_run(part, shape);
+      if (world_.size() == 1 && (run == volume(part) || run * type.bytes >= long_run_bytes))
         behind_.note_written(volume(part) * type.bytes);
     }
   });

@@ -42,6 +42,8 @@ class HeldParts {
   /// A small result needs no scratch file.
   static constexpr int64_t least_room = 16 << 20;
 
+  /// With each box of a run that one of this rank's parts has.
+  void for_each_overlap(const Run& run, const std::function<void(const Part&, const Box&)>& use) const;
   /// Appends what this rank has of a run.
   void pack(const Run& run, int64_t index, std::vector<std::byte>& message) const;
 

@@ -120,6 +120,10 @@ void Output::append_of_ranks(std::vector<std::string> pieces) {
   const std::vector<Part> parts =
       world_.all_gather(Part{total_size(pieces), file_ ? file_->end : 0,
                              is_raw() ? 0 : std::ranges::count_if(pieces, has_shielded_cell)});
+  if (world_.size() == 1 && file_) {
+    has_shielded_text_ = has_shielded_text_ || parts.front().shielded_pieces > 0;
+    return file_->append_meanwhile(std::move(pieces));
+  }
   const bool others_have_text =
       std::any_of(parts.begin() + 1, parts.end(), [](const Part& part) { return part.bytes > 0; });
   if (others_have_text && can_all_write()) {
@@ -141,7 +145,6 @@ void Output::append_of_ranks(std::vector<std::string> pieces) {
 
 void Output::append_rows(std::vector<TypedColumn> own, int threads) {
   const auto phase = world_.timings().during(Phase::write);
-  if (world_.is_root() && !own.empty()) parquet_->append(own, threads);
   if (parquet_columns_.empty()) {
     for (const TypedColumn& column : own)
       parquet_columns_.push_back(
@@ -149,6 +152,7 @@ void Output::append_rows(std::vector<TypedColumn> own, int threads) {
   }
   const std::vector<size_t> widths =
       world_.all_gather(own.empty() || own.front().rows() == 0 ? 0 : own.size());
+  if (world_.is_root() && !own.empty()) parquet_->append(std::exchange(own, {}), threads);
   for (int rank = 1; rank < world_.size(); ++rank) {
     const auto pass_on = [&](std::span<const std::byte> bytes) {
       return world_.send_to_root({reinterpret_cast<const char*>(bytes.data()), bytes.size()}, rank);
@@ -165,7 +169,7 @@ void Output::append_rows(std::vector<TypedColumn> own, int threads) {
       theirs[index].elements.assign(bytes.begin(), bytes.end());
       if (theirs[index].texts) theirs[index].texts = TextList(std::vector(texts.begin(), texts.end()));
     }
-    if (world_.is_root() && widths[rank] > 0) parquet_->append(theirs, threads);
+    if (world_.is_root() && widths[rank] > 0) parquet_->append(std::move(theirs), threads);
   }
 }
 
@@ -177,7 +181,7 @@ void Output::write_table(const std::vector<SmallDataset>& columns) {
     std::vector<TypedColumn> typed;
     typed.reserve(columns.size());
     for (const SmallDataset& column : columns) typed.push_back(TypedColumn::of(column.name, column.values));
-    return parquet_->append(typed, 1);
+    return parquet_->append(std::move(typed), 1);
   }
   std::string text;
   const auto add_line = [&](auto cell_of) {

@@ -71,6 +71,7 @@ PendingFile::PendingFile(World& world, const std::string& final_path) : final_pa
 }
 
 PendingFile::~PendingFile() {
+  if (appending_.valid()) appending_.wait();
   if (descriptor_ >= 0) close(descriptor_);
   if (!target_.empty()) unlink(path_.c_str());
   replace_pending_path(path_.c_str(), nullptr);
@@ -111,7 +112,18 @@ void PendingFile::write_at(int64_t offset, const std::vector<std::string>& piece
   static_cast<void>(fcntl(descriptor_, F_SETLK, &range));
 }
 
+void PendingFile::append_meanwhile(std::vector<std::string> pieces) {
+  if (appending_.valid()) appending_.get();
+  if (!behind_) behind_.emplace(path_);
+  const int64_t start = std::exchange(end, end + total_size(pieces));
+  appending_ = std::async(std::launch::async, [this, start, own = std::move(pieces)] {
+    for (int64_t offset = start; const std::string& piece : own) write(offset, piece);
+    behind_->note_written(total_size(own));
+  });
+}
+
 void PendingFile::flush() {
+  if (appending_.valid()) appending_.get();
   if (descriptor_ < 0) return;
   // A file that is replaced keeps its permissions, where the file system has any.
   if (struct stat old{}; stat(target_.c_str(), &old) == 0)

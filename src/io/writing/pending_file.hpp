@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "comm/world.hpp"
+#include "src/io/writing/write_behind.hpp"
 
 namespace rankwise::io {
 
@@ -35,6 +36,8 @@ class PendingFile {
   void require_space(double bytes) const;
   void remove_leftovers() const;
   void append(std::string_view text) { write(end, text); }
+  /// Returns while they are written. A failure shows at the next such call, or at `flush`.
+  void append_meanwhile(std::vector<std::string> pieces);
   void publish();
 
  private:
@@ -46,6 +49,8 @@ class PendingFile {
   std::string target_;  ///< `final_path_` with its links followed. Only the root has it.
   std::string path_;
   int descriptor_ = -1;
+  std::optional<WriteBehind> behind_;
+  std::future<void> appending_;
 };
 
 /// The folder of a file, held open. Opening it has an NFS client forget what it knew of the names in it.

@@ -31,7 +31,16 @@ struct Results::FieldCells {
   const CsvField& field;
   KeyFormat format = {};
   std::vector<std::byte> elements = {};
-  std::optional<TextList> texts = {};  ///< Of the elements, if those are codes.
+  /// If the elements are codes: the text of each, or else the list in which they are positions.
+  std::optional<TextList> texts = {};
+  const TextList* dictionary = nullptr;
+
+  bool has_texts() const { return texts || dictionary != nullptr; }
+  std::string_view text(int64_t cell) const {
+    if (texts) return (*texts)[cell];
+    const int64_t code = reinterpret_cast<const int64_t*>(elements.data())[cell];
+    return code < 0 ? "" : (*dictionary)[code];
+  }
 
   /// Each cell is followed by a comma.
   void append(std::string& csv, int64_t line, int64_t first_line) const {
@@ -43,8 +52,8 @@ struct Results::FieldCells {
     const int64_t row =
         field.repeats == 1 ? line - first_line : line / field.repeats - first_line / field.repeats;
     for (int64_t cell = row * field.width; cell < (row + 1) * field.width; ++cell) {
-      texts ? append_cell(csv, (*texts)[cell])
-            : append_element(csv, &elements[cell * format.type.bytes], format);
+      has_texts() ? append_cell(csv, text(cell))
+                  : append_element(csv, &elements[cell * format.type.bytes], format);
       csv += ',';
     }
   }
@@ -52,16 +61,24 @@ struct Results::FieldCells {
   /// Of the cell at `place` among the field's in each line.
   TypedColumn typed(Range lines, int64_t place) {
     if (field.compute) return field.compute_typed(lines);
-    if (field.repeats == 1 && field.width == 1) return {"", format, std::move(elements), std::move(texts)};
+    const auto cell_of = [&](int64_t line) {
+      return (field.repeats == 1 ? line - lines.begin : line / field.repeats - lines.begin / field.repeats) *
+                 field.width +
+             place;
+    };
     TypedColumn column{"", format};
-    if (texts) column.texts.emplace();
+    if (has_texts()) {
+      TextList& own = column.texts.emplace();
+      for (int64_t line = lines.begin; line < lines.end; ++line) own.push_back(text(cell_of(line)));
+    }
+    if (field.repeats == 1 && field.width == 1) {
+      column.elements = std::move(elements);
+      return column;
+    }
     const int64_t bytes = format.type.bytes;
     column.elements.resize(lines.size() * bytes);
-    for (int64_t line = lines.begin; line < lines.end; ++line) {
-      const int64_t cell = (line / field.repeats - lines.begin / field.repeats) * field.width + place;
-      std::copy_n(&elements[cell * bytes], bytes, &column.elements[(line - lines.begin) * bytes]);
-      if (texts) column.texts->push_back((*texts)[cell]);
-    }
+    for (int64_t line = lines.begin; line < lines.end; ++line)
+      std::copy_n(&elements[cell_of(line) * bytes], bytes, &column.elements[(line - lines.begin) * bytes]);
     return column;
   }
 };
@@ -158,13 +175,15 @@ void Results::write_lines(const CsvTable& table) {
     std::vector<FieldCells> fields = fetch(table, lines_of);
     const Range own = lines_of(team_.world->rank());
     if (output_.is_parquet()) {
-      std::vector<TypedColumn> columns;
+      std::vector<std::pair<FieldCells*, int64_t>> places;
       for (FieldCells& cells : fields) {
-        for (int64_t place = 0; place < cells.field.width; ++place) {
-          columns.push_back(cells.typed(own, place));
-          columns.back().name = table.header[columns.size() - 1];
-        }
+        for (int64_t place = 0; place < cells.field.width; ++place) places.emplace_back(&cells, place);
       }
+      std::vector<TypedColumn> columns(places.size());
+      team_.alone().run(std::ssize(places), [&](int64_t column) {
+        columns[column] = places[column].first->typed(own, places[column].second);
+        columns[column].name = table.header[column];
+      });
       output_.append_rows(std::move(columns), team_.threads);
       continue;
     }
@@ -196,8 +215,13 @@ std::vector<Results::FieldCells> Results::fetch(const CsvTable& table,
     const LargeDataset& dataset = datasets_[field.dataset];
     FieldCells cells{field, KeyFormat::of(dataset.type, dataset.fill_value),
                      std::move(fetched[fields.size()])};
-    if (!field.compute && texts_.contains(field.dataset))
-      cells.texts = texts_of(field.dataset, cells.elements);
+    if (const auto texts = texts_.find(field.dataset); !field.compute && texts != texts_.end()) {
+      if (texts->second.is_at_hand() && dataset.type == type_of<int64_t>) {
+        cells.dictionary = &texts->second.all();
+      } else {
+        cells.texts = texts_of(field.dataset, cells.elements);
+      }
+    }
     fields.push_back(std::move(cells));
   }
   return fields;

@@ -125,7 +125,8 @@ class ChunkReader {
 
   const std::string& folder_;
   const ArrayLayout& layout_;
-  Decoder decoder_;
+  /// It outlasts the reader, since getting fresh pages would take longer than inflating.
+  static inline thread_local Decoder decoder_;
   std::string indexed_;
   std::vector<std::array<int64_t, 2>> index_;  ///< The offset and the bytes of each chunk of that shard.
 };
