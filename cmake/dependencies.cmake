@@ -41,6 +41,8 @@ find_path(ZSTD_INCLUDE_DIR zstd.h)
 require(ZSTD_INCLUDE_DIR "Zstandard" libzstd-dev)
 find_path(XXHASH_INCLUDE_DIR xxhash.h)
 require(XXHASH_INCLUDE_DIR "xxHash" libxxhash-dev)
+find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_writer.hpp)
+require(PROTOZERO_INCLUDE_DIR "protozero" libprotozero-dev)
 # It must stand on the same HDF5. Debian has it under another name, and its CMake package gives a wrong include path.
 find_library(NETCDF_LIBRARY NAMES netcdf_mpi netcdf HINTS ${NETCDF_ROOT}/lib NAMES_PER_DIR)
 cmake_path(GET NETCDF_LIBRARY PARENT_PATH netcdf_folder)

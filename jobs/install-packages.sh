@@ -7,7 +7,8 @@ set -euo pipefail
 declare -A packages=(
   [build]="g++ cmake ninja-build libopenmpi-dev openmpi-bin libhdf5-openmpi-dev libboost-program-options-dev
            libboost-iostreams-dev libfmt-dev libhwy-dev nlohmann-json3-dev libxxhash-dev zlib1g-dev
-           libnetcdf-mpi-dev libpugixml-dev libdeflate-dev libblosc-dev libzstd-dev libabsl-dev tzdata python3-pip"
+           libnetcdf-mpi-dev libpugixml-dev libdeflate-dev libblosc-dev libzstd-dev libprotozero-dev libabsl-dev
+           tzdata python3-pip"
   [package]="dpkg-dev file"
   [python]="python3-dev python3-venv"
   [test]="libgtest-dev python3-pytest python3-pytest-xdist python3-numpy python3-scipy python3-h5py
@@ -18,7 +19,7 @@ declare -A packages=(
 )
 declare -A in_words=(
   [build]="a C++20 compiler, CMake, Open MPI, parallel HDF5, Boost (Program_options, Iostreams), fmt, Highway,
-    libdeflate, C-Blosc, Zstandard, netCDF-C, pugixml, xxHash and nlohmann-json; for Parquet also Abseil, and Arrow C++ or pip; for GPUs also the CUDA Toolkit and NCCL"
+    libdeflate, C-Blosc, Zstandard, netCDF-C, pugixml, protozero, xxHash and nlohmann-json; for Parquet also Abseil, and Arrow C++ or pip; for GPUs also the CUDA Toolkit and NCCL"
   [package]="dpkg-dev and file"
   [python]="Python 3.10 or later, with its headers and venv"
   [slurm]="slurmctld, slurmd and MUNGE"

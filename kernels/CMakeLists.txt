@@ -23,22 +23,30 @@ set(portable_sources
   primitives/calendar.cpp
   primitives/filter.cpp
   primitives/random.cpp
-  primitives/strided_copy.cpp
+  primitives/strided_copy.cpp)
+set(portable_tree_sources
   tree/attributes.cpp
   tree/children.cpp
-  tree/descend.cpp
+  tree/columns.cpp
   tree/labels.cpp
   tree/logs.cpp
   tree/partition.cpp
+  tree/plant.cpp
+  tree/samples.cpp
   tree/splits.cpp
-  tree/subtrees.cpp)
+  tree/subtrees.cpp
+  tree/tallies.cpp
+  tree/votes.cpp)
 
 # CMake joins no CUDA sources by itself.
 if(CMAKE_UNITY_BUILD AND with_cuda)
-  list(JOIN portable_sources "\"\n#include \"kernels/" includes)
-  set(portable_sources ${CMAKE_CURRENT_BINARY_DIR}/portable_sources.cpp)
-  file(CONFIGURE OUTPUT ${portable_sources} CONTENT "#include \"kernels/${includes}\"\n")
+  foreach(sources portable_sources portable_tree_sources)
+    list(JOIN ${sources} "\"\n#include \"kernels/" includes)
+    set(${sources} ${CMAKE_CURRENT_BINARY_DIR}/${sources}.cpp)
+    file(CONFIGURE OUTPUT ${${sources}} CONTENT "#include \"kernels/${includes}\"\n")
+  endforeach()
 endif()
+list(APPEND portable_sources ${portable_tree_sources})
 
 add_library(rankwise_kernels STATIC
   ${portable_sources}

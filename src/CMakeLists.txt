@@ -118,14 +118,22 @@ add_layer(percentile
 target_link_libraries(rankwise_percentile PUBLIC rankwise_core)
 
 add_layer(tree
+  tree/answers.cpp
   tree/flaws.cpp
+  tree/forest_grower.cpp
   tree/grow.cpp
-  tree/grown_tree.cpp
+  tree/impurity.cpp
   tree/library.cpp
   tree/predict.cpp
+  tree/problem.cpp
+  tree/pruning.cpp
   tree/subtrees.cpp
   tree/train.cpp
-  tree/tree.cpp)
+  tree/tree.cpp
+  tree/tree_log.cpp
+  tree/tree_pack.cpp
+  tree/validation.cpp
+  tree/weighting.cpp)
 target_link_libraries(rankwise_tree PUBLIC rankwise_core)
 
 # The layers above get the jobs' code, but see only the public headers and core/base.
@@ -182,7 +190,9 @@ add_layer(io
   io/hdf5/pickle.cpp
   io/hdf5/virtual_sources.cpp
   io/models/model.cpp
-  io/models/model_check.cpp
+  io/models/model_reader.cpp
+  io/models/model_writer.cpp
+  io/models/onnx.cpp
   io/models/tree_formats.cpp
   io/netcdf/classic_netcdf.cpp
   io/netcdf/classic_netcdf_sizes.cpp
@@ -249,7 +259,7 @@ target_link_libraries(rankwise_io PUBLIC rankwise_jobs hdf5::hdf5 hdf5::hdf5_hl 
                                          ${NETCDF_LIBRARY} ${DEFLATE_LIBRARY} pugixml::pugixml Iconv::Iconv
                                   PRIVATE nlohmann_json::nlohmann_json ${BLOSC_LIBRARY} ${ZSTD_LIBRARY})
 target_include_directories(rankwise_io SYSTEM PRIVATE ${BLOSC_INCLUDE_DIR} ${ZSTD_INCLUDE_DIR}
-                                                      ${DEFLATE_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR} ${NETCDF_INCLUDE_DIR})
+                                                      ${DEFLATE_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR} ${PROTOZERO_INCLUDE_DIR} ${NETCDF_INCLUDE_DIR})
 
 # A program chooses one of these. They are objects, since the readers and they call each other.
 add_library(rankwise_no_arrow OBJECT io/arrow/no_arrow.cpp)
@@ -313,10 +323,13 @@ add_layer(cli
   cli/site_checks.cpp
   cli/sort.cpp
   cli/suggestion.cpp
+  cli/tree_input.cpp
+  cli/tree_output.cpp
   cli/tree_predict.cpp
   cli/tree_show.cpp
   cli/tree_train.cpp
-  cli/true_classes.cpp)
+  cli/true_classes.cpp
+  cli/true_numbers.cpp)
 target_link_libraries(rankwise_cli PUBLIC rankwise_bench PRIVATE Boost::program_options nlohmann_json::nlohmann_json)
 
 add_executable(rankwise main.cpp)

@@ -18,6 +18,7 @@ add_executable(rankwise_tests
   src/library_jobs_test.cpp
   src/library_neighbors_test.cpp
   src/library_streams_test.cpp
+  src/library_trees_test.cpp
   src/run_test.cpp
   src/sparse_test.cpp
   src/tree_test.cpp

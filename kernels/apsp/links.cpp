@@ -27,7 +27,7 @@ RANKWISE_PORTABLE int64_t first_link_of(Span<const Link> links, int64_t owner) {
 /// Turns counts into the sums of those above them, and returns the totals, which are in the last row.
 std::vector<uint32_t> sum_up(Device& device, const Buffer<uint32_t>& counts, int64_t columns) {
   const int64_t cells = counts.span().size();
-  sum_rows_above(device, {counts.span().address(), cells / columns, columns});
+  sum_rows_above<uint32_t>(device, {counts.span().address(), cells / columns, columns});
   return device.stream().download(counts.slice({cells - columns, cells}));
 }
 

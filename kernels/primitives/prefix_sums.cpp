@@ -10,40 +10,42 @@
 namespace rankwise {
 namespace {
 
-int64_t rows_per_band(const Stream& stream, Matrix<uint32_t> cells) {
+int64_t rows_per_band(const Stream& stream, int64_t columns) {
   if constexpr (built_with_cuda) {
-    if (stream.on_gpu()) return gpu::rows_per_band(cells);
+    if (stream.on_gpu()) return gpu::rows_per_band(columns);
   }
   return 512;
 }
 
 /// A lone column keeps its sum in a register.
-void sum_column_band(const Bands& bands, int64_t band) {
+template <class T>
+void sum_column_band(const Bands<T>& bands, int64_t band) {
   const Range rows = Range{0, bands.rows}.shifted(band * bands.rows).within({0, bands.cells.rows()});
-  uint32_t* const cells = bands.cells.address();
+  T* const cells = bands.cells.address();
   if (rows.end == bands.cells.rows()) cells[rows.end - 1] = 0;
-  const uint32_t start = bands.starts != nullptr ? bands.starts[band] : 0;
+  const T start = bands.starts != nullptr ? bands.starts[band] : 0;
   if (bands.totals != nullptr) {
     bands.totals[band] = std::reduce(cells + rows.begin, cells + rows.end, start);
     return;
   }
-  uint32_t sum = start;
-  for (uint32_t& cell : std::span(cells + rows.begin, rows.size())) sum += std::exchange(cell, sum);
+  T sum = start;
+  for (T& cell : std::span(cells + rows.begin, rows.size())) sum += std::exchange(cell, sum);
 }
 
-void sum_bands(Stream& stream, const Bands& bands) {
+template <class T>
+void sum_bands(Stream& stream, const Bands<T>& bands) {
   if constexpr (built_with_cuda) {
     if (stream.on_gpu()) return gpu::sum_bands(stream, bands);
   }
-  const Matrix<uint32_t> cells = bands.cells;
+  const Matrix<T> cells = bands.cells;
   const int64_t columns = cells.columns();
   for_each_task(stream, bands.count, cells.rows() * columns, [&](int64_t band) {
     if (columns == 1) return sum_column_band(bands, band);
-    std::vector<uint32_t> sums(columns);
+    std::vector<T> sums(columns);
     if (bands.starts != nullptr) std::copy_n(bands.starts + band * columns, columns, sums.begin());
     for (int64_t row = band * bands.rows; row < std::min((band + 1) * bands.rows, cells.rows()); ++row) {
       for (int64_t column = 0; column < columns; ++column) {
-        const uint32_t value = row + 1 < cells.rows() ? cells(row, column) : 0;
+        const T value = row + 1 < cells.rows() ? cells(row, column) : 0;
         if (bands.totals == nullptr) cells(row, column) = sums[column];
         sums[column] += value;
       }
@@ -54,17 +56,21 @@ void sum_bands(Stream& stream, const Bands& bands) {
 
 }  // namespace
 
-void sum_rows_above(Device& device, Matrix<uint32_t> cells) {  // NOLINT(misc-no-recursion): 4 deep
+template <class T>
+void sum_rows_above(Device& device, Matrix<T> cells) {  // NOLINT(misc-no-recursion): 4 deep
   if (cells.rows() * cells.columns() == 0) return;
-  const int64_t rows = rows_per_band(device.stream(), cells);
+  const int64_t rows = rows_per_band(device.stream(), cells.columns());
   const int64_t bands = ceil_div(cells.rows(), rows);
-  const Buffer<uint32_t> of_bands(device, bands > 1 ? bands * cells.columns() : 0);
-  uint32_t* const totals = bands > 1 ? of_bands.span().address() : nullptr;
+  const Buffer<T> of_bands(device, bands > 1 ? bands * cells.columns() : 0);
+  T* const totals = bands > 1 ? of_bands.span().address() : nullptr;
   if (bands > 1) {
-    sum_bands(device.stream(), {cells, rows, bands - 1, totals, nullptr});
-    sum_rows_above(device, {totals, bands, cells.columns()});
+    sum_bands<T>(device.stream(), {cells, rows, bands - 1, totals, nullptr});
+    sum_rows_above<T>(device, {totals, bands, cells.columns()});
   }
-  sum_bands(device.stream(), {cells, rows, bands, nullptr, totals});
+  sum_bands<T>(device.stream(), {cells, rows, bands, nullptr, totals});
 }
+
+template void sum_rows_above(Device&, Matrix<uint32_t>);
+template void sum_rows_above(Device&, Matrix<uint64_t>);
 
 }  // namespace rankwise

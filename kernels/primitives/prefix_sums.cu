@@ -11,13 +11,14 @@ namespace {
 constexpr int band_threads = 1024;
 constexpr int rows_per_thread = 16;
 
-int band_width(Matrix<uint32_t> cells) {
-  return static_cast<int>(std::bit_ceil(std::min<uint64_t>(cells.columns(), warp_size)));
+int band_width(int64_t columns) {
+  return static_cast<int>(std::bit_ceil(std::min<uint64_t>(columns, warp_size)));
 }
 
-__global__ void __launch_bounds__(band_threads) sum_band(Bands bands, int width) {
-  __shared__ uint32_t of_warps[band_threads / warp_size][warp_size];
-  const Matrix<uint32_t> cells = bands.cells;
+template <class T>
+__global__ void __launch_bounds__(band_threads) sum_band(Bands<T> bands, int width) {
+  __shared__ T of_warps[band_threads / warp_size][warp_size];
+  const Matrix<T> cells = bands.cells;
   const int lane = threadIdx.x % warp_size;
   const int warp = threadIdx.x / warp_size;
   const int64_t across = ceil_div(cells.columns(), width);
@@ -26,14 +27,14 @@ __global__ void __launch_bounds__(band_threads) sum_band(Bands bands, int width)
   const int64_t first = band * bands.rows + threadIdx.x / width * rows_per_thread;
   const bool is_inside = column < cells.columns();
 
-  uint32_t values[rows_per_thread];
-  uint32_t own = 0;
+  T values[rows_per_thread];
+  T own = 0;
 #pragma unroll
   for (int index = 0; index < rows_per_thread; ++index)
     own += values[index] = is_inside && first + index + 1 < cells.rows() ? cells(first + index, column) : 0;
-  uint32_t through = own;
+  T through = own;
   for (int distance = width; distance < warp_size; distance *= 2) {
-    const uint32_t above = __shfl_up_sync(~0U, through, distance);
+    const T above = __shfl_up_sync(~0U, through, distance);
     if (lane >= distance) through += above;
   }
   if (lane >= warp_size - width) of_warps[warp][lane % width] = through;
@@ -46,7 +47,7 @@ __global__ void __launch_bounds__(band_threads) sum_band(Bands bands, int width)
     if (threadIdx.x >= band_threads - width) bands.totals[place] = through;
     return;
   }
-  uint32_t sum = through - own + (bands.starts != nullptr ? bands.starts[place] : 0);
+  T sum = through - own + (bands.starts != nullptr ? bands.starts[place] : 0);
 #pragma unroll
   for (int index = 0; index < rows_per_thread; ++index) {
     if (first + index < cells.rows()) cells(first + index, column) = sum;
@@ -56,13 +57,17 @@ __global__ void __launch_bounds__(band_threads) sum_band(Bands bands, int width)
 
 }  // namespace
 
-int64_t rows_per_band(Matrix<uint32_t> cells) { return band_threads / band_width(cells) * rows_per_thread; }
+int64_t rows_per_band(int64_t columns) { return band_threads / band_width(columns) * rows_per_thread; }
 
-void sum_bands(Stream& stream, const Bands& bands) {
-  const int width = band_width(bands.cells);
+template <class T>
+void sum_bands(Stream& stream, const Bands<T>& bands) {
+  const int width = band_width(bands.cells.columns());
   sum_band<<<bands.count * ceil_div(bands.cells.columns(), width), band_threads, 0, cuda_stream(stream)>>>(
       bands, width);
   check_launch();
 }
+
+template void sum_bands(Stream&, const Bands<uint32_t>&);
+template void sum_bands(Stream&, const Bands<uint64_t>&);
 
 }  // namespace rankwise::gpu

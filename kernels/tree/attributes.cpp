@@ -1,7 +1,5 @@
 #include "kernels/tree/attributes.hpp"
 
-#include <bit>
-
 #include "kernels/primitives/sort.hpp"
 #include "kernels/runtime/tasks.hpp"
 
@@ -33,16 +31,16 @@ struct LoadKeys {
     const int64_t row = cell / lists.columns;
     const int64_t column = cell % lists.columns;
     const double value = slab.points(row, slab.first + column) + 0.0;  // -0 is 0
-    if (values != nullptr) values[column * lists.rows + row] = value;
+    if (values != nullptr) values[column * lists.codes + row] = value;
     const uint32_t code = values != nullptr ? static_cast<uint32_t>(code_of_real<uint64_t>(value))
                                             : code_of_real<uint32_t>(static_cast<float>(value));
-    keys(column, row) = packed({code, lists.tag_of(row)});
+    keys(column, row) = packed({code, static_cast<uint32_t>(row)});
   }
 };
 
 /// The float64 of the key at `cell`, while the values are still by row.
 constexpr double value_by_row(const Lists& lists, const uint64_t* keys, int64_t cell) {
-  return lists.values[cell - cell % lists.rows + lists.row_of(unpacked(keys[cell]))];
+  return lists.values[cell - cell % lists.codes + unpacked(keys[cell]).tag];
 }
 
 struct TakeUpperBits {
@@ -73,7 +71,7 @@ struct MakeEntries {
     const int64_t column = cell % lists.columns;
     Entry entry = unpacked(keys(column, position));
     if (lists.values != nullptr && entry.code != missing_code) {
-      const double* const values = lists.values + column * lists.rows;
+      const double* const values = lists.values + column * lists.codes;
       const double value = values[position];
       int64_t begin = position > 0 && values[position - 1] == value ? 0 : position;
       for (int64_t end = position; begin < end;) {
@@ -82,13 +80,13 @@ struct MakeEntries {
       }
       entry.code = static_cast<uint32_t>(begin);
     }
-    lists.at(column, position) = entry;
+    lists[column][position] = entry;
   }
 };
 
 Block keys_in(const Buffer<Entry>& memory, const Lists& lists) {
-  return {memory.slice({0, lists.columns * lists.rows}).as<std::byte>(), type_of<uint64_t>, lists.columns,
-          lists.rows};
+  return {memory.slice({0, lists.columns * lists.codes}).as<std::byte>(), type_of<uint64_t>, lists.columns,
+          lists.codes};
 }
 
 struct LookForManyValues {
@@ -97,20 +95,14 @@ struct LookForManyValues {
 
   RANKWISE_PORTABLE void operator()(int64_t column) const {
     int64_t count = 0;
-    for (int64_t position = 0; position < lists.rows && count <= Attributes::many_values; ++count) {
-      const uint32_t code = lists.at(column, position).code;
+    for (int64_t position = 0; position < lists.codes && count <= Attributes::many_values; ++count) {
+      const uint32_t code = lists[column][position].code;
       if (code == missing_code) break;
-      position = lists.find(column, position, lists.rows, code + 1);
+      position = lists[column].find(position, lists.codes, code + 1);
     }
     answers[column] = count > Attributes::many_values ? 1 : 0;
   }
 };
-
-Tags tags_for(int64_t rows, Labels labels) {
-  const auto label_bits = static_cast<int>(std::bit_width<uint64_t>(labels.classes - 1));
-  const bool has_room = rows << label_bits <= int64_t{1} << 32 && label_bits < 32;
-  return {labels.of_rows, has_room ? label_bits : 0};
-}
 
 Range half_of(int64_t columns, size_t half) {
   const int64_t most = ceil_div(columns, 2);
@@ -120,10 +112,8 @@ Range half_of(int64_t columns, size_t half) {
 }  // namespace
 
 Attributes::Attributes(Device& device, int64_t rows, Range columns,
-                       const std::vector<uint8_t>& are_categories, Labels labels,
-                       std::function<ColumnSlab(Range)> fetch)
+                       const std::vector<uint8_t>& are_categories, std::function<ColumnSlab(Range)> fetch)
     : device_(device),
-      tags_(tags_for(rows, labels)),
       are_categories_(device,
                       {are_categories.begin() + columns.begin, are_categories.begin() + columns.end}) {
   for (size_t half = 0; half < halves_.size(); ++half) {
@@ -141,41 +131,54 @@ Attributes::Attributes(Device& device, int64_t rows, Range columns,
   const Buffer<std::byte> scratch(device, device.is_gpu() && !columns.empty() ? sort_scratch_bytes(rows) : 0);
   for (size_t half = 0; half < halves_.size() && halves_[half].columns > 0; ++half)
     sort_half(half, scratch.span());
+  spare_ = {};
 }
 
-Attributes::Attributes(Device& device, int64_t entries, const std::vector<uint8_t>& are_categories, Tags tags,
+Attributes::Attributes(Device& device, int64_t entries, const std::vector<uint8_t>& are_categories,
                        ElementType type)
-    : device_(device), tags_(tags), are_categories_(device, are_categories) {
+    : device_(device), are_categories_(device, are_categories) {
   const Range columns{0, std::ssize(are_categories)};
   for (size_t half = 0; half < halves_.size(); ++half) {
     if (const Range own = half_of(columns.size(), half); !own.empty())
       make_half(half, entries, columns, own, type);
   }
-  spare_ = {device, memory_[0].span().size()};
 }
 
-void Attributes::make_half(size_t half, int64_t rows, Range columns, Range own, ElementType type) {
-  constexpr int64_t run = Lists::run;
-  const int64_t length = round_up(rows, run);
+Attributes::Attributes(const Attributes& original, int64_t entries, const Fill& fill)
+    : device_(original.device_), halves_(original.halves_) {
+  for (size_t half = 0; half < halves_.size() && halves_[half].columns > 0; ++half) {
+    lay_out(half, entries);
+    fill(original.halves_[half], halves_[half]);
+  }
+}
+
+void Attributes::make_half(size_t half, int64_t entries, Range columns, Range own, ElementType type) {
   const bool is_wide = type.bytes == 8;
-  if (is_wide && half == 0) values_ = {device_, columns.size() * rows};
-  memory_[half] = {device_, ceil_div(columns.size(), 2) * length};
-  halves_[half] = {memory_[half].span().address(),
-                   device_.is_gpu() ? run : length,
-                   device_.is_gpu() ? run * own.size() : run,
-                   columns.begin + own.begin,
-                   own.size(),
-                   are_categories_.slice(own).address(),
-                   is_wide ? values_.span().address() + own.begin * rows : nullptr,
-                   rows,
-                   tags_.labels,
-                   tags_.label_bits};
+  if (is_wide && half == 0) values_ = {device_, columns.size() * entries};
+  halves_[half] = {.entries = nullptr,
+                   .column_stride = 0,
+                   .run_stride = 0,
+                   .first_column = columns.begin + own.begin,
+                   .columns = own.size(),
+                   .are_categories = are_categories_.slice(own).address(),
+                   .values = is_wide ? values_.span().address() + own.begin * entries : nullptr,
+                   .codes = entries};
+  lay_out(half, entries);
+}
+
+void Attributes::lay_out(size_t half, int64_t entries) {
+  Lists& lists = halves_[half];
+  const int64_t length = round_up(entries, List::run);
+  memory_[half] = {device_, halves_[0].columns * length};
+  lists.entries = memory_[half].span().address();
+  lists.column_stride = device_.is_gpu() ? List::run : length;
+  lists.run_stride = List::run * lists.columns;
 }
 
 void Attributes::sort_half(size_t half, Bytes scratch) {
   Stream& stream = device_.stream();
   Lists& lists = halves_[half];
-  const int64_t cells = lists.columns * lists.rows;
+  const int64_t cells = lists.columns * lists.codes;
   BlockPair keys{keys_in(memory_[half], lists), keys_in(spare_, lists)};
   BlockPair no_indices;
   sort_rows(stream, keys, no_indices, 32, scratch);
@@ -192,11 +195,11 @@ void Attributes::sort_half(size_t half, Bytes scratch) {
   for_each_task(stream, cells, cells, MakeEntries{keys[0].as<uint64_t>(), lists});
 }
 
-int64_t Attributes::bytes(int64_t rows, int64_t columns, ElementType type) {
-  const int64_t entries = (std::min<int64_t>(columns, 2) + 1) * ceil_div(columns, 2);
-  return round_up(rows, Lists::run) *
-             (entries * int64_t{sizeof(Entry)} + (type.bytes == 8 ? 8 * columns : 0)) +
-         sort_scratch_bytes(rows) + columns;
+int64_t Attributes::bytes(int64_t entries, int64_t columns, ElementType type) {
+  const int64_t lists = (std::min<int64_t>(columns, 2) + 1) * ceil_div(columns, 2);
+  return round_up(entries, List::run) *
+             (lists * int64_t{sizeof(Entry)} + (type.bytes == 8 ? 8 * columns : 0)) +
+         sort_scratch_bytes(entries) + columns;
 }
 
 std::vector<uint8_t> Attributes::have_many_values() const {
@@ -208,7 +211,8 @@ std::vector<uint8_t> Attributes::have_many_values() const {
   return device_.stream().download(answers.span());
 }
 
-void Attributes::reorder(const std::function<void(const Lists&, const Lists&)>& fill) {
+void Attributes::reorder(const Fill& fill) {
+  if (spare_.span().size() == 0) spare_ = {device_, memory_[0].span().size()};
   for (size_t half = 0; half < halves_.size() && halves_[half].columns > 0; ++half) {
     const Lists from = halves_[half];
     halves_[half].entries = spare_.span().address();

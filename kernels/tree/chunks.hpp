@@ -26,7 +26,7 @@ struct Chunks {
     const int64_t shortest = std::max<int64_t>(stream.on_gpu() ? 16 : 4096, 4 * bins);
     length = rules.chunk_length > 0
                  ? rules.chunk_length
-                 : round_up(std::max(positions / ceil_div(tasks, columns) + 1, shortest), Lists::run);
+                 : round_up(std::max(positions / ceil_div(tasks, columns) + 1, shortest), List::run);
     count = positions / length + 1;
   }
 
@@ -51,10 +51,11 @@ struct Chunks {
 
 /// Counts by bin what precedes a chunk. A list is made of groups, such as nodes, and each chunk has counted
 /// its part of the group that it ends in.
+template <class Count>
 struct ChunkCarries {
   Chunks chunks;
   int64_t bins;
-  uint32_t* sums;  ///< [chunk][column][bin], over the chunks before.
+  Count* sums;  ///< [chunk][column][bin], over the chunks before.
 
   /// Calls `add(bin, count)` for a group's entries from its start, `begin`, up to the last start of a chunk
   /// that is not past `end`. Returns the position from which the rest is to be counted.
@@ -65,8 +66,8 @@ struct ChunkCarries {
     const int64_t first = static_cast<uint32_t>(begin) / length;
     const int64_t last = static_cast<uint32_t>(end) / length;
     if (first == last) return begin;
-    const uint32_t* const before = sums + (first * chunks.columns + column) * bins;
-    const uint32_t* const after = sums + (last * chunks.columns + column) * bins;
+    const Count* const before = sums + (first * chunks.columns + column) * bins;
+    const Count* const after = sums + (last * chunks.columns + column) * bins;
     for (int64_t bin = 0; bin < bins; ++bin) {
       if (after[bin] != before[bin]) add(bin, after[bin] - before[bin]);
     }
@@ -74,25 +75,26 @@ struct ChunkCarries {
   }
 };
 
-template <class CountTail>
+template <class Count, class CountTail>
 struct CountCarries {
-  ChunkCarries carries;
+  ChunkCarries<Count> carries;
   Level level;
   CountTail count;
 
   RANKWISE_PORTABLE void operator()(int64_t task) const {
-    uint32_t local[few_bins];
-    uint32_t* const kept = carries.sums + task * carries.bins;
-    uint32_t* const counts = carries.bins <= few_bins ? local : kept;
+    Count local[few_bins];
+    Count* const kept = carries.sums + task * carries.bins;
+    Count* const counts = carries.bins <= few_bins ? local : kept;
     for (int64_t bin = 0; bin < carries.bins; ++bin) counts[bin] = 0;
     const Range chunk = carries.chunks.of_task(task);
     const int64_t node = level.node_at(chunk.end - 1);
     const int64_t begin = level.open[node].begin > chunk.begin ? level.open[node].begin : chunk.begin;
     count(task % carries.chunks.columns, node, Range{begin, chunk.end}, counts);
-    for (int64_t bin = 0; bin < carries.bins; ++bin) kept[bin] = counts[bin];
+    for (int64_t bin = 0; bin < carries.bins && counts != kept; ++bin) kept[bin] = counts[bin];
   }
 };
 
+template <class Count>
 class CountedCarries {
  public:
   /// `count(column, node, part, counts)` counts the last group in `part`, with which a chunk ends.
@@ -102,49 +104,15 @@ class CountedCarries {
         carries_{chunks, bins, memory_.span().address()} {
     if (chunks.count == 1) return;
     for_each_task(device.stream(), chunks.tasks() - chunks.columns, chunks.cells(),
-                  CountCarries<CountTail>{carries_, level, count});
-    sum_rows_above(device, {carries_.sums, chunks.count, chunks.columns * bins});
+                  CountCarries<Count, CountTail>{carries_, level, count});
+    sum_rows_above<Count>(device, {carries_.sums, chunks.count, chunks.columns * bins});
   }
 
-  const ChunkCarries& carries() const { return carries_; }
+  const ChunkCarries<Count>& carries() const { return carries_; }
 
  private:
-  Buffer<uint32_t> memory_;
-  ChunkCarries carries_;
-};
-
-/// Counters that are all cleared in one step, however many they are.
-class Counters {
- public:
-  struct alignas(8) Cell {
-    uint32_t era;
-    uint32_t count;
-  };
-
-  /// For `sets` of them in each task.
-  static Buffer<Cell> make_room(Device& device, const Chunks& chunks, int64_t bins, int64_t sets) {
-    return {device, bins > few_bins ? chunks.tasks() * bins * sets : 0};
-  }
-
-  constexpr Counters(Cell* cells, int64_t bins) : cells_(cells) {
-    for (int64_t bin = 0; bin < bins; ++bin) cells[bin] = {};
-  }
-
-  constexpr void clear() { ++era_; }
-  constexpr uint32_t operator[](int64_t bin) const {
-    const Cell cell = cells_[bin];
-    return cell.era == era_ ? cell.count : 0;
-  }
-  /// Returns what it held.
-  constexpr uint32_t add(int64_t bin, uint32_t more) {
-    const uint32_t held = (*this)[bin];
-    cells_[bin] = {era_, held + more};
-    return held;
-  }
-
- private:
-  Cell* cells_;
-  uint32_t era_ = 0;
+  Buffer<Count> memory_;
+  ChunkCarries<Count> carries_;
 };
 
 }  // namespace rankwise::tree

@@ -1,38 +1,46 @@
-// The nodes of a tree, which are numbered breadth-first, and the way of a row through them.
+// The nodes of a tree, and the way of a row through them.
 #pragma once
 
-#include "kernels/primitives/points.hpp"
-#include "kernels/runtime/stream.hpp"
+#include "kernels/runtime/range.hpp"
 #include "rankwise/types.hpp"
 
 namespace rankwise::tree {
 
 using Node = TreeNode;
+using Outcome = TreeOutcome;
 
+/// Other trees may share its lists.
 struct TreeView {
   const Node* nodes;
-  const double* values;  ///< In ID3, what leads to each node from its parent. Null in CART.
-  const uint8_t* are_categories;
+  const Outcome* outcomes;
+  int64_t root;
+  /// Null in CART. In ID3: what leads to each node from its parent, and where the outcomes of each node
+  /// start, since a row may end at any.
+  const double* values;
+  const int64_t* outcome_starts;
 
-  /// The child that takes this value of the node's feature, or -1.
-  constexpr int64_t branch(const Node& node, double value) const {
-    if (value != value) return node.missing;  // NOLINT(misc-redundant-expression): true of NaN alone
-    if (values == nullptr) {
-      const bool is_right =
-          value > node.threshold || (are_categories[node.feature] != 0 && value < node.threshold);
-      return is_right ? 1 : 0;
-    }
+  static constexpr int64_t binary_branch(const Node& node, double value, bool is_category) {
+    const int64_t side = static_cast<int>(value > node.threshold) |
+                         (static_cast<int>(is_category) & static_cast<int>(value < node.threshold));
+    return value != value ? node.missing : side;  // NOLINT(misc-redundant-expression): true of NaN alone
+  }
+
+  /// In ID3, the child that takes this value of the node's feature, or -1.
+  constexpr int64_t branch_by_value(const Node& node, double value) const {
+    if (value != value) return node.missing;  // NOLINT(misc-redundant-expression)
     int64_t begin = 0;
-    for (int64_t end = node.children; begin < end;) {
+    for (int64_t end = node.count; begin < end;) {
       const int64_t middle = (begin + end) / 2;
-      const bool is_lower = values[node.first_child + middle] < value;
+      const bool is_lower = values[node.first + middle] < value;
       (is_lower ? begin : end) = middle + (is_lower ? 1 : 0);
     }
-    return begin < node.children && values[node.first_child + begin] == value ? begin : -1;
+    return begin < node.count && values[node.first + begin] == value ? begin : -1;
+  }
+
+  constexpr Range outcomes_of(int64_t node) const {
+    return outcome_starts != nullptr ? Range{outcome_starts[node], outcome_starts[node + 1]}
+                                     : Range{0, nodes[node].count}.shifted(nodes[node].first);
   }
 };
-
-/// For each row, the leaf that it reaches, or the node that has no branch for it.
-void descend(Stream& stream, TreeView tree, Points rows, Span<int64_t> ends);
 
 }  // namespace rankwise::tree

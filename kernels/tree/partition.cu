@@ -14,10 +14,10 @@ constexpr unsigned all_lanes = ~0U;
 
 /// A ballot for each bit of the lanes' branches.
 template <int bits>
-struct Votes {
+struct BranchVotes {
   unsigned of_bit[bits];
 
-  __device__ explicit Votes(uint32_t branch) {
+  __device__ explicit BranchVotes(uint32_t branch) {
 #pragma unroll
     for (int bit = 0; bit < bits; ++bit) of_bit[bit] = __ballot_sync(all_lanes, (branch >> bit & 1) != 0);
   }
@@ -39,9 +39,9 @@ __device__ void for_each_step(const Move& move, int64_t column, uint32_t begin, 
     uint32_t branches[steps_at_once];
 #pragma unroll
     for (int i = 0; i < steps_at_once; ++i)
-      entries[i] = move.from.at(column, min(first + i * warp_size + threadIdx.x % warp_size, end - 1));
+      entries[i] = move.from[column][min(first + i * warp_size + threadIdx.x % warp_size, end - 1)];
 #pragma unroll
-    for (int i = 0; i < steps_at_once; ++i) branches[i] = move.branches(move.from.row_of(entries[i]));
+    for (int i = 0; i < steps_at_once; ++i) branches[i] = move.branches(entries[i]);
 #pragma unroll
     for (int i = 0; i < steps_at_once; ++i) {
       if (first + i * warp_size < end) step(first + i * warp_size, entries[i], branches[i]);
@@ -68,7 +68,8 @@ __device__ int64_t task_of_warp() {
 }
 
 template <int bits>
-__global__ void __launch_bounds__(partition_threads) count_branches(Move move, ChunkCarries carries) {
+__global__ void __launch_bounds__(partition_threads)
+    count_branches(Move move, ChunkCarries<uint32_t> carries) {
   const int64_t task = task_of_warp();
   if (task >= carries.chunks.tasks() - carries.chunks.columns) return;
   const uint32_t lane = threadIdx.x % warp_size;
@@ -78,13 +79,13 @@ __global__ void __launch_bounds__(partition_threads) count_branches(Move move, C
       max(move.level.open[find_node(move.level, end - 1)].begin, static_cast<uint32_t>(chunk.begin));
   uint32_t count = 0;
   for_each_step(move, task % carries.chunks.columns, begin, end, [&](uint32_t first, Entry, uint32_t branch) {
-    count += Votes<bits>(branch).count(lane, lanes_below(end - first));
+    count += BranchVotes<bits>(branch).count(lane, lanes_below(end - first));
   });
   if (lane < carries.bins) carries.sums[task * carries.bins + lane] = count;
 }
 
 template <int bits>
-__global__ void __launch_bounds__(partition_threads) move_entries(Move move, ChunkCarries carries) {
+__global__ void __launch_bounds__(partition_threads) move_entries(Move move, ChunkCarries<uint32_t> carries) {
   const int64_t task = task_of_warp();
   const Range chunk = carries.chunks.of_task(task);
   if (chunk.begin >= chunk.end) return;
@@ -115,15 +116,15 @@ __global__ void __launch_bounds__(partition_threads) move_entries(Move move, Chu
     }
     const auto lanes_past = [](unsigned marks) { return ~lanes_below(warp_size - __clz(marks)); };
     const unsigned earlier = lasts & lanes_below(lane);
-    const Votes<bits> votes(branch);
+    const BranchVotes<bits> votes(branch);
     const uint32_t before = __shfl_sync(all_lanes, moved, branch);
     if (first + lane < end) {
       const uint32_t* const children = move.first_children + node + __popc(earlier);
       const uint32_t begin =
-          children[0] == children[1] ? OpenNodes::closed : move.child_begins[children[0] + branch];
+          children[0] == children[1] ? LevelNodes::closed : move.child_begins[children[0] + branch];
       const uint32_t rank =
           (earlier == 0 ? before : 0) + votes.count(branch, lanes_past(earlier) & lanes_below(lane));
-      if (begin != OpenNodes::closed) move.to.at(column, begin + rank) = entry;
+      if (begin != LevelNodes::closed) move.to[column][begin + rank] = entry;
     }
     moved = (lasts == 0 ? moved : 0) + votes.count(lane, lanes_past(lasts));
     node += __popc(lasts);
@@ -138,7 +139,7 @@ void partition_by_warps(Device& device, const Rules& rules, const Move& move, in
   constexpr int64_t bins_to_repay = 64;
   const Chunks chunks(device.stream(), rules, move.level.positions, move.from.columns, bins_to_repay);
   const Buffer<uint32_t> sums(device, chunks.tasks() * widest);
-  const ChunkCarries carries{chunks, widest, sums.span().address()};
+  const ChunkCarries<uint32_t> carries{chunks, widest, sums.span().address()};
   const auto launch = [&](auto* kernel) {
     kernel<<<ceil_div(chunks.tasks() * warp_size, partition_threads), partition_threads, 0,
              cuda_stream(device.stream())>>>(move, carries);
@@ -146,7 +147,7 @@ void partition_by_warps(Device& device, const Rules& rules, const Move& move, in
   };
   if (chunks.count > 1) {
     launch(widest == 2 ? count_branches<1> : count_branches<5>);
-    sum_rows_above(device, {carries.sums, chunks.count, chunks.columns * widest});
+    sum_rows_above<uint32_t>(device, {carries.sums, chunks.count, chunks.columns * widest});
   }
   launch(widest == 2 ? move_entries<1> : move_entries<5>);
 }

@@ -33,35 +33,42 @@ struct MergeChunks {
 
 /// Each column's best for each open node.
 struct Candidates {
-  Growth growth;
-  Level level;
-  Lists lists;
+  SlotRange range;
   Chunks chunks;
   const Candidate* of_nodes;
   const Candidate* of_chunks;
 
+  constexpr const Growth& growth() const { return range.search.growth; }
+  constexpr OpenNode node(int64_t index) const { return range.search.level.open[index]; }
+  constexpr const Tally& tally(int64_t index) const { return range.search.level.tallies[node(index).index]; }
+
   /// Calls `visit(column, candidate)` for the columns that can split the node.
   template <class Visit>
   RANKWISE_PORTABLE void for_each(int64_t index, Visit visit) const {
-    const OpenNode node = level.open[index];
-    const int64_t next_chunk = node.begin / chunks.length + 1;
-    for (int64_t column = 0; column < lists.columns; ++column) {
-      Candidate found = of_nodes[index * lists.columns + column];
-      if (next_chunk * chunks.length < node.end)
-        found.merge(of_chunks[next_chunk * lists.columns + column], growth.rules);
-      const bool is_too_small =
-          growth.rules.algorithm == Algorithm::id3 && found.last < growth.rules.min_samples_leaf;
-      if (found.children >= 2 && !is_too_small) visit(column, found);
+    const Rules& rules = growth().rules;
+    const OpenNode own = node(index);
+    const int64_t next_chunk = own.begin / chunks.length + 1;
+    for (int64_t slot = 0; slot < chunks.columns; ++slot) {
+      Candidate found = of_nodes[index * chunks.columns + slot];
+      if (next_chunk * chunks.length < own.end)
+        found.merge(of_chunks[next_chunk * chunks.columns + slot], rules);
+      const bool is_too_small = rules.algorithm == Algorithm::id3 && found.last < rules.min_samples_leaf;
+      if (found.children >= 2 && !is_too_small) visit(range.column(index, slot), found);
     }
   }
 
-  RANKWISE_PORTABLE int128 weight_of(const OpenNode& node) const {
-    return EntropyWeight{growth.logs}(node.end - node.begin);
+  RANKWISE_PORTABLE int128 term_of(int64_t index) const {
+    return EntropyTerm<uint64_t>{growth().logs}(tally(index).weight);
   }
 
-  /// In bits times rows. The rounding of the logarithms can make a tiny one negative.
-  RANKWISE_PORTABLE int128 gain(const OpenNode& node, const Candidate& found) const {
-    return found.score + weight_of(node) - node.purity;
+  /// In bits times weight. The rounding of the logarithms can make a tiny one negative.
+  RANKWISE_PORTABLE int128 gain(int64_t index, const Candidate& found) const {
+    return found.score + term_of(index) - tally(index).sum;
+  }
+
+  /// A gain up to this may be none at all.
+  RANKWISE_PORTABLE int128 noise(int64_t index) const {
+    return tally(index).weight > growth().logs.largest ? int128{4 * Logs::error} * tally(index).weight : 0;
   }
 };
 
@@ -70,8 +77,9 @@ struct AddGains {
   Span<Gains> gains;
 
   RANKWISE_PORTABLE void operator()(int64_t index) const {
+    if (candidates.range.search.slots.precedence(index) != Slots::drawn) return;
     candidates.for_each(index, [&](int64_t /*column*/, const Candidate& found) {
-      gains[index].sum += candidates.gain(candidates.level.open[index], found);
+      gains[index].sum += candidates.gain(index, found);
       ++gains[index].columns;
     });
   }
@@ -97,72 +105,90 @@ struct ChooseSplit {
   Span<Split> splits;
 
   RANKWISE_PORTABLE void operator()(int64_t index) const {
-    const OpenNode node = candidates.level.open[index];
-    const Rules& rules = candidates.growth.rules;
+    const Rules& rules = candidates.growth().rules;
     Split best = splits[index];
     candidates.for_each(index, [&](int64_t column, const Candidate& found) {
-      Split split{
-          static_cast<uint128>(found.score), static_cast<uint128>(found.spread), 0, 0, 0, found.children, 0};
-      if (rules.criterion != Criterion::gini) {
-        const int128 gain = candidates.gain(node, found);
-        if (rules.algorithm == Algorithm::id3 && gain <= 0) return;
+      Split split{static_cast<uint128>(found.score),
+                  static_cast<uint128>(found.spread),
+                  0,
+                  0,
+                  0,
+                  0,
+                  found.children,
+                  found.missing};
+      if (uses_entropy(rules.criterion)) {
+        const int128 gain = candidates.gain(index, found);
+        if (rules.algorithm == Algorithm::id3 && gain <= candidates.noise(index)) return;
         if (gains != nullptr && gain * gains[index].columns < gains[index].sum) return;
-        split.score = gains == nullptr ? found.score + candidates.weight_of(node) : gain > 0 ? gain : 0;
-        split.divisor = gains == nullptr ? 1 : candidates.weight_of(node) - found.spread;
+        const int128 score = gains == nullptr ? found.score + candidates.term_of(index) : gain;
+        const int128 divisor = gains == nullptr ? 1 : candidates.term_of(index) - found.spread;
+        split.score = score > 0 ? score : 0;
+        split.divisor = divisor > 0 ? divisor : 1;
       }
       if (!is_better(split, best)) return;
       best = split;
-      describe(best, node, column, found);
+      describe(best, candidates.node(index), column, found);
     });
+    best.precedence = candidates.range.search.slots.precedence(index);
     splits[index] = best;
   }
 
-  RANKWISE_PORTABLE void describe(Split& split, const OpenNode& node, int64_t column,
-                                  const Candidate& found) const {
-    const Lists& lists = candidates.lists;
-    split.column = lists.first_column + column;
-    if (candidates.growth.rules.algorithm == Algorithm::id3) {
-      split.threshold = lists.value(column, missing_code);
-      split.missing = lists.at(column, node.end - 1).code == missing_code ? int64_t{found.children} - 1 : -1;
+  RANKWISE_PORTABLE void describe(Split& split, OpenNode node, int64_t column, const Candidate& found) const {
+    const OwnLists& lists = candidates.range.search.lists;
+    const List list = lists[column];
+    split.column = static_cast<int32_t>(lists.first_column() + column);
+    if (candidates.growth().rules.algorithm == Algorithm::id3) {
+      split.threshold = list.value(missing_code);
+      split.missing = list[node.end - 1].code == missing_code ? static_cast<int32_t>(found.children) - 1 : -1;
       return;
     }
-    split.code = lists.at(column, found.last).code;
-    split.threshold = lists.value(column, split.code);
-    if (lists.are_categories[column] == 0 && split.code != missing_code)
-      split.threshold = midpoint(split.threshold, lists.value(column, lists.at(column, found.last + 1).code));
-    const bool left_is_larger = found.left_size > node.end - node.begin - found.left_size;
-    const bool goes_left = found.missing == Candidate::Missing::unseen
-                               ? left_is_larger
-                               : found.missing == Candidate::Missing::left;
-    split.missing = goes_left ? 0 : 1;
+    split.code = list[found.last].code;
+    split.threshold = list.value(split.code);
+    if (!list.is_category() && split.code != missing_code)
+      split.threshold = midpoint(split.threshold, list.value(list[found.last + 1].code));
   }
 };
 
-template <class Use>
-void with_candidates(Device& device, const Growth& growth, const Level& level, const Lists& lists, Use use) {
-  if (lists.columns == 0) return;
+template <class Sides, class Use>
+void sweep_slots(Device& device, const Search& search, typename Sides::Scoring scoring, Use use) {
+  using Cell = typename Sides::Cell;
   Stream& stream = device.stream();
-  const Chunks chunks(stream, growth.rules, level.positions, lists.columns, growth.classes);
-  const CountedCarries counted(device, level, chunks, growth.classes, CountLastGroup{lists});
-  const Buffer<Counters::Cell> room = Counters::make_room(device, chunks, growth.classes, 2);
-  const Buffer<Candidate> memory(device, level.open_count * lists.columns + chunks.tasks());
-  Candidate* const of_chunks = memory.span().address();
-  Candidate* const of_nodes = of_chunks + chunks.tasks();
-  const auto sweep = [&]<class Weight>(Weight weigh) {
-    for_each_task(stream, chunks.tasks(), chunks.cells(),
-                  Sweep<Weight>{growth, level, lists, counted.carries(), weigh, room.span().address(),
-                                of_nodes, of_chunks});
-  };
-  if (growth.rules.criterion == Criterion::gini) {
-    sweep(GiniWeight{});
-  } else {
-    sweep(EntropyWeight{growth.logs});
+  const Level& level = search.level;
+  const Rules& rules = search.growth.rules;
+  const int64_t bins = Sides::bins(search.growth.samples);
+  // Of the candidates and the counters, at the most.
+  const int64_t slot_bytes = int64_t{sizeof(Candidate)} * level.open_count + 14 * level.positions + 40 * bins;
+  const int64_t fitting = device.memory_left() / 2 / slot_bytes;
+  for (const Range slots : Range{0, search.slots.count}.even_pieces(std::max<int64_t>(fitting, 1))) {
+    const SlotRange range{search, slots.begin};
+    const Chunks chunks(stream, rules, level.positions, slots.size(), bins);
+    const CountedCarries<typename Sides::Weight> counted(device, level, chunks, bins,
+                                                         CountLastGroup<Sides>{range});
+    const Buffer<Cell> room(device, bins > few_bins ? chunks.tasks() * bins : 0);
+    const Buffer<Candidate> memory(device, level.open_count * slots.size() + chunks.tasks());
+    Candidate* const of_chunks = memory.span().address();
+    Candidate* const of_nodes = of_chunks + chunks.tasks();
+    for_each_task(
+        stream, chunks.tasks(), chunks.cells(),
+        Sweep<Sides>{range, counted.carries(), scoring, room.span().address(), of_nodes, of_chunks});
+    for (int64_t stride = 1; stride + 1 < chunks.count; stride *= chunks_merged_at_once)
+      for_each_task(stream, chunks.tasks(), chunks.tasks(),
+                    MergeChunks{rules, level, chunks, stride, of_chunks});
+    for_each_task(stream, level.open_count, 8 * level.open_count * slots.size(),
+                  use(Candidates{range, chunks, of_nodes, of_chunks}));
   }
-  for (int64_t stride = 1; stride + 1 < chunks.count; stride *= chunks_merged_at_once)
-    for_each_task(stream, chunks.tasks(), chunks.tasks(),
-                  MergeChunks{growth.rules, level, chunks, stride, of_chunks});
-  for_each_task(stream, level.open_count, level.open_count * lists.columns,
-                use(Candidates{growth, level, lists, chunks, of_nodes, of_chunks}));
+}
+
+template <class Use>
+void with_candidates(Device& device, const Search& search, Use use) {
+  const Growth& growth = search.growth;
+  if (growth.rules.is_regression()) return sweep_slots<TargetSides>(device, search, {}, use);
+  const auto by_classes = [&]<class Weight>(Weight) {
+    uses_entropy(growth.rules.criterion)
+        ? sweep_slots<ClassSides<EntropyTerm<Weight>>>(device, search, {growth.logs}, use)
+        : sweep_slots<ClassSides<GiniTerm<Weight>>>(device, search, {}, use);
+  };
+  growth.has_wide_weights ? by_classes(uint64_t{}) : by_classes(uint32_t{});
 }
 
 template <class T>
@@ -175,7 +201,7 @@ struct CombineRanks {
       const T& own = of_ranks(rank, node);
       if constexpr (std::is_same_v<T, Gains>) {
         all = {all.sum + own.sum, all.columns + own.columns};
-      } else if (is_better(own, all)) {
+      } else if (own.precedence != all.precedence ? own.precedence > all.precedence : is_better(own, all)) {
         all = own;
       }
     }
@@ -184,16 +210,12 @@ struct CombineRanks {
 
 }  // namespace
 
-void add_gains(Device& device, const Growth& growth, const Level& level, const Lists& lists,
-               Span<Gains> gains) {
-  with_candidates(device, growth, level, lists, [&](const Candidates& all) { return AddGains{all, gains}; });
+void add_gains(Device& device, const Search& search, Span<Gains> gains) {
+  with_candidates(device, search, [&](const Candidates& all) { return AddGains{all, gains}; });
 }
 
-void find_splits(Device& device, const Growth& growth, const Level& level, const Lists& lists,
-                 const Gains* gains, Span<Split> splits) {
-  with_candidates(device, growth, level, lists, [&](const Candidates& all) {
-    return ChooseSplit{all, gains, splits};
-  });
+void find_splits(Device& device, const Search& search, const Gains* gains, Span<Split> splits) {
+  with_candidates(device, search, [&](const Candidates& all) { return ChooseSplit{all, gains, splits}; });
 }
 
 void combine_ranks(Stream& stream, Matrix<Gains> gains) {

@@ -24,29 +24,18 @@ void pack_entries(Stream& stream, const Level& level, const Destination* destina
 /// Takes the columns that both have.
 void unpack_entries(Stream& stream, PackedEntries from, const Lists& to);
 
-/// The nodes of one level of a tree, or of some subtrees.
-struct TierView {
-  int64_t size;
-  int64_t classes;
-  Node* nodes;
-  int64_t* counts;  ///< [node][class]
-  int64_t* values;  ///< In ID3 their bits, and otherwise null.
+/// Some open nodes of a level as a level of their own, whose positions start at 0. It shares their classes.
+LevelNodes pick_nodes(Device& device, const Level& level, const std::vector<OpenNode>& picked);
 
-  /// The words of a record, which is a node with its counts and its value.
-  constexpr int64_t record_words() const {
-    return int64_t{sizeof(Node) / sizeof(int64_t)} + classes + (values != nullptr ? 1 : 0);
-  }
+/// For nodes and outcomes that now follow so many others.
+void renumber(Stream& stream, Span<Node> nodes, TierStart start);
+
+/// Node `to` becomes a copy of node `from`.
+struct Graft {
+  int64_t to;
+  int64_t from;
 };
 
-/// Node i of `to` gets the counts and the value of node `picks[i]`.
-void pick_tallies(Stream& stream, TierView from, const int64_t* picks, TierView to);
-
-/// Adds `shift` to each first child.
-void write_records(Stream& stream, TierView from, int64_t shift, int64_t* records);
-
-/// Node i of `to` becomes record `picks[i]`, unless that is negative, with its children numbered from
-/// `next_level` on in the order of the nodes. `next_picks` gets the record of each child.
-void read_records(Device& device, const int64_t* records, const int64_t* picks, TierView to,
-                  int64_t next_level, int64_t* next_picks);
+void graft(Stream& stream, Node* nodes, Span<const Graft> grafts);
 
 }  // namespace rankwise::tree

@@ -32,6 +32,9 @@ class Trial {
   /// Collective. Whether they pass a check that shares no code with `run`.
   virtual bool accepts(const Figures& figures) const = 0;
 
+  /// Of a model that has scored itself on rows that it has not seen.
+  virtual std::optional<double> accuracy() const { return std::nullopt; }
+
   bool is_right() const { return accepts(sample()); }
 };
 

@@ -1,6 +1,7 @@
 #include "src/bench/trees.hpp"
 
 #include <map>
+#include <numeric>
 
 #include "comm/partition.hpp"
 #include "src/bench/tree_samples.hpp"
@@ -22,6 +23,25 @@ struct DrawnRows {
     const Sample sample(settings.seed, settings.flavour, settings.size);
 #pragma omp parallel for num_threads(context.stream().threads())
     for (int64_t row = 0; row < rows.size(); ++row) labels[row] = sample.draw(rows.begin + row, cells[row]);
+  }
+};
+
+/// With the weight of each class in each node.
+struct CountedTree : Tree {
+  int64_t classes;
+  std::vector<int64_t> counts;
+
+  CountedTree(const Tree& tree, int64_t class_count)
+      : Tree(tree), classes(class_count), counts(size() * classes) {
+    const NodeOutcomes all(tree, false);
+    for (int64_t node = 0; node < size(); ++node) {
+      for (const auto& [label, weight] : all.of(node))
+        counts[node * classes + std::llround(label)] = std::llround(weight);
+    }
+  }
+
+  int64_t rows_of(int64_t node) const {
+    return std::reduce(&counts[node * classes], &counts[node * classes] + classes);
   }
 };
 
@@ -51,19 +71,19 @@ double impurity(const std::vector<LabelledRow>& rows, TreeAlgorithm algorithm, B
 }
 
 /// The child that a row goes to, or -1.
-int64_t plain_branch(const Tree& tree, TreeAlgorithm algorithm, const TreeNode& node, double value) {
+int64_t plain_branch(const CountedTree& tree, TreeAlgorithm algorithm, const TreeNode& node, double value) {
   if (std::isnan(value)) return node.missing;
   if (algorithm == TreeAlgorithm::cart) return value > node.threshold ? 1 : 0;
-  const auto values = std::span(tree.values).subspan(node.first_child, node.children);
+  const auto values = std::span(tree.values).subspan(node.first, node.children());
   const auto found = std::ranges::find(values, value);
   return found == values.end() ? -1 : found - values.begin();
 }
 
 /// The same, from the counts of a node's children, or from its own if it has none.
-double impurity_after(const Tree& tree, TreeAlgorithm algorithm, int64_t at) {
+double impurity_after(const CountedTree& tree, TreeAlgorithm algorithm, int64_t at) {
   const TreeNode& node = tree.nodes[at];
   const Range parts =
-      node.children == 0 ? Range{at, at + 1} : Range{0, node.children}.shifted(node.first_child);
+      node.children() == 0 ? Range{at, at + 1} : Range{0, node.children()}.shifted(node.first);
   double sum = 0;
   for (int64_t cell = parts.begin * tree.classes; cell < parts.end * tree.classes; ++cell) {
     if (tree.counts[cell] > 0)
@@ -74,7 +94,7 @@ double impurity_after(const Tree& tree, TreeAlgorithm algorithm, int64_t at) {
 }
 
 /// Those that are small enough to be split in every way.
-std::vector<int64_t> nodes_to_check(const Tree& tree) {
+std::vector<int64_t> nodes_to_check(const CountedTree& tree) {
   std::vector<int64_t> nodes;
   for (int64_t at = 0; at < tree.size(); at += ceil_div(tree.size(), checked_nodes)) {
     if (tree.rows_of(at) <= most_rows_of_a_checked_node) nodes.push_back(at);
@@ -83,8 +103,8 @@ std::vector<int64_t> nodes_to_check(const Tree& tree) {
 }
 
 /// Only rows that are all alike may end in one.
-bool is_large_mixed_leaf(const Tree& tree, int64_t at) {
-  if (tree.nodes[at].children > 0) return false;
+bool is_large_mixed_leaf(const CountedTree& tree, int64_t at) {
+  if (tree.nodes[at].children() > 0) return false;
   const int64_t rows = tree.rows_of(at);
   return rows > most_rows_of_a_checked_node &&
          std::ranges::max(std::span(tree.counts).subspan(at * tree.classes, tree.classes)) < rows;
@@ -107,11 +127,11 @@ bool has_no_better_split(TreeAlgorithm algorithm, double least, const std::vecto
 template <class Sample>
 class TreeTrial final : public Trial {
  public:
-  TreeTrial(Context& context, TreeAlgorithm algorithm, CaseSettings settings)
+  TreeTrial(Context& context, const TreeOptions& options, CaseSettings settings)
       : library_(context),
         context_(machine_of(context)),
         settings_(settings),
-        algorithm_(algorithm),
+        options_(options),
         own_(own_share(context_, settings.size)),
         cells_(context_, type_of<Element>, own_.size(), Sample::columns),
         labels_(context_, type_of<uint8_t>, own_.size()) {
@@ -127,22 +147,24 @@ class TreeTrial final : public Trial {
 
   void run() override {
     model_.reset();
-    model_ = train_tree(library_, cells_.view(), labels_.view(),
-                        {.algorithm = algorithm_, .classes = Sample::classes});
+    model_ = train_tree(library_, cells_.view(), labels_.view(), options_);
   }
 
-  /// The counts, the number of large mixed leaves, and the impurity that some small nodes leave.
+  std::optional<double> accuracy() const override { return model_->scores().out_of_bag; }
+
+  /// Of the last tree: the counts, the number of large mixed leaves, and the impurity that some small nodes
+  /// leave.
   Figures sample() const override {
-    const Tree& tree = model_->tree();
+    const CountedTree tree = last_tree();
     Figures figures(tree.counts.begin(), tree.counts.end());
     figures.push_back(0);
     for (int64_t at = 0; at < tree.size(); ++at) figures.back() += is_large_mixed_leaf(tree, at) ? 1 : 0;
-    for (const int64_t at : nodes_to_check(tree)) figures.push_back(impurity_after(tree, algorithm_, at));
+    for (const int64_t at : checked_nodes_of(tree)) figures.push_back(impurity_after(tree, algorithm_, at));
     return figures;
   }
 
   bool accepts(const Figures& figures) const override {
-    const Tree& tree = model_->tree();
+    const CountedTree tree = last_tree();
     const Walk walk = walk_all_rows(tree);
     if (figures.size() != walk.counts.size() + 1 + walk.rows_of_nodes.size() ||
         !std::equal(walk.counts.begin(), walk.counts.end(), figures.begin()))
@@ -173,15 +195,33 @@ class TreeTrial final : public Trial {
     }
   };
 
-  Walk walk_all_rows(const Tree& tree) const {
+  CountedTree last_tree() const { return {model_->trees().back(), Sample::classes}; }
+  /// The best split of a forest's node depends on the columns that it has drawn.
+  std::vector<int64_t> checked_nodes_of(const CountedTree& tree) const {
+    return options_.forest ? std::vector<int64_t>() : nodes_to_check(tree);
+  }
+
+  /// How often the last tree has each row.
+  std::vector<uint8_t> repeats() const {
+    std::vector<uint8_t> all(settings_.size, options_.forest ? 0 : 1);
+    for (int64_t draw = 0; options_.forest && draw < settings_.size; ++draw) {
+      const uint64_t seed = random_bits(options_.forest->seed, 2 * (options_.forest->trees - 1));
+      ++all[static_cast<size_t>(uint128{random_bits(seed, draw)} * settings_.size >> 64)];
+    }
+    return all;
+  }
+
+  Walk walk_all_rows(const CountedTree& tree) const {
     Walk walk{std::vector<int64_t>(tree.counts.size())};
     std::vector<int64_t>& counts = walk.counts;
+    const std::vector<uint8_t> weights = repeats();
     std::vector<bool> is_checked(tree.size());
-    for (const int64_t at : nodes_to_check(tree)) is_checked[at] = true;
+    for (const int64_t at : checked_nodes_of(tree)) is_checked[at] = true;
     for (const Range rows : Range{0, settings_.size}.pieces(rows_per_piece)) {
       const DrawnRows<Sample> drawn(context_, settings_, rows);
 #pragma omp parallel for num_threads(context_.stream().threads()) schedule(static, 1024)
       for (int64_t row = 0; row < rows.size(); ++row) {
+        if (weights[rows.begin + row] == 0) continue;
         const Cells& cells = drawn.cells[row];
         int64_t at = 0;
         for (int64_t branch = 0; branch >= 0;) {
@@ -190,20 +230,20 @@ class TreeTrial final : public Trial {
 #pragma omp critical
             walk.rows_of_nodes[at].push_back({{cells.begin(), cells.end()}, drawn.labels[row]});
           }
-          branch = node.children == 0 ? -1 : plain_branch(tree, algorithm_, node, cells[node.feature]);
-          if (branch >= 0) at = node.first_child + branch;
+          branch = node.children() == 0 ? -1 : plain_branch(tree, algorithm_, node, cells[node.feature]);
+          if (branch >= 0) at = node.first + branch;
         }
         if (is_large_mixed_leaf(tree, at)) {
 #pragma omp critical
           walk.end_in_mixed_leaf(at, cells);
         }
 #pragma omp atomic
-        ++counts[at * tree.classes + drawn.labels[row]];
+        counts[at * tree.classes + drawn.labels[row]] += weights[rows.begin + row];
       }
     }
     for (int64_t cell = std::ssize(counts) - 1; cell >= 0; --cell) {
       const TreeNode& node = tree.nodes[cell / tree.classes];
-      for (int64_t child = node.first_child; child < node.first_child + node.children; ++child)
+      for (int64_t child = node.first; child < node.first + node.children(); ++child)
         counts[cell] += counts[child * tree.classes + cell % tree.classes];
     }
     return walk;
@@ -212,7 +252,8 @@ class TreeTrial final : public Trial {
   Context& library_;
   JobContext context_;
   CaseSettings settings_;
-  TreeAlgorithm algorithm_;
+  TreeOptions options_;
+  TreeAlgorithm algorithm_ = options_.algorithm;
   Range own_;
   DeviceRows cells_;
   DeviceRows labels_;
@@ -237,37 +278,46 @@ void write_sample(const JobContext& context, CaseSettings settings, io::Output& 
 }
 
 template <class Sample>
-Case tree_case(std::string name, TreeAlgorithm algorithm, int64_t rows, const char* what) {
-  return {
-      std::move(name),
-      fmt::format("{} to full depth on {} {}", algorithm == TreeAlgorithm::id3 ? "ID3" : "CART", rows, what),
-      rows,
-      std::numeric_limits<int32_t>::max(),
-      [=](int64_t size) {
-        return static_cast<double>(size * Sample::columns) *
-               (algorithm == TreeAlgorithm::id3 ? 8e-8 : 3.2e-7);
-      },
-      [](int64_t size) {
-        return static_cast<double>(size) * (Sample::columns * sizeof(typename Sample::Element) + 1);
-      },
-      [=](Context& context, CaseSettings settings) {
-        BlankSource cells(type_of<typename Sample::Element>, {settings.size, Sample::columns});
-        BlankSource labels(type_of<uint8_t>, {settings.size});
-        train_tree(context, cells, labels, {algorithm});
-      },
-      [=](Context& context, CaseSettings settings) {
-        return std::make_unique<TreeTrial<Sample>>(context, algorithm, settings);
-      },
-      write_sample<Sample>};
+Case tree_case(std::string name, TreeOptions options, int64_t rows, const char* what) {
+  const bool is_id3 = options.algorithm == TreeAlgorithm::id3;
+  const int64_t trees = options.forest ? options.forest->trees : 0;
+  options.classes = Sample::classes;
+  return {std::move(name),
+          fmt::format("{} to full depth on {} {}",
+                      trees > 0 ? counted(trees, "tree")
+                      : is_id3  ? "ID3"
+                                : "CART",
+                      rows, what),
+          rows,
+          std::numeric_limits<int32_t>::max(),
+          [=](int64_t size) {
+            return static_cast<double>(size * Sample::columns) * (trees > 0
+                                                                      ? 6e-8 * static_cast<double>(trees)
+                                                                  : is_id3 ? 8e-8
+                                                                           : 3.2e-7);
+          },
+          [](int64_t size) {
+            return static_cast<double>(size) * (Sample::columns * sizeof(typename Sample::Element) + 1);
+          },
+          [=](Context& context, CaseSettings settings) {
+            BlankSource cells(type_of<typename Sample::Element>, {settings.size, Sample::columns});
+            BlankSource labels(type_of<uint8_t>, {settings.size});
+            train_tree(context, cells, labels, options);
+          },
+          [=](Context& context, CaseSettings settings) {
+            return std::make_unique<TreeTrial<Sample>>(context, options, settings);
+          },
+          write_sample<Sample>};
 }
 
 }  // namespace
 
 std::vector<Case> cases() {
-  return {tree_case<PokerHands>("tree-poker-id3", TreeAlgorithm::id3, 1'000'000, "poker hands"),
-          tree_case<PokerHands>("tree-poker-cart", TreeAlgorithm::cart, 1'000'000, "poker hands"),
-          tree_case<NoisyFloats>("tree-floats", TreeAlgorithm::cart, 1'000'000, "x 28 float32"),
-          tree_case<NoisyFloats>("tree-floats-10m", TreeAlgorithm::cart, 10'000'000, "x 28 float32")};
+  return {tree_case<PokerHands>("tree-poker-id3", {TreeAlgorithm::id3}, 1'000'000, "poker hands"),
+          tree_case<PokerHands>("tree-poker-cart", {}, 1'000'000, "poker hands"),
+          tree_case<NoisyFloats>("tree-floats", {}, 1'000'000, "x 28 float32"),
+          tree_case<NoisyFloats>("tree-floats-10m", {}, 10'000'000, "x 28 float32"),
+          tree_case<NoisyFloats>("forest", {.forest = ForestOptions()}, 1'000'000, "x 28 float32")};
 }
 
 }  // namespace rankwise::tree

@@ -25,6 +25,7 @@ constexpr double bytes_per_second = 300e9;
 struct Measurement {
   double seconds = 0;
   Traffic traffic;
+  std::optional<double> accuracy = {};
 
   double seconds_of_exchanges() const {
     return seconds_per_collective * static_cast<double>(traffic.collectives) +
@@ -68,7 +69,7 @@ Measurement measure(Invocation& invocation, const Case& chosen, CaseSettings set
   context.world.agree();
 
   std::ranges::sort(seconds);
-  return {(seconds[(runs - 1) / 2] + seconds[runs / 2]) / 2, first.traffic};
+  return {(seconds[(runs - 1) / 2] + seconds[runs / 2]) / 2, first.traffic, trial->accuracy()};
 }
 
 std::string describe_plans(Invocation& invocation, const std::vector<Case>& cases) {
@@ -133,9 +134,11 @@ void run_bench(Invocation& invocation) {
                          {"bytes_sent", found.traffic.bytes_sent},
                          {"bytes_received", found.traffic.bytes_received}};
     if (projects) result[each.name]["work_milliseconds"] = 1000 * found.seconds;
-    invocation.logger().notice(fmt::format("{}: {:.4g} ms{}{}", each.name, milliseconds.back(),
-                                           projects ? " projected" : "",
-                                           arguments.has("unchecked") ? "" : ", answer checked"));
+    if (found.accuracy) result[each.name]["oob_accuracy"] = *found.accuracy;
+    invocation.logger().notice(
+        fmt::format("{}: {:.4g} ms{}{}{}", each.name, milliseconds.back(), projects ? " projected" : "",
+                    found.accuracy ? fmt::format(", {:.2f}% right out of bag", 100 * *found.accuracy) : "",
+                    arguments.has("unchecked") ? "" : ", answer checked"));
   }
   invocation.output().write_table(
       {{"case", "case", names}, {"size", "case", sizes}, {"milliseconds", "case", milliseconds}});

@@ -3,21 +3,9 @@
 #include <nlohmann/json.hpp>
 
 namespace rankwise::cli {
-namespace {
 
-void refuse_infinite(const io::KeyArray& source, const std::vector<double>& numbers) {
-  const auto flawed = std::ranges::find_if(numbers, [](double number) { return std::isinf(number); });
-  if (flawed == numbers.end()) return;
-  const Array::Description& description = source.array->description();
-  throw bad_input("{}, row {}: the target is infinite; correct it or drop the row", description.label,
-                  description.axes.front().number(flawed - numbers.begin()));
-}
-
-}  // namespace
-
-Predictions::Predictions(const Invocation& invocation, const KnnInput& input, bool classifies)
-    : world_(invocation.world()), logger_(invocation.logger()) {
-  const auto phase = world_.timings().during(Phase::read);
+Predictions::Predictions(const Invocation& invocation, const KnnInput& input, bool classifies) {
+  const auto phase = invocation.world().timings().during(Phase::read);
   const int threads = invocation.threads();
   const io::KeyArray& labels = input.labels.value();
   const Array::Description& given = labels.array->description();
@@ -30,13 +18,7 @@ Predictions::Predictions(const Invocation& invocation, const KnnInput& input, bo
   targets_ = io::read_numbers(labels, threads);
   source_ = std::make_unique<io::ColumnSource<double>>(
       std::ssize(targets_), [this](int64_t row) { return targets_[row]; }, io::names_of(given));
-  if (truth == nullptr) return;
-  true_numbers_ = io::read_numbers(*truth, threads);
-  refuse_infinite(*truth, true_numbers_);
-  if (truth == &labels) return;  // A missing one is refused as a target.
-  tell_of_missing_truth(logger_, *truth, std::ranges::count_if(true_numbers_, [](double answer) {
-                          return std::isnan(answer);
-                        }));
+  if (truth != nullptr) true_numbers_.emplace(invocation, *truth, truth == &labels);
 }
 
 IndexOptions Predictions::index_options(DistanceMetric metric) const {
@@ -47,28 +29,16 @@ IndexOptions Predictions::index_options(DistanceMetric metric) const {
 void Predictions::add(Range queries, const void* values) {
   if (true_classes_)
     true_classes_->add(queries.begin, std::span(static_cast<const int64_t*>(values), queries.size()));
-  if (!true_numbers_.empty())
-    std::copy_n(static_cast<const double*>(values), queries.size(), std::back_inserter(fresh_));
+  if (true_numbers_) true_numbers_->add(std::span(static_cast<const double*>(values), queries.size()));
 }
 
-// The squares are added in the order of the queries, so their sum is the same on any number of ranks.
 void Predictions::end_round() {
-  if (true_numbers_.empty()) return;
-  for (const double predicted : world_.all_gather_joined(std::exchange(fresh_, {}))) {
-    const double truth = true_numbers_[scored_++];
-    if (std::isnan(truth)) continue;
-    const long double error = static_cast<long double>(predicted) - truth;
-    ++known_;
-    squares_ += error * error;
-  }
+  if (true_numbers_) true_numbers_->end_round();
 }
 
 void Predictions::score(Json& result) const {
   if (true_classes_) true_classes_->score(result);
-  if (known_ == 0) return;
-  const auto rmse = static_cast<double>(std::sqrt(squares_ / known_));
-  result["rmse"] = rmse;
-  logger_.notice(fmt::format("root mean square error: {:.6g}", rmse));
+  if (true_numbers_) true_numbers_->score(result);
 }
 
 }  // namespace rankwise::cli

@@ -6,6 +6,7 @@
 #include "rankwise/options.hpp"
 #include "src/cli/knn_input.hpp"
 #include "src/cli/true_classes.hpp"
+#include "src/cli/true_numbers.hpp"
 #include "src/io/arrays/array_source.hpp"
 
 namespace rankwise::cli {
@@ -30,17 +31,11 @@ class Predictions {
   void score(Json& result) const;
 
  private:
-  World& world_;
-  const Logger& logger_;
   std::optional<io::Classes> classes_;
   std::vector<double> targets_;
   std::unique_ptr<rankwise::Source> source_;  ///< Of the one or the other.
   std::optional<TrueClasses> true_classes_;
-  std::vector<double> true_numbers_;  ///< NaN for a query that has none.
-  std::vector<double> fresh_;         ///< The numbers that this rank has predicted in this round.
-  int64_t scored_ = 0;                ///< The queries of earlier rounds.
-  int64_t known_ = 0;
-  long double squares_ = 0;
+  std::optional<TrueNumbers> true_numbers_;
 };
 
 }  // namespace rankwise::cli

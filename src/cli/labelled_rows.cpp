@@ -106,6 +106,7 @@ void LabelledRows::choose_rows(const std::optional<RowChoice>& choice) {
   const Range rows = choice.value_or(RowChoice{}).within(description);
   points = io::sliced(std::move(points), 0, rows);
   if (labels) labels->array = io::sliced(std::move(labels->array), 0, rows);
+  if (beside) beside->array = io::sliced(std::move(beside->array), 0, rows);
 }
 
 void LabelledRows::skip_empty_rows(const Logger& logger) {
@@ -118,6 +119,7 @@ void LabelledRows::skip_empty_rows(const Logger& logger) {
                             counted(std::ssize(axis.empty_rows), "row"), axis.empty_rows.front()));
   points = io::without_empty_rows(std::move(points), axis);
   if (labels) labels->array = io::without_empty_rows(std::move(labels->array), axis);
+  if (beside) beside->array = io::without_empty_rows(std::move(beside->array), axis);
 }
 
 int64_t rows_with_empty(const Array::Description& points) {
@@ -141,6 +143,19 @@ io::KeyArray one_for_each_row(std::vector<io::KeyArray> keys, const std::string&
   }
   labels.array = io::flattened(std::move(labels.array));
   return labels;
+}
+
+std::vector<io::KeyArray> open_beside_values(const Invocation& invocation, const std::string& option,
+                                             io::KeyType type, const io::Source& source,
+                                             io::ReadOptions& options,
+                                             const std::vector<std::string>& features) {
+  io::ReadOptions own = options;
+  own.key_type = type;
+  std::vector<io::KeyArray> keys = open_named(invocation, option, source, own);
+  if (own.claimed.size() > options.claimed.size() &&
+      std::ranges::count(features, keys.front().array->description().name) == 0)
+    options.ignore.push_back(own.claimed.back());
+  return keys;
 }
 
 TrainingRows TrainingRows::open(const Invocation& invocation, const io::Source& source,

@@ -12,6 +12,8 @@ struct LabelledRows {
   ArrayPointer points;
   /// With one axis. Of queries, they are the true answers.
   std::optional<io::KeyArray> labels;
+  /// Likewise: the weights of training rows, or the names of queries.
+  std::optional<io::KeyArray> beside = {};
 
   /// Keeps the rows that `--rows` names.
   void choose_rows(const std::optional<RowChoice>& choice);
@@ -23,6 +25,13 @@ struct LabelledRows {
 /// one.
 io::KeyArray one_for_each_row(std::vector<io::KeyArray> keys, const std::string& option, const Array& points,
                               const io::ReadOptions& options);
+
+/// Opens what an option names, before the values. Those of `source` itself then lack it, unless they are
+/// among `features`. It is still to go through `one_for_each_row`.
+std::vector<io::KeyArray> open_beside_values(const Invocation& invocation, const std::string& option,
+                                             io::KeyType type, const io::Source& source,
+                                             io::ReadOptions& options,
+                                             const std::vector<std::string>& features = {});
 
 struct TrainingRows : LabelledRows {
   io::Schema schema;

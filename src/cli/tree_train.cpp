@@ -1,155 +1,182 @@
+#include <fmt/ranges.h>
+
 #include <nlohmann/json.hpp>
 
 #include "src/cli/command.hpp"
 #include "src/cli/common_options.hpp"
-#include "src/cli/labelled_rows.hpp"
+#include "src/cli/tree_input.hpp"
 #include "src/io/arrays/array_source.hpp"
+#include "src/io/checkpoints/fingerprint.hpp"
 #include "src/io/models/model.hpp"
 #include "src/io/sources/labels.hpp"
-#include "src/io/sources/source_kind.hpp"
-#include "src/io/tables/identifiers.hpp"
-#include "src/io/tables/open_table.hpp"
 #include "src/io/text/numbers.hpp"
 
 namespace rankwise::cli {
 namespace {
 
-TreeOptions read_tree_options(const Arguments& arguments) {
-  constexpr int64_t any = std::numeric_limits<int64_t>::max();
-  const TreeAlgorithm algorithm =
-      arguments
-          .choice<TreeAlgorithm>("algorithm", {{"cart", TreeAlgorithm::cart}, {"id3", TreeAlgorithm::id3}})
-          .value_or(TreeAlgorithm::cart);
-  const auto criterion =
-      arguments.choice<TreeCriterion>("criterion", {{"gini", TreeCriterion::gini},
-                                                    {"entropy", TreeCriterion::entropy},
-                                                    {"gain-ratio", TreeCriterion::gain_ratio}});
-  if (algorithm == TreeAlgorithm::id3 && criterion == TreeCriterion::gini)
-    throw arguments.unsuitable("criterion", "entropy or gain-ratio with id3");
-  return {algorithm, criterion, arguments.integer("max-depth", 0, any),
-          arguments.integer("min-samples-split", 2, any).value_or(2),
-          arguments.integer("min-samples-leaf", 1, any).value_or(1)};
+constexpr int64_t any_count = std::numeric_limits<int64_t>::max();
+
+std::optional<ForestOptions> read_forest_options(const Arguments& arguments) {
+  for (const char* option : {"max-features", "seed", "no-bootstrap"}) {
+    if (arguments.has(option) && !arguments.has("trees"))
+      throw wrong_usage("--{} is for a forest; give --trees N", option);
+  }
+  const auto trees = arguments.integer("trees", 1, INT32_MAX);
+  if (!trees) return std::nullopt;
+  ForestOptions forest{*trees,
+                       {},
+                       !arguments.has("no-bootstrap"),
+                       static_cast<uint64_t>(arguments.integer("seed", 0, any_count).value_or(0))};
+  if (const auto text = arguments.text("max-features")) {
+    if (text != "sqrt" && text != "all" && io::parse_integer(*text).value_or(0) < 1)
+      throw arguments.unsuitable("max-features", "sqrt, all, or a number of columns");
+    forest.max_features = io::parse_integer(*text).value_or(text == "all" ? ForestOptions::all_features
+                                                                          : ForestOptions::square_root);
+  }
+  return forest;
 }
 
-/// Opens the attributes, and finds those that `--categorical` names.
-class AttributeReader {
+TreeOptions read_tree_options(const Arguments& arguments, bool is_regression) {
+  TreeOptions options{
+      arguments
+          .choice<TreeAlgorithm>("algorithm", {{"cart", TreeAlgorithm::cart}, {"id3", TreeAlgorithm::id3}})
+          .value_or(TreeAlgorithm::cart),
+      is_regression
+          ? arguments.choice<TreeCriterion>("criterion", {{"squared-error", TreeCriterion::squared_error}})
+                .value_or(TreeCriterion::squared_error)
+          : arguments.choice<TreeCriterion>("criterion", {{"gini", TreeCriterion::gini},
+                                                          {"entropy", TreeCriterion::entropy},
+                                                          {"gain-ratio", TreeCriterion::gain_ratio}}),
+      arguments.integer("max-depth", 0, any_count),
+      arguments.integer("min-samples-split", 2, any_count).value_or(2),
+      arguments.integer("min-samples-leaf", 1, any_count).value_or(1)};
+  if (options.algorithm == TreeAlgorithm::id3 && options.criterion == TreeCriterion::gini)
+    throw arguments.unsuitable("criterion", "entropy or gain-ratio with id3");
+  options.balances_classes = arguments.choice<bool>("class-weight", {{"balanced", true}}).has_value();
+  options.prunes_by_folds = arguments.text("prune") == "cv";
+  if (arguments.has("prune") && !options.prunes_by_folds) {
+    options.prune = io::parse_real(arguments.text("prune").value_or("")).value_or(-1);
+    if (!(options.prune >= 0)) throw arguments.unsuitable("prune", "cv, or an alpha of 0 or more");
+  }
+  options.folds = arguments.integer("folds", 2, any_count);
+  options.forest = read_forest_options(arguments);
+  return options;
+}
+
+io::CheckpointFile::Identity identify_training(const io::ReadTeam& team, const TreeInput& input,
+                                               const TreeOptions& options) {
+  const ForestOptions forest = options.forest.value_or(ForestOptions{.trees = 0});
+  return {{"command", "tree train"},
+          {"rows", io::fingerprint(team, *input.points)},
+          {"answers", io::fingerprint(team, input.labels.value())},
+          {"weights", input.beside ? io::fingerprint(team, *input.beside) : "none"},
+          {"class-weight", options.balances_classes ? "balanced" : "none"},
+          {"categorical", io::fingerprint(options.categorical)},
+          {"algorithm", name_of(options.algorithm)},
+          {"criterion", options.criterion ? name_of(*options.criterion) : "usual"},
+          {"max-depth", options.max_depth ? std::to_string(*options.max_depth) : "none"},
+          {"min-samples", fmt::format("{} and {}", options.min_samples_split, options.min_samples_leaf)},
+          {"folds", options.folds             ? std::to_string(*options.folds)
+                    : options.prunes_by_folds ? "usual"
+                                              : "none"},
+          {"trees", std::to_string(forest.trees)},
+          {"max-features", forest.max_features ? std::to_string(*forest.max_features) : "usual"},
+          {"bootstrap", forest.bootstrap ? "yes" : "no"},
+          {"seed", std::to_string(forest.seed)}};
+}
+
+/// A column that is read whole.
+class NumberSource {
  public:
-  AttributeReader(const Invocation& invocation, const io::Source& source, TreeAlgorithm algorithm)
-      : source_(source),
-        takes_only_categories_(algorithm == TreeAlgorithm::id3),
-        logger_(invocation.logger()),
-        categorical_(io::split_list(invocation.arguments().text("categorical").value_or(""))) {}
+  NumberSource(const io::KeyArray& column, int threads)
+      : numbers_(io::read_numbers(column, threads)),
+        source_(
+            std::ssize(numbers_), [this](int64_t row) { return numbers_[row]; },
+            io::names_of(column.array->description())) {}
 
-  io::Features open(io::ReadOptions options) {
-    options.of_values = io::Holding::own_rows;
-    if (!io::is_table(io::kind_of(source_))) return io::array_features(source_, options, logger_);
-    const io::TablePointer opened = io::open_value_table(source_, options, logger_);
-    const io::Table& table = *opened;
-    const std::vector<int64_t> named = table.find_columns(categorical_);
-    const std::vector<int64_t> columns =
-        io::without_identifiers(table, io::unclaimed_columns(table, options), named, logger_);
-    for (const int64_t column : columns) in_table_.push_back(std::ranges::count(named, column) > 0 ? 1 : 0);
-    if (!named.empty() && std::ranges::count(in_table_, 1) == 0)
-      throw bad_input("{}: --categorical names only columns that are not used: {}", table.path(),
-                      table.list_names(named));
-    io::Features features = io::table_features(
-        table, columns, [&](int64_t index) { return is_text(table, columns[index], in_table_[index] != 0); },
-        logger_);
-    features.array = io::narrowed(std::move(features.array), options.team);
-    std::vector<int64_t> texts;
-    for (const auto& [index, values] : features.texts) texts.push_back(columns[index]);
-    logger_.notice(fmt::format("{}: using {}: {}", table.path(), counted(std::ssize(columns), "column"),
-                               table.list_names(columns)));
-    if (!texts.empty())
-      logger_.notice(fmt::format("{}: text, and so categories: {}", table.path(), table.list_names(texts)));
-    return features;
-  }
-
-  /// After `open`. Those of text are among them.
-  std::vector<int64_t> categorical(const io::Schema& schema) const {
-    const std::vector<uint8_t> are_named = in_table_.empty() ? in_array(schema) : in_table_;
-    std::vector<int64_t> columns;
-    for (int64_t column = 0; column < schema.width; ++column) {
-      if (are_named[column] != 0 || schema.texts.contains(column)) columns.push_back(column);
-    }
-    return columns;
-  }
+  rankwise::Source& source() { return source_; }
 
  private:
-  bool is_text(const io::Table& table, int64_t column, bool is_named) const {
-    const io::ColumnProfile& profile = table.profile(column);
-    if (profile.is_named_numbers) return false;
-    if (is_named) return profile.needs_text() || io::merging_spellings(table, column);
-    if (takes_only_categories_ && (profile.words || profile.booleans > 0)) return true;
-    if (!profile.is_declared_text && !profile.words) return profile.is_text() && table.selection().empty();
-    if (profile.booleans == 0 || profile.numbers > 0) table.refuse_stray_words(column, "--categorical");
-    return true;
-  }
-
-  std::vector<uint8_t> in_array(const io::Schema& schema) const {
-    std::vector<uint8_t> flags(schema.width);
-    for (const std::string& item : categorical_) {
-      auto interval = io::columns_by_position(item, schema.width);
-      for (int64_t column = 0; schema.has_names() && column < schema.width; ++column) {
-        if (schema.name(column) == item) interval = {column, column};
-      }
-      if (!interval || interval->first < 0 || interval->second < interval->first ||
-          interval->second >= schema.width)
-        throw bad_input("{} has no column {}; its columns are 0-{}", schema.label, item, schema.width - 1);
-      std::fill(flags.begin() + interval->first, flags.begin() + interval->second + 1, 1);
-    }
-    return flags;
-  }
-
-  const io::Source& source_;
-  bool takes_only_categories_;
-  const Logger& logger_;
-  std::vector<std::string> categorical_;
-  std::vector<uint8_t> in_table_;
+  std::vector<double> numbers_;
+  io::ColumnSource<double> source_;
 };
+
+/// Also tells the user.
+Json result_of(const Logger& logger, const TreeModel& model) {
+  const int64_t leaves = model.leaves();
+  const int64_t depth = model.depth();
+  Json result{{"nodes", model.nodes()}, {"leaves", leaves}, {"depth", depth}};
+  const bool is_forest = model.kind().is_forest;
+  if (is_forest) result["trees"] = model.trees().size();
+  logger.notice(fmt::format("the {} has {}, {} of them leaves, and depth {}",
+                            is_forest ? "forest of " + counted(std::ssize(model.trees()), "tree") : "tree",
+                            counted(model.nodes(), "node"), leaves, depth));
+  const TreeScores& scores = model.scores();
+  if (scores.alpha) {
+    result["alpha"] = *scores.alpha;
+    logger.notice(fmt::format("the folds have chosen --prune {}", *scores.alpha));
+  }
+  const bool is_regression = model.kind().is_regression();
+  const auto add = [&](std::optional<double> score, const std::string& prefix, const char* how) {
+    if (!score) return;
+    result[prefix + (is_regression ? "_rmse" : "_accuracy")] = *score;
+    logger.notice(is_regression ? fmt::format("root mean square error {}: {:.6g}", how, *score)
+                                : fmt::format("accuracy {}: {:.2f}%", how, 100 * *score));
+  };
+  add(scores.out_of_bag, "oob", "out of bag");
+  add(scores.of_folds, "cv", "by cross-validation");
+  return result;
+}
 
 void run_tree_train(Invocation& invocation) {
   const Arguments& arguments = invocation.arguments();
-  TreeOptions options = read_tree_options(arguments);
+  const std::string answer_option = arguments.one_of({"label", "target"});
+  TreeOptions options = read_tree_options(arguments, answer_option == "target");
   const std::string operand = only_operand(arguments, "tree train");
-  if (!arguments.has("label"))
-    throw wrong_usage("tree train needs --label with the column of classes, such as --label last");
+  if (answer_option.empty())
+    throw wrong_usage(
+        "tree train needs --label with the column of classes, such as --label last, or --target with one of "
+        "numbers");
   if (!invocation.output().is_hdf5() && !invocation.is_dry_run())
     throw wrong_usage("tree train writes its model as HDF5; give -o MODEL.h5");
-  const auto row_choice = RowChoice::read(arguments);
 
   const auto reading = invocation.world().timings().during(Phase::read);
-  const io::Source source = invocation.input(operand);
-  invocation.expect_heavy_work_on(source);
-  AttributeReader reader(invocation, source, options.algorithm);
-  TrainingRows data = TrainingRows::open(invocation, source, read_options(invocation), "label",
-                                         [&](const io::ReadOptions& how) { return reader.open(how); });
-  data.choose_rows(row_choice);
-  data.skip_empty_rows(invocation.logger());
-  const Array::Description& stored = data.points->description();
-  options.categorical = reader.categorical(data.schema);
-  const io::Classes classes(data.labels.value(), invocation.threads());
-  options.classes = classes.count();
+  const TreeInput input = TreeInput::open(invocation, operand, answer_option, options.algorithm);
+  options.categorical = input.categorical;
+  std::optional<io::Classes> classes;
+  std::optional<NumberSource> targets;
+  std::optional<NumberSource> weights;
+  std::unique_ptr<rankwise::Source> labels;
+  if (answer_option == "label") {
+    labels = classes.emplace(input.labels.value(), invocation.threads()).as_source();
+    options.classes = classes->count();
+  }
+  rankwise::Source& answers =
+      labels ? *labels : targets.emplace(input.labels.value(), invocation.threads()).source();
+  if (input.beside) options.weights = weights.emplace(*input.beside, invocation.threads()).source();
+  if (io::CheckpointFile* const checkpoint = invocation.checkpoint()) {
+    checkpoint->claim(identify_training(invocation.team(), input, options));
+    options.checkpoint = checkpoint;
+  }
 
-  io::ArraySource rows(*data.points, invocation.team());
-  rows.names.column = [&](int64_t column) { return data.schema.name(column); };
-  const std::unique_ptr<rankwise::Source> labels = classes.as_source();
+  io::ArraySource rows(*input.points, invocation.team());
+  rows.names.column = [&](int64_t column) { return input.schema.name(column); };
   std::optional<TreeModel> trained;
   const auto describe = [&] {
-    return fmt::format("{}: {} x {}, held as {}; classes: {}\n", stored.label, stored.shape[0],
-                       stored.shape[1], stored.type.name(), classes.count());
+    const Array::Description& stored = input.points->description();
+    return fmt::format("{}: {} x {}, held as {}{}\n", stored.label, stored.shape[0], stored.shape[1],
+                       stored.type.name(), classes ? fmt::format("; classes: {}", classes->count()) : "");
   };
-  if (!invocation.run_job([&] { trained = train_tree(invocation.context(), rows, *labels, options); },
+  if (!invocation.run_job([&] { trained = train_tree(invocation.context(), rows, answers, options); },
                           describe))
     return;
 
   const auto writing = invocation.world().timings().during(Phase::write);
-  io::write_model(invocation.world(), invocation.output(), {*trained, data.schema, classes.names()});
-  const int64_t leaves = trained->leaves();
-  const int64_t depth = trained->depth();
-  invocation.logger().notice(fmt::format("the tree has {}, {} of them leaves, and depth {}",
-                                         counted(trained->nodes(), "node"), leaves, depth));
-  invocation.finish({{"nodes", trained->nodes()}, {"leaves", leaves}, {"depth", depth}});
+  io::write_model(
+      invocation.world(), invocation.output(),
+      {trained.value(), input.schema, classes ? classes->names() : Column(std::vector<int64_t>())},
+      invocation.threads());
+  invocation.finish(result_of(invocation.logger(), trained.value()));
 }
 
 }  // namespace
@@ -158,18 +185,30 @@ Command tree_train_command() {
   const OptionGroup own{
       "Tree",
       {{"label", "SEL", "the classes: a column or dataset of SOURCE, or another SOURCE"},
+       {"target", "SEL", "or the numbers to predict"},
+       {"weights", "SEL", "of the rows, named in the same way"},
+       {"class-weight", "balanced", "every class weighs the same, however rare"},
        {"algorithm", "cart|id3", "two children a node (default), or one for each value"},
-       {"criterion", "NAME", "gini (cart's default), entropy (id3's default) or gain-ratio"},
+       {"criterion", "NAME", "for classes: gini (cart's default), entropy (id3's default) or gain-ratio"},
        {"categorical", "SEL", "columns whose numbers are categories"},
        {"max-depth", "N", "no node lies deeper; the root is at 0"},
        {"min-samples-split", "N", "a node with fewer rows is a leaf (default 2)"},
-       {"min-samples-leaf", "N", "no child has fewer rows (default 1)"}}};
+       {"min-samples-leaf", "N", "no child has fewer rows (default 1)"},
+       {"prune", "ALPHA|cv",
+        "cut the splits that gain at most this for each leaf, or as cross-validation finds best"},
+       {"folds", "N", "also score by cross-validation, with row i in fold i mod N"}}};
+  const OptionGroup forest{"Forest",
+                           {{"trees", "N", "grow a random forest"},
+                            {"max-features", "sqrt|all|N",
+                             "the columns that a node draws (default: sqrt for classes, all for targets)"},
+                            {"seed", "N", "of all that is drawn (default 0)"},
+                            {"no-bootstrap", nullptr, "every tree gets every row once"}}};
   return {"tree train",
-          "grow an exact decision tree",
-          "SOURCE --label SEL -o MODEL.h5",
+          "grow an exact decision tree or a random forest",
+          "SOURCE --label SEL | --target SEL -o MODEL.h5",
           source_help,
-          "mpirun -n 4 rankwise tree train poker.data --label last --algorithm id3 -o model.h5",
-          {own, options_for_arrays()},
+          "mpirun -n 4 rankwise tree train houses.csv --target price --trees 200 -o forest.h5",
+          {own, forest, options_for_arrays(), options_for_long_runs()},
           run_tree_train,
           {".h5", ".hdf5", ".nc"}};
 }

@@ -220,7 +220,16 @@ void bind_trees(nb::module_& module) {
   nb::enum_<TreeCriterion>(module, "Criterion")
       .value("gini", TreeCriterion::gini)
       .value("entropy", TreeCriterion::entropy)
-      .value("gain_ratio", TreeCriterion::gain_ratio);
+      .value("gain_ratio", TreeCriterion::gain_ratio)
+      .value("squared_error", TreeCriterion::squared_error);
+  nb::class_<ForestOptions>(module, "ForestOptions")
+      .def(nb::init<>())
+      .def_ro_static("all_features", &ForestOptions::all_features)
+      .def_ro_static("square_root", &ForestOptions::square_root)
+      .def_rw("trees", &ForestOptions::trees)
+      .def_rw("max_features", &ForestOptions::max_features)
+      .def_rw("bootstrap", &ForestOptions::bootstrap)
+      .def_rw("seed", &ForestOptions::seed);
   nb::class_<TreeOptions>(module, "TreeOptions")
       .def(nb::init<>())
       .def_rw("algorithm", &TreeOptions::algorithm)
@@ -228,24 +237,37 @@ void bind_trees(nb::module_& module) {
       .def_rw("max_depth", &TreeOptions::max_depth)
       .def_rw("min_samples_split", &TreeOptions::min_samples_split)
       .def_rw("min_samples_leaf", &TreeOptions::min_samples_leaf)
-      .def_rw("categorical", &TreeOptions::categorical);
+      .def_rw("categorical", &TreeOptions::categorical)
+      .def_rw("balances_classes", &TreeOptions::balances_classes)
+      .def_rw("prune", &TreeOptions::prune)
+      .def_rw("prunes_by_folds", &TreeOptions::prunes_by_folds)
+      .def_rw("folds", &TreeOptions::folds)
+      .def_rw("forest", &TreeOptions::forest)
+      .def_rw("checkpoint", &TreeOptions::checkpoint, nb::arg().none());
   nb::class_<TreeModel>(module, "TreeModel")
       .def_prop_ro("classes", &TreeModel::classes)
+      .def_prop_ro("is_forest", [](const TreeModel& self) { return self.kind().is_forest; })
+      .def_prop_ro("trees", [](const TreeModel& self) { return self.trees().size(); })
       .def_prop_ro("nodes", &TreeModel::nodes)
       .def_prop_ro("leaves", &TreeModel::leaves)
       .def_prop_ro("depth", &TreeModel::depth)
-      .def("with_labels",
-           [](const TreeModel& self, std::vector<int64_t> labels) {
-             return TreeModel(self.tree(), std::move(labels));
-           })
-      .def("predict", [](const TreeModel& self, PythonSession& session, const View& rows) {
-        const PredictResult found = session.call(
-            [&](Context& context) { return self.predict(context, rows, {.probabilities = true}); });
-        return std::pair(found.prediction, found.probabilities);
-      });
-  module.def("train_tree", [](PythonSession& session, const View& rows, const View& labels,
-                              const TreeOptions& options) {
-    return session.call([&](Context& context) { return train_tree(context, rows, labels, options); });
+      .def_prop_ro("scores",
+                   [](const TreeModel& self) {
+                     const TreeScores& scores = self.scores();
+                     return std::vector{scores.alpha, scores.out_of_bag, scores.of_folds};
+                   })
+      .def("importances", &TreeModel::importances, nb::call_guard<nb::gil_scoped_release>())
+      .def("with_labels", &TreeModel::with_labels)
+      .def("predict",
+           [](const TreeModel& self, PythonSession& session, const View& rows, bool probabilities) {
+             const PredictResult found =
+                 session.call([&](Context& context) { return self.predict(context, rows, {probabilities}); });
+             return std::pair(found.prediction, found.probabilities);
+           });
+  module.def("train_tree", [](PythonSession& session, const View& rows, const View& answers,
+                              const std::vector<View>& weights, TreeOptions options) {
+    options.weights = first_of(weights);
+    return session.call([&](Context& context) { return train_tree(context, rows, answers, options); });
   });
 }
 

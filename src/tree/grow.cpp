@@ -1,45 +1,44 @@
 #include "src/tree/grow.hpp"
 
-#include <bit>
-#include <cmath>
-
-#include "comm/partition.hpp"
-#include "kernels/tree/logs.hpp"
 #include "src/tree/subtrees.hpp"
 
 namespace rankwise::tree {
 namespace {
 
-int64_t planned_bytes(const Problem& problem, int ranks) {
-  const int64_t for_labels_and_logs = problem.rules.criterion == Criterion::gini ? 4 : 16;
-  return Attributes::bytes(problem.rows, ceil_div(problem.columns(), ranks), problem.type) +
-         problem.rows * for_labels_and_logs;
-}
-
-/// Adds tiers to a tree. Any allocation may be refused, so ranks that share columns agree before each
-/// exchange.
+/// Any allocation may be refused, so ranks that share columns agree before each exchange.
 class Grower {
  public:
-  /// `tree` has one tier, of nodes at `depth`. Without `ranks_with_columns` this rank has all, and works
-  /// alone.
-  Grower(const JobContext& context, const Growth& growth, Attributes& attributes, GrownTree& tree,
+  /// `nodes` lie at `depth`. Without `ranks_with_columns` this rank has all, and works alone.
+  Grower(const JobContext& context, const Growth& growth, Attributes& attributes, LevelNodes nodes,
          int64_t depth, std::optional<int64_t> ranks_with_columns = {})
       : context_(context),
         device_(context.device),
         growth_(growth),
         attributes_(attributes),
-        tree_(tree),
-        first_depth_(depth),
-        is_alone_(!ranks_with_columns || context.world.size() == 1),
-        ranks_with_columns_(ranks_with_columns.value_or(1)),
-        open_(open_last_tier()) {}
+        nodes_(std::move(nodes)),
+        depth_(depth),
+        is_alone_(!ranks_with_columns),
+        ranks_with_columns_(ranks_with_columns.value_or(1)) {}
 
-  const Level& level() const { return open_.level; }
-  int64_t depth() const { return first_depth_ + std::ssize(tree_.tiers) - 1; }
+  const Level& level() const { return nodes_.level; }
+  int64_t depth() const { return depth_; }
+  /// The number of the level's first node.
+  int64_t first_node() const { return tiers_.end().node; }
 
   void split() {
     context_.world.refuse_if_cancelled();
-    open_ = next_level(open_.level);
+    const DrawnColumns drawn(device_, growth_, level(), attributes_.lists());
+    const Search search{growth_, level(), attributes_.lists(), drawn.slots()};
+    const Buffer<Split> splits = choose_splits(search);
+    const Children children = finish(splits.span().address());
+    ++depth_;
+    nodes_ = children.size() > 0 ? next_level(search, splits.span().address(), children) : LevelNodes();
+  }
+
+  /// The nodes of the level become leaves. Its lists stay.
+  Tiers take_tiers() {
+    if (nodes_.size() > 0) finish(nullptr);
+    return std::move(tiers_);
   }
 
  private:
@@ -56,22 +55,16 @@ class Grower {
     context_.transport.all_reduce(context_.stream(), values, Reduction::sum);
   }
 
-  OpenNodes open_last_tier() const {
-    const GrownTree::Tier& tier = tree_.tiers.back();
-    return open_nodes(device_, growth_, tier.tallies.span().address(), tier.nodes.span(), depth());
-  }
-
-  /// `add(lists, own)` takes some of a rank's columns into its T for each open node. The result starts with
+  /// `add(own)` takes a rank's columns into its T for each open node. The result starts with
   /// what holds for all columns.
   template <class T, class Add>
-  Buffer<T> over_all_columns(const Level& level, Add add) const {
-    const int64_t count = level.open_count;
+  Buffer<T> over_all_columns(Add add) const {
+    const int64_t count = level().open_count;
     const auto part_of = [&](int64_t rank) {
       return Range{rank * count, (rank + 1) * count}.within({0, ranks_with_columns_ * count});
     };
     Buffer<T> all = zeros<T>(ranks_with_columns_ * count);
-    for (const Lists& lists : attributes_.halves())
-      add(lists, all.slice(part_of(is_alone_ ? 0 : context_.world.rank())));
+    add(all.slice(part_of(is_alone_ ? 0 : context_.world.rank())));
     if (is_alone_) return all;
 
     std::vector<Range> shares(context_.world.size());
@@ -84,38 +77,38 @@ class Grower {
     return all;
   }
 
-  Buffer<Split> choose_splits(const Level& level) const {
+  Buffer<Split> choose_splits(const Search& search) const {
     Buffer<Gains> gains;
-    if (growth_.rules.criterion == Criterion::gain_ratio) {
-      gains = over_all_columns<Gains>(level, [&](const Lists& lists, Span<Gains> own) {
-        add_gains(device_, growth_, level, lists, own);
-      });
-    }
-    return over_all_columns<Split>(level, [&](const Lists& lists, Span<Split> own) {
-      find_splits(device_, growth_, level, lists, gains.span().address(), own);
-    });
+    if (growth_.rules.criterion == Criterion::gain_ratio)
+      gains = over_all_columns<Gains>([&](Span<Gains> own) { add_gains(device_, search, own); });
+    return over_all_columns<Split>(
+        [&](Span<Split> own) { find_splits(device_, search, gains.span().address(), own); });
   }
 
-  OpenNodes next_level(const Level& level) {
-    const Buffer<Split> splits = choose_splits(level);
-    const Forks forks = make_forks(device_, growth_, level, splits.span().address(),
-                                   tree_.tiers.back().nodes.span().address(), tree_.size());
-    if (forks.children == 0) return {};
+  Children finish(const Split* splits) {
+    auto [tier, children] = finish_level(device_, growth_, nodes_, splits, tiers_.end());
+    tier.values = std::exchange(values_, {});
+    tiers_.add(std::move(tier));
+    return std::move(children);
+  }
 
-    const int shift = Branches::shift_for(forks.widest);
-    const Buffer<int64_t> words = zeros<int64_t>(ceil_div(growth_.rows << shift, 64));
-    const TierView tier = tree_.add_tier(device_, forks.children);
-    const Findings findings{
-        {words.span().address(), shift}, tier.counts, reinterpret_cast<double*>(tier.values)};
-    for (const Lists& lists : attributes_.halves())
-      follow_splits(device_, growth_, level, lists, splits.span().address(), forks, findings);
-    add_up(tree_.tiers.back().tallies.span());
+  LevelNodes next_level(const Search& search, const Split* splits, const Children& children) {
+    const int shift = Branches::shift_for(children.widest);
+    const Buffer<int64_t> words = zeros<int64_t>(ceil_div(growth_.samples.size() << shift, 64));
+    const Buffer<uint64_t> records = zeros<uint64_t>(children.words);
+    if (growth_.rules.algorithm == Algorithm::id3) values_ = zeros<double>(children.size());
+    const Findings findings{{words.span().address(), shift, growth_.samples.tag_shift()},
+                            records.span().address(),
+                            values_.span().address()};
+    follow_splits(device_, search, splits, children, findings);
+    add_up(records.span().as<int64_t>());
+    if (findings.values != nullptr) add_up(values_.span().as<int64_t>());
 
-    OpenNodes next = open_last_tier();
+    LevelNodes next = open_children(device_, growth_, children, findings.records, depth_);
     if (next.level.open_count == 0) return next;
     add_up(words.span());
     attributes_.reorder([&](const Lists& from, const Lists& to) {
-      partition(device_, growth_, level, forks, findings.branches, next, from, to);
+      partition(device_, growth_.rules, level(), children, findings.branches, next, from, to);
     });
     return next;
   }
@@ -124,69 +117,59 @@ class Grower {
   Device& device_;
   Growth growth_;
   Attributes& attributes_;
-  GrownTree& tree_;
-  int64_t first_depth_;
+  LevelNodes nodes_;
+  Buffer<double> values_;  ///< In ID3, what leads to each of them. Roots have none.
+  int64_t depth_;
   bool is_alone_;
   int64_t ranks_with_columns_;
-  OpenNodes open_;
+  Tiers tiers_;
 };
+
+std::optional<Attributes> lists_of_roots(Device& device, const Problem& problem, const Growth& growth,
+                                         const LevelNodes& roots, std::optional<Attributes>& sorted) {
+  const auto fill = [&](const Lists& from, const Lists& to) {
+    if (roots.level.open_count > 0) plant(device, growth, roots, from, to);
+  };
+  if (problem.keeps_sorted_lists()) return Attributes(sorted.value(), roots.level.positions, fill);
+  std::optional<Attributes> own(std::move(sorted.value()));
+  sorted.reset();
+  own->reorder(fill);
+  return own;
+}
 
 }  // namespace
 
-Range Problem::own_columns(const World& world) const {
-  return Partition(columns(), world.size()).share(world.rank());
-}
+TreePack grow(const JobContext& context, const Problem& problem, const Plan& plan, const Growth& growth,
+              const TreeSeeds& seeds, std::optional<Attributes>& sorted) {
+  const int64_t ranks = plan.deals_trees ? 1 : context.world.size();
+  const int64_t trees = seeds.trees.size();
+  LevelNodes roots = open_roots(context.device, growth, seeds);
+  const int64_t samples = roots.level.positions;
+  std::optional<Attributes> attributes = lists_of_roots(context.device, problem, growth, roots, sorted);
+  // Otherwise progress goes by trees.
+  Progress progress(problem.keeps_sorted_lists() ? Logger() : context.logger, "rows in leaves");
 
-double Problem::core_seconds() const {
-  const double usual_depth = std::log2(rows) * (rules.algorithm == Algorithm::id3 ? 0.3 : 1.5);
-  const double depth = std::min(usual_depth, static_cast<double>(rules.max_depth));
-  return static_cast<double>(rows * columns()) * (2e-8 + 1e-8 * depth);
-}
-
-int64_t Problem::spare_bytes(int ranks, int64_t memory) const { return memory - planned_bytes(*this, ranks); }
-
-void Problem::require_memory(int ranks, int64_t memory) const {
-  if (spare_bytes(ranks, memory) >= 0) return;
-  throw out_of_resources("{} of {} need {} on a rank, which has {}", counted(columns(), "attribute"),
-                         counted(rows, "row"), readable_bytes(planned_bytes(*this, ranks)),
-                         readable_bytes(memory)) |
-      more_memory(ranks < columns());
-}
-
-std::string Problem::describe_plan(int ranks) const {
-  return fmt::format("a rank has up to {}\na rank holds {}, and the tree\n",
-                     counted(ceil_div(columns(), ranks), "attribute"),
-                     readable_bytes(planned_bytes(*this, ranks)));
-}
-
-GrownTree grow(const JobContext& context, const Problem& problem, std::optional<Attributes> attributes) {
-  const Device::Unplanned unplanned(context.device, "the tree");
-  const Buffer<int64_t> logs = problem.rules.criterion == Criterion::gini
-                                   ? Buffer<int64_t>()
-                                   : make_logs(context.device, problem.rows);
-  const Growth growth{problem.rules, problem.rows, problem.classes, attributes->tags().labels,
-                      logs.span().address()};
-  Progress progress(context.logger, "rows in leaves");
-  GrownTree tree{problem.classes, problem.rules.algorithm == Algorithm::id3};
-  count_classes(context.stream(), growth, tree.add_tier(context.device, 1).counts);
-
-  const int64_t ranks = context.world.size();
-  Grower together(context, growth, *attributes, tree, 0, std::min(ranks, problem.columns()));
+  Grower together(context, growth, attributes.value(), std::move(roots), 0,
+                  ranks > 1 ? std::optional(std::min(ranks, problem.columns())) : std::nullopt);
   for (; together.level().open_count > 0; together.split()) {
-    progress.update(problem.rows - together.level().positions, problem.rows);
-    const auto subtrees = Subtrees::plan(context, problem, together.level(), together.depth());
+    progress.update(samples - together.level().positions, samples);
+    const auto subtrees = ranks > 1
+                              ? Subtrees::plan(context, problem, together.level(), samples, together.depth())
+                              : std::nullopt;
     if (!subtrees) continue;
     subtrees->trade_attributes(together.level(), attributes);
-    GrownTree forest = subtrees->roots(tree);
-    for (Grower alone(context, growth, *attributes, forest, together.depth()); alone.level().open_count > 0;
-         alone.split())
-      progress.update(std::max<int64_t>(0, problem.rows - ranks * alone.level().positions), problem.rows);
+    Grower alone(context, growth, attributes.value(), subtrees->roots(together.level()), together.depth());
+    for (; alone.level().open_count > 0; alone.split())
+      progress.update(std::max<int64_t>(0, samples - ranks * alone.level().positions), samples);
     attributes.reset();
-    subtrees->join(std::move(forest), tree);
-    break;
+    const int64_t first_root = together.first_node();
+    return subtrees->join(trees, together.take_tiers(), first_root, alone.take_tiers());
   }
-  context.world.agree();
-  return tree;
+  attributes.reset();
+  const Tiers tiers = together.take_tiers();
+  TreePack pack = TreePack::allocate(context.device, PackSizes::of(trees, tiers.end(), growth.rules));
+  tiers.copy_to(context.stream(), pack, {});
+  return pack;
 }
 
 }  // namespace rankwise::tree

@@ -7,152 +7,206 @@
 #include <numeric>
 
 #include "rankwise/error.hpp"
+#include "src/core/base/parallel.hpp"
 #include "src/core/base/widening.hpp"
 #include "src/core/library/agreement.hpp"
 #include "src/core/library/result_writer.hpp"
 #include "src/tree/flaws.hpp"
-#include "src/tree/lists_on_gpu.hpp"
+#include "src/tree/impurity.hpp"
 #include "src/tree/predict.hpp"
 #include "src/tree/train.hpp"
 
 namespace rankwise {
 namespace {
 
-void write_shares(ResultWriter& results, const Tree& tree, Range rows, const std::vector<int64_t>& ends,
-                  int threads) {
-  constexpr int64_t shares_at_once = 1 << 20;
-  for (const Range some : rows.pieces(ceil_div(shares_at_once, tree.classes))) {
-    std::vector<double> shares(some.size() * tree.classes);
-#pragma omp parallel for num_threads(threads)
-    for (int64_t row = some.begin; row < some.end; ++row) {
-      const int64_t node = ends[row - rows.begin];
-      const auto all = static_cast<double>(tree.rows_of(node));
-      std::ranges::transform(tree.counts_of(node), &shares[(row - some.begin) * tree.classes],
-                             [&](int64_t count) { return static_cast<double>(count) / all; });
-    }
-    results.write("probabilities", {some, {0, tree.classes}}, shares.data());
-  }
+std::string describe_training(const TreeOptions& options) {
+  const ForestOptions forest = options.forest.value_or(ForestOptions{.trees = 0});
+  return fmt::format(
+      "train_tree, algorithm {}, criterion {}, max_depth {}, min_samples {} and {}, classes {}, weights {} "
+      "and {}, "
+      "prune {} or {}, folds {}, trees {}, max_features {}, bootstrap {}, seed {}, categorical [{}]",
+      static_cast<int>(options.algorithm), options.criterion ? static_cast<int>(*options.criterion) : -1,
+      options.max_depth.value_or(-1), options.min_samples_split, options.min_samples_leaf,
+      options.classes.value_or(0), options.weights.has_value(), options.balances_classes, options.prune,
+      options.prunes_by_folds, options.folds.value_or(0), forest.trees, forest.max_features.value_or(0),
+      forest.bootstrap, forest.seed, fmt::join(options.categorical, " "));
+}
+
+std::vector<ResultWriter::Dataset> datasets_of(const TreeKind& kind, const PredictOptions& options,
+                                               const InputArray& points) {
+  if (options.probabilities && kind.is_regression())
+    throw wrong_usage("a regression has no classes") | Remedy{"probabilities", "leave out {}"};
+  if (options.nodes && kind.is_forest)
+    throw wrong_usage("in a forest a row ends in many nodes") | Remedy{"nodes", "leave out {}"};
+  std::vector<ResultWriter::Dataset> datasets{{"prediction",
+                                               kind.is_regression() ? type_of<double> : type_of<int64_t>,
+                                               {points.rows()},
+                                               {points.own_rows}}};
+  if (options.nodes) datasets.push_back({"nodes", type_of<int64_t>, {points.rows()}, {points.own_rows}});
+  if (options.probabilities)
+    datasets.push_back({"probabilities",
+                        type_of<double>,
+                        {points.rows(), kind.classes},
+                        {points.own_rows, {0, kind.classes}}});
+  return datasets;
+}
+
+std::vector<int64_t> of_each_tree(const std::vector<Tree>& trees, int threads,
+                                  int64_t (*figure)(const Tree&)) {
+  std::vector<int64_t> figures(trees.size());
+  run_tasks(threads, std::ssize(trees), [&](int64_t index) { figures[index] = figure(trees[index]); });
+  return figures;
 }
 
 }  // namespace
 
 struct TreeModel::State {
-  std::vector<int64_t> labels;
-  mutable Tree tree;
-  mutable std::optional<tree::ListsOnGpu> on_gpu;
-  mutable std::once_flag is_downloaded;
+  TreeKind kind;
+  TreeScores scores;
+  int threads = 1;
+  /// The last trees, if they were left on a GPU.
+  std::vector<tree::TreePack> on_gpu;
+  bool is_all_on_gpu = false;
+
+  /// These three are completed when they are first needed.
+  mutable std::vector<Tree> trees;
+  mutable std::optional<NodeOutcomes> of_id3;
+  mutable std::vector<size_t> checksums;
+  mutable std::array<std::once_flag, 3> are_complete;
+
+  const std::vector<Tree>& all_trees() const {
+    std::call_once(are_complete[0], [&] {
+      for (const tree::TreePack& pack : on_gpu) pack.unpack(trees, threads);
+    });
+    return trees;
+  }
+
+  std::vector<tree::PackView> views_on_host() const {
+    if (kind.algorithm == TreeAlgorithm::id3)
+      std::call_once(are_complete[1], [&] { of_id3.emplace(all_trees().front(), false); });
+    std::vector<tree::PackView> views;
+    for (const Tree& tree : all_trees())
+      views.push_back(tree::PackView::of(tree, of_id3 ? &*of_id3 : nullptr));
+    return views;
+  }
+
+  /// Packs number their nodes in a way of their own.
+  std::vector<tree::PackView> views_for(const Stream& stream, bool needs_numbers) const {
+    if (!is_all_on_gpu || needs_numbers || kind.algorithm == TreeAlgorithm::id3 || !stream.on_gpu() ||
+        !stream.lies_in(on_gpu.front().memory.get(), Location::gpu))
+      return views_on_host();
+    return tree::GrownTrees{{}, on_gpu}.views();
+  }
+
+  const std::vector<size_t>& all_checksums() const {
+    std::call_once(are_complete[2], [&] {
+      checksums.resize(all_trees().size());
+      run_tasks(threads, std::ssize(trees), [&](int64_t index) {
+        checksums[index] = checksum_of_lists(trees[index].nodes, trees[index].outcomes, trees[index].values);
+      });
+    });
+    return checksums;
+  }
 };
 
-TreeModel train_tree(Context& context, const Input& rows, const Input& labels, const TreeOptions& options) {
+TreeModel train_tree(Context& context, const Input& rows, const Input& answers, const TreeOptions& options) {
   Session& session = *Session::of(context);
-  const std::string request = fmt::format(
-      "train_tree, algorithm {}, criterion {}, max_depth {}, min_samples {} and {}, classes {}, categorical "
-      "[{}]",
-      static_cast<int>(options.algorithm), options.criterion ? static_cast<int>(*options.criterion) : -1,
-      options.max_depth.value_or(-1), options.min_samples_split, options.min_samples_leaf,
-      options.classes.value_or(0), fmt::join(options.categorical, " "));
-  return TreeModel(session.call(request, [&] {
-    const tree::Rules rules = tree::rules_of(options);
-    InputArray points = InputArray::of_points(session, rows, "rows");
-    points.require_rows();
-    InputArray given_labels = InputArray::of_rows(session, labels, "labels");
-    given_labels.require_one_for_each_row_of(points);
-    tree::Problem problem = tree::state_problem(rules, points.description(), options.categorical);
-    const JobContext job = session.start(problem.core_seconds());
-    problem.type = coordinate_type(points.description());
-    problem.require_memory(job.world.size(), job.device.memory_limit());
-    session.announce_plan(fmt::format("method: {} by {}\n{}", name_of(rules.algorithm),
-                                      name_of(rules.criterion), problem.describe_plan(job.world.size())));
-
-    points.gather(session, {{{0, problem.rows}, problem.own_columns(job.world)}},
-                  problem.spare_bytes(job.world.size(), job.device.memory_limit()) / 4);
-    points.array = as_coordinates(std::move(points.array));
-    const tree::DeviceLabels encoded = tree::load_labels(session, std::move(given_labels), options.classes);
-    problem.classes = std::ssize(encoded.classes);
-    const tree::GrownTree grown =
-        tree::train(job, problem, *points.array, encoded.of_rows, options.categorical);
-
-    auto state = std::make_shared<TreeModel::State>();
-    if (points.location == Location::gpu) {
-      state->on_gpu.emplace(job.stream(), grown, rules.algorithm == TreeAlgorithm::id3);
-    } else {
-      state->tree = grown.download(job.stream());
-    }
-    state->labels = encoded.classes;
-    state->tree.classes = problem.classes;
-    state->tree.algorithm = rules.algorithm;
-    state->tree.criterion = rules.criterion;
-    state->tree.are_categories = problem.are_categories;
-    return state;
-  }));
+  tree::Trained trained =
+      session.call(describe_training(options), [&] { return tree::train(session, rows, answers, options); });
+  auto state = std::make_shared<TreeModel::State>();
+  state->kind = std::move(trained.kind);
+  state->scores = trained.scores;
+  state->threads = session.threads();
+  state->is_all_on_gpu = trained.trees.on_host.empty();
+  state->on_gpu = std::move(trained.trees.on_device);
+  state->trees = std::move(trained.trees.on_host);
+  return {std::move(state), std::move(trained.labels)};
 }
 
-TreeModel::TreeModel(Tree tree, std::vector<int64_t> labels) {
-  if (const std::string flaw = tree::find_flaw(tree); !flaw.empty()) throw InputError(flaw);
-  if (labels.empty()) {
-    labels.resize(tree.classes);
-    std::iota(labels.begin(), labels.end(), 0);
-  }
-  if (std::ssize(labels) != tree.classes ||
-      std::ranges::adjacent_find(labels, std::greater_equal()) != labels.end())
-    throw InputError("a tree has a label for each class, in ascending order");
+TreeModel::TreeModel(TreeKind kind, std::vector<Tree> trees, int threads) {
+  if (const std::string flaw = tree::find_flaw(kind, std::ssize(trees)); !flaw.empty())
+    throw InputError(flaw);
   auto state = std::make_shared<State>();
-  state->labels = std::move(labels);
-  state->tree = std::move(tree);
+  state->threads = std::max(threads, 1);
+  run_tasks(state->threads, std::ssize(trees), [&](int64_t index) {
+    if (const std::string flaw = tree::find_flaw(kind, trees[index]); !flaw.empty())
+      throw InputError(kind.is_forest ? fmt::format("in tree {}, {}", index, flaw) : flaw);
+  });
+  labels_.resize(kind.classes);
+  std::iota(labels_.begin(), labels_.end(), 0);
+  state->kind = std::move(kind);
+  state->trees = std::move(trees);
   state_ = std::move(state);
 }
 
-const Tree& TreeModel::tree() const {
-  std::call_once(state_->is_downloaded, [&] {
-    if (state_->on_gpu) state_->on_gpu->download(state_->tree);
-    state_->on_gpu.reset();
-  });
-  return state_->tree;
+TreeModel TreeModel::with_labels(std::vector<int64_t> labels) const {
+  if (labels.size() != labels_.size() ||
+      std::ranges::adjacent_find(labels, std::greater_equal()) != labels.end())
+    throw InputError("a tree has a label for each class, in ascending order");
+  return {state_, std::move(labels)};
 }
 
-const std::vector<int64_t>& TreeModel::classes() const { return state_->labels; }
-int64_t TreeModel::nodes() const { return tree().size(); }
-int64_t TreeModel::leaves() const { return std::ranges::count(tree().nodes, 0, &TreeNode::children); }
-int64_t TreeModel::depth() const { return std::ssize(tree().level_ends()) - 1; }
+const TreeKind& TreeModel::kind() const { return state_->kind; }
+const std::vector<Tree>& TreeModel::trees() const { return state_->all_trees(); }
+const TreeScores& TreeModel::scores() const { return state_->scores; }
+std::vector<double> TreeModel::importances() const {
+  return tree::importances_of(kind(), trees(), state_->threads);
+}
+
+int64_t TreeModel::nodes() const {
+  return std::transform_reduce(trees().begin(), trees().end(), int64_t{0}, std::plus(),
+                               std::mem_fn(&Tree::size));
+}
+
+int64_t TreeModel::leaves() const {
+  const std::vector<int64_t> all =
+      of_each_tree(trees(), state_->threads, [](const Tree& tree) { return tree.leaves(); });
+  return std::reduce(all.begin(), all.end());
+}
+
+int64_t TreeModel::depth() const {
+  return std::ranges::max(of_each_tree(trees(), state_->threads, [](const Tree& tree) -> int64_t {
+    return std::ssize(tree.level_ends()) - 1;
+  }));
+}
 
 PredictResult TreeModel::predict(Context& context, const Input& rows, const PredictOptions& options,
                                  Sink* sink) const {
   Session& session = *Session::of(context);
-  const Tree& model = tree();
-  const std::string request = fmt::format("predict of {} classes, probabilities {}, nodes {}", model.classes,
+  const std::string request = fmt::format("predict of {} classes, probabilities {}, nodes {}", kind().classes,
                                           options.probabilities, options.nodes);
   return session.call(request, [&] {
-    require_same_lists(session.world(), "their trees", model.nodes, model.values, model.counts,
-                       model.are_categories, state_->labels);
+    if (session.world().size() > 1)
+      require_same_lists(session.world(), "their trees", state_->all_checksums(), kind().are_categories,
+                         labels_);
     InputArray points = InputArray::of_points(session, rows, "rows");
-    if (const int64_t width = points.description().shape[1]; width != model.columns())
+    if (const int64_t width = points.description().shape[1]; width != kind().columns())
       throw bad_input("the rows have {}, and the tree was trained on {}", counted(width, "column"),
-                      model.columns());
+                      kind().columns());
+    const std::vector<ResultWriter::Dataset> datasets = datasets_of(kind(), options, points);
     points.array = as_coordinates(std::move(points.array));
-    const JobContext job = session.start(tree::Predictor::core_seconds(points.rows()));
-    const tree::Predictor predictor(job, model, *points.array);
+    const JobContext job =
+        session.has_started()
+            ? session.context()
+            : session.start(tree::Predictor::core_seconds(points.rows(), state_->views_on_host()));
+    const Device::Unplanned unplanned(job.device, "the list of classes");
+    const Buffer<int64_t> labels(job.device, labels_);
+    const tree::Predictor predictor(job, kind(), state_->views_for(job.stream(), options.nodes),
+                                    *points.array, options);
     session.announce_plan(predictor.describe_plan());
 
-    std::vector<ResultWriter::Dataset> datasets{
-        {"prediction", type_of<int64_t>, {points.rows()}, {points.own_rows}}};
-    if (options.nodes) datasets.push_back({"nodes", type_of<int64_t>, {points.rows()}, {points.own_rows}});
-    if (options.probabilities) {
-      datasets.push_back({"probabilities",
-                          type_of<double>,
-                          {points.rows(), model.classes},
-                          {points.own_rows, {0, model.classes}}});
-    }
     ResultWriter results(session, sink, points.location);
-    results.open(datasets);
-    std::vector<int64_t> majorities(model.size(), -1);
-    predictor.run([&](Range some, std::vector<int64_t> ends) {
-      if (options.nodes) results.write("nodes", {some}, ends.data());
-      if (options.probabilities) write_shares(results, model, some, ends, job.stream().threads());
-      for (int64_t& end : ends) {
-        if (majorities[end] < 0) majorities[end] = model.majority(end);
-        end = state_->labels[majorities[end]];
-      }
-      results.write("prediction", {some}, ends.data());
+    const BoxSink into = results.open(datasets);
+    DeviceStager stager(job);
+    predictor.run([&](Range some, const tree::Votes& votes) {
+      const auto store = [&](const auto* cells, const Box& box, size_t dataset) {
+        stager.store(reinterpret_cast<const std::byte*>(cells), box, sizeof *cells, into, dataset);
+      };
+      if (options.nodes) store(votes.ends, {some}, 1);
+      if (options.probabilities) store(votes.sums, {some, {0, kind().classes}}, datasets.size() - 1);
+      if (kind().is_regression()) return store(votes.sums, {some}, 0);
+      tree::name_winners(job.stream(), {votes.winners, some.size()}, labels.span().address());
+      store(votes.winners, {some}, 0);
     });
     return PredictResult{results.take("prediction"), results.take("probabilities"), results.take("nodes")};
   });

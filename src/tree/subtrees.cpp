@@ -5,6 +5,7 @@
 #include <queue>
 
 #include "comm/partition.hpp"
+#include "kernels/tree/subtrees.hpp"
 #include "src/core/row_exchange.hpp"
 
 namespace rankwise::tree {
@@ -76,73 +77,31 @@ class EntryBuffer {
   bool has_values_;
 };
 
-/// Where the ranks' tiers lie when they are gathered, as many levels at a time as fit.
-class GatheredTiers {
- public:
-  /// `sizes` is [rank][level].
-  GatheredTiers(std::vector<std::vector<int64_t>> sizes, int64_t most_records) : sizes_(std::move(sizes)) {
-    const size_t levels = std::ranges::max(sizes_, {}, &std::vector<int64_t>::size).size();
-    for (std::vector<int64_t>& of_rank : sizes_) of_rank.resize(levels + 1);
-    for (int64_t level = 0, records = 0; level < static_cast<int64_t>(levels); ++level) {
-      if (level == 0 || records + size(level) > most_records) {
-        stages.push_back({level, level});
-        records = 0;
-      }
-      ++stages.back().end;
-      records += size(level);
-    }
-  }
-
-  std::vector<Range> stages;  ///< Of levels.
-
-  int64_t size(int64_t level) const {
-    int64_t total = 0;
-    for (const std::vector<int64_t>& of_rank : sizes_) total += of_rank[level];
-    return total;
-  }
-
-  /// The records of each rank in a stage.
-  std::vector<Range> shares(Range stage) const {
-    std::vector<int64_t> records(sizes_.size());
-    for (size_t rank = 0; rank < sizes_.size(); ++rank) records[rank] = records_of(rank, stage);
-    return ranges_of_sizes(records);
-  }
-
-  /// Where a rank's tier starts in its stage.
-  int64_t start(int rank, int64_t level) const {
-    const auto stage = std::ranges::upper_bound(stages, level, {}, &Range::end);
-    return stage == stages.end() ? 0 : shares(*stage)[rank].begin + records_of(rank, {stage->begin, level});
-  }
-
- private:
-  int64_t records_of(size_t rank, Range levels) const {
-    return std::reduce(sizes_[rank].begin() + levels.begin, sizes_[rank].begin() + levels.end);
-  }
-
-  std::vector<std::vector<int64_t>> sizes_;
-};
-
 }  // namespace
 
 std::optional<Subtrees> Subtrees::plan(const JobContext& context, const Problem& problem, const Level& level,
-                                       int64_t depth) {
+                                       int64_t samples, int64_t depth) {
   const int ranks = context.world.size();
-  if (ranks == 1 || level.open_count < fewest_nodes_per_rank * ranks || level.open_count > most_nodes ||
+  if (level.open_count < fewest_nodes_per_rank * ranks || level.open_count > most_nodes ||
       problem.rules.max_depth - depth < fewest_levels)
     return std::nullopt;
   std::vector<OpenNode> open = context.stream().download(Span(level.open, level.open_count));
   std::vector<int> owners = assign_owners(open, ranks);
   if (owners.empty()) return std::nullopt;
   const int64_t longest = std::ranges::max(rows_of_ranks(open, owners, ranks));
-  const int64_t own_bytes =
-      Attributes::bytes(problem.rows, problem.own_columns(context.world).size(), problem.type);
+  const int64_t own_bytes = Attributes::bytes(
+      samples, Partition(problem.columns(), ranks).share(context.world.rank()).size(), problem.type);
   const int64_t for_trading =
       2 * std::max(own_bytes, Attributes::bytes(longest, problem.columns(), problem.type));
-  // Joining must not fail where one rank would not. It holds the tree, a rank's forest and a level's records.
-  const int64_t node_bytes = int64_t{sizeof(Node)} + 8 * (problem.classes + 2);
-  const int128 most_nodes_held = (3 * level.positions + 2 * longest) / problem.rules.min_samples_leaf;
+  // Growing alone must not fail where sharing would not, and neither must joining, which holds the whole and
+  // a rank's part.
+  constexpr int64_t level_bytes_per_sample = 300;
+  const int64_t leaf_bytes =
+      2 * int64_t{sizeof(Node) + sizeof(double)} / problem.rules.min_samples_leaf + int64_t{sizeof(Outcome)};
+  const int64_t for_nodes =
+      std::max((level.positions + longest) * leaf_bytes, for_trading / 2 + longest * level_bytes_per_sample);
   const int64_t left = context.device.memory_left();
-  const bool fits = for_trading <= left && most_nodes_held * node_bytes <= left + own_bytes / 2;
+  const bool fits = for_trading <= left && for_nodes <= left + own_bytes / 2;
   if (std::ranges::min(context.world.all_gather(fits ? 1 : 0)) == 0) return std::nullopt;
   return Subtrees(context, problem, std::move(open), std::move(owners));
 }
@@ -161,7 +120,7 @@ void Subtrees::trade_attributes(const Level& level, std::optional<Attributes>& a
   }
 
   const Partition columns(problem_.columns(), ranks);
-  const Range own_columns = problem_.own_columns(context_.world);
+  const Range own_columns = columns.share(context_.world.rank());
   const int64_t own_rows = rows[context_.world.rank()];
   RowExchange exchange;
   for (int rank = 0; rank < ranks; ++rank) {
@@ -173,14 +132,13 @@ void Subtrees::trade_attributes(const Level& level, std::optional<Attributes>& a
   const Buffer<Destination> on_device(device, destinations);
   for (const Lists& lists : attributes->halves())
     pack_entries(context_.stream(), level, on_device.span().address(), lists, outgoing->from(0, own_columns));
-  const Tags tags = attributes->tags();
   attributes.reset();
   const EntryBuffer incoming(device, exchange.received.back().end, problem_.type);
   context_.world.agree();
   outgoing->send(context_, exchange, incoming);
   outgoing.reset();
 
-  attributes.emplace(device, own_rows, problem_.are_categories, tags, problem_.type);
+  attributes.emplace(device, own_rows, problem_.are_categories, problem_.type);
   for (int rank = 0; rank < std::min<int64_t>(ranks, problem_.columns()); ++rank) {
     for (const Lists& lists : attributes->halves())
       unpack_entries(context_.stream(), incoming.from(exchange.received[rank].begin, columns.share(rank)),
@@ -188,58 +146,44 @@ void Subtrees::trade_attributes(const Level& level, std::optional<Attributes>& a
   }
 }
 
-GrownTree Subtrees::roots(const GrownTree& top) const {
-  std::vector<int64_t> own;
+LevelNodes Subtrees::roots(const Level& level) const {
+  std::vector<OpenNode> own;
   for (size_t index = 0; index < open_.size(); ++index) {
-    if (owners_[index] == context_.world.rank()) own.push_back(open_[index].index);
+    if (owners_[index] == context_.world.rank()) own.push_back(open_[index]);
   }
-  GrownTree forest{top.classes, top.has_values};
-  const Buffer<int64_t> picks(context_.device, own);
-  pick_tallies(context_.stream(), top.view(top.tiers.back()), picks.span().address(),
-               forest.add_tier(context_.device, std::ssize(own)));
-  return forest;
+  return pick_nodes(context_.device, level, own);
 }
 
-void Subtrees::join(GrownTree forest, GrownTree& top) const {
-  constexpr int64_t ample_bytes = 256 << 20;
+TreePack Subtrees::join(int64_t trees, Tiers top, int64_t first_root, Tiers own) const {
   World& world = context_.world;
-  Device& device = context_.device;
-  const int64_t words = top.view(top.tiers.back()).record_words();
-  const int64_t record_bytes = words * int64_t{sizeof(int64_t)};
-  std::vector<int64_t> own_sizes;
-  for (const GrownTree::Tier& tier : forest.tiers) own_sizes.push_back(tier.nodes.span().size());
-  const int64_t room = std::min(ample_bytes, std::ranges::min(world.all_gather(device.memory_left() / 16)));
-  const GatheredTiers gathered(world.all_gather_lists(own_sizes), room / record_bytes);
+  Stream& stream = context_.stream();
+  std::vector<TierStart> starts{top.end()};
+  for (const TierStart size : world.all_gather(own.end()))
+    starts.push_back({starts.back().node + size.node, starts.back().outcome + size.outcome});
+  TreePack pack = TreePack::allocate(context_.device, PackSizes::of(trees, starts.back(), problem_.rules));
+  const TierStart start = starts[world.rank()];
+  std::exchange(top, {}).copy_to(stream, pack, {});
+  std::exchange(own, {}).copy_to(stream, pack, start);
+  renumber(stream, pack.nodes().slice({start.node, starts[world.rank() + 1].node}), start);
 
-  std::vector<int64_t> next_records(world.size());
-  std::ranges::transform(gathered.shares(gathered.stages.front()), next_records.begin(), &Range::begin);
-  std::vector<int64_t> of_roots(top.tiers.back().nodes.span().size(), -1);
+  std::vector<Graft> grafts;
+  std::vector<TierStart> next = starts;
   for (size_t index = 0; index < open_.size(); ++index)
-    of_roots[open_[index].index] = next_records[owners_[index]]++;
-  Buffer<int64_t> picks(device, of_roots);
+    grafts.push_back({first_root + open_[index].index, next[owners_[index]].node++});
+  const Buffer<Graft> on_device(context_.device, grafts);
 
-  int64_t own_nodes = 0;
-  for (const Range stage : gathered.stages) {
-    std::vector<Range> shares = gathered.shares(stage);
-    const Buffer<int64_t> records(device, shares.back().end * words);
-    for (int64_t level = stage.begin; level < std::min(stage.end, std::ssize(own_sizes)); ++level) {
-      own_nodes += own_sizes[level];
-      const GrownTree::Tier tier = std::move(forest.tiers[level]);
-      write_records(context_.stream(), forest.view(tier), gathered.start(world.rank(), level + 1) - own_nodes,
-                    records.span().address() + gathered.start(world.rank(), level) * words);
-    }
-    for (Range& share : shares) share = {share.begin * record_bytes, share.end * record_bytes};
-    world.agree();
-    context_.transport.all_gather(context_.stream(), records.span().as<std::byte>(), shares);
-    for (int64_t level = stage.begin; level < stage.end; ++level) {
-      const TierView tier =
-          level == 0 ? top.view(top.tiers.back()) : top.add_tier(device, gathered.size(level));
-      Buffer<int64_t> next_picks(device, gathered.size(level + 1));
-      read_records(device, records.span().address(), picks.span().address(), tier, top.size(),
-                   next_picks.span().address());
-      picks = std::move(next_picks);
-    }
-  }
+  world.agree();
+  const auto gather = [&]<class T>(Span<T> items, int64_t TierStart::*place) {
+    std::vector<Range> shares(world.size());
+    for (int rank = 0; rank < world.size(); ++rank)
+      shares[rank] = {starts[rank].*place * int64_t{sizeof(T)}, starts[rank + 1].*place * int64_t{sizeof(T)}};
+    if (items.size() > 0) context_.transport.all_gather(stream, items.template as<std::byte>(), shares);
+  };
+  gather(pack.nodes(), &TierStart::node);
+  gather(pack.values(), &TierStart::node);
+  gather(pack.outcomes(), &TierStart::outcome);
+  graft(stream, pack.nodes().address(), on_device.span());
+  return pack;
 }
 
 }  // namespace rankwise::tree

@@ -1,125 +1,158 @@
 #include "src/tree/train.hpp"
 
-#include "kernels/tree/labels.hpp"
-#include "src/core/device_stager.hpp"
-#include "src/core/library/labels.hpp"
+#include "src/core/base/parallel.hpp"
+#include "src/core/base/widening.hpp"
+#include "src/tree/forest_grower.hpp"
+#include "src/tree/pruning.hpp"
+#include "src/tree/validation.hpp"
 
 namespace rankwise::tree {
 namespace {
 
-/// Collective. The `categorical` columns are known to be categories.
-void tell_of_many_values(const JobContext& context, const Attributes& attributes,
+/// The `categorical` columns are known to be categories.
+void tell_of_many_values(const Logger& logger, std::vector<uint8_t> have_many,
                          const Array::Description& points, const std::vector<int64_t>& categorical) {
-  std::vector<uint8_t> have_many = context.world.all_gather_joined(attributes.have_many_values());
   for (const int64_t column : categorical) have_many[column] = 0;
   const int64_t count = std::ranges::count(have_many, 1);
   if (count == 0) return;
-  context.logger.notice(fmt::format(
+  logger.notice(fmt::format(
       "ID3 makes a category of every number, and column {} has more than {}{}; the algorithm cart finds "
       "thresholds",
       name_column(points, 0, std::ranges::find(have_many, 1) - have_many.begin()), Attributes::many_values,
       count > 1 ? fmt::format(", as do {} more columns", count - 1) : ""));
 }
 
+/// What follows the loading of the inputs. Its functions are collective.
+class Training {
+ public:
+  /// `points` is null if nothing is to be scored.
+  Training(const JobContext& context, const Problem& problem, const TreeOptions& options,
+           const RowAnswers& answers, const std::vector<double>& weights, ForestGrower& grower, Array* points)
+      : context_(context),
+        problem_(problem),
+        options_(options),
+        answers_(answers),
+        weights_(weights),
+        grower_(grower) {
+    if (points != nullptr) validation_.emplace(context, kind_, *points, answers);
+  }
+
+  Trained run() {
+    Trained trained{kind_, answers_.classes, {}};
+    grow_on_all_rows(trained);
+    if (problem_.folds == 0) return trained;
+    trained.trees.move_to_host(context_);
+    if (options_.prunes_by_folds) {
+      prune_by_folds(trained.trees.on_host.front(), trained.scores);
+      return trained;
+    }
+    Loss loss;
+    for (int64_t fold = 0; fold < problem_.folds; ++fold)
+      loss = loss + validation().loss_of(grow_pruned(weighting(fold)), {fold, problem_.folds});
+    trained.scores.of_folds = validation().score(loss);
+    return trained;
+  }
+
+ private:
+  const Validation& validation() const { return validation_.value(); }
+  Weighting weighting(std::optional<int64_t> held_out) const {
+    return {context_, problem_, answers_, weights_, options_.balances_classes, held_out};
+  }
+
+  GrownTrees grow_pruned(const Weighting& by) {
+    GrownTrees trees = grower_.grow_all(by);
+    if (options_.prune > 0 || (problem_.folds > 0 && !problem_.forest)) trees.move_to_host(context_);
+    run_tasks(context_.stream().threads(), options_.prune > 0 ? problem_.trees() : 0, [&](int64_t index) {
+      Tree& tree = trees.on_host[index];
+      tree = PruningPath(tree, kind_).pruned(options_.prune);
+    });
+    return trees;
+  }
+
+  void grow_on_all_rows(Trained& trained) {
+    const Weighting all = weighting({});
+    trained.trees = grow_pruned(all);
+    if (!problem_.has_bootstrap()) return;
+    const Electorate out_of_bag{.out_of_bag = std::pair(all.rows(), problem_.seeds({0, problem_.trees()}))};
+    trained.scores.out_of_bag = validation().score(validation().loss_of(trained.trees, out_of_bag));
+  }
+
+  /// Of equally good alphas, the largest wins.
+  void prune_by_folds(Tree& tree, TreeScores& scores) {
+    const PruningPath path(tree, kind_);
+    const std::vector<double> alphas = path.alphas_to_try();
+    std::vector<Loss> losses(alphas.size());
+    for (int64_t fold = 0; fold < problem_.folds; ++fold) {
+      const GrownTrees own = grow_pruned(weighting(fold));
+      std::ranges::transform(
+          losses, validation().losses_by_alpha(own.on_host.front(), {fold, problem_.folds}, alphas),
+          losses.begin(), std::plus());
+    }
+    const auto best = std::ranges::min_element(losses.rbegin(), losses.rend(), {}, &Loss::sum);
+    const double alpha = alphas[losses.rend() - best - 1];
+    scores = {alpha, validation().score(*best)};
+    tree = path.pruned(alpha);
+  }
+
+  JobContext context_;
+  const Problem& problem_;
+  TreeKind kind_ = problem_.kind();
+  const TreeOptions& options_;
+  const RowAnswers& answers_;
+  const std::vector<double>& weights_;
+  ForestGrower& grower_;
+  std::optional<Validation> validation_;
+};
+
+/// Collective.
+InputArray open_beside(Session& session, const Input& input, const std::string& label,
+                       const InputArray& points) {
+  InputArray array = InputArray::of_rows(session, input, label);
+  array.require_one_for_each_row_of(points);
+  return array;
+}
+
 }  // namespace
 
-Rules rules_of(const TreeOptions& options) {
-  const bool is_id3 = options.algorithm == Algorithm::id3;
-  const Rules rules{
-      options.algorithm, options.criterion.value_or(is_id3 ? Criterion::entropy : Criterion::gini),
-      options.max_depth.value_or(Rules().max_depth), options.min_samples_split, options.min_samples_leaf};
-  if (is_id3 && rules.criterion == Criterion::gini)
-    throw wrong_usage("id3 splits by entropy or gain-ratio, and not by gini") |
-        Remedy{"criterion", "change {}"};
-  for (const auto& [name, value, least] : {std::tuple("max-depth", rules.max_depth, 0),
-                                           {"min-samples-split", rules.min_samples_split, 2},
-                                           {"min-samples-leaf", rules.min_samples_leaf, 1}}) {
-    if (value < least)
-      throw wrong_usage("{} is too low", value) | Remedy{name, fmt::format("{{}} is at least {}", least)};
-  }
-  return rules;
-}
+Trained train(Session& session, const Input& rows, const Input& answers, const TreeOptions& options) {
+  InputArray points = InputArray::of_points(session, rows, "rows");
+  points.require_rows();
+  Problem problem = Problem::of(options, points.description());
+  const bool is_regression = problem.rules.is_regression();
+  InputArray given = open_beside(session, answers, is_regression ? "targets" : "labels", points);
+  const std::vector<double> weights =
+      options.weights ? load_weights(session, open_beside(session, *options.weights, "weights", points))
+                      : std::vector<double>();
+  const JobContext context = session.start(problem.core_seconds());
+  problem.type = coordinate_type(points.description());
+  problem.classes = options.classes.value_or(0);
+  const Plan plan = Plan::of(context, problem);
+  session.announce_plan(plan.describe(problem, context.world.size()));
 
-Problem state_problem(const Rules& rules, const Array::Description& points,
-                      const std::vector<int64_t>& categorical) {
-  if (points.shape[0] > most_rows)
-    throw bad_input("{} has {} rows, and a tree takes {}", points.label, points.shape[0], most_rows) |
-        Remedy{"rows", "see {}"};
-  const int64_t columns = points.shape[1];
-  std::vector<uint8_t> are_categories(columns, rules.algorithm == Algorithm::id3 ? 1 : 0);
-  for (const int64_t column : categorical) {
-    if (column < 0 || column >= columns)
-      throw wrong_usage("the columns are 0-{}, and {} is none", columns - 1, column) |
-          Remedy{"categorical", "correct {}"};
-    are_categories[column] = 1;
-  }
-  return {rules, points.shape[0], 0, std::move(are_categories), points.type};
-}
+  const Device::Unplanned unplanned(context.device, problem.forest ? "the forest" : "the tree");
+  const RowAnswers loaded = is_regression ? load_targets(session, std::move(given))
+                                          : load_labels(session, std::move(given), options.classes);
+  problem.classes = std::ssize(loaded.classes);
+  const std::unique_ptr<Checkpointer> checkpoint = Checkpointer::of(session, options.checkpoint);
+  std::optional<TreeLog> log;
+  if (checkpoint) log.emplace(*checkpoint, context, problem.kind(), (problem.folds + 1) * problem.trees());
 
-namespace {
-
-/// Without a way through the host. Empty unless all are from 0 to below `classes`, or else a few thousand.
-std::optional<DeviceLabels> load_small_labels(const JobContext& context, Array& labels,
-                                              std::optional<int64_t> classes) {
-  const Array::Description& given = labels.description();
-  const int64_t rows = given.shape.front();
-  const int64_t limit = classes.value_or(std::min<int64_t>(rows + 1, 4096));
-  const BlockBuffer stored(context.device, given.type, rows, 1);
-  const Buffer<uint32_t> table(context.device, limit + 1);
-  DeviceLabels loaded{{}, {context.device, rows}};
-  DeviceStager stager(context);
-  stager.load(labels, {{0, rows}}, stored.block().bytes().address());
-  context.stream().zero(table.span().as<std::byte>());
-  copy_labels(context.stream(), stored.block(), loaded.of_rows.span(), table.span());
-
-  std::vector<uint32_t> occur = context.stream().download(table.span());
-  if (occur.back() > 0 ||
-      (given.marker && *given.marker < static_cast<uint64_t>(limit) && occur[*given.marker] > 0))
-    return {};
-  for (int64_t label = 0; label < limit; ++label) {
-    if (std::exchange(occur[label], loaded.classes.size()) > 0 || classes) loaded.classes.push_back(label);
-  }
-  if (loaded.classes.back() >= std::ssize(loaded.classes)) {
-    context.stream().upload(table.span(), occur.data());
-    renumber_labels(context.stream(), loaded.of_rows.span(), table.span());
-  }
-  return loaded;
-}
-
-}  // namespace
-
-DeviceLabels load_labels(Session& session, InputArray labels, std::optional<int64_t> classes) {
-  const JobContext context = session.context();
-  check_labels(labels.description(), classes);
-  const Box all{{0, labels.rows()}};
-  if (labels.description().is_confined) labels.gather(session, {all});
-  if (auto loaded = load_small_labels(context, *labels.array, classes)) return std::move(*loaded);
-  // This also names a label that is out of range.
-  const EncodedLabels encoded = encode_labels(session, std::move(labels), classes);
-  return {encoded.classes, {context.device, encoded.of_rows}};
-}
-
-GrownTree train(const JobContext& context, const Problem& problem, Array& points,
-                const Buffer<uint32_t>& labels, const std::vector<int64_t>& categorical) {
-  DeviceStager stager(context);
-  Attributes attributes(
-      context.device, problem.rows, problem.own_columns(context.world), problem.are_categories,
-      {labels.span().address(), problem.classes}, [&, slab = std::make_shared<BlockBuffer>()](Range columns) {
-        const Box all = whole(points.description().shape);
-        if (std::byte* const address = points.find_on_device(all)) {
-          const Bytes cells(address, volume(all) * problem.type.bytes);
-          return ColumnSlab{Points::of({cells, problem.type, problem.rows, problem.columns()}),
-                            columns.begin};
-        }
-        *slab = {};
-        *slab = {context.device, problem.type, problem.rows, columns.size()};
-        stager.load(points, {{0, problem.rows}, columns}, slab->block().bytes().address());
-        return ColumnSlab{Points::of(slab->block()), 0};
-      });
-  context.world.agree();
+  points.gather(session, {{{0, problem.rows}, plan.own_columns}},
+                (context.device.memory_limit() - plan.bytes) / 4);
+  points.array = as_coordinates(std::move(points.array));
+  ForestGrower grower(context, problem, plan, *points.array, loaded.view(), log ? &*log : nullptr);
   if (problem.rules.algorithm == Algorithm::id3)
-    tell_of_many_values(context, attributes, points.description(), categorical);
-  return grow(context, problem, std::move(attributes));
+    tell_of_many_values(context.logger, grower.have_many_values(), points.description(), options.categorical);
+
+  // Scores take the rows as the ranks were given them.
+  points.array.reset();
+  if (problem.folds > 0 || problem.has_bootstrap())
+    points.array = as_coordinates(InputArray::of_points(session, rows, "rows").array);
+  Trained trained = Training(context, problem, options, loaded, weights, grower, points.array.get()).run();
+  if (points.location == Location::host) trained.trees.move_to_host(context);
+  for (TreePack& pack : trained.trees.on_device) pack = pack.lasting_copy(context.stream());
+  if (!trained.trees.on_device.empty()) context.stream().synchronize();
+  return trained;
 }
 
 }  // namespace rankwise::tree

@@ -1,29 +1,19 @@
-// Trains a tree on the rows of an array.
+// One call of training, from its inputs to its trees and their scores.
 #pragma once
 
-#include "rankwise/options.hpp"
-#include "src/core/library/input_array.hpp"
-#include "src/tree/grow.hpp"
+#include "src/core/base/session.hpp"
+#include "src/tree/tree_pack.hpp"
 
 namespace rankwise::tree {
 
-/// Refuses options that are out of range or do not go together.
-Rules rules_of(const TreeOptions& options);
-
-/// Without its number of classes. Refuses too many rows, and `categorical` columns that are not there.
-Problem state_problem(const Rules& rules, const Array::Description& points,
-                      const std::vector<int64_t>& categorical);
-
-struct DeviceLabels {
-  std::vector<int64_t> classes;  ///< The labels, in ascending order.
-  Buffer<uint32_t> of_rows;
+struct Trained {
+  TreeKind kind;
+  std::vector<int64_t> labels;
+  GrownTrees trees;  ///< Those on a GPU may outlive their context.
+  TreeScores scores = {};
 };
 
-/// Collective. Every rank gets the class of every row. `classes` is the option of that name.
-DeviceLabels load_labels(Session& session, InputArray labels, std::optional<int64_t> classes);
-
-/// Collective. A rank reads all rows of its own columns.
-GrownTree train(const JobContext& context, const Problem& problem, Array& points,
-                const Buffer<uint32_t>& labels, const std::vector<int64_t>& categorical);
+/// Collective.
+Trained train(Session& session, const Input& rows, const Input& answers, const TreeOptions& options);
 
 }  // namespace rankwise::tree

@@ -30,7 +30,8 @@ TEST_P(BenchChecksOnRanks, RefuseOneWrongFigureAndAnEmptyAnswer) {
                                    {"knn-points", 300},
                                    {"tree-poker-id3", 500},
                                    {"tree-poker-cart", 500},
-                                   {"tree-floats", 300}}) {
+                                   {"tree-floats", 300},
+                                   {"forest", 40}}) {
     SCOPED_TRACE(name);
     const auto trial =
         cli::find_case(name).prepare(library, {.size = size, .all_statistics = true, .queries = 20});

@@ -164,30 +164,6 @@ TEST_P(LibraryOnRanks, AnIntegerCanStandForAMissingOne) {
   EXPECT_EQ(percentiles(library(), view, {none}, {{50}}).percentiles.shape(), (Shape{1, 0}));
 }
 
-TEST_P(LibraryOnRanks, AStoredTreePredictsAsTheTrainedOne) {
-  const Rows<uint8_t> rows{6, 1, {1, 1, 5, 5, 9, 9}};
-  const Rows<int> labels{6, 1, {3, 3, 0, 0, 1, 1}};
-  for_each_way([&] {
-    Tree tree =
-        train_tree(library(), give(rows), give(labels, true), {.algorithm = TreeAlgorithm::id3, .classes = 4})
-            .tree();
-    EXPECT_EQ(tree.counts, (std::vector<int64_t>{2, 2, 0, 2, 0, 0, 0, 2, 2, 0, 0, 0, 0, 2, 0, 0}));
-    EXPECT_TRUE(std::isnan(tree.values.front()));
-    EXPECT_EQ(std::vector(tree.values.begin() + 1, tree.values.end()), (std::vector{1., 5., 9.}));
-    const PredictResult found = TreeModel(tree, {10, 11, 12, 13})
-                                    .predict(library(), give(Rows<int>{3, 1, {9, 1, 4}}), {.nodes = true});
-    EXPECT_EQ(found.prediction.to_vector<int64_t>(), (Rows<int64_t>{3, 1, {11, 13, 10}}).slice(own(3)));
-    EXPECT_EQ(found.nodes.to_vector<int64_t>(), (Rows<int64_t>{3, 1, {3, 1, 0}}).slice(own(3)));
-    EXPECT_THROW(TreeModel(tree, {1, 2}), InputError);
-    tree.values.back() += world().rank();
-    if (world().size() > 1) {
-      EXPECT_THROW(TreeModel(tree).predict(library(), give(rows)), InputError);
-    }
-    tree.nodes.front().first_child = 2;
-    EXPECT_THROW(TreeModel{tree}, InputError);
-  });
-}
-
 TEST_P(LibraryOnRanks, OnePathAndTheTotalsOfItsSource) {
   const std::vector from{0, 1, 0, 2};
   const std::vector to{1, 2, 2, 3};
@@ -202,37 +178,6 @@ TEST_P(LibraryOnRanks, OnePathAndTheTotalsOfItsSource) {
     EXPECT_TRUE(
         shortest_paths(library(), {5, from, to}, {.method = method, .path = {{0, 4}}}).path.vertices.empty());
   }
-}
-
-TEST_P(LibraryOnRanks, ATreeLearnsARule) {
-  const auto rows = Rows<float>::random(600, 3, 10);
-  const auto others = Rows<int32_t>::random(50, 3, 10);
-  const auto label_all = [](const auto& some) {
-    Rows<int64_t> labels{some.count, 1};
-    for (int64_t row = 0; row < some.count; ++row)
-      labels.cells[row] = some.at(row, 2) == 4 ? -7 : some.at(row, 0) > 5 ? 900 : 3;
-    return labels;
-  };
-  Rows<double> shares{others.count, 3, {}};
-  for (const int64_t label : label_all(others).cells) {
-    for (const int64_t each : {-7, 3, 900}) shares.cells.push_back(label == each ? 1 : 0);
-  }
-  for_each_way([&] {
-    const TreeModel model =
-        train_tree(library(), give(rows), give(label_all(rows), true), {.categorical = {2}});
-    EXPECT_EQ(model.classes(), (std::vector<int64_t>{-7, 3, 900}));
-    EXPECT_EQ(model.depth(), 2);
-    const PredictResult found = model.predict(library(), give(others), {.probabilities = true});
-    EXPECT_EQ(found.prediction.to_vector<int64_t>(), label_all(others).slice(own(others.count)));
-    EXPECT_EQ(found.probabilities.to_vector<double>(), shares.slice(own(others.count)));
-
-    // Small labels are numbered on the device.
-    Rows<int64_t> small = label_all(rows);
-    for (int64_t& label : small.cells) label += 8;
-    const TreeModel same = train_tree(library(), give(rows), give(small, true), {.categorical = {2}});
-    EXPECT_EQ(same.classes(), (std::vector<int64_t>{1, 11, 908}));
-    EXPECT_EQ(same.tree().counts, model.tree().counts);
-  });
 }
 
 TEST_P(LibraryOnRanks, ShortestPaths) {

@@ -1,10 +1,13 @@
-#include <bit>
 #include <random>
 
+#include "comm/partition.hpp"
 #include "kernels/tree/logs.hpp"
 #include "src/bench/tree_samples.hpp"
+#include "src/tree/grow.hpp"
+#include "src/tree/weighting.hpp"
 #include "tests/support/machines.hpp"
 #include "tests/support/plain_tree.hpp"
+#include "tests/support/tree_bits.hpp"
 
 namespace rankwise::testing {
 namespace {
@@ -23,8 +26,13 @@ struct TableShape {
 LabelledTable random_table(std::mt19937_64& random, TableShape shape, const tree::Rules& rules) {
   const auto below = [&](int64_t end) { return static_cast<int64_t>(random() % end); };
   const bool is_wide = below(2) == 0;
-  LabelledTable table{
-      {rules, shape.rows, shape.classes, {}, is_wide ? type_of<double> : type_of<float>}, {}, {}};
+  LabelledTable table{{rules,
+                       shape.rows,
+                       rules.is_regression() ? 0 : shape.classes,
+                       {},
+                       is_wide ? type_of<double> : type_of<float>},
+                      {},
+                      {}};
   table.cells.resize(shape.rows * shape.columns);
   for (int64_t column = 0; column < shape.columns; ++column) {
     table.problem.are_categories.push_back(rules.algorithm == Algorithm::id3 || below(3) == 0 ? 1 : 0);
@@ -41,50 +49,77 @@ LabelledTable random_table(std::mt19937_64& random, TableShape shape, const tree
   for (int64_t row = 0; row < shape.rows; ++row)
     table.labels.push_back(
         below(table.at(row, below(shape.columns)) > 0 ? ceil_div(shape.classes, 2) : shape.classes));
+  if (below(2) == 0) return table;
+  for (int64_t row = 0; row < shape.rows; ++row)
+    table.weights.push_back(static_cast<double>(row == 0 ? 1 : below(4)));
   return table;
 }
 
-std::vector<std::array<int64_t, 6>> bits_of_nodes(const Tree& grown) {
-  std::vector<std::array<int64_t, 6>> bits;
-  for (int64_t index = 0; index < grown.size(); ++index) {
-    const tree::Node& node = grown.nodes[index];
-    bits.push_back({node.feature, node.children, node.first_child, node.missing,
-                    std::bit_cast<int64_t>(node.threshold), std::bit_cast<int64_t>(grown.values[index])});
-  }
-  return bits;
+LabelledTable as_forest(std::mt19937_64& random, LabelledTable table) {
+  table.problem.forest = {static_cast<int64_t>(1 + random() % 14), {}, random() % 4 != 0, random()};
+  table.problem.rules.max_features = static_cast<int64_t>(1 + random() % table.problem.columns());
+  return table;
 }
 
-constexpr std::array<std::pair<Algorithm, Criterion>, 5> tree_methods{
+constexpr std::array<std::pair<Algorithm, Criterion>, 6> tree_methods{
     {{Algorithm::cart, Criterion::gini},
      {Algorithm::cart, Criterion::entropy},
      {Algorithm::cart, Criterion::gain_ratio},
+     {Algorithm::cart, Criterion::squared_error},
      {Algorithm::id3, Criterion::entropy},
      {Algorithm::id3, Criterion::gain_ratio}}};
 
 class TreesOnRanks : public MachineTest {
  protected:
-  static void expect_best_splits(const LabelledTable& table) {
+  /// All trees grow together, and all ranks share their columns.
+  static std::vector<Tree> grow_trees(const LabelledTable& table) {
     Device& device = context().device;
     const tree::Problem& problem = table.problem;
     const Buffer<double> wide(device, table.cells);
     const Buffer<float> narrow(device, std::vector<float>(table.cells.begin(), table.cells.end()));
     const Block cells(problem.type.bytes == 8 ? wide.span().as<std::byte>() : narrow.span().as<std::byte>(),
                       problem.type, problem.rows, problem.columns());
-    const Buffer<uint32_t> labels(device, table.labels);
-    // With that many, a label has no room beside its row.
-    const int64_t most_classes = table.labels.front() % 2 == 0 ? problem.classes : int64_t{1} << 31;
-    tree::Attributes attributes(device, problem.rows, problem.own_columns(world()), problem.are_categories,
-                                {labels.span().address(), most_classes}, [&](Range columns) {
-                                  return tree::ColumnSlab{Points::of(cells), columns.begin};
-                                });
-    const Tree grown = tree::grow(context(), problem, std::move(attributes)).download(device.stream());
-    const Tree expected = PlainTree(table).grow();
-    EXPECT_EQ(bits_of_nodes(grown), bits_of_nodes(expected));
-    EXPECT_EQ(grown.counts, expected.counts);
+    const tree::RowAnswers answers{std::vector<int64_t>(problem.classes),
+                                   {device, table.labels},
+                                   {device, std::vector<double>(table.labels.begin(), table.labels.end())}};
+    const tree::Plan plan{false, Partition(problem.columns(), world().size()).share(world().rank())};
+    std::optional<tree::Attributes> sorted(std::in_place, device, problem.rows, plan.own_columns,
+                                           problem.are_categories, [&](Range columns) {
+                                             return tree::ColumnSlab{Points::of(cells), columns.begin};
+                                           });
+    const tree::Weighting weighting(context(), problem, answers, table.weights, false, {});
+    const tree::TreeSeeds seeds = problem.seeds({0, problem.trees()});
+    const tree::DrawnSamples drawn(device, problem.rows, answers.view(), weighting.rows(), seeds,
+                                   problem.has_bootstrap());
+    tree::Samples samples = drawn.samples();
+    // As if tags had no room for labels and weights.
+    if (table.labels.front() % 2 == 1) {
+      samples.label_bits = samples.weight_bits = 0;
+      samples.tags_have_weights = samples.weights == nullptr;
+    }
+    tree::GrownTrees grown;
+    grown.add(context(),
+              tree::grow(context(), problem, plan, weighting.growth(problem, samples), seeds, sorted));
+    grown.move_to_host(context());
+    return grown.on_host;
+  }
+
+  static void expect_best_splits(const LabelledTable& table) {
+    std::vector<Tree> expected(table.problem.trees());
+    for (int64_t number = 0; number < table.problem.trees(); ++number)
+      expected[number] = PlainTree(table, number).grow();
+    std::vector<Tree> grown = grow_trees(table);
+    // The last bit of a mean may differ.
+    for (std::vector<Tree>* const trees : {&expected, &grown}) {
+      for (Tree& tree : *trees) {
+        for (TreeOutcome& outcome : tree.outcomes) outcome.value = static_cast<float>(outcome.value);
+      }
+    }
+    EXPECT_EQ(bits_of_trees(grown), bits_of_trees(expected));
   }
 
   /// Ranks that share a GPU take turns at every exchange.
-  static int tables(int usual) { return context().device.is_gpu() && world().size() > 1 ? 5 : usual; }
+  static int tables(int usual) { return context().device.is_gpu() && world().size() > 1 ? 6 : usual; }
 };
 
 TEST_P(TreesOnRanks, EverySplitIsTheBestUnderTheTieRules) {
@@ -102,6 +137,36 @@ TEST_P(TreesOnRanks, EverySplitIsTheBestUnderTheTieRules) {
     const TableShape shape{one_of({1, 2, 9, 30, 70, 120, 120}), one_of({1, 2, 3, 7}),
                            one_of({1, 2, 2, 3, 3, 16, 17, 40}), one_of({2, 4, 12, 200})};
     expect_best_splits(random_table(random, shape, rules));
+  }
+}
+
+TEST_P(TreesOnRanks, TreesThatGrowTogetherAreThoseOfTheirOwnDraws) {
+  for (int seed = 0; seed < tables(world().size() == 1 ? 200 : 40); ++seed) {
+    SCOPED_TRACE(seed);
+    std::mt19937_64 random(seed);
+    const auto one_of = [&](std::vector<int64_t> choices) { return choices[random() % choices.size()]; };
+    const tree::Rules rules{Algorithm::cart,     tree_methods[seed % 4].second,
+                            one_of({3, 99, 99}), 2,
+                            one_of({1, 1, 3}),   one_of({0, 1, 5})};
+    const TableShape shape{one_of({1, 3, 32, 70}), one_of({1, 3, 7}), one_of({1, 2, 3, 40}),
+                           one_of({2, 4, 200})};
+    expect_best_splits(as_forest(random, random_table(random, shape, rules)));
+  }
+}
+
+TEST_P(TreesOnRanks, FineWeightsGiveTheSameTreesInAnyChunks) {
+  for (int seed = 0; seed < tables(24); ++seed) {
+    SCOPED_TRACE(seed);
+    std::mt19937_64 random(seed);
+    const auto [algorithm, criterion] = tree_methods[seed % tree_methods.size()];
+    LabelledTable table =
+        random_table(random, {300, 4, 2 + seed % 4 * 7, 30}, {algorithm, criterion, 99, 2, 1, 400});
+    table.weights.resize(table.problem.rows);
+    for (double& weight : table.weights)
+      weight = std::ldexp(random() % 1000, -static_cast<int>(random() % 30)) / 3;
+    const std::vector<Tree> whole = grow_trees(table);
+    table.problem.rules.chunk_length = 3;
+    EXPECT_EQ(bits_of_trees(grow_trees(table)), bits_of_trees(whole));
   }
 }
 
@@ -146,6 +211,16 @@ TEST(Scores, ProductsPastWideIntegersCompareExactly) {
   EXPECT_FALSE(tree::product_exceeds(large - 1, large + 1, large, large));
   EXPECT_FALSE(tree::product_exceeds(2 * large, 3 * large, 6 * large, large));
   EXPECT_TRUE(tree::product_exceeds(~uint128{0}, ~uint128{0}, ~uint128{0}, ~uint128{0} - 1));
+}
+
+TEST(Scores, ProductsCancelBeforeTheyAreRounded) {
+  const uint128 large = (uint128{1} << 120) + 12345;
+  const uint64_t factor = (uint64_t{1} << 61) + 1;
+  EXPECT_EQ(tree::distance_of_products(large, factor, large, factor), 0);
+  EXPECT_EQ(tree::distance_of_products(large, 3, 3 * large + 7, 1), 7);
+  EXPECT_EQ(tree::distance_of_products(3 * large + 7, 1, large, 3), 7);
+  EXPECT_EQ(tree::distance_of_products(large, factor - 1, large + 8, factor - 1), 0x1p64);
+  EXPECT_EQ(tree::distance_of_products(large, 1, large, factor), 0x1p181);
 }
 
 TEST(PokerHands, HaveTheKnownNumberOfEachClass) {

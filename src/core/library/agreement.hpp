@@ -26,15 +26,21 @@ inline std::vector<int64_t> require_same(World& world, const std::string& what, 
                     longest, rank, texts[rank], longest);
 }
 
-/// Collective. The same for lists, whose items have no padding.
+/// Of lists whose items have no padding.
 template <class... Lists>
-void require_same_lists(World& world, const std::string& what, const Lists&... lists) {
-  if (world.size() == 1) return;
+size_t checksum_of_lists(const Lists&... lists) {
   size_t checksum = 0;
   for (const std::span bytes : {std::as_bytes(std::span(lists))...})
     checksum = 31 * checksum +
                std::hash<std::string_view>()({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
-  require_same(world, what, fmt::format("the checksum {:x}", checksum));
+  return checksum;
+}
+
+/// Collective. Refuses if the ranks have different ones.
+template <class... Lists>
+void require_same_lists(World& world, const std::string& what, const Lists&... lists) {
+  if (world.size() > 1)
+    require_same(world, what, fmt::format("the checksum {:x}", checksum_of_lists(lists...)));
 }
 
 }  // namespace rankwise

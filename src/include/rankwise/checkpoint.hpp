@@ -1,4 +1,5 @@
-// Where a long search for neighbours or paths keeps its work, and when it saves or stops.
+// Where a long search for neighbours or paths, or a growing forest, keeps its work, and when it saves or
+// stops.
 //
 //   auto paths = rankwise::shortest_paths(context, edges, {.checkpoint = &mine});
 #pragma once

@@ -112,7 +112,7 @@ struct SearchOptions {
 
 /// In the order of their types, and as the command and model files spell them.
 inline constexpr std::array algorithm_names{"cart", "id3"};
-inline constexpr std::array criterion_names{"gini", "entropy", "gain-ratio"};
+inline constexpr std::array criterion_names{"gini", "entropy", "gain-ratio", "squared-error"};
 
 inline const char* name_of(TreeAlgorithm algorithm) {
   return algorithm_names[static_cast<size_t>(algorithm)];
@@ -121,14 +121,33 @@ inline const char* name_of(TreeCriterion criterion) {
   return criterion_names[static_cast<size_t>(criterion)];
 }
 
+struct ForestOptions {
+  static constexpr int64_t all_features = -1;
+  static constexpr int64_t square_root = -2;  ///< Of their number, rounded down.
+
+  int64_t trees = 100;
+  /// How many a node draws. By default the square root for classes, and all for targets.
+  std::optional<int64_t> max_features = {};
+  bool bootstrap = true;
+  uint64_t seed = 0;
+};
+
 struct TreeOptions {
   TreeAlgorithm algorithm = TreeAlgorithm::cart;
-  std::optional<TreeCriterion> criterion = {};  ///< By default gini for CART, and entropy for ID3.
-  std::optional<int64_t> max_depth = {};        ///< The root is at 0.
-  int64_t min_samples_split = 2;
+  /// By default gini for CART, and entropy for ID3. `squared_error` makes it a regression.
+  std::optional<TreeCriterion> criterion = {};
+  std::optional<int64_t> max_depth = {};  ///< The root is at 0.
+  int64_t min_samples_split = 2;          ///< These two count rows, whatever their weights.
   int64_t min_samples_leaf = 1;
   std::vector<int64_t> categorical = {};  ///< Columns whose numbers are categories. In ID3 all are.
   std::optional<int64_t> classes = {};    ///< As for an index.
+  std::optional<Input> weights = {};      ///< One for each row. None is negative or missing.
+  bool balances_classes = false;          ///< Weighs each class by the inverse of its number of rows.
+  double prune = 0;                       ///< The alpha of minimal cost-complexity pruning.
+  bool prunes_by_folds = false;           ///< Chooses that by cross-validation, on 5 folds by default.
+  std::optional<int64_t> folds = {};      ///< Scores by cross-validation, with row i in fold i mod this.
+  std::optional<ForestOptions> forest = {};
+  Checkpoint* checkpoint = nullptr;
 };
 
 struct PredictOptions {

@@ -1,6 +1,6 @@
-// Exact decision trees.
+// Exact decision trees and random forests.
 //
-//   rankwise::TreeModel model = rankwise::train_tree(context, rows, labels, {.max_depth = 8});
+//   rankwise::TreeModel model = rankwise::train_tree(context, rows, labels, {.forest = {{.trees = 200}}});
 //   auto classes = model.predict(context, other_rows).prediction.to_vector<int64_t>();
 #pragma once
 
@@ -12,65 +12,102 @@ namespace rankwise {
 
 /// For this rank's rows, and where they lie.
 struct PredictResult {
-  Tensor prediction;     ///< int64 [row]: a label.
+  Tensor prediction;     ///< [row]: an int64 label, or in a regression float64.
   Tensor probabilities;  ///< float64 [row][class], if asked for.
-  Tensor nodes;          ///< int64 [row], if asked for: its leaf, or in ID3 a node with no branch for it.
+  /// int64 [row], if asked of a lone tree: its leaf, or in ID3 a node with no branch for it.
+  Tensor nodes;
 };
 
-/// In host memory. Nodes are numbered breadth-first. docs/tree.md describes the fields, as those of a model.
+/// Nodes are numbered breadth-first, and the outcomes are those of one leaf after another.
 struct RANKWISE_API Tree {
-  int64_t classes = 0;
   std::vector<TreeNode> nodes;
-  std::vector<double> values;   ///< [node]. In ID3, what leads there from its parent. Otherwise NaN.
-  std::vector<int64_t> counts;  ///< [node][class], of the training rows.
-  TreeAlgorithm algorithm = TreeAlgorithm::cart;
-  TreeCriterion criterion = TreeCriterion::gini;
-  std::vector<uint8_t> are_categories = {};  ///< [column].
+  std::vector<TreeOutcome> outcomes;  ///< A leaf has the classes that it has seen, in order, or one mean.
+  std::vector<double> values = {};    ///< [node] in ID3: what leads there from its parent, or NaN.
 
   int64_t size() const { return std::ssize(nodes); }
-  int64_t columns() const { return std::ssize(are_categories); }
-  std::span<const int64_t> counts_of(int64_t node) const {
-    return std::span(counts).subspan(node * classes, classes);
-  }
-  int64_t rows_of(int64_t node) const;
-  /// Of equally common classes, the lowest.
-  int64_t majority(int64_t node) const;
+  int64_t leaves() const;
   /// For each depth, the number of nodes that lie no deeper.
   std::vector<int64_t> level_ends() const;
 };
 
+/// The outcomes of all nodes of a tree, which follow from those of its leaves.
+struct RANKWISE_API NodeOutcomes {
+  std::vector<int64_t> starts;  ///< Of each node, and the end.
+  std::vector<TreeOutcome> outcomes;
+
+  NodeOutcomes(const Tree& tree, bool is_regression);
+
+  std::span<const TreeOutcome> of(int64_t node) const {
+    return {outcomes.data() + starts[node], outcomes.data() + starts[node + 1]};
+  }
+  double weight_of(int64_t node) const;
+  /// Of equals, the first.
+  TreeOutcome heaviest_of(int64_t node) const;
+};
+
+/// What the trees of a model have in common.
+struct TreeKind {
+  int64_t classes = 0;  ///< None in a regression.
+  TreeAlgorithm algorithm = TreeAlgorithm::cart;
+  TreeCriterion criterion = TreeCriterion::gini;
+  std::vector<uint8_t> are_categories = {};  ///< [column].
+  bool is_forest = false;                    ///< Otherwise there is one tree.
+
+  int64_t columns() const { return std::ssize(are_categories); }
+  bool is_regression() const { return criterion == TreeCriterion::squared_error; }
+};
+
+/// What training has found out. A score is the accuracy, or in a regression the root mean square error, and
+/// every row counts the same in it.
+struct TreeScores {
+  std::optional<double> alpha = {};  ///< If the folds chose it.
+  std::optional<double> of_folds = {};
+  std::optional<double> out_of_bag = {};  ///< Over the rows that some tree has left out.
+};
+
 class TreeModel;
 
-/// Collective. `rows` is [row][feature], and `labels` has an integer for each row.
-RANKWISE_API TreeModel train_tree(Context& context, const Input& rows, const Input& labels,
+/// Collective. `rows` is [row][feature]. `answers` has an integer label for each row, or in a regression a
+/// number.
+RANKWISE_API TreeModel train_tree(Context& context, const Input& rows, const Input& answers,
                                   const TreeOptions& options = {});
 
-/// Whole on every rank. It serves any context, and copies share the tree.
+/// Whole on every rank. It serves any context, and copies share the trees.
 class RANKWISE_API TreeModel {
  public:
-  /// From a stored tree, whose labels are by default the numbers of its classes. Throws `InputError` if it
-  /// could not have been trained.
-  explicit TreeModel(Tree tree, std::vector<int64_t> labels = {});
+  /// From stored trees, which so many threads check. Throws `InputError` if they could not have been trained.
+  TreeModel(TreeKind kind, std::vector<Tree> trees, int threads = 1);
 
-  /// One that was trained on rows in GPU memory stays there until it is first used.
-  const Tree& tree() const;
-  /// The labels, in ascending order.
-  const std::vector<int64_t>& classes() const;
+  const TreeKind& kind() const;
+  /// Those that were trained on rows in GPU memory stay there, and are copied to the host when first asked
+  /// for.
+  const std::vector<Tree>& trees() const;
+  const TreeScores& scores() const;
+  /// The labels, in ascending order. Those of stored trees are the numbers of the classes.
+  const std::vector<int64_t>& classes() const { return labels_; }
+  /// The same trees with other labels. Throws `InputError` unless there is one for each class, in order.
+  TreeModel with_labels(std::vector<int64_t> labels) const;
+
+  /// Over all trees.
   int64_t nodes() const;
   int64_t leaves() const;
   int64_t depth() const;
+  /// Of each feature: the mean decrease in impurity. They add up to 1, unless no split gains anything.
+  std::vector<double> importances() const;
 
-  /// Collective.
+  /// Collective. A forest predicts by the mean of its trees' probabilities, or of their means.
   PredictResult predict(Context& context, const Input& rows, const PredictOptions& options = {},
                         Sink* sink = nullptr) const;
 
  private:
-  friend TreeModel train_tree(Context& context, const Input& rows, const Input& labels,
+  friend TreeModel train_tree(Context& context, const Input& rows, const Input& answers,
                               const TreeOptions& options);
   struct State;
-  explicit TreeModel(std::shared_ptr<const State> state) : state_(std::move(state)) {}
+  TreeModel(std::shared_ptr<const State> state, std::vector<int64_t> labels)
+      : state_(std::move(state)), labels_(std::move(labels)) {}
 
   std::shared_ptr<const State> state_;
+  std::vector<int64_t> labels_;
 };
 
 }  // namespace rankwise

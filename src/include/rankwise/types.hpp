@@ -107,16 +107,28 @@ enum class DistanceMetric { euclidean, sqeuclidean, manhattan, chebyshev, cosine
 enum class NeighborWeights { uniform, distance };
 
 enum class TreeAlgorithm { cart, id3 };
-enum class TreeCriterion { gini, entropy, gain_ratio };
+/// The last is that of a regression.
+enum class TreeCriterion { gini, entropy, gain_ratio, squared_error };
 
+/// A tree has under 2^31 rows, so these fields suffice, and a large forest takes half the memory.
 struct TreeNode {
-  int64_t feature = -1;  ///< None for a leaf.
-  int64_t children = 0;
-  int64_t first_child = 0;
-  int64_t missing = -1;  ///< The child that takes missing values. In ID3 it is the last, or none.
   /// In CART, numbers up to this go left, or else this category does. NaN stands for all that are not
   /// missing.
   double threshold = std::numeric_limits<double>::quiet_NaN();
+  int32_t feature = -1;  ///< None for a leaf.
+  int32_t missing = -1;  ///< The child that takes missing values. In ID3 it is the last, or none.
+  /// Its children, or the outcomes of a leaf.
+  uint32_t first = 0;
+  uint32_t count = 0;
+
+  constexpr bool is_leaf() const { return feature < 0; }
+  constexpr int64_t children() const { return is_leaf() ? 0 : count; }
+};
+
+/// Of the training rows in a node: one of their classes by its number, or else the mean of their targets.
+struct TreeOutcome {
+  double value = 0;
+  double weight = 0;
 };
 
 enum class PathMethod { automatic, dense, sparse };

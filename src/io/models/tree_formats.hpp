@@ -1,4 +1,4 @@
-// A tree as text for people, for Graphviz and for programs.
+// A model as text for people, for Graphviz and for programs.
 #pragma once
 
 #include "src/io/models/model.hpp"
@@ -8,12 +8,14 @@ namespace rankwise::io {
 /// Takes the text piece by piece.
 using TextSink = std::function<void(std::string_view)>;
 
+/// All but the last are of a model with one tree.
+enum class TreeFormat { text, dot, json, importances };
+
 /// The number of nodes that lie no deeper than `max_depth`.
 int64_t nodes_down_to(const Tree& tree, std::optional<int64_t> max_depth);
 
-/// Only the first `shown` nodes appear, which must be whole levels.
-void write_rules(const Model& model, int64_t shown, const TextSink& sink);
-void write_dot(const Model& model, int64_t shown, const TextSink& sink);
-void write_json(const Model& model, int64_t shown, const TextSink& sink);
+/// Nodes at `max_depth` appear as leaves. Refuses a model or a depth that does not go with the format.
+void show_model(const Model& model, TreeFormat format, std::optional<int64_t> max_depth,
+                const TextSink& sink);
 
 }  // namespace rankwise::io

@@ -1,10 +1,10 @@
 #include "src/io/sources/read_team.hpp"
 
 #include <algorithm>
-#include <exception>
 
 #include "comm/partition.hpp"
 #include "src/core/base/host_share.hpp"
+#include "src/core/base/parallel.hpp"
 
 namespace rankwise::io {
 
@@ -35,19 +35,8 @@ Range ReadTeam::own(int64_t tasks) const {
 
 void ReadTeam::run(int64_t tasks, const std::function<void(int64_t)>& work) const {
   const Range mine = own(tasks);
-  std::vector<std::exception_ptr> failures(mine.size());
-#pragma omp parallel for num_threads(threads) schedule(dynamic) if (mine.size() > 1)
-  for (int64_t task = mine.begin; task < mine.end; ++task) {
-    try {
-      work(task);
-    } catch (...) {
-      failures[task - mine.begin] = std::current_exception();
-    }
-  }
   try {
-    for (const std::exception_ptr& failure : failures) {
-      if (failure) std::rethrow_exception(failure);
-    }
+    run_tasks(threads, mine.size(), [&](int64_t task) { work(mine.begin + task); });
   } catch (const Refusal& refusal) {
     if (shares(tasks)) throw world->agree_to_refuse(refusal);
     throw;

@@ -6,9 +6,9 @@
 
 namespace rankwise::io {
 
-void append_checksum(const std::string& path);
+void append_checksum(const std::string& path, int threads);
 
 /// False for a file without one, such as one that another program has rewritten.
-bool has_wrong_checksum(const std::string& path);
+bool has_wrong_checksum(const std::string& path, int threads);
 
 }  // namespace rankwise::io

@@ -81,14 +81,14 @@ LargeDataset on_its_grid(LargeDataset large, const FileLayout& layout) {
 /// The file with everything but the values of its large datasets.
 class Skeleton {
  public:
-  Skeleton(const std::string& path, const std::string& command_line) {
+  Skeleton(const std::string& path, int32_t format, const std::string& command_line) {
     const Handle access = hdf5::file_access();
     check(H5Pset_alignment(access, hsize_t{1} << 20, page_bytes));
     // netCDF lists variables in the order of their creation, and will not amend a file that lacks it.
     const Handle creation(H5Pcreate(H5P_FILE_CREATE));
     check(H5Pset_link_creation_order(creation, H5P_CRT_ORDER_TRACKED | H5P_CRT_ORDER_INDEXED));
     file_ = Handle(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, creation, access));
-    set_attribute(file_, "format_version", H5T_NATIVE_INT32, &format_version);
+    set_attribute(file_, "format_version", H5T_NATIVE_INT32, &format);
     set_text_attribute(file_, "rankwise_version", version);
     set_text_attribute(file_, "command_line", command_line);
   }
@@ -227,7 +227,7 @@ Hdf5Writer::Hdf5Writer(World& world, const PendingFile& file, const FileLayout& 
   const auto phase = world.timings().during(Phase::write);
   writing(final_path_, [&] {
     if (world.is_root()) {
-      Skeleton skeleton(file.path(), command_line);
+      Skeleton skeleton(file.path(), layout.version, command_line);
       skeleton.add(layout);
       skeleton.close();
     }

@@ -17,6 +17,7 @@
 
 namespace rankwise::io {
 
+/// Of results and converted files.
 inline constexpr int32_t format_version = 1;
 
 /// One-dimensional, and written by the root. One that has its dimension's name is that coordinate.
@@ -48,6 +49,7 @@ struct FileLayout {
   /// The large datasets that have their axes refer to these.
   std::vector<AuxiliaryCoordinate> auxiliaries = {};
   std::optional<GridMapping> grid_mapping = {};
+  int32_t version = format_version;
 };
 
 class Hdf5Writer {

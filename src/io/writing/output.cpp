@@ -197,9 +197,9 @@ void Output::write_table(const std::vector<SmallDataset>& columns) {
   append(text);
 }
 
-void Output::end_with_checksum() const {
+void Output::end_with_checksum(int threads) const {
   world_.agree();
-  if (world_.is_root()) append_checksum(file_->path());
+  if (world_.is_root()) append_checksum(file_->path(), threads);
 }
 
 void Output::flush() {

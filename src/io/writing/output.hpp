@@ -37,8 +37,10 @@ class Output {
   bool is_hdf5() const { return extension_ == ".h5" || extension_ == ".hdf5" || extension_ == ".nc"; }
   bool is_parquet() const { return extension_ == ".parquet"; }
   bool is_npy() const { return extension_ == ".npy"; }
-  /// Whether it holds the bytes of one array.
-  bool is_raw() const { return extension_ == ".ivecs" || extension_ == ".ibin" || is_npy(); }
+  /// Whether what is appended is no text.
+  bool is_raw() const {
+    return extension_ == ".ivecs" || extension_ == ".ibin" || extension_ == ".onnx" || is_npy();
+  }
   /// In lower case.
   const std::string& extension() const { return extension_; }
 
@@ -67,7 +69,7 @@ class Output {
   void write_table(const std::vector<SmallDataset>& columns);
 
   /// For an HDF5 file that is closed. See file_checksum.hpp.
-  void end_with_checksum() const;
+  void end_with_checksum(int threads) const;
 
   /// Removes what killed runs have left of this output.
   void remove_leftovers() const {

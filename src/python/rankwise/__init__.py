@@ -13,10 +13,11 @@ from ._calls import release_memory
 from ._columns import percentile, sort
 from ._exceed import exceed
 from ._groups import group
+from ._model import Model, load_model
 from ._neighbors import knn
 from ._paths import apsp
 from ._results import Result
-from ._tree import Model, load_model, train_tree
+from ._tree import train_tree
 
 __all__ = [
     "DeviceArray",

@@ -1,6 +1,6 @@
 from collections.abc import Callable, Sequence
 from enum import Enum
-from typing import Any
+from typing import Any, ClassVar
 
 class InputError(ValueError): ...
 
@@ -17,6 +17,7 @@ Weights: type[Enum]
 PathMethod: type[Enum]
 Algorithm: type[Enum]
 Criterion: type[Enum]
+TreeFormat: type[Enum]
 
 class View:
     def __init__(
@@ -204,6 +205,14 @@ def paths_of_edges(
     /,
 ) -> PathResult: ...
 
+class ForestOptions:
+    all_features: ClassVar[int]
+    square_root: ClassVar[int]
+    trees: int
+    max_features: int
+    bootstrap: bool
+    seed: int
+
 class TreeOptions:
     algorithm: Enum
     criterion: Enum
@@ -211,20 +220,33 @@ class TreeOptions:
     min_samples_split: int
     min_samples_leaf: int
     categorical: list[int]
+    balances_classes: bool
+    prune: float
+    prunes_by_folds: bool
+    folds: int
+    forest: ForestOptions
+    checkpoint: Checkpoint | None
 
 class TreeModel:
     classes: list[int]
+    is_forest: bool
+    trees: int
     nodes: int
     leaves: int
     depth: int
+    scores: list[float | None]
+    def importances(self) -> list[float]: ...
     def with_labels(self, labels: Sequence[int], /) -> TreeModel: ...
-    def predict(self, session: Session, rows: View, /) -> tuple[Tensor, Tensor]: ...
+    def predict(self, session: Session, rows: View, probabilities: bool, /) -> tuple[Tensor, Tensor]: ...
 
-def train_tree(session: Session, rows: View, labels: View, options: TreeOptions, /) -> TreeModel: ...
+def train_tree(
+    session: Session, rows: View, answers: View, weights: list[View], options: TreeOptions, /
+) -> TreeModel: ...
 
 class StoredModel:
+    def with_only(self, tree: int, /) -> StoredModel: ...
     def save(self, path: str, /) -> None: ...
-    def show(self, format: str, max_depth: int | None, /) -> str: ...
+    def show(self, format: Enum, max_depth: int | None, /) -> str: ...
 
 def stored_model(
     model: TreeModel, classes: list[Any], names: Sequence[str], texts: dict[int, list[str]], /

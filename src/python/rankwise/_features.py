@@ -1,0 +1,50 @@
+"""The columns from which trees learn, of which some may hold text."""
+
+from __future__ import annotations
+
+from datetime import date, timedelta
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+
+from ._arrays import MISSING_INTEGER, Numbers, as_floats, host_numbers, is_frame, of_array
+from ._core import InputError
+from ._keys import Categories, is_gap
+from ._points import points
+
+
+def text_columns(given: Any) -> dict[int, Categories]:
+    found = (
+        (place, Categories.of(column, f"rows[{name!r}]"))
+        for place, (name, column) in enumerate(given.items() if is_frame(given) else ())
+    )
+    # These are quantities, and would make a category of each value.
+    columns = {
+        place: texts
+        for place, texts in found
+        if texts and not any(isinstance(each, Decimal | date | timedelta) for each in texts.different())
+    }
+    for texts in columns.values():
+        texts.distinct = [None if is_gap(each) else str(each) for each in texts.distinct]
+    return columns
+
+
+def features(given: Any, texts: dict[int, Categories], categories: dict[int, list[str]]) -> Numbers:
+    """A text becomes its position among the `categories` of its column."""
+    if not categories:
+        return points(given, "rows")
+    if not is_frame(given):
+        raise InputError("the tree has columns of text, and so `rows` must be a DataFrame")
+    columns = []
+    for place, (name, column) in enumerate(given.items()):
+        keyword = f"rows[{name!r}]"
+        if place not in categories:
+            columns.append(as_floats(*host_numbers(column, keyword), keyword))
+        elif place in texts:
+            columns.append(as_floats(texts[place].positions(categories[place]), MISSING_INTEGER, keyword))
+        elif column.isna().all():
+            columns.append(np.full(len(column), np.nan))
+        else:
+            raise InputError(f"`{keyword}` holds numbers, and text is needed")
+    return of_array(np.array(columns).T)
