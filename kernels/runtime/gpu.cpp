@@ -65,6 +65,50 @@ void release_lasting(void* address, int ordinal, const StreamHandle& stream) {
   if (current != ordinal) release_checked_later(cudaSetDevice(current));
 }
 
+/// Pinning memory takes much longer than copying it, so the latest buffers are kept for the next
+/// step of a job.
+class PinnedPool {
+ public:
+  PinnedPool() = default;
+  PinnedPool(const PinnedPool&) = delete;
+  PinnedPool& operator=(const PinnedPool&) = delete;
+  ~PinnedPool() { keep_at_most(0); }
+
+  /// At least `bytes`, and small ones never take a large block.
+  Bytes take(int64_t bytes) {
+    const auto spare = std::ranges::find_if(
+        spare_, [&](Bytes block) { return block.size() >= bytes && bytes > small_bytes; });
+    if (spare != spare_.end()) {
+      const Bytes block = *spare;
+      spare_.erase(spare);
+      return block;
+    }
+    if (bytes > small_bytes) keep_at_most(0);  // All are too small, and would count beside the new one.
+    void* memory = nullptr;
+    check_cuda(cudaMallocHost(&memory, bytes), "allocating pinned memory");
+    return {static_cast<std::byte*>(memory), bytes};
+  }
+
+  void give_back(Bytes block) {
+    constexpr int64_t most_bytes = int64_t{96} << 20;
+    release_checked_later(cudaDeviceSynchronize());  // Any stream may still be copying.
+    spare_.push_back(block);
+    keep_at_most(most_bytes);
+  }
+
+ private:
+  void keep_at_most(int64_t bytes) {
+    int64_t kept = 0;
+    for (const Bytes block : spare_) kept += block.size();
+    for (; kept > bytes; spare_.erase(spare_.begin())) {
+      kept -= spare_.front().size();
+      release_checked_later(cudaFreeHost(spare_.front().address()));
+    }
+  }
+
+  std::vector<Bytes> spare_;
+};
+
 class CudaStream final : public Stream {
  public:
   CudaStream(int ordinal, int threads, StreamHandle handle, Pool pool)
@@ -137,10 +181,8 @@ class CudaStream final : public Stream {
   Allocation allocate_host(int64_t bytes) override {
     if (bytes == 0) return {};
     select_device();
-    void* memory = nullptr;
-    check_cuda(cudaMallocHost(&memory, bytes), "allocating pinned memory");
-    return {static_cast<std::byte*>(memory),
-            [](std::byte* address) { release_checked_later(cudaFreeHost(address)); }};
+    const Bytes block = pinned_.take(bytes);
+    return {block.address(), [this, block](std::byte* /*address*/) { pinned_.give_back(block); }};
   }
 
   void copy(void* to, const void* from, int64_t bytes) override {
@@ -208,6 +250,7 @@ class CudaStream final : public Stream {
   cudaStream_t handle_;
   bool has_lent_ = false;
   cudaEvent_t mark_ = nullptr;
+  PinnedPool pinned_;
   Allocation landing_;
   std::vector<Bytes> spare_;
 };

@@ -55,6 +55,33 @@ struct List {
   }
 };
 
+/// A CPU would often mispredict a branch here. nvcc 13.0 must not see its way, or it drops the store.
+RANKWISE_PORTABLE inline void store_if(bool is_kept, const List& list, int64_t position, Entry entry) {
+#ifdef __CUDA_ARCH__
+  if (is_kept) list[position] = entry;
+#else
+  Entry dropped;
+  *(is_kept ? list.entries + position : &dropped) = entry;
+#endif
+}
+
+/// On a CPU, starts to fetch what will be looked up for an entry some way on. The list ends at `end`.
+[[gnu::always_inline]] RANKWISE_PORTABLE inline void look_ahead([[maybe_unused]] const Samples& samples,
+                                                                [[maybe_unused]] const List& list,
+                                                                [[maybe_unused]] int64_t position,
+                                                                [[maybe_unused]] int64_t end) {
+#ifndef __CUDA_ARCH__
+  constexpr int64_t distance = 24;
+  if ((samples.label_bits > 0 && samples.tags_have_weights) || position + distance >= end) return;
+  const Entry later = list[position + distance];
+  const Answers& answers = samples.answers;
+  if (answers.targets != nullptr) __builtin_prefetch(answers.targets + samples.row_of(later));
+  if (answers.labels != nullptr && samples.label_bits == 0)
+    __builtin_prefetch(answers.labels + samples.row_of(later));
+  if (!samples.tags_have_weights) __builtin_prefetch(samples.weights + (later.tag >> samples.tag_shift()));
+#endif
+}
+
 /// Those of some neighbouring columns, in one block of memory.
 struct Lists {
   Entry* entries;

@@ -147,7 +147,8 @@ struct FollowSplits {
       for (; !part.empty(); ++part.begin) {
         const Entry entry = list[part.begin];
         if (is_id3 ? entry.code != code : side_of(entry.code) != branch) break;
-        recorder.add(entry);
+        look_ahead(records.samples, list, part.begin, own.level.positions);
+        recorder.add(records.samples, entry);
         if (!std::is_same_v<Recorder, SumRecorder> && branch != 0)
           atomic_add(findings.branches.word_of(entry), branch << findings.branches.offset_of(entry));
       }

@@ -16,6 +16,7 @@ struct Rules {
   /// The positions that a task takes, if not as many as suit the device. It changes no result.
   int64_t chunk_length = 0;
   int64_t max_features = std::numeric_limits<int64_t>::max();  ///< The columns that a node draws.
+  uint64_t min_leaf_weight = 0;                                ///< In CART.
 
   constexpr bool is_regression() const { return criterion == Criterion::squared_error; }
 };

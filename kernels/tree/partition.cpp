@@ -73,22 +73,19 @@ struct MoveEntries : Move {
     });
   }
 
-  /// The usual case keeps its counters in registers, and has no branch for a side: the entries of a closed
-  /// child all go to one spare place.
+  /// The usual case keeps its counters in registers, and has no branch for a side.
   RANKWISE_PORTABLE void move_in_two(int64_t column, Range part, const uint32_t* begins,
                                      const Counters& moved) const {
     if (begins[0] == LevelNodes::closed && begins[1] == LevelNodes::closed) return;
     const List source = from[column];
     const List target = to[column];
-    Entry dropped{};
     uint32_t left = begins[0] + moved[0];
     uint32_t right = begins[1] + moved[1];
     const auto move_all = [&](auto side_of, auto is_kept) {
       for (int64_t position = part.begin; position < part.end; ++position) {
         const Entry entry = source[position];
         const uint32_t side = side_of(entry);
-        Entry* const place = &target[left + (-side & (right - left))];
-        *(is_kept(side) ? place : &dropped) = entry;
+        store_if(is_kept(side), target, left + (-side & (right - left)), entry);
         left += 1 - side;
         right += side;
       }

@@ -49,9 +49,8 @@ struct PlantSamples {
         begin + (planting.before == nullptr
                      ? chunks.of_task(own_task).begin
                      : planting.before[task] - planting.before[task - own_task + task % chunks.columns]);
-    Entry dropped{};
     planting.for_each_sample(task, [&](int64_t tree, Entry entry, bool is_present) {
-      *(is_present ? &list[position] : &dropped) = {entry.code, planting.samples.tag_of(tree, entry.tag)};
+      store_if(is_present, list, position, {entry.code, planting.samples.tag_of(tree, entry.tag)});
       position += is_present ? 1 : 0;
     });
   }

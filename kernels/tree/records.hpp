@@ -54,25 +54,24 @@ struct Records {
 class ClassRecorder {
  public:
   RANKWISE_PORTABLE ClassRecorder(const Records& records, int64_t child)
-      : samples_(records.samples),
-        record_(records.words + records.children[child].record),
+      : record_(records.words + records.children[child].record),
         classes_(records.classes + records.children[child].first_class),
         count_(records.children[child].classes) {
     for (int64_t place = 0; place < count_ && classes_[place].label < few_bins; ++place)
       saved_[classes_[place].label] = 0;
   }
 
-  RANKWISE_PORTABLE void add(Entry entry) {
+  RANKWISE_PORTABLE void add(const Samples& samples, Entry entry) {
     ++added_;
-    const uint32_t label = samples_.label_of(entry);
-    if (label < few_bins) return void(saved_[label] += samples_.weight_of(entry));
+    const uint32_t label = samples.label_of(entry);
+    if (label < few_bins) return void(saved_[label] += samples.weight_of(entry));
     int64_t begin = 0;
     for (int64_t end = count_ - 1; begin < end;) {
       const int64_t middle = (begin + end) / 2;
       const bool is_lower = classes_[middle].label < label;
       (is_lower ? begin : end) = middle + (is_lower ? 1 : 0);
     }
-    atomic_add(record_[1 + begin], samples_.weight_of(entry));
+    atomic_add(record_[1 + begin], samples.weight_of(entry));
   }
 
   RANKWISE_PORTABLE void flush() const {
@@ -84,7 +83,6 @@ class ClassRecorder {
   }
 
  private:
-  const Samples& samples_;
   uint64_t* record_;
   const ClassWeight* classes_;
   int64_t count_;
@@ -96,12 +94,12 @@ class ClassRecorder {
 class ExtentRecorder {
  public:
   RANKWISE_PORTABLE ExtentRecorder(const Records& records, int64_t child)
-      : samples_(records.samples), record_(records.of_targets(child)) {}
+      : record_(records.of_targets(child)) {}
 
-  RANKWISE_PORTABLE void add(Entry entry) {
-    const uint64_t key = TargetRecord::key_of(samples_.target_of(entry));
+  RANKWISE_PORTABLE void add(const Samples& samples, Entry entry) {
+    const uint64_t key = TargetRecord::key_of(samples.target_of(entry));
     ++own_.samples;
-    own_.weight += samples_.weight_of(entry);
+    own_.weight += samples.weight_of(entry);
     own_.low = ~key > own_.low ? ~key : own_.low;
     own_.high = key > own_.high ? key : own_.high;
   }
@@ -115,7 +113,6 @@ class ExtentRecorder {
   }
 
  private:
-  const Samples& samples_;
   TargetRecord& record_;
   TargetRecord own_{};
 };
@@ -124,10 +121,10 @@ class ExtentRecorder {
 class SumRecorder {
  public:
   RANKWISE_PORTABLE SumRecorder(const Records& records, int64_t child)
-      : samples_(records.samples), record_(records.of_targets(child)), grid_(record_.grid()) {}
+      : record_(records.of_targets(child)), grid_(record_.grid()) {}
 
-  RANKWISE_PORTABLE void add(Entry entry) {
-    sum_ += uint128{grid_(samples_.target_of(entry))} * samples_.weight_of(entry);
+  RANKWISE_PORTABLE void add(const Samples& samples, Entry entry) {
+    sum_ += uint128{grid_(samples.target_of(entry))} * samples.weight_of(entry);
   }
 
   RANKWISE_PORTABLE void flush() const {
@@ -136,7 +133,6 @@ class SumRecorder {
   }
 
  private:
-  const Samples& samples_;
   TargetRecord& record_;
   TargetGrid grid_;
   uint128 sum_ = 0;

@@ -137,6 +137,7 @@ class PartSweep {
       const Load load = next_load;
       const bool is_last = position + 1 == node_.end;
       next = list_[is_last ? position : position + 1];
+      look_ahead(samples_, list_, position, carries_.chunks.positions);
       next_load = sides_.load_of(samples_, next);
       add(load);
       if (is_last || next.code != code) after_value(position);
@@ -146,7 +147,9 @@ class PartSweep {
   RANKWISE_PORTABLE void consider(BestCandidate& best, const Side& side, int64_t samples_on_left,
                                   int64_t last, int32_t missing) const {
     if (samples_on_left < rules_.min_samples_leaf ||
-        node_.end - node_.begin - samples_on_left < rules_.min_samples_leaf || !sides_.improves(best, side))
+        node_.end - node_.begin - samples_on_left < rules_.min_samples_leaf ||
+        side.weight < rules_.min_leaf_weight || sides_.weight() - side.weight < rules_.min_leaf_weight ||
+        !sides_.improves(best, side))
       return;
     best.candidate.last = static_cast<uint32_t>(last);
     best.candidate.children = 2;

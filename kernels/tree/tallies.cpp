@@ -75,7 +75,8 @@ struct RecordRoots {
     const Range rows = chunks.of_task(task);
     Recorder recorder(records, tree);
     for (int64_t row = rows.begin; row < rows.end; ++row) {
-      if (samples.is_present(samples.sample(tree, row))) recorder.add({0, samples.tag_of(tree, row)});
+      if (samples.is_present(samples.sample(tree, row)))
+        recorder.add(samples, {0, samples.tag_of(tree, row)});
     }
     recorder.flush();
   }

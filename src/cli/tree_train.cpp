@@ -53,6 +53,8 @@ TreeOptions read_tree_options(const Arguments& arguments, bool is_regression) {
   if (options.algorithm == TreeAlgorithm::id3 && options.criterion == TreeCriterion::gini)
     throw arguments.unsuitable("criterion", "entropy or gain-ratio with id3");
   options.balances_classes = arguments.choice<bool>("class-weight", {{"balanced", true}}).has_value();
+  options.min_weight_fraction_leaf =
+      io::parse_real(arguments.text("min-weight-fraction-leaf").value_or("0")).value_or(-1);
   options.prunes_by_folds = arguments.text("prune") == "cv";
   if (arguments.has("prune") && !options.prunes_by_folds) {
     options.prune = io::parse_real(arguments.text("prune").value_or("")).value_or(-1);
@@ -75,7 +77,8 @@ io::CheckpointFile::Identity identify_training(const io::ReadTeam& team, const T
           {"algorithm", name_of(options.algorithm)},
           {"criterion", options.criterion ? name_of(*options.criterion) : "usual"},
           {"max-depth", options.max_depth ? std::to_string(*options.max_depth) : "none"},
-          {"min-samples", fmt::format("{} and {}", options.min_samples_split, options.min_samples_leaf)},
+          {"min-samples", fmt::format("{}, {} and {}", options.min_samples_split, options.min_samples_leaf,
+                                      options.min_weight_fraction_leaf)},
           {"folds", options.folds             ? std::to_string(*options.folds)
                     : options.prunes_by_folds ? "usual"
                                               : "none"},
@@ -194,6 +197,7 @@ Command tree_train_command() {
        {"max-depth", "N", "no node lies deeper; the root is at 0"},
        {"min-samples-split", "N", "a node with fewer rows is a leaf (default 2)"},
        {"min-samples-leaf", "N", "no child has fewer rows (default 1)"},
+       {"min-weight-fraction-leaf", "F", "no child has a smaller share of all weight (default 0)"},
        {"prune", "ALPHA|cv",
         "cut the splits that gain at most this for each leaf, or as cross-validation finds best"},
        {"folds", "N", "also score by cross-validation, with row i in fold i mod N"}}};

@@ -57,7 +57,7 @@ ColumnSlabs::ColumnSlabs(Session& session, InputArray& values, int64_t bytes_per
   constexpr int64_t small_lists_bytes = 4096;
   const int64_t left = std::ranges::min(context_.world.all_gather(context_.device.memory_left()));
   const Needs needs{context_.device.memory_limit() - left + small_lists_bytes,
-                    along_.rows() * element_bytes + bytes_per_column};
+                    along_.rows() * element_bytes + bytes_per_column, true};
   const std::optional<SlabPlan> plan = plan_by_columns(context_, along_, element_bytes, needs);
   if (!plan) {
     throw out_of_resources("a column of {} needs {} on a rank, which has {}", counted(along_.rows(), "row"),

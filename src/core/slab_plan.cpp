@@ -81,11 +81,12 @@ std::optional<SlabPlan> plan_by_columns(const JobContext& context, const AxisLay
   const int64_t most = most_whole_columns(context, array, needs);
   if (most < 1) return std::nullopt;
   const int64_t slab_bytes = context.device.is_gpu() ? gpu_slab_bytes : cpu_slab_bytes;
-  const bool stays_whole = array.is_on_device && most == array.columns();
+  const bool is_widest =
+      (array.is_on_device && most == array.columns()) || (needs.writes_many_rows && context.device.is_gpu());
   const int64_t preferred =
-      stays_whole ? most
-                  : std::max({slab_bytes / needs.per_column, int64_t{context.stream().threads()},
-                              columns_for_runs_of(good_run_bytes, array, element_bytes)});
+      is_widest ? most
+                : std::max({slab_bytes / needs.per_column, int64_t{context.stream().threads()},
+                            columns_for_runs_of(good_run_bytes, array, element_bytes)});
   // Ranks may have different numbers of threads, and must cut alike.
   const std::vector<Box> all =
       slabs_of(array, std::min(most, std::ranges::max(context.world.all_gather(preferred))));

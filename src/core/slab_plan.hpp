@@ -58,6 +58,7 @@ struct SlabPlan {
 struct Needs {
   int64_t fixed = 0;
   int64_t per_column = 0;
+  bool writes_many_rows = false;  ///< Then a narrow slab is written in many short runs.
 
   int64_t columns_within(int64_t memory) const { return (memory - fixed) / per_column; }
 };

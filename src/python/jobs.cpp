@@ -239,6 +239,7 @@ void bind_trees(nb::module_& module) {
       .def_rw("min_samples_leaf", &TreeOptions::min_samples_leaf)
       .def_rw("categorical", &TreeOptions::categorical)
       .def_rw("balances_classes", &TreeOptions::balances_classes)
+      .def_rw("min_weight_fraction_leaf", &TreeOptions::min_weight_fraction_leaf)
       .def_rw("prune", &TreeOptions::prune)
       .def_rw("prunes_by_folds", &TreeOptions::prunes_by_folds)
       .def_rw("folds", &TreeOptions::folds)

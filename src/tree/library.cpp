@@ -22,14 +22,15 @@ namespace {
 std::string describe_training(const TreeOptions& options) {
   const ForestOptions forest = options.forest.value_or(ForestOptions{.trees = 0});
   return fmt::format(
-      "train_tree, algorithm {}, criterion {}, max_depth {}, min_samples {} and {}, classes {}, weights {} "
-      "and {}, "
+      "train_tree, algorithm {}, criterion {}, max_depth {}, min_samples {} and {}, classes {}, weights {}, "
+      "{} and {}, "
       "prune {} or {}, folds {}, trees {}, max_features {}, bootstrap {}, seed {}, categorical [{}]",
       static_cast<int>(options.algorithm), options.criterion ? static_cast<int>(*options.criterion) : -1,
       options.max_depth.value_or(-1), options.min_samples_split, options.min_samples_leaf,
-      options.classes.value_or(0), options.weights.has_value(), options.balances_classes, options.prune,
-      options.prunes_by_folds, options.folds.value_or(0), forest.trees, forest.max_features.value_or(0),
-      forest.bootstrap, forest.seed, fmt::join(options.categorical, " "));
+      options.classes.value_or(0), options.weights.has_value(), options.balances_classes,
+      options.min_weight_fraction_leaf, options.prune, options.prunes_by_folds, options.folds.value_or(0),
+      forest.trees, forest.max_features.value_or(0), forest.bootstrap, forest.seed,
+      fmt::join(options.categorical, " "));
 }
 
 std::vector<ResultWriter::Dataset> datasets_of(const TreeKind& kind, const PredictOptions& options,

@@ -30,6 +30,9 @@ Rules rules_of(const TreeOptions& options) {
   if (!(options.prune >= 0) || (options.prunes_by_folds && options.prune != 0))
     throw wrong_usage("an alpha is 0 or more, or else is chosen by the folds") |
         Remedy{"prune", "correct {}"};
+  if (const double share = options.min_weight_fraction_leaf; !(share >= 0 && share <= (is_id3 ? 0 : 0.5)))
+    throw wrong_usage("the least share of a leaf is from 0 to 0.5, and only for cart") |
+        Remedy{"min-weight-fraction-leaf", "correct {}"};
   require_at_least("max-depth", rules.max_depth, 0);
   require_at_least("min-samples-split", rules.min_samples_split, 2);
   require_at_least("min-samples-leaf", rules.min_samples_leaf, 1);
@@ -88,7 +91,11 @@ Problem Problem::of(const TreeOptions& options, const Array::Description& points
                   points.type,
                   options.forest,
                   options.folds.value_or(options.prunes_by_folds ? usual_folds : 0),
-                  options.weights || options.balances_classes};
+                  options.weights || options.balances_classes,
+                  options.min_weight_fraction_leaf};
+  if (options.forest)
+    problem.rules.max_features =
+        features_to_draw(options, *options.forest, problem.rules.is_regression(), columns);
   if (rows > most_rows)
     throw bad_input("{} has {} rows, and a tree takes {}", points.label, rows, most_rows) |
         Remedy{"rows", "see {}"};
@@ -97,9 +104,6 @@ Problem Problem::of(const TreeOptions& options, const Array::Description& points
   if (problem.folds > rows)
     throw bad_input("{} has {}, too few for {} folds", points.label, counted(rows, "row"), problem.folds) |
         Remedy{"folds", "lower {}"};
-  if (options.forest)
-    problem.rules.max_features =
-        features_to_draw(options, *options.forest, problem.rules.is_regression(), columns);
   problem.are_categories.assign(columns, options.algorithm == Algorithm::id3 ? 1 : 0);
   for (const int64_t column : options.categorical) {
     if (column < 0 || column >= columns)

@@ -17,6 +17,7 @@ struct Problem {
   std::optional<ForestOptions> forest = {};
   int64_t folds = 0;
   bool has_weights = false;
+  double min_weight_fraction_leaf = 0;
 
   /// Without its number of classes. Refuses options that are out of range, or do not go together or with the
   /// `points`.

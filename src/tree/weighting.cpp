@@ -28,7 +28,7 @@ void balance(std::vector<double>& weights, const std::vector<uint32_t>& labels, 
 
 Weighting::Weighting(const JobContext& context, const Problem& problem, const RowAnswers& answers,
                      std::vector<double> given, bool balances_classes, std::optional<int64_t> held_out)
-    : rows_{.weighty_rows = problem.rows} {
+    : rows_{.weighty_rows = problem.rows}, total_(problem.rows) {
   uint64_t most = problem.rows;
   if (!given.empty() || balances_classes || held_out) {
     given.resize(problem.rows, 1);
@@ -49,6 +49,15 @@ Weighting::Weighting(const JobContext& context, const Problem& problem, const Ro
   const auto tabled = std::min<uint64_t>(most, std::max<int64_t>(rows_.weighty_rows, 1 << Logs::least_bits));
   is_wide_ = most > tabled;
   logs_ = make_logs(context.device, static_cast<int64_t>(tabled));
+}
+
+Growth Weighting::growth(const Problem& problem, const Samples& samples) const {
+  Rules rules = problem.rules;
+  rules.min_leaf_weight =
+      static_cast<uint64_t>(std::ceil(problem.min_weight_fraction_leaf * static_cast<double>(total_)));
+  return {rules,    problem.columns(),
+          samples,  rows_.unit,
+          is_wide_, {logs_.span().address(), static_cast<uint64_t>(logs_.span().size() - 1)}};
 }
 
 // Other than whole weights go on the finest power-of-two grid that has room for them, and then lose their
@@ -74,8 +83,8 @@ uint64_t Weighting::make_whole(Device& device, const std::vector<double>& weight
   if (weighty.size() < weights.size()) weighty_ = {device, weighty};
   rows_ = {of_rows_.span().address(), weighty_.span().address(), std::ssize(weighty),
            are_whole ? 1 : std::ldexp(static_cast<double>(factor), -room)};
-  return has_bootstrap ? std::ranges::max(wholes) * weighty.size()
-                       : std::reduce(wholes.begin(), wholes.end());
+  total_ = std::reduce(wholes.begin(), wholes.end());
+  return has_bootstrap ? std::ranges::max(wholes) * weighty.size() : total_;
 }
 
 }  // namespace rankwise::tree

@@ -13,11 +13,7 @@ class Weighting {
             std::vector<double> given, bool balances_classes, std::optional<int64_t> held_out);
 
   const RowWeights& rows() const { return rows_; }
-  Growth growth(const Problem& problem, const Samples& samples) const {
-    return {problem.rules, problem.columns(),
-            samples,       rows_.unit,
-            is_wide_,      {logs_.span().address(), static_cast<uint64_t>(logs_.span().size() - 1)}};
-  }
+  Growth growth(const Problem& problem, const Samples& samples) const;
 
  private:
   /// Returns the most that a tree's samples can weigh together.
@@ -27,6 +23,7 @@ class Weighting {
   Buffer<uint32_t> weighty_;
   Buffer<int64_t> logs_;
   RowWeights rows_;
+  uint64_t total_;
   bool is_wide_ = false;
 };
 

@@ -17,6 +17,7 @@ WORKS = {
     "Neighbours, many queries": "knn-128 --queries 2000000 --repeat 1",
     "Neighbours in 3 dimensions": "knn-points --size 60000000 --repeat 1",
     "One tree": "tree-floats-10m --size 30000000 --repeat 1",
+    "A forest": "forest --size 1000000 --repeat 1",
 }
 LAUNCHER = ("mpirun", "--oversubscribe", "--bind-to", "none", "-n")
 

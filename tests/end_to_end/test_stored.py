@@ -1,7 +1,10 @@
-"""Results and models that 0.1.0 stored. Its checkpoints and converted files are tested with their kind."""
+"""Results and models of each format. Checkpoints and converted files are tested with their kind."""
 
 import gzip
+import json
 
+import h5py
+import pytest
 from conftest import ROOT
 
 
@@ -25,6 +28,28 @@ def test_model_of_format_1(rw, samples):
         "tree", "show", new, "--format", "json"
     )
     assert rw.everywhere("tree", "predict", old, source).result["accuracy"] == 1
+
+
+def test_counts_of_format_1_are_all_kept_and_checked(rw):
+    old = stored(rw, "model")
+    shown = json.loads("".join(rw.lines("tree", "show", old, "--format", "json")))
+    with h5py.File(old, "r+") as file:
+        assert [node["counts"] for node in shown["nodes"]] == file["counts"][()].tolist()
+        file["counts"][2, 0] = 5
+    rw.refuses(3, "tree", "show", old, "-o", "rules.txt", naming=["damaged", "do not add up"])
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [("cart", ["--label", "line"]), ("forest", ["--target", "delay", "--trees", 3, "--max-depth", 3])],
+)
+def test_cart_of_format_1_and_a_forest_of_format_2(rw, samples, name, options):
+    source = samples / "ferry_trips.csv"
+    old, new = (
+        rw.once("tree", "predict", model, source)
+        for model in (stored(rw, name), rw.once("tree", "train", source, *options).path)
+    )
+    assert old.bits() == new.bits()
 
 
 def test_booleans_stay_categories_in_a_model_of_format_1(rw):

@@ -203,7 +203,8 @@ def test_training_is_refused(rw, rng):
     rw.refuses(3, "tree", "train", rw.text("a\nb\na\n"), "--label", "last", naming=["no column of values"])
     words = ("tree", "train", rw.array(rng.random((2000, 3))), "--label", rw.array(np.arange(2000) % 500))
     rw.refuses(4, *words, "--memory", "100K", naming=["3 attributes", "--memory"], ranks=(1, 2))
-    rw.refuses(4, *words, "--memory", "1M", naming=["the tree needs", "--memory"], ranks=(1, 2, 4))
+    rw.refuses(4, *words, "--memory", "240K", naming=["the tree needs", "--memory"], ranks=(1, 2))
+    assert rw.once(*words, "--memory", "400K").result["nodes"] > 3000  # Nodes times classes would take 15 MB.
 
 
 @pytest.mark.parametrize("dtype", ["u1", "f4", "f8"])
@@ -227,9 +228,14 @@ def test_a_tiny_set_starts_no_gpu(rw, samples):
     assert train(rw, samples / "weather.arff").report["device"] == "cpu"
 
 
-@pytest.mark.parametrize("case", ["tree-poker-id3", "tree-poker-cart", "tree-floats"])
+@pytest.mark.parametrize("case", ["tree-poker-id3", "tree-poker-cart", "tree-floats", "forest"])
 def test_benchmark_cases(rw, case):
-    assert rw.once("bench", case, "--size", 5000, "--repeat", 1, ranks=2).result[case]["milliseconds"] > 0
+    assert (
+        rw.once("bench", case, "--size", 200 if case == "forest" else 5000, "--repeat", 1, ranks=2).result[
+            case
+        ]["milliseconds"]
+        > 0
+    )
     sample = rw.once("generate", case, "--size", 500, ranks=2)
     model = train(rw, sample.path, label="labels")
     assert rw.once("tree", "predict", model.path, sample.path).result["accuracy"] == 1

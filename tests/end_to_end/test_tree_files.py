@@ -71,12 +71,14 @@ def test_graphviz_shows_text_as_it_is(rw):
     [
         ("first_child", 1, 0, "children of node 1"),
         ("children", 0, 2**62, "children of node 0"),
-        ("children", 0, 0, "node 1 has no parent"),
+        ("children", 0, 0, "outcomes of node 0"),
         ("split_feature", 0, 4, "split of node 0"),
         ("missing", 0, 7, "split of node 0"),
         ("value", 3, 3, "split of node 0"),
-        ("counts", (2, 0), 5, "do not add up"),
-        ("counts", (2, 0), -4, "count"),
+        ("outcomes", 2, 100, "outcomes of node 2"),
+        ("outcome_class", 0, 2, "outcomes of node 2"),
+        ("outcome_weight", 0, -4, "outcomes of node 2"),
+        ("tree_nodes", 0, 7, "size of /children"),
         ("feature_texts", 0, 99, "feature_texts"),
         ("feature_column", 0, 5, "columns"),
     ],
@@ -102,14 +104,14 @@ def test_files_that_are_no_usable_model(rw, weather, samples):
     refuses(rw.array([1]), "not a model")
     refuses(rw.text(weather.read_bytes()[:4000], ".h5"), "HDF5")
     with h5py.File(weather, "r+") as file:
-        del file["counts"]
-    refuses(weather, "/counts is missing")
+        del file["outcomes"]
+    refuses(weather, "/outcomes is missing")
     with h5py.File(weather, "r+") as file:
-        file["counts"] = np.ones((8, 3), int)
-    refuses(weather, "size of /counts")
+        file["outcomes"] = np.ones((8, 3), int)
+    refuses(weather, "size of /outcomes")
     with h5py.File(weather, "r+") as file:
-        file.attrs["format_version"] = 2
-    refuses(weather, "version 2")
+        file.attrs["format_version"] = 3
+    refuses(weather, "version 3")
 
 
 ARFF = r"""% A comment

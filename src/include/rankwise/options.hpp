@@ -143,6 +143,7 @@ struct TreeOptions {
   std::optional<int64_t> classes = {};    ///< As for an index.
   std::optional<Input> weights = {};      ///< One for each row. None is negative or missing.
   bool balances_classes = false;          ///< Weighs each class by the inverse of its number of rows.
+  double min_weight_fraction_leaf = 0;    ///< In CART no child has less of the weight of all rows.
   double prune = 0;                       ///< The alpha of minimal cost-complexity pruning.
   bool prunes_by_folds = false;           ///< Chooses that by cross-validation, on 5 folds by default.
   std::optional<int64_t> folds = {};      ///< Scores by cross-validation, with row i in fold i mod this.

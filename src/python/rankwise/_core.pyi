@@ -221,6 +221,7 @@ class TreeOptions:
     min_samples_leaf: int
     categorical: list[int]
     balances_classes: bool
+    min_weight_fraction_leaf: float
     prune: float
     prunes_by_folds: bool
     folds: int

@@ -20,7 +20,6 @@ from ._tree import train_tree
 
 ONLY_VALUES = {
     "splitter": "best",
-    "min_weight_fraction_leaf": 0,
     "max_leaf_nodes": None,
     "min_impurity_decrease": 0,
     "monotonic_cst": None,
@@ -91,6 +90,7 @@ class Trees(BaseEstimator):
             max_depth=self.max_depth,
             min_samples_split=count_of("min_samples_split", self.min_samples_split, len(rows), 2),
             min_samples_leaf=count_of("min_samples_leaf", self.min_samples_leaf, len(rows), 1),
+            min_weight_fraction_leaf=self.min_weight_fraction_leaf,
             prune=self.ccp_alpha,
             **answers,
             **self._forest(rows.shape[1]),

@@ -64,6 +64,7 @@ def train_tree(
     max_depth: int | None = None,
     min_samples_split: int = 2,
     min_samples_leaf: int = 1,
+    min_weight_fraction_leaf: float = 0,
     prune: float | str = 0,
     folds: int | None = None,
     trees: int | None = None,
@@ -111,6 +112,7 @@ def train_tree(
             options.max_depth = whole_number("max_depth", max_depth)
         options.min_samples_split = whole_number("min_samples_split", min_samples_split)
         options.min_samples_leaf = whole_number("min_samples_leaf", min_samples_leaf)
+        options.min_weight_fraction_leaf = float(min_weight_fraction_leaf)
         if class_weight not in (None, "balanced"):
             raise InputError(f"`class_weight` is None or 'balanced', not {class_weight!r}")
         options.balances_classes = class_weight is not None
@@ -147,15 +149,8 @@ def train_tree(
         "call": "rankwise.train_tree",
         **{"rows": given, "answers": answers, "weights": weights},
         "categorical": hash(tuple(options.categorical)),
-        "rules": (
-            label is None,
-            class_weight,
-            algorithm,
-            criterion,
-            max_depth,
-            min_samples_split,
-            min_samples_leaf,
-        ),
+        "rules": (label is None, class_weight, algorithm, criterion),
+        "limits": (max_depth, min_samples_split, min_samples_leaf, min_weight_fraction_leaf),
         "forest": (forests, trees, max_features, seed, no_bootstrap),
     }
     with checkpoint_of(call, machine, identity, is_shared=True) as options.checkpoint:
