@@ -1,6 +1,7 @@
 """rankwise against the Python that one would write, as whole processes on the same cores."""
 
 import os
+import pickle
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -44,16 +45,30 @@ output["distances"], output["neighbors"] = search.kneighbors(source["queries"][(
 TREE = """
 from sklearn.tree import DecisionTreeClassifier
 tree = DecisionTreeClassifier().fit(source["values"][()], source["labels"][()]).tree_
-output["counts"], output["threshold"] = tree.value[:, 0], tree.threshold
+output["outcomes"], output["threshold"] = tree.value[:, 0], tree.threshold
 output["split_feature"], output["left"] = tree.feature, tree.children_left
+"""
+FOREST = """
+import pickle
+from sklearn.ensemble import RandomForestClassifier
+forest = RandomForestClassifier(20, n_jobs=-1, random_state=0)
+with open("peer.pickle", "wb") as file:
+    pickle.dump(forest.fit(source["values"][:100_000], source["labels"][:100_000]), file)
 """
 PACKAGES = {"SciPy": "scipy", "NumPy": "numpy", "pandas": "pandas", "scikit-learn": "sklearn"}
 
 
 def assert_like_trees(ours, theirs):
     """scikit-learn breaks ties at random, so only the first split and the size can be compared."""
-    assert_allclose(ours[1] / ours[1].sum(), theirs[1] / theirs[1].sum())
+    assert ours[0] == theirs[0]
     assert_allclose(len(ours), len(theirs), rtol=0.02)
+
+
+def held_out_accuracies(program):
+    scored = program.report("tree", "predict", "rankwise.h5", "input.h5:values", "--rows", "100000:")
+    peer = pickle.loads((program.folder / "peer.pickle").read_bytes())
+    theirs = peer.score(*(program.read("input.h5", name)[100_000:] for name in ("values", "labels")))
+    return f", {scored['result']['accuracy']:.1%} and {theirs:.1%} right"
 
 
 @dataclass
@@ -66,6 +81,7 @@ class Contest:
     dataset: str
     assert_same: object = assert_array_equal
     operands: tuple = ("input.h5",)
+    score: object = None  # For answers that cannot be the same. Its text follows the work.
 
 
 def list_contests(graph):
@@ -121,8 +137,17 @@ def list_contests(graph):
         "tree train --label labels",
         "scikit-learn",
         TREE,
-        "counts",
+        "split_feature",
         assert_like_trees,
+    )
+    yield Contest(
+        "20 trees on 10⁵ × 28",
+        "forest --size 200000",
+        "tree train --label labels --trees 20 --rows 0:100000",
+        "scikit-learn",
+        FOREST,
+        "",
+        score=held_out_accuracies,
     )
 
 
@@ -155,7 +180,10 @@ def contests(program, cores, graph):
             *contest.operands,
         ]
         theirs = median_seconds(partial(subprocess.run, script, cwd=program.folder, check=True))
-        contest.assert_same(*(program.read(file, contest.dataset) for file in ("rankwise.h5", "peer.h5")))
+        if contest.score:
+            contest.work += contest.score(program)
+        else:
+            contest.assert_same(*(program.read(file, contest.dataset) for file in ("rankwise.h5", "peer.h5")))
         release = ".".join(version(contest.peer).split(".")[:2])
         yield panel, contest.work, "rankwise", 1000 * ours
         yield panel, contest.work, f"{contest.peer} {release}", 1000 * theirs

@@ -139,6 +139,8 @@ def test_ranks_may_differ_in_their_types():
         "rw.knn(np.array_split(cells[:, :9], size)[rank], k=3, memory='200K', **how).neighbors",
         "rw.apsp(cells, method='dense', memory='8M', **how).distances",
         "rw.apsp(cells * (cells < 9), method='sparse', summary=True, memory='2M', **how).distance_sum",
+        "rw.train_tree(own := np.array_split(cells[:, :3], size)[rank], label=own.sum(1) % 3, trees=3, "
+        "memory='400K', **how).importances",
     ],
 )
 def test_a_call_goes_on_from_its_checkpoint_on_other_ranks(job):

@@ -10,10 +10,12 @@ import rankwise.sklearn
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("name", rankwise.sklearn.__all__)
 def test_they_pass_scikit_learns_checks(name):
-    assert {each["status"] for each in check_estimator(getattr(rankwise.sklearn, name)())} <= {
-        "passed",
-        "skipped",
-    }
+    estimator, excused = getattr(rankwise.sklearn, name)(), {}
+    if "Forest" in name:  # As in scikit-learn's own forests, a bootstrap draws repeated rows one by one.
+        estimator.set_params(n_estimators=5)
+        excused = {"check_sample_weight_equivalence_on_dense_data": "bootstrap"}
+    statuses = {each["status"] for each in check_estimator(estimator, expected_failed_checks=excused)}
+    assert statuses <= {"passed", "skipped", "xfail"}
 
 
 @pytest.mark.parametrize(

@@ -30,7 +30,7 @@ def test_every_public_function_has_an_example():
     assert [each.__name__ for each in functions if ">>>" not in each.__doc__] == []
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/python.md", "docs/forest.md"])
 def test_pages(page):
     text = "\n".join(re.findall(r"```pycon\n(.*?)```", (ROOT / page).read_text(), re.DOTALL))
     results = doctest.DocTestRunner().run(doctest.DocTestParser().get_doctest(text, {}, page, page, 0))

@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from spack.package import conflicts, depends_on, requires, version
+from spack.package import conflicts, depends_on, requires, resource, version
 from spack_repo.builtin.build_systems.cmake import CMakePackage
 from spack_repo.builtin.build_systems.cuda import CudaPackage
 
@@ -34,6 +34,7 @@ class Rankwise(CMakePackage, CudaPackage):
     depends_on("zlib-api")
     depends_on("cuda@12:", when="+cuda")
     depends_on("nccl@2.13:", when="+cuda")
+    resource(name="protozero", git="https://github.com/mapbox/protozero.git", tag="v1.7.1")
 
     for gpu in CudaPackage.cuda_arch_values:
         depends_on(f"nccl cuda_arch={gpu}", when=f"+cuda cuda_arch={gpu}")
@@ -42,6 +43,7 @@ class Rankwise(CMakePackage, CudaPackage):
 
     def cmake_args(self) -> list[str]:
         arguments = [self.define_from_variant("RANKWISE_CUDA", "cuda")]
+        arguments.append(self.define("PROTOZERO_INCLUDE_DIR", f"{self.stage.source_path}/protozero/include"))
         if self.spec.satisfies("+cuda"):
             arguments.append(self.define("NCCL_ROOT", self.spec["nccl"].prefix))
             gpus = [f"{gpu}-real" for gpu in self.spec.variants["cuda_arch"].value if gpu != "none"]
