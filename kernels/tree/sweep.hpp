@@ -130,6 +130,10 @@ class PartSweep {
   template <class Add, class AfterValue>
   RANKWISE_PORTABLE void walk(int64_t begin, Range part, Add add, AfterValue after_value) const {
     add_group({begin, part.begin}, add);
+#ifndef __CUDA_ARCH__
+    if constexpr (!std::is_same_v<Sides, TargetSides>) part.begin = walk_long_runs(part, add, after_value);
+    if (part.empty()) return;
+#endif
     Entry next = list_[part.begin];
     Load next_load = sides_.load_of(samples_, next);
     for (int64_t position = part.begin; position < part.end; ++position) {
@@ -142,6 +146,28 @@ class PartSweep {
       add(load);
       if (is_last || next.code != code) after_value(position);
     }
+  }
+
+  /// The same for as long as each value has many entries, whose classes are then only counted. Returns where
+  /// that ends.
+  template <class Add, class AfterValue>
+  int64_t walk_long_runs(Range part, Add add, AfterValue after_value) const {
+    constexpr int64_t long_run = 12;
+    const int64_t bins = Sides::bins(samples_);
+    while (bins <= few_bins && part.size() >= long_run &&
+           list_[part.begin].code == list_[part.begin + long_run - 1].code) {
+      const uint32_t code = list_[part.begin].code;
+      std::array<typename Sides::Weight, few_bins> counts{};
+      for (; !part.empty() && list_[part.begin].code == code; ++part.begin) {
+        const Load load = sides_.load_of(samples_, list_[part.begin]);
+        counts[load.label] += load.weight;
+      }
+      for (int64_t bin = 0; bin < bins; ++bin) {
+        if (counts[bin] != 0) add(Sides::load_of(bin, counts[bin]));
+      }
+      if (part.begin == node_.end || list_[part.begin].code != code) after_value(part.begin - 1);
+    }
+    return part.begin;
   }
 
   RANKWISE_PORTABLE void consider(BestCandidate& best, const Side& side, int64_t samples_on_left,
