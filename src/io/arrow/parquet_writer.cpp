@@ -53,6 +53,22 @@ std::shared_ptr<arrow::DataType> arrow_type_of(const TypedColumn& column) {
   return column.texts ? arrow::large_utf8() : arrow_type_of(column.format.type);
 }
 
+void append_texts(const TypedColumn& column, Range rows, std::string& bytes, std::vector<int64_t>& ends) {
+  constexpr int64_t ahead = 8;
+  const TextList& texts = column.dictionary ? *column.dictionary : column.texts.value();
+  const auto place_of = [&](int64_t row) {
+    return column.dictionary ? reinterpret_cast<const int64_t*>(column.elements.data())[row] : row;
+  };
+  for (int64_t row = rows.begin; row < rows.end; ++row) {
+    if (row + 2 * ahead < rows.end && place_of(row + ahead) >= 0 && place_of(row + 2 * ahead) >= 0) {
+      texts.prefetch_start(place_of(row + 2 * ahead));
+      texts.prefetch_letters(place_of(row + ahead));
+    }
+    if (place_of(row) >= 0) bytes += texts[place_of(row)];
+    ends.push_back(std::ssize(bytes));
+  }
+}
+
 /// In one piece, so that the file does not depend on how the rows came.
 std::shared_ptr<arrow::Array> arrow_array_of(const std::vector<RowSlice>& slices, size_t index,
                                              int64_t rows) {
@@ -74,8 +90,7 @@ std::shared_ptr<arrow::Array> arrow_array_of(const std::vector<RowSlice>& slices
       }
       if (!column.texts) bytes.append(reinterpret_cast<const char*>(cells.data()), cells.size_bytes());
     });
-    for (int64_t row = slice.rows.begin; column.texts && row < slice.rows.end; ++row)
-      ends.push_back(std::ssize(bytes += (*column.texts)[row]));
+    if (column.texts) append_texts(column, slice.rows, bytes, ends);
   }
   arrow::BufferVector buffers(first.texts ? 3 : 2);
   buffers[0] = arrow::Buffer::FromVector(std::move(is_valid));

@@ -33,7 +33,7 @@ struct Results::FieldCells {
   std::vector<std::byte> elements = {};
   /// If the elements are codes: the text of each, or else the list in which they are positions.
   std::optional<TextList> texts = {};
-  const TextList* dictionary = nullptr;
+  std::shared_ptr<const TextList> dictionary = {};
 
   bool has_texts() const { return texts || dictionary != nullptr; }
   std::string_view text(int64_t cell) const {
@@ -58,8 +58,9 @@ struct Results::FieldCells {
     }
   }
 
-  /// Of the cell at `place` among the field's in each line.
-  TypedColumn typed(Range lines, int64_t place) {
+  /// Of the cell at `place` among the field's in each line. If it `stays` on this rank, the threads that
+  /// encode it look up its texts.
+  TypedColumn typed(Range lines, int64_t place, bool stays) {
     if (field.compute) return field.compute_typed(lines);
     const auto cell_of = [&](int64_t line) {
       return (field.repeats == 1 ? line - lines.begin : line / field.repeats - lines.begin / field.repeats) *
@@ -69,7 +70,9 @@ struct Results::FieldCells {
     TypedColumn column{"", format};
     if (has_texts()) {
       TextList& own = column.texts.emplace();
-      for (int64_t line = lines.begin; line < lines.end; ++line) own.push_back(text(cell_of(line)));
+      if (stays) column.dictionary = dictionary;
+      for (int64_t line = lines.begin; !column.dictionary && line < lines.end; ++line)
+        own.push_back(text(cell_of(line)));
     }
     if (field.repeats == 1 && field.width == 1) {
       column.elements = std::move(elements);
@@ -181,7 +184,7 @@ void Results::write_lines(const CsvTable& table) {
       }
       std::vector<TypedColumn> columns(places.size());
       team_.alone().run(std::ssize(places), [&](int64_t column) {
-        columns[column] = places[column].first->typed(own, places[column].second);
+        columns[column] = places[column].first->typed(own, places[column].second, team_.world->is_root());
         columns[column].name = table.header[column];
       });
       output_.append_rows(std::move(columns), team_.threads);
@@ -217,7 +220,7 @@ std::vector<Results::FieldCells> Results::fetch(const CsvTable& table,
                      std::move(fetched[fields.size()])};
     if (const auto texts = texts_.find(field.dataset); !field.compute && texts != texts_.end()) {
       if (texts->second.is_at_hand() && dataset.type == type_of<int64_t>) {
-        cells.dictionary = &texts->second.all();
+        cells.dictionary = {std::make_shared<TextDictionary>(texts->second), &texts->second.all()};
       } else {
         cells.texts = texts_of(field.dataset, cells.elements);
       }

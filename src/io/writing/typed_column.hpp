@@ -1,6 +1,7 @@
 // Some rows of a column of a table that keeps its types.
 #pragma once
 
+#include <memory>
 #include "kernels/primitives/columns.hpp"
 #include "src/core/base/column.hpp"
 #include "src/io/text/text_list.hpp"
@@ -13,6 +14,8 @@ struct TypedColumn {
   std::vector<std::byte> elements = {};
   /// One for each row, in a column of text. The elements then only tell which are missing.
   std::optional<TextList> texts = {};
+  /// If there is one, `texts` is empty, and the elements are int64 positions in this.
+  std::shared_ptr<const TextList> dictionary = {};
 
   template <class T>
   static TypedColumn of(std::string name, const std::vector<T>& numbers) {
