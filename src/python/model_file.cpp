@@ -36,11 +36,10 @@ void save_model(const io::Model& model, const std::string& path) {
   output.publish();
 }
 
-nb::tuple load_model(const std::string& path) {
-  const io::Model model = io::read_model({path, {}}, omp_get_max_threads());
-  const io::Schema& schema = model.schema;
-  return nb::make_tuple(model.trained, model.classes,
-                        schema.has_names() ? schema.values->names : std::vector<std::string>(), schema.texts);
+io::Model load_model(const std::string& path) { return io::read_model({path, {}}, omp_get_max_threads()); }
+
+std::vector<std::string> names_of_features(const io::Model& model) {
+  return model.schema.has_names() ? model.schema.values->names : std::vector<std::string>();
 }
 
 }  // namespace
@@ -52,6 +51,11 @@ void bind_model_file(nb::module_& module) {
       .value("json", io::TreeFormat::json)
       .value("importances", io::TreeFormat::importances);
   nb::class_<io::Model>(module, "StoredModel")
+      .def_prop_ro("trained", [](const io::Model& model) { return model.trained; })
+      .def_ro("classes", &io::Model::classes)
+      .def_prop_ro("names", &names_of_features)
+      .def_prop_ro("categories", [](const io::Model& model) { return model.schema.texts; })
+      .def_prop_ro("missing", [](const io::Model& model) { return model.schema.missing; })
       .def("with_only", &io::Model::with_only)
       .def("save", &save_model)
       .def("show", &text_of_model, nb::arg(), nb::arg().none());

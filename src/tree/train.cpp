@@ -34,7 +34,7 @@ class Training {
         answers_(answers),
         weights_(weights),
         grower_(grower) {
-    if (points != nullptr) validation_.emplace(context, kind_, *points, answers);
+    if (points != nullptr) validation_.emplace(context, kind_, *points, answers, weights);
   }
 
   Trained run() {

@@ -20,11 +20,12 @@ double spread_of(const RowAnswers& answers) {
 }  // namespace
 
 Validation::Validation(const JobContext& context, const TreeKind& kind, Array& points,
-                       const RowAnswers& answers)
+                       const RowAnswers& answers, std::span<const double> weights)
     : context_(context),
       kind_(kind),
       points_(points),
       answers_(answers),
+      weights_(weights),
       per_spread_(std::ldexp(1, -std::ilogb(spread_of(answers)) - 1)) {}
 
 std::vector<double> Validation::truths_of(Range rows) const {
@@ -52,7 +53,7 @@ Loss Validation::loss_of(const GrownTrees& trees, const Electorate& electorate) 
         const std::vector<double> means =
             context_.stream().download(Span(votes.sums, kind_.is_regression() ? rows.size() : 0));
         for (int64_t row = 0; row < rows.size(); ++row) {
-          if (winners[row] >= 0)
+          if (winners[row] >= 0 && counts(rows.begin + row))
             own =
                 own +
                 Loss{loss_of(means.empty() ? static_cast<double>(winners[row]) : means[row], truths[row]), 1};
@@ -84,7 +85,7 @@ std::vector<Loss> Validation::losses_by_alpha(const Tree& tree, const Electorate
         const std::vector<uint32_t> voters = context_.stream().download(Span(votes.voters, rows.size()));
         const std::vector<int64_t> ends = context_.stream().download(Span(votes.ends, rows.size()));
         for (int64_t row = 0; row < rows.size(); ++row) {
-          if (voters[row] == 0) continue;
+          if (voters[row] == 0 || !counts(rows.begin + row)) continue;
           int128 loss = loss_of(guesses[ends[row]], truths[row]);
           steps.front() = steps.front() + Loss{loss, 1};
           for (int64_t node = ends[row]; node > 0;) {

@@ -16,8 +16,9 @@ struct Loss {
 
 class Validation {
  public:
-  /// `points` are the training rows. All must outlive it.
-  Validation(const JobContext& context, const TreeKind& kind, Array& points, const RowAnswers& answers);
+  /// `points` are the training rows, of which those with a weight of 0 do not count. All must outlive it.
+  Validation(const JobContext& context, const TreeKind& kind, Array& points, const RowAnswers& answers,
+             std::span<const double> weights);
 
   /// Collective, over all ranks' rows.
   Loss loss_of(const GrownTrees& trees, const Electorate& electorate) const;
@@ -29,6 +30,7 @@ class Validation {
   std::optional<double> score(const Loss& loss) const;
 
  private:
+  bool counts(int64_t row) const { return weights_.empty() || weights_[row] > 0; }
   /// A class by its number, or a target.
   std::vector<double> truths_of(Range rows) const;
   int128 loss_of(double guess, double truth) const;
@@ -37,6 +39,7 @@ class Validation {
   const TreeKind& kind_;
   Array& points_;
   const RowAnswers& answers_;
+  std::span<const double> weights_;
   double per_spread_;  ///< A power of two that makes any error less than 1.
 };
 

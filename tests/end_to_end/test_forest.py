@@ -138,6 +138,15 @@ def test_folds_and_bags_of_a_forest(rw, rng):
     assert_allclose(model.result["oob_rmse"], np.sqrt((errors**2).mean()))
 
 
+def test_rows_of_weight_0_do_not_count_in_a_score(rw, rng):
+    x, y = sample(rng, 100, "--target")
+    weights = rw.array(1.0 * (np.arange(100) < 80))
+    for options in ("--trees", 5), ("--prune", "cv"):
+        masked = words_for(rw, x, "--target", np.r_[y[:80], [-9999] * 20], "--weights", weights, *options)
+        plain = rw.once(*words_for(rw, x[:80], "--target", y[:80], *options))
+        assert rw.once(*masked).result == pytest.approx(plain.result)
+
+
 def test_a_forest_goes_on_from_a_checkpoint_on_other_ranks(rw, rng):
     x, y = sample(rng, 300, "--label")
     words = words_for(rw, x, "--label", y, "--trees", 3, "--folds", 2)

@@ -19,10 +19,8 @@ MODULES = [
 
 @pytest.mark.parametrize("name", MODULES)
 def test_docstrings(name):
-    assert (
-        doctest.testmod(importlib.import_module(name), extraglobs={"percentile": rankwise.percentile}).failed
-        == 0
-    )
+    given = {"percentile": rankwise.percentile, "train_tree": rankwise.train_tree}
+    assert doctest.testmod(importlib.import_module(name), extraglobs=given).failed == 0
 
 
 def test_every_public_function_has_an_example():

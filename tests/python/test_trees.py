@@ -58,3 +58,30 @@ def test_estimators_answer_as_scikit_learns_do(rng):
         assert_allclose(ours.feature_importances_, peer.feature_importances_)
     with pytest.raises(ValueError, match="max_leaf_nodes"):
         ours.set_params(max_leaf_nodes=4).fit(x, answers)
+
+
+@pytest.mark.parametrize("classes", [[1, 2, 3], np.int8([5, 7, 9]), [1.0, 4.0, 5.0], ["c", "a", "b"]])
+def test_an_estimators_model_has_its_classes_and_names(rng, classes):
+    table = pd.DataFrame(rng.normal(size=(60, 3)), columns=["x", "y", "z"])
+    labels = np.array(classes)[np.digitize(table.x, [-0.5, 0.5])]
+    estimator = rankwise.sklearn.DecisionTreeClassifier().fit(table, labels)
+    assert_array_equal(pickle.loads(pickle.dumps(estimator)).predict(table), labels)
+    estimator.model_.save("model.h5")
+    for model in estimator.model_, rw.load_model("model.h5"):
+        assert_array_equal(model.predict(table[["z", "y", "x"]]).prediction, labels)
+
+
+def test_a_model_keeps_what_stood_for_missing_in_training():
+    table = pd.DataFrame(
+        {"depth": [1, 2, 8, 9, -99.9, 1, 1], "soil": [*"aaaaab", "?!"], "kind": [*"xxyyyxy"]}
+    )
+    table.to_csv("soils.csv", index=False)
+    for source, forms in [("depth,soil", [table]), ("depth", [table.depth[:5], np.float32(table.depth[:5])])]:
+        command(
+            "tree", "train", f"soils.csv:{source}", "--label=kind", "--missing=-99.9,?!", output="model.h5"
+        )
+        rw.load_model("model.h5").save("again.h5")
+        model = pickle.loads(pickle.dumps(rw.load_model("again.h5")))
+        for rows in forms:
+            assert model.predict(rows).prediction.tolist() == table.kind.tolist()[: len(rows)]
+    assert command("tree", "predict", "again.h5", "soils.csv")[1]["correct"] == 6

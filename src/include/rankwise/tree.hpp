@@ -58,7 +58,7 @@ struct TreeKind {
 };
 
 /// What training has found out. A score is the accuracy, or in a regression the root mean square error, and
-/// every row counts the same in it.
+/// every row with a weight above 0 counts the same in it.
 struct TreeScores {
   std::optional<double> alpha = {};  ///< If the folds chose it.
   std::optional<double> of_folds = {};

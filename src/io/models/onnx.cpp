@@ -158,6 +158,7 @@ std::map<std::string, nlohmann::json> metadata_of(const Model& model) {
     entries["features"].push_back(model.schema.name(feature));
   for (const auto& [feature, texts] : model.schema.texts)
     entries["categories"][model.schema.name(feature)] = texts;
+  if (!model.schema.missing.empty()) entries["missing"] = model.schema.missing;
   if (!model.kind().is_regression())
     std::visit([&](const auto& classes) { entries["classes"] = classes; }, model.classes);
   return entries;

@@ -2,16 +2,37 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from datetime import date, timedelta
 from decimal import Decimal
 from typing import Any
 
 import numpy as np
 
-from ._arrays import MISSING_INTEGER, Numbers, as_floats, host_numbers, is_frame, of_array
+from ._arrays import MISSING_INTEGER, Numbers, as_floats, host_numbers, is_a, is_frame, of_array, on_host
 from ._core import InputError
 from ._keys import Categories, is_gap
 from ._points import points
+
+
+def without_marks(given: Any, marks: list[str]) -> Any:
+    """With gaps for the values that `--missing` named when a model was trained."""
+    if not marks or given is None:
+        return given
+    if is_frame(given):
+        return given.apply(without_marks, marks=marks)
+    numbers = []
+    for mark in marks:
+        with suppress(ValueError):
+            numbers.append(float(mark))
+    is_labelled = is_a(given, "pandas", "Series") or is_a(given, "xarray", "DataArray")
+    values = given if is_labelled or np.ma.isMaskedArray(given) else on_host(given)
+    if values.dtype.kind == "f":
+        numbers = np.array(numbers, values.dtype.type).tolist()
+    wanted = numbers if values.dtype.kind in "biuf" else [*marks, *numbers]
+    if is_labelled:
+        return values.where(~values.isin(wanted))
+    return np.ma.masked_where(np.isin(values, wanted), values)
 
 
 def text_columns(given: Any) -> dict[int, Categories]:
@@ -46,5 +67,6 @@ def features(given: Any, texts: dict[int, Categories], categories: dict[int, lis
         elif column.isna().all():
             columns.append(np.full(len(column), np.nan))
         else:
-            raise InputError(f"`{keyword}` holds numbers, and text is needed")
+            held = "numbers" if column.dtype.kind in "biuf" else column.dtype
+            raise InputError(f"`{keyword}` holds {held}, and text is needed")
     return of_array(np.array(columns).T)

@@ -13,7 +13,7 @@ from . import _core
 from ._arrays import Array, familiar, on_host, returned
 from ._calls import Call, Machine, choice, whole_number
 from ._core import InputError
-from ._features import features, text_columns
+from ._features import features, text_columns, without_marks
 from ._files import opened
 from ._keys import pick
 from ._points import accuracy, in_order, root_mean_square
@@ -29,7 +29,9 @@ class Model:
     def __init__(
         self, trained: _core.TreeModel, classes: Array, names: list[str], categories: dict[int, list[str]]
     ) -> None:
-        self._trained, self._categories = trained, categories
+        labels = classes.tolist() if classes.dtype == np.int64 else range(len(classes))
+        self._trained, self._categories = trained.with_labels(labels), categories
+        self._file: _core.StoredModel | None = None  # It also tells how the training data was read.
         #: In order, and empty in a regression. The trees have those that are integers, and else positions.
         self.classes = classes
         #: The names of the columns, if it was trained on a table.
@@ -87,6 +89,8 @@ class Model:
             truth, rows = pick(familiar(rows), truth, "truth")
             names, rest = pick(rows, id, "id")
             rows = in_order(rows if self.feature_names else rest, self.feature_names, "rows")
+            marks = self._file.missing if self._file else []
+            rows, truth = without_marks(rows, marks), without_marks(truth, marks)
             given = features(rows, text_columns(rows), self._categories)
             if names is not None and np.shape(names) != (given.rows,):
                 raise InputError(f"`id` has the shape {np.shape(names)}, and there are {given.rows} rows")
@@ -153,6 +157,8 @@ class Model:
 
     def _stored(self) -> _core.StoredModel:
         """Booleans are text, as the command reads them."""
+        if self._file:
+            return self._file
         are_numbers = self.classes.dtype.kind in "iuf"
         classes = self.classes.tolist() if are_numbers else list(map(str, self.classes))
         return _core.stored_model(self._trained, classes, self.feature_names, self._categories)
@@ -166,8 +172,12 @@ class Model:
 def of_bytes(saved: bytes, classes: Array) -> Model:
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder, "model.h5")).write_bytes(saved)
-        model = load_model(path)
-    model.classes = classes
+        return of_file(_core.load_model(os.fspath(path)), classes)
+
+
+def of_file(file: _core.StoredModel, classes: Array) -> Model:
+    model = Model(file.trained, classes, file.names, file.categories)
+    model._file = file
     return model
 
 
@@ -179,11 +189,10 @@ def load_model(path: str | os.PathLike[str]) -> Model:
     ['high']
     """
     Path(path).open("rb").close()  # for Python's own errors
-    trained, labels, names, categories = _core.load_model(os.fspath(path))
+    file = _core.load_model(os.fspath(path))
+    labels = file.classes
     kind = type(labels[0]) if labels else int
     classes = np.array(labels, object if kind is str else kind)
-    if kind is int:
-        trained = trained.with_labels(labels)
-    elif set(labels) <= {"False", "True"}:
+    if kind is str and set(labels) <= {"False", "True"}:
         classes = classes == "True"
-    return Model(trained, classes, names, categories)
+    return of_file(file, classes)

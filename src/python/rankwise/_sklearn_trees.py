@@ -15,6 +15,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ._arrays import Array
 from ._core import InputError
+from ._model import Model
 from ._results import Result
 from ._tree import train_tree
 
@@ -83,7 +84,7 @@ class Trees(BaseEstimator):
             raise InputError(f"`criterion` is one of {', '.join(self._criteria)}, not {self.criterion!r}")
         if callable(wants_score := getattr(self, "oob_score", False)) or (wants_score and not self.bootstrap):
             raise InputError("`oob_score` is False, or with `bootstrap` True")
-        self.model_ = train_tree(
+        model = train_tree(
             rows,
             weights=weights,
             criterion=self.criterion.replace("log_loss", "entropy"),
@@ -96,6 +97,8 @@ class Trees(BaseEstimator):
             **self._forest(rows.shape[1]),
             **self._machine(),
         )
+        names = list(getattr(self, "feature_names_in_", []))
+        self.model_ = Model(model._trained, getattr(self, "classes_", model.classes), names, {})
 
     def _weights(self, given: Any, rows: int) -> Array | None:
         if given is None:
@@ -149,8 +152,7 @@ class Classifier(ClassifierMixin, Trees):
         return self
 
     def predict(self, X: Any) -> Any:
-        codes = self._answer(X).prediction
-        return self.classes_[codes]
+        return self._answer(X).prediction
 
     def predict_proba(self, X: Any) -> Any:
         return self._answer(X).probabilities

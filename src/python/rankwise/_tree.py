@@ -158,6 +158,4 @@ def train_tree(
             session, given.view(), answers.view(), [weights.view()] if weights else [], options
         )
     classes = np.array(trained.classes, np.int64)
-    if labels and labels.dtype is not None:
-        trained = trained.with_labels(range(len(classes)))
     return Model(trained, labels.decode(classes) if labels else classes, names, categories)
