@@ -192,7 +192,7 @@ def load_model(path: str | os.PathLike[str]) -> Model:
     file = _core.load_model(os.fspath(path))
     labels = file.classes
     kind = type(labels[0]) if labels else int
-    classes = np.array(labels, object if kind is str else kind)
+    classes: Array = np.array(labels, object if kind is str else kind)
     if kind is str and set(labels) <= {"False", "True"}:
         classes = classes == "True"
     return of_file(file, classes)

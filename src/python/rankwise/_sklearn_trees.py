@@ -19,7 +19,7 @@ from ._model import Model
 from ._results import Result
 from ._tree import train_tree
 
-ONLY_VALUES = {
+ONLY_VALUES: dict[str, Any] = {
     "splitter": "best",
     "max_leaf_nodes": None,
     "min_impurity_decrease": 0,
