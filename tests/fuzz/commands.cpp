@@ -167,7 +167,8 @@ void model(std::string_view input) {
     save_samples();
     run("tree train rows.csv --label class --missing x -o cart.h5 --force");
     run("tree train rows.csv --label 2 --algorithm id3 -o id3.h5 --force");
-    run("tree train rows.csv --label class --missing x --trees 3 --class-weight balanced -o forest.h5 --force");
+    run("tree train rows.csv --label class --missing x --trees 3 --class-weight balanced -o forest.h5 "
+        "--force");
     run("tree train rows.csv --target heat --rows 2:5 -o means.h5 --force");
     // Without their checksums, as after another program has rewritten them.
     const std::array names{"cart.h5", "id3.h5", "forest.h5", "means.h5"};
@@ -175,10 +176,10 @@ void model(std::string_view input) {
     return names;
   }();
   Choices choices(input);
-  const char* command =
-      choices.one_of(std::array{"tree predict edited.h5 rows.csv", "tree show edited.h5",
-                                "tree show edited.h5 --format json", "tree show edited.h5 --format dot --tree 0",
-"tree show edited.h5 --format importances", "tree show edited.h5 -o edited.onnx --force"});
+  const char* command = choices.one_of(
+      std::array{"tree predict edited.h5 rows.csv", "tree show edited.h5",
+                 "tree show edited.h5 --format json", "tree show edited.h5 --format dot --tree 0",
+                 "tree show edited.h5 --format importances", "tree show edited.h5 -o edited.onnx --force"});
   edit(choices.one_of(originals), choices);
   run(command);
 }

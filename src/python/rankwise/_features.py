@@ -21,7 +21,7 @@ def without_marks(given: Any, marks: list[str]) -> Any:
         return given
     if is_frame(given):
         return given.apply(without_marks, marks=marks)
-    numbers = []
+    numbers: list[Any] = []
     for mark in marks:
         with suppress(ValueError):
             numbers.append(float(mark))
@@ -29,7 +29,7 @@ def without_marks(given: Any, marks: list[str]) -> Any:
     values = given if is_labelled or np.ma.isMaskedArray(given) else on_host(given)
     if values.dtype.kind == "f":
         numbers = np.array(numbers, values.dtype.type).tolist()
-    wanted: list[Any] = numbers if values.dtype.kind in "biuf" else [*marks, *numbers]
+    wanted = numbers if values.dtype.kind in "biuf" else [*marks, *numbers]
     if is_labelled:
         return values.where(~values.isin(wanted))
     return np.ma.masked_where(np.isin(values, wanted), values)
