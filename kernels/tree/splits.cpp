@@ -68,7 +68,7 @@ struct Candidates {
 
   /// A gain up to this may be none at all.
   RANKWISE_PORTABLE int128 noise(int64_t index) const {
-    return tally(index).weight > growth().logs.largest ? int128{4 * Logs::error} * tally(index).weight : 0;
+    return tally(index).weight > growth().logs.largest ? int128{Logs::error} * 4 * tally(index).weight : 0;
   }
 };
 

@@ -20,7 +20,7 @@ double guess_groups(World& world, const KeyedInput& input) {
     });
   }
   std::ranges::sort(hashes);
-  const auto repeats = static_cast<double>(std::ranges::unique(hashes).size());
+  const auto repeats = static_cast<double>(hashes.end() - std::unique(hashes.begin(), hashes.end()));
   const double different = static_cast<double>(rows.size()) - repeats;
   const double groups = different + different * different / (2 * repeats + 1);
   return std::min(std::ranges::max(world.all_gather(groups)), static_cast<double>(input.values.rows()));
