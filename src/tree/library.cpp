@@ -10,6 +10,7 @@
 #include "src/core/base/parallel.hpp"
 #include "src/core/base/widening.hpp"
 #include "src/core/library/agreement.hpp"
+#include "src/core/library/input_array.hpp"
 #include "src/core/library/result_writer.hpp"
 #include "src/tree/flaws.hpp"
 #include "src/tree/impurity.hpp"
