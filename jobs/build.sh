@@ -5,4 +5,5 @@ cd "$(dirname "$0")/.."
 
 if command -v ninja >/dev/null; then export CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja}; fi
 cmake -S . -B build --log-level=NOTICE "$@"
-cmake --build build --parallel "$(nproc)"
+# Compilers spend much time on small pages.
+GLIBC_TUNABLES=glibc.malloc.hugetlb=1 cmake --build build --parallel "$(nproc)"

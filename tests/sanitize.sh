@@ -11,7 +11,7 @@ jobs/install-packages.sh build test sanitize
 CC=clang CXX=clang++ cmake -S . -B build/sanitized -G Ninja --log-level=NOTICE -DRANKWISE_SANITIZE=ON -DRANKWISE_CUDA=OFF \
   -DRANKWISE_ARROW=OFF  -DRANKWISE_TESTS=ON -DRANKWISE_WERROR=ON -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS="${CXXFLAGS:--O1 -fsanitize=fuzzer-no-link}"
 read -ra targets <<<"${TARGETS:-all}"
-cmake --build build/sanitized --parallel "$(nproc)" --target "${targets[@]}"
+GLIBC_TUNABLES=glibc.malloc.hugetlb=1 cmake --build build/sanitized --parallel "$(nproc)" --target "${targets[@]}"
 # Ranks start sooner if Open MPI looks for no networks or devices.
 export OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader,tcp HWLOC_COMPONENTS=-linuxio HWLOC_PLUGINS_PATH=
 exec tests/run.sh --programs=build/sanitized "$@"
