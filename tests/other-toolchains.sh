@@ -19,9 +19,10 @@ build() { cmake --build "$folder" --parallel "$(nproc)" "$@"; }
 
 case $kind in
   newest)
-    jobs/install-packages.sh test
+    jobs/install-packages.sh build test
     install c-compiler cxx-compiler cmake ninja mpich 'hdf5=*=mpi_mpich*' 'libnetcdf=*=mpi_mpich*' libboost-devel fmt \
-      libhwy nlohmann_json xxhash zlib libdeflate blosc zstd pugixml protozero libiconv gtest libparquet libabseil
+      libhwy nlohmann_json xxhash zlib libdeflate blosc zstd pugixml libiconv gtest libparquet libabseil
+    ln -sfn /usr/include/protozero "$prefix/include/protozero" # conda-forge lacks these headers.
     export PATH=$prefix/bin:$PATH CC=$prefix/bin/cc CXX=$prefix/bin/c++
     configure -DCMAKE_PREFIX_PATH="$prefix" -DRANKWISE_CUDA=OFF -DRANKWISE_TESTS=ON
     build
