@@ -36,7 +36,9 @@ def check_installation(rw, prefix):
         assert output_of(prefix / "bin/rankwise", *job, cwd=shared, env=bare).splitlines() == rw.lines(
             *job, cwd=ROOT
         )
-    assert str(ROOT) not in output_of("ldd", prefix / "bin/rankwise", env=bare)
+    # Only another toolchain's libraries may lie in the checkout.
+    libraries = output_of("ldd", prefix / "bin/rankwise", env=bare)
+    assert str(ROOT) not in libraries.replace(str(rw.programs / "prefix"), "")
     assert os.access(shared / "slurm/long-run.sbatch", os.X_OK)
     assert (prefix / "share/doc/rankwise/clusters.md").exists()
 
@@ -53,7 +55,7 @@ def test_examples_of_the_library(rw, build):
     source = prefix / "share/rankwise/examples"
     output_of("cmake", "-S", source, "-B", examples, f"-DCMAKE_PREFIX_PATH={prefix}", flags)
     output_of("cmake", "--build", examples)
-    assert "0 tests failed out of 8" in output_of("ctest", "--test-dir", examples, env=ENVIRONMENT)
+    assert output_of("ctest", "--test-dir", examples, env=ENVIRONMENT).count(" Passed ") == 8
 
     # The guide shows their lines, and what they print.
     guide = (ROOT / "docs/library.md").read_text()
