@@ -38,7 +38,7 @@ def test_stalled_or_killed_rank_ends_the_job(rw, number, cause):
         try:
             wait_for_line(process, "rank 0 on")
             os.kill(max(ranks_of(process)), number)
-            log = process.communicate(timeout=120)[1]
+            log = "".join(process.communicate(timeout=120))  # MPICH tells of it on standard output.
         finally:
             process.terminate()
     assert process.returncode % 128 == (4 if number == signal.SIGSTOP else 9) and cause in log
