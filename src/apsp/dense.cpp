@@ -11,8 +11,6 @@ namespace rankwise::apsp {
 namespace {
 
 constexpr ElementType widest_type = DistanceTypes::members.back();
-// Smaller graphs are solved before a wait for each round could pay.
-constexpr int64_t fewest_vertices_to_cancel = 2048;
 
 Distances allocate(const JobContext& context, const DensePlan& plan, Step step) {
   const int rank = context.world.rank();
@@ -86,7 +84,7 @@ Distances solve_dense(const JobContext& context, const Problem& problem, const S
       after_round = [&](int64_t pivots) {
         checkpoint->end_step([&] { save_matrix(context, *checkpoint, distances, pivots); });
       };
-    } else if (context.world.should_cancel && plan.vertices >= fewest_vertices_to_cancel) {
+    } else if (context.world.should_cancel && has_long_rounds(context, plan)) {
       after_round = [&](int64_t /*pivots*/) { context.world.agree(); };
     }
     int64_t pivots_done = 0;

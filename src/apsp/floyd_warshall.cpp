@@ -6,9 +6,6 @@
 namespace rankwise::apsp {
 namespace {
 
-// From this many vertices a round is so long that waiting for its end, to show progress, costs nothing.
-constexpr int64_t vertices_for_progress = 12'000;
-
 struct Round {
   Panel panel;
   int owner = 0;
@@ -39,6 +36,10 @@ Range joined(Range first, Range second) {
 
 }  // namespace
 
+bool has_long_rounds(const JobContext& context, const DensePlan& plan) {
+  return plan.vertices >= (context.device.is_gpu() ? 12'000 : 2048);
+}
+
 void floyd_warshall(const JobContext& context, const DensePlan& plan, const Block& rows, int64_t pivots_done,
                     const AfterRound& after_round) {
   const Range to_do{pivots_done, plan.pivots()};
@@ -49,7 +50,7 @@ void floyd_warshall(const JobContext& context, const DensePlan& plan, const Bloc
   const Buffer<std::byte> scratch(context.device, plan.scratch_bytes());
   const Buffer<std::byte> urgent_scratch(context.device, plan.urgent_scratch_bytes());
   const std::vector<Round> rounds = list_rounds(plan, context.world.rank(), rows, received.span(), to_do);
-  const bool wait_for_rounds = plan.ranks > 1 || !stream.on_gpu() || plan.vertices >= vertices_for_progress;
+  const bool wait_for_rounds = plan.ranks > 1 || !stream.on_gpu() || has_long_rounds(context, plan);
   // MPI moves a panel only while it is called, and CPUs cannot call it while they relax.
   const int64_t rows_between_advances = std::max<int64_t>(
       plan.ranks > 1 && !stream.on_gpu() ? round_up(rows.rows() / 8, tile_size) : rows.rows(),

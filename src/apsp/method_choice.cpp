@@ -11,13 +11,15 @@ namespace {
 
 constexpr int64_t cells_read_at_once = 1 << 22;
 
-void add_edges(const WeightMatrix& matrix, Range rows, int threads, std::vector<Edge>& edges) {
+template <class Take>
+void for_each_edge(const WeightMatrix& matrix, Range rows, int threads, Take take) {
   const int64_t vertices = matrix.reader->description().shape[1];
   WeightTypes::visit(matrix.reader->description().type, [&]<class Weight>(Weight) {
     const std::vector<Weight> cells = read_values<Weight>(*matrix.reader, {rows, {0, vertices}}, threads);
-    for (int64_t cell = 0; cell < std::ssize(cells); ++cell) {
-      if (is_edge(cells[cell], matrix.zero_is_edge))
-        edges.push_back({rows.begin + cell / vertices, cell % vertices, order_key(cells[cell])});
+    for (int64_t from = rows.begin, cell = 0; from < rows.end; ++from) {
+      for (int64_t to = 0; to < vertices; ++to, ++cell) {
+        if (is_edge(cells[cell], matrix.zero_is_edge)) take(Edge{from, to, order_key(cells[cell])});
+      }
     }
   });
 }
@@ -33,12 +35,19 @@ SparseSize size_up(const Graph& graph, int64_t sources) {
     return {vertices, std::ssize(list->edges), sources, weigh_the_same(list->edges)};
   const std::vector<int64_t> rows = sampled_rows(vertices);
   SparseSize size{vertices, 0, sources};
-  std::vector<Edge> edges;
+  int64_t edges = 0;
+  int64_t last_weight = 0;
+  bool are_alike = true;
   // A dense graph shows itself in the first rows.
   for (int64_t seen = 1; seen <= std::ssize(rows); ++seen) {
-    add_edges(std::get<WeightMatrix>(graph.weights), Range{0, 1}.shifted(rows[seen - 1]), 1, edges);
-    size = {vertices, std::ssize(edges) / seen * vertices, sources, weigh_the_same(edges)};
-    if (std::ssize(edges) / std::ssize(rows) * vertices > size.most_edges_of_a_sparse_graph()) break;
+    for_each_edge(std::get<WeightMatrix>(graph.weights), Range{0, 1}.shifted(rows[seen - 1]), 1,
+                  [&](const Edge& edge) {
+                    are_alike = are_alike && (edges == 0 || edge.weight == last_weight);
+                    last_weight = edge.weight;
+                    ++edges;
+                  });
+    size = {vertices, edges / seen * vertices, sources, are_alike};
+    if (edges / std::ssize(rows) * vertices > size.most_edges_of_a_sparse_graph()) break;
   }
   return size;
 }
@@ -50,7 +59,8 @@ std::optional<EdgeList> list_edges(const JobContext& context, const WeightMatrix
   std::vector<Edge> own;
   const Range share = Partition(vertices, context.world.size()).share(context.world.rank());
   for (const Range rows : share.pieces(ceil_div(cells_read_at_once, vertices))) {
-    if (std::ssize(own) <= most) add_edges(matrix, rows, context.stream().threads(), own);
+    if (std::ssize(own) <= most)
+      for_each_edge(matrix, rows, context.stream().threads(), [&](const Edge& edge) { own.push_back(edge); });
   }
   const std::vector<int64_t> counts = context.world.all_gather(std::ssize(own));
   if (std::accumulate(counts.begin(), counts.end(), int64_t{0}) > most) return std::nullopt;

@@ -182,7 +182,10 @@ void bind_paths(nb::module_& module) {
       .def_rw("checkpoint", &PathOptions::checkpoint, nb::arg().none())
       .def("take_dtype", [](PathOptions& self, const View& like) { self.dtype = like.type; });
   nb::class_<PathResult>(module, "PathResult")
-      .def_ro("sources", &PathResult::sources)
+      .def_prop_ro("sources",
+                   [](const PathResult& self) {
+                     return nb::bytes(self.sources.data(), self.sources.size() * sizeof(int64_t));
+                   })
       .def_ro("distances", &PathResult::distances)
       .def_ro("predecessors", &PathResult::predecessors)
       .def_ro("reachable", &PathResult::reachable)

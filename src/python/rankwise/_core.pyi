@@ -183,7 +183,7 @@ class PathOptions:
     def take_dtype(self, like: View, /) -> None: ...
 
 class PathResult:
-    sources: list[int]
+    sources: bytes  # of int64, which a list would be slow to bring
     distances: Tensor
     predecessors: Tensor
     reachable: Tensor

@@ -228,7 +228,7 @@ def apsp(
     with checkpoint_of(call, machine, identity, is_shared=False) as options.checkpoint:
         found = solve(call, given, options)
 
-    own = np.array(found.sources, np.int64)
+    own = np.frombuffer(found.sources, np.int64)
     if path is not None:
         hops, lengths = found.path
         columns = {"vertex": vertices[hops], "distance": np.array(lengths, np.float64)}
