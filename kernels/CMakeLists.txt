@@ -16,7 +16,11 @@ set(portable_sources
   group/weights.cpp
   knn/bounds.cpp
   knn/by_sorting.cpp
+  knn/clusters.cpp
+  knn/copies.cpp
   knn/lists.cpp
+  knn/mapping.cpp
+  knn/pairs.cpp
   knn/regions.cpp
   knn/tree.cpp
   percentile/passes.cpp
@@ -56,8 +60,8 @@ add_library(rankwise_kernels STATIC
   apsp/sweeps.cpp
   group/accumulate.cpp
   group/survey.cpp
+  knn/codes.cpp
   knn/filter.cpp
-  knn/float_codes.cpp
   knn/scan.cpp
   knn/search.cpp
   knn/walk.cpp

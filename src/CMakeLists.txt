@@ -102,13 +102,21 @@ target_link_libraries(rankwise_group PUBLIC rankwise_core)
 
 add_layer(knn
   knn/answers.cpp
+  knn/array_points.cpp
   knn/borders.cpp
+  knn/column_survey.cpp
   knn/library.cpp
   knn/neighbours.cpp
   knn/plan.cpp
+  knn/radius.cpp
+  knn/recall.cpp
   knn/region_search.cpp
   knn/saved_lists.cpp
-  knn/shard_search.cpp)
+  knn/search_call.cpp
+  knn/setting.cpp
+  knn/shard_search.cpp
+  knn/shared_queries.cpp
+  knn/space.cpp)
 target_link_libraries(rankwise_knn PUBLIC rankwise_core)
 
 add_layer(percentile
@@ -310,16 +318,20 @@ add_layer(cli
   cli/input_options.cpp
   cli/inspect.cpp
   cli/invocation.cpp
+  cli/kept_lists.cpp
   cli/key_output.cpp
   cli/knn.cpp
   cli/knn_input.cpp
   cli/knn_output.cpp
   cli/knn_predictions.cpp
   cli/labelled_rows.cpp
+  cli/neighbor_lines.cpp
   cli/percentile.cpp
   cli/percentile_options.cpp
   cli/percentile_output.cpp
+  cli/places.cpp
   cli/prediction_dataset.cpp
+  cli/row_names.cpp
   cli/site_checks.cpp
   cli/sort.cpp
   cli/suggestion.cpp

@@ -7,6 +7,10 @@ namespace {
 
 // Bytes reach 127, which leaves room for rows a third farther out than nine in ten are.
 constexpr double usual_reach_in_bytes = 96;
+// Bytes are too coarse if a usual coordinate would lie within so many of them from the centre.
+constexpr double fewest_usual_bytes = 3;
+// With fewer coordinates a CPU gains too little from short codes.
+constexpr int64_t least_width_for_integers = 48;
 
 struct Sample {
   Search search;
@@ -50,7 +54,13 @@ struct FindMedians {
 
 struct Reach {
   double largest = 0;
-  RANKWISE_PORTABLE void merge(const Reach& other) { largest = fmax(largest, other.largest); }
+  /// Of the coordinates that are off the centre.
+  int64_t count = 0;
+  int64_t exponents = 0;
+
+  RANKWISE_PORTABLE void merge(const Reach& other) {
+    *this = {fmax(largest, other.largest), count + other.count, exponents + other.exponents};
+  }
 };
 
 struct FindReach {
@@ -58,18 +68,19 @@ struct FindReach {
   Span<double> centre;
 
   RANKWISE_PORTABLE void operator()(Reach& reach, int64_t index, int64_t axis) const {
-    reach.merge({fabs(sample(index, axis) - centre[axis])});
+    if (const double gap = fabs(sample(index, axis) - centre[axis]); gap > 0)
+      reach.merge({gap, 1, ilogb(gap)});
   }
 };
 
 }  // namespace
 
-FittedFrame::FittedFrame(Device& device, const Search& search, Shuffle shuffle)
+FittedFrame::FittedFrame(Device& device, const Search& search)
     : centre_(device, search.width()), frame_{search.metric, search.width(), centre_.span().address(), 1} {
   Stream& stream = device.stream();
   const int64_t count = std::min(search.data.rows, int64_t{sampled_rows});
   const Buffer<double> stretches(device, count);
-  const Sample sample{search, shuffle, stretches.span()};
+  const Sample sample{search, Shuffle(search.data.rows), stretches.span()};
   if (search.metric == Metric::cosine) for_each_index(stream, count, StretchSample{sample});
   if (search.metric == Metric::dot) {
     stream.zero(centre_.span().as<std::byte>());
@@ -78,14 +89,24 @@ FittedFrame::FittedFrame(Device& device, const Search& search, Shuffle shuffle)
   }
   const Buffer<Reach> found(device, count);
   reduce_rows(stream, found.span(), search.width(), FindReach{sample, centre_.span()});
-  std::vector<double> reaches = stream.download(found.span().as<double>());
-  std::erase(reaches, 0.0);
+  std::vector<double> reaches;
+  Reach all;
+  for (const Reach& reach : stream.download(found.span())) {
+    if (reach.count > 0) reaches.push_back(reach.largest);
+    all.merge(reach);
+  }
+  frame_.is_coarse =
+      device.is_gpu() || (uses_products(search.metric) && search.width() >= least_width_for_integers);
   if (reaches.empty()) return;
   std::ranges::sort(reaches);
   const double median = reaches[reaches.size() / 2];
   const double usual = std::min(reaches[reaches.size() * 9 / 10], 4 * median);
   frame_.scale =
       uses_products(search.metric) ? scale_to_one(usual) : bounded_scale(usual_reach_in_bytes / usual);
+  const double geometric_mean =
+      std::exp2(static_cast<double>(all.exponents) / static_cast<double>(all.count) + 0.5);
+  if (!uses_products(search.metric) && geometric_mean * frame_.scale < fewest_usual_bytes)
+    frame_.is_coarse = false;
 }
 
 }  // namespace rankwise::knn

@@ -84,6 +84,14 @@ struct Frame {
   int64_t width;
   const double* centre;
   double scale;
+  /// Whether codes have 16 bits for products and 8 for gaps. Otherwise they are float32.
+  bool is_coarse = false;
+
+  /// Codes tell little of distances that are less than this share of the usual one.
+  double resolution() const {
+    const double of_codes = !is_coarse ? 0 : uses_products(metric) ? 0x1p-8 : 0x1p-4;
+    return std::max(of_codes, static_cast<double>(width + 16) * 0x1p-18);
+  }
 
   /// Whether `stretch` needs the point's size.
   constexpr bool sizes(bool is_query) const {
@@ -135,13 +143,16 @@ struct Frame {
   }
 };
 
+/// Float32 codes of gaps stay within this, so that their sums are finite.
+inline constexpr double largest_float_code = 0x1p60;
+
 /// A frame that suits most of the data, found from a sample. Any frame gives true bounds.
 class FittedFrame {
  public:
   static constexpr int64_t sampled_rows = 63;
-  static constexpr int64_t bytes(int64_t width) { return 8 * (width + 2 * sampled_rows); }
+  static constexpr int64_t bytes(int64_t width) { return 8 * (width + 4 * sampled_rows); }
 
-  FittedFrame(Device& device, const Search& search, Shuffle shuffle);
+  FittedFrame(Device& device, const Search& search);
   const Frame& frame() const { return frame_; }
 
  private:

@@ -40,7 +40,7 @@ struct KeepNearest {
   }
 };
 
-void sort_pairs(Device& device, const Search& search) {
+void sort_with_lists(Device& device, const Search& search) {
   const int64_t queries = search.queries.rows();
   const int64_t length = search.k() + search.data.rows;
   const auto make = [&](ElementType type) { return BlockBuffer(device, type, queries, length); };
@@ -65,7 +65,7 @@ void search_by_sorting(Device& device, const Search& search, int64_t workspace) 
       std::min((workspace - sort_scratch_bytes(0)) / bytes_per_pair, most_pairs + 2 * search.k());
   for (const Range rows : Range{0, search.data.rows}.pieces(pairs - search.k())) {
     for (const Range queries : Range{0, search.queries.rows()}.pieces(pairs / (search.k() + rows.size())))
-      sort_pairs(device, search.of_rows(rows).of_queries(queries));
+      sort_with_lists(device, search.of_rows(rows).of_queries(queries));
   }
 }
 

@@ -5,12 +5,21 @@
 #include <cstdint>
 #include <limits>
 
-#include "kernels/runtime/portable.hpp"
+#include "kernels/knn/globe.hpp"
 
 namespace rankwise::knn {
 
-/// Euclidean neighbours are found by `squares`.
+/// Euclidean neighbours, and those on the globe, are found by `squares`.
 enum class Metric { squares, manhattan, chebyshev, cosine, dot };
+
+/// From the distance that orders neighbours to the one that is reported. It never falls.
+enum class Reading { as_it_is, root, arc };
+
+RANKWISE_PORTABLE inline double reported(Reading reading, double distance) {
+  return reading == Reading::root  ? sqrt(distance)
+         : reading == Reading::arc ? kilometres_of(distance)
+                                   : distance;
+}
 
 template <Metric M>
 struct MetricTag {};

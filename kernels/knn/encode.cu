@@ -1,4 +1,4 @@
-// Rounds points to float16 or to bytes, and measures what that loses. Eight lanes share a point.
+// Rounds points to their codes, and measures what that loses. Eight lanes share a point.
 #include <cuda_fp16.h>
 
 #include "kernels/knn/tiles.hpp"
@@ -26,13 +26,21 @@ struct ByteCode {
   __device__ static double value(Type code) { return code - 128; }
 };
 
+struct FloatCode {
+  using Type = float;
+  __device__ static double keep(double place) {
+    return fmin(fmax(place, -largest_float_code), largest_float_code);
+  }
+  __device__ static Type round(double kept) { return static_cast<float>(kept); }
+  __device__ static double value(Type code) { return code; }
+};
+
 __device__ double from_lane(double value, int step) { return __shfl_xor_sync(all_lanes, value, step); }
 
 /// Of a point that has `width` coordinates, or none if it only fills up a tile. A flaw clears `is_sound`.
-template <Metric M, class T>
+template <Metric M, class Code, class T>
 __device__ QueryMargins encode_point(const Search& search, const Frame& frame, bool is_query, const T* point,
                                      int width, const Codes& codes, int position, bool& is_sound) {
-  using Code = std::conditional_t<uses_products(M), HalfCode, ByteCode>;
   constexpr int per_chunk = chunk_bytes / sizeof(typename Code::Type);
   const int chunk = threadIdx.x % panel_chunks;
   const auto chunk_of = [&](int panel) -> uint4& {
@@ -86,48 +94,56 @@ __device__ QueryMargins encode_point(const Search& search, const Frame& frame, b
 
 __device__ int own_position() { return blockIdx.x * points_per_block + threadIdx.x / panel_chunks; }
 
-template <Metric M, class T>
+template <Metric M, class Code, class T>
 __global__ void __launch_bounds__(encode_threads) encode_data(Search search, Frame frame, CodedRows rows) {
   const int position = own_position();
   const bool is_real = position < rows.count;
   const int64_t row = rows.shuffle(position);
   bool is_sound = true;
-  const Margins margins = encode_point<M>(
+  const Margins margins = encode_point<M, Code>(
       search, frame, false, reinterpret_cast<const T*>(search.data.address) + row * frame.width,
       is_real ? static_cast<int>(frame.width) : 0, rows, position, is_sound);
   if (!is_sound) search.errors->data.note(search.first_row + row);
   if (threadIdx.x % panel_chunks != 0) return;
-  rows.lows[position] = is_real ? margins.low : nanf("");
+  rows.lows[position] = is_real && search.needs(row) ? margins.low : nanf("");
   rows.spans[position] = margins.span;
 }
 
-template <Metric M>
+template <Metric M, class Code>
 __global__ void __launch_bounds__(encode_threads)
     encode_asked(Search search, Frame frame, CodedQueries queries) {
   const int query = own_position();
   const bool is_real = query < queries.count;
   bool is_sound = true;
   const QueryMargins margins =
-      encode_point<M>(search, frame, true, search.query(query), is_real ? static_cast<int>(frame.width) : 0,
-                      queries, query, is_sound);
+      encode_point<M, Code>(search, frame, true, search.query(is_real ? query : 0),
+                            is_real ? static_cast<int>(frame.width) : 0, queries, query, is_sound);
   if (threadIdx.x % panel_chunks != 0) return;
-  queries.limits[query] = is_real ? margins.limit(search.list(query)[search.k() - 1].distance) : nanf("");
+  queries.limits[query] = is_real ? margins.limit(search.reach(query)) : nanf("");
   if (!is_real) return;
   queries.margins[query] = margins;
   queries.counts[query] = 0;
 }
 
-/// All products are rounded alike.
-template <Metric M>
-constexpr Metric coded_as = uses_products(M) ? Metric::squares : M;
+/// Calls `body(MetricTag<M>{}, Code{})`. All products are rounded alike.
+template <class Body>
+void with_coding(const Frame& frame, Body body) {
+  with_metric(frame.metric, [&]<Metric M>(MetricTag<M> metric) {
+    if constexpr (uses_products(M)) {
+      body(MetricTag<Metric::squares>{}, HalfCode{});
+    } else {
+      frame.is_coarse ? body(metric, ByteCode{}) : body(metric, FloatCode{});
+    }
+  });
+}
 
 }  // namespace
 
 void encode_rows(Stream& stream, const Search& search, const Frame& frame, const CodedRows& rows) {
   const int64_t blocks = round_up(rows.count, tile_points) / points_per_block;
   search.data.with_row(0, [&]<class T>(const T*) {
-    with_metric(search.metric, [&]<Metric M>(MetricTag<M>) {
-      encode_data<coded_as<M>, T><<<blocks, encode_threads, 0, cuda_stream(stream)>>>(search, frame, rows);
+    with_coding(frame, [&]<Metric M, class Code>(MetricTag<M>, Code) {
+      encode_data<M, Code, T><<<blocks, encode_threads, 0, cuda_stream(stream)>>>(search, frame, rows);
     });
   });
   check_launch();
@@ -135,8 +151,8 @@ void encode_rows(Stream& stream, const Search& search, const Frame& frame, const
 
 void encode_queries(Stream& stream, const Search& search, const Frame& frame, const CodedQueries& queries) {
   const int64_t blocks = round_up(queries.count, query_granule) / points_per_block;
-  with_metric(search.metric, [&]<Metric M>(MetricTag<M>) {
-    encode_asked<coded_as<M>><<<blocks, encode_threads, 0, cuda_stream(stream)>>>(search, frame, queries);
+  with_coding(frame, [&]<Metric M, class Code>(MetricTag<M>, Code) {
+    encode_asked<M, Code><<<blocks, encode_threads, 0, cuda_stream(stream)>>>(search, frame, queries);
   });
   check_launch();
 }

@@ -73,11 +73,27 @@ struct MergeLists {
   }
 };
 
+struct CountNear {
+  Search search;
+  Matrix<int64_t> rows;
+  const double* farthest;
+  Reading reading;
+  int64_t* counts;
+
+  RANKWISE_PORTABLE void operator()(int64_t cell) const {
+    const int64_t query = cell / rows.columns();
+    const int64_t row = rows.address()[cell] - search.first_row;
+    if (row >= 0 && row < search.data.rows &&
+        reported(reading, search.measure(query, row).distance) <= farthest[query])
+      atomic_add(counts[query], 1);
+  }
+};
+
 struct ReadOut {
   Matrix<Neighbour> best;
   const int64_t* places;
   int64_t first_own_row;
-  bool takes_roots;
+  Reading reading;
   Answers answers;
 
   RANKWISE_PORTABLE void operator()(int64_t cell) const {
@@ -88,7 +104,7 @@ struct ReadOut {
     const bool is_past_own = best.columns() > k && has_row_up_to(list, place, first_own_row + answer);
     const Neighbour found = best(list, place + (is_past_own ? 1 : 0));
     answers.neighbours(answer, place) = found.row;
-    answers.distances(answer, place) = takes_roots ? sqrt(found.distance) : found.distance;
+    answers.distances(answer, place) = reported(reading, found.distance);
   }
 
   /// A row is usually the first of its own list.
@@ -125,10 +141,15 @@ void merge_lists(Stream& stream, Matrix<Neighbour> first, Matrix<Neighbour> seco
   for_each_index(stream, merged.rows() * merged.columns(), MergeLists{first, second, merged});
 }
 
+void count_near_rows(Stream& stream, const Search& search, Matrix<int64_t> rows, const double* farthest,
+                     Reading reading, int64_t* counts) {
+  for_each_index(stream, rows.rows() * rows.columns(), CountNear{search, rows, farthest, reading, counts});
+}
+
 void read_out_lists(Stream& stream, Matrix<Neighbour> best, const int64_t* places, int64_t first_own_row,
-                    bool takes_roots, Answers answers) {
+                    Reading reading, Answers answers) {
   for_each_index(stream, best.rows() * answers.neighbours.columns(),
-                 ReadOut{best, places, first_own_row, takes_roots, answers});
+                 ReadOut{best, places, first_own_row, reading, answers});
 }
 
 }  // namespace rankwise::knn

@@ -21,6 +21,11 @@ void limit_lists(Stream& stream, const double* limits, Matrix<Neighbour> best);
 /// Each row of `merged` gets the nearest of that row of both others. All have one shape.
 void merge_lists(Stream& stream, Matrix<Neighbour> first, Matrix<Neighbour> second, Matrix<Neighbour> merged);
 
+/// Adds to each query's count those of its `rows` that are in the data, and reported no farther than its
+/// `farthest`.
+void count_near_rows(Stream& stream, const Search& search, Matrix<int64_t> rows, const double* farthest,
+                     Reading reading, int64_t* counts);
+
 struct Answers {
   Matrix<int64_t> neighbours;
   Matrix<double> distances;
@@ -29,6 +34,6 @@ struct Answers {
 /// List i gives the answer `places[i]`, or i if that is null. If the lists are one longer than the answers,
 /// answer j is of row `first_own_row` + j, which is left out.
 void read_out_lists(Stream& stream, Matrix<Neighbour> best, const int64_t* places, int64_t first_own_row,
-                    bool takes_roots, Answers answers);
+                    Reading reading, Answers answers);
 
 }  // namespace rankwise::knn

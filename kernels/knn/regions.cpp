@@ -16,12 +16,11 @@ struct SamplePoint {
   double largest;
   Matrix<double> sample;
 
-  RANKWISE_PORTABLE void operator()(int64_t index) const {
+  RANKWISE_PORTABLE void operator()(int64_t index, int64_t axis) const {
     const int64_t begin = index * points.rows / sample.rows();
     const int64_t end = (index + 1) * points.rows / sample.rows();
     const int64_t row = begin + static_cast<int64_t>(random_bits(0, index) % (end - begin));
-    for (int64_t axis = 0; axis < points.width; ++axis)
-      sample(index, axis) = sound_or_zero(points(row, axis), largest);
+    sample(index, axis) = sound_or_zero(points(row, axis), largest);
   }
 };
 
@@ -129,7 +128,7 @@ struct MergeVisit {
 }  // namespace
 
 void sample_points(Stream& stream, Points points, double largest, Matrix<double> sample) {
-  for_each_index(stream, sample.rows(), SamplePoint{points, largest, sample});
+  for_each_cell(stream, sample.rows(), points.width, SamplePoint{points, largest, sample});
 }
 
 std::vector<Range> sort_by_region(Device& device, const Regions& regions, Points points, int64_t first_row,

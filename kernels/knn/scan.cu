@@ -1,5 +1,5 @@
 // Every pair measured, at the speed of memory. Each warp keeps a list, and the lists are merged in two steps.
-#include "kernels/knn/warp.cuh"
+#include "kernels/knn/warp_lists.cuh"
 
 namespace rankwise::knn::gpu {
 namespace {

@@ -11,15 +11,20 @@ constexpr int score_threads = 256;
 constexpr int score_blocks_per_processor = 2;
 constexpr int chunks_per_panel = panel_bytes / chunk_bytes;
 
-/// Eight queries by eight rows, four bytes to an instruction.
-template <Metric M>
-struct ByteGaps {
+/// Eight queries by eight rows. A word of codes is four bytes, which take one instruction, or a float.
+template <Metric M, class Sum>
+struct Gaps {
   static constexpr int own_queries = 8;
   static constexpr int own_rows = 8;
-  uint32_t sums[own_queries][own_rows] = {};
+  Sum sums[own_queries][own_rows] = {};
 
   __device__ static int query(int index) { return index * 16 + threadIdx.x / 16; }
   __device__ static int row(int index) { return index * 16 + threadIdx.x % 16; }
+
+  __device__ static float with_gaps(float sum, uint32_t a, uint32_t b) {
+    const float gap = fabsf(__uint_as_float(a) - __uint_as_float(b));
+    return M == Metric::manhattan ? sum + gap : fmaxf(sum, gap);
+  }
 
   __device__ static uint32_t with_gaps(uint32_t sum, uint32_t a, uint32_t b) {
     if constexpr (M == Metric::manhattan) {
@@ -49,8 +54,12 @@ struct ByteGaps {
   }
 
   __device__ float score(int i, int j, float low) const {
-    const uint32_t sum = sums[i][j];
-    return static_cast<float>(M == Metric::manhattan ? sum : max(sum >> 24, sum >> 8 & 255)) + low;
+    const Sum sum = sums[i][j];
+    if constexpr (M == Metric::manhattan || std::is_same_v<Sum, float>) {
+      return static_cast<float>(sum) + low;
+    } else {
+      return static_cast<float>(max(sum >> 24, sum >> 8 & 255)) + low;
+    }
   }
 };
 
@@ -132,16 +141,22 @@ __global__ void __launch_bounds__(score_threads, score_blocks_per_processor)
   }
 }
 
+template <int stage_count, class Sum>
+auto kernel_for_gaps(Metric metric) {
+  return metric == Metric::manhattan ? score_strip<Gaps<Metric::manhattan, Sum>, stage_count>
+                                     : score_strip<Gaps<Metric::chebyshev, Sum>, stage_count>;
+}
+
 template <int stage_count>
-auto scoring_kernel(Metric metric) {
-  return metric == Metric::manhattan   ? score_strip<ByteGaps<Metric::manhattan>, stage_count>
-         : metric == Metric::chebyshev ? score_strip<ByteGaps<Metric::chebyshev>, stage_count>
-                                       : score_strip<HalfProducts, stage_count>;
+auto scoring_kernel(const Frame& frame) {
+  return uses_products(frame.metric) ? score_strip<HalfProducts, stage_count>
+         : frame.is_coarse           ? kernel_for_gaps<stage_count, uint32_t>(frame.metric)
+                                     : kernel_for_gaps<stage_count, float>(frame.metric);
 }
 
 }  // namespace
 
-void score_tiles(Stream& stream, Metric metric, const CodedQueries& queries, const CodedRows& rows,
+void score_tiles(Stream& stream, const Frame& frame, const CodedQueries& queries, const CodedRows& rows,
                  Range tiles) {
   constexpr int stage_bytes = 2 * panel_bytes;
   constexpr int other_bytes = 2048;  // The limits, and what the driver keeps of each block.
@@ -150,7 +165,7 @@ void score_tiles(Stream& stream, Metric metric, const CodedQueries& queries, con
   const bool has_two_stages = score_blocks_per_processor * (2 * stage_bytes + other_bytes) <=
                               gpu_attribute(cudaDevAttrMaxSharedMemoryPerMultiprocessor);
   const int shared_bytes = (has_two_stages ? 2 : 1) * stage_bytes;
-  const auto kernel = has_two_stages ? scoring_kernel<2>(metric) : scoring_kernel<1>(metric);
+  const auto kernel = has_two_stages ? scoring_kernel<2>(frame) : scoring_kernel<1>(frame);
   reserve_shared_memory(kernel, shared_bytes);
   const int64_t query_tiles = ceil_div(queries.count, tile_points);
   const Strips strips(tiles, query_tiles,

@@ -206,7 +206,7 @@ __global__ void __launch_bounds__(hopper_threads, 1)
 
 }  // namespace
 
-void score_tiles_on_hopper(Stream& stream, Metric /*metric*/, const CodedQueries& queries,
+void score_tiles_on_hopper(Stream& stream, const Frame& /*frame*/, const CodedQueries& queries,
                            const CodedRows& rows, Range tiles) {
   constexpr int shared_bytes = sizeof(Ring) + swizzle_bytes;
   static_assert(shared_bytes <= rankwise::gpu::architecture(90).shared_bytes_per_block);

@@ -11,6 +11,8 @@ namespace {
 constexpr int64_t few_for_filter = 4;
 constexpr int64_t few_for_narrow_filter = 32;
 constexpr int64_t few_for_tree = 256;
+// A list of more than one row in so many is found sooner by sorting all.
+constexpr int64_t rows_per_place = 8;
 
 }  // namespace
 
@@ -34,6 +36,14 @@ int64_t least_workspace(Method method, SearchShape shape) {
   }
 }
 
+int64_t workspace_for_long_lists(SearchShape shape, int64_t queries) {
+  // A warp tends each query, and these fill a GPU.
+  const int64_t warps = round_up(std::min<int64_t>(queries, 4096), query_granule);
+  return suits(Method::filter, shape)
+             ? std::min(2 * warps * bytes_per_coded_query({shape}, longest_segment), int64_t{4} << 30)
+             : 0;
+}
+
 Method choose_method(SearchShape shape, int64_t queries, int64_t workspace) {
   const auto can = [&](Method method) {
     return suits(method, shape) && least_workspace(method, shape) <= workspace;
@@ -42,7 +52,8 @@ Method choose_method(SearchShape shape, int64_t queries, int64_t workspace) {
   const int64_t few = plain == Method::sort || shape.width > widest_tree ? few_for_filter
                       : suits(Method::tree, shape)                       ? few_for_tree
                                                                          : few_for_narrow_filter;
-  if (queries <= few) return plain;
+  if (queries <= few || (shape.k > longest_shared_list && shape.k > shape.rows / rows_per_place))
+    return plain;
   return can(Method::tree) ? Method::tree : can(Method::filter) ? Method::filter : plain;
 }
 
@@ -50,12 +61,15 @@ void run_search(Device& device, Method method, const Search& search, int64_t wor
   if (search.data.rows == 0 || search.queries.rows() == 0) return;
   if (workspace < least_workspace(method, {search.metric, search.width(), search.k()}))
     throw Fault("internal error: a search has less workspace than it needs");
-  if (method == Method::sort) return search_by_sorting(device, search, workspace);
   if (method == Method::tree) return search_by_tree(device, search, workspace);
+  if (method != Method::filter && search.gathering) return gather_by_scan(device.stream(), search);
+  if (method == Method::sort) return search_by_sorting(device, search, workspace);
+  std::pair bodies(&cpu::scan, &cpu::filter);
   if constexpr (built_with_cuda) {
-    if (device.is_gpu()) return (method == Method::scan ? gpu::scan : gpu::filter)(device, search, workspace);
+    if (device.is_gpu()) bodies = {gpu::scan, gpu::filter};
   }
-  (method == Method::scan ? cpu::scan : cpu::filter)(device, search, workspace);
+  method == Method::scan ? bodies.first(device, search, workspace)
+                         : search_by_filter(device, search, workspace, bodies.second);
 }
 
 }  // namespace rankwise::knn

@@ -3,8 +3,7 @@
 
 #include <array>
 
-#include "kernels/knn/distance.hpp"
-#include "kernels/primitives/atomics.hpp"
+#include "kernels/knn/pairs.hpp"
 #include "kernels/primitives/points.hpp"
 #include "kernels/runtime/buffer.hpp"
 
@@ -39,20 +38,46 @@ struct Search {
   Matrix<Neighbour> best;  ///< For each query the k nearest so far, in order. The search improves them.
   SearchErrors* errors;
   bool has_limits = false;  ///< A hint that the lists are likely to be full already.
+  /// If there is one, it takes the rows, and the lists have no places.
+  Gathering gathering = {};
+  /// The filter may be given only some of the queries, which it then counts as they stand here.
+  Span<const int64_t> chosen = {};
+  /// It may pass over the rows that are marked here.
+  const uint8_t* is_surplus = nullptr;
 
   constexpr int64_t k() const { return best.columns(); }
   constexpr int64_t width() const { return data.width; }
-  constexpr const double* query(int64_t index) const { return queries.address() + index * width(); }
-  constexpr Neighbour* list(int64_t index) const { return best.address() + index * k(); }
+  constexpr int64_t count() const { return chosen.size() > 0 ? chosen.size() : queries.rows(); }
+  constexpr int64_t place(int64_t index) const { return chosen.size() > 0 ? chosen.address()[index] : index; }
+  constexpr const double* query(int64_t index) const { return queries.address() + place(index) * width(); }
+  constexpr Neighbour* list(int64_t index) const { return best.address() + place(index) * k(); }
+  /// No farther row is wanted.
+  constexpr double reach(int64_t index) const {
+    return gathering ? gathering.band.before.distance : list(index)[k() - 1].distance;
+  }
+  constexpr bool needs(int64_t row) const { return is_surplus == nullptr || is_surplus[row] == 0; }
 
   RANKWISE_PORTABLE bool allows(double coordinate) const { return fabs(coordinate) <= largest; }
 
   Search of_rows(Range part) const {
-    return {metric,  largest, data.slice(part), first_row + part.begin,
-            queries, best,    errors,           has_limits || part.begin > 0};
+    Search some = *this;
+    some.data = data.slice(part);
+    some.first_row += part.begin;
+    some.has_limits = has_limits || part.begin > 0;
+    if (is_surplus != nullptr) some.is_surplus += part.begin;
+    return some;
   }
   Search of_queries(Range part) const {
-    return {metric, largest, data, first_row, queries.slice(part), best.slice(part), errors, has_limits};
+    Search some = *this;
+    if (chosen.size() > 0) {
+      some.chosen = chosen.slice(part);
+    } else {
+      some.queries = queries.slice(part);
+      some.best = best.slice(part);
+      some.gathering.first_query += part.begin;
+      if (gathering) some.gathering.counts += part.begin;
+    }
+    return some;
   }
 
   /// Of a row of `data`, by one thread.
@@ -82,7 +107,7 @@ enum class Method {
   scan,    ///< Measures every pair.
   tree,    ///< Passes over the boxes of a k-d tree that are too far.
   filter,  ///< Passes over the rows that rounded coordinates prove too far.
-  sort     ///< Measures every pair and sorts them, for long lists.
+  sort     ///< Measures every pair and sorts them, for long lists of few queries or of most rows.
 };
 inline constexpr std::array method_names{"scan", "tree", "filter", "sort"};
 
@@ -90,6 +115,7 @@ struct SearchShape {
   Metric metric;
   int64_t width;
   int64_t k;
+  int64_t rows = std::numeric_limits<int64_t>::max();
 };
 
 /// Whether the method can do such a search at all.
@@ -97,6 +123,9 @@ bool suits(Method method, SearchShape shape);
 
 /// What the method needs to get on at all. With more it takes more rows and queries at once.
 int64_t least_workspace(Method method, SearchShape shape);
+
+/// What it can use well for so many queries, if that is more than the size of the rows suggests.
+int64_t workspace_for_long_lists(SearchShape shape, int64_t queries);
 
 /// The fastest that suits, and that fits `workspace` if any does.
 Method choose_method(SearchShape shape, int64_t queries, int64_t workspace);

@@ -1,6 +1,6 @@
 // Between the rounds of the filter, a warp tends each query's pool.
 #include "kernels/knn/tiles.hpp"
-#include "kernels/knn/warp.cuh"
+#include "kernels/knn/warp_lists.cuh"
 
 namespace rankwise::knn::gpu {
 namespace {
@@ -54,6 +54,7 @@ __device__ int thin_pool(Candidate* pool, int count, Stays stays) {
   return kept;
 }
 
+template <class List>
 __global__ void __launch_bounds__(settle_warps* warp_size)
     settle(const __grid_constant__ Search search, CodedQueries queries, CodedRows rows, Range tiles) {
   const int64_t query = blockIdx.x * (blockDim.x / warp_size) + warp_id();
@@ -71,7 +72,8 @@ __global__ void __launch_bounds__(settle_warps* warp_size)
       lane_id() == 0 && passed > atomic_peek(*queries.highest_count))
     atomic_max(*queries.highest_count, passed);
   __syncwarp();
-  if (count >= k) {
+  constexpr bool gathers = std::is_same_v<List, WarpGatherer>;
+  if (!gathers && count >= k) {
     const float upper = kth_upper(pool, queries.uppers + query * queries.capacity, count, k, rows.spans);
     limit = fminf(limit, __fadd_ru(upper, margins.span));
   }
@@ -79,8 +81,8 @@ __global__ void __launch_bounds__(settle_warps* warp_size)
     return candidate.score <= limit && !(has_spilled && is_marked(candidate.position / spill_run));
   });
 
-  if (has_spilled || count > queries.capacity / 2 || tiles.end * tile_points >= rows.count) {
-    WarpList list(k, search.list(query));
+  if (gathers || has_spilled || count > queries.capacity / 2 || tiles.end * tile_points >= rows.count) {
+    List list(search, query);
     // The pool, a warp's worth at a time, and then the marked runs of this round.
     const auto last_run = static_cast<int>(has_spilled ? tiles.end * (tile_points / spill_run) : 0);
     for (int first = 0, run = static_cast<int>(tiles.begin * (tile_points / spill_run));;
@@ -99,7 +101,7 @@ __global__ void __launch_bounds__(settle_warps* warp_size)
         search.errors->bound.note(found.row);
       list.offer(found);
     }
-    list.store(search.list(query));
+    list.close(search, query);
     limit = fminf(limit, margins.limit(list.farthest().distance));
     count = 0;
   }
@@ -113,9 +115,11 @@ __global__ void __launch_bounds__(settle_warps* warp_size)
 void settle_pools(Stream& stream, const Search& search, const CodedQueries& queries, const CodedRows& rows,
                   Range tiles) {
   static_assert(spill_run == warp_size);
-  const ListBlock block(search.k(), settle_warps);
-  settle<<<ceil_div(queries.count, block.warps), block.threads(), block.shared_bytes, cuda_stream(stream)>>>(
-      search, queries, rows, tiles);
+  with_list(search, settle_warps, [&]<class List>(std::type_identity<List>, ListBlock block) {
+    settle<List>
+        <<<ceil_div(queries.count, block.warps), block.threads(), block.shared_bytes, cuda_stream(stream)>>>(
+            search, queries, rows, tiles);
+  });
   check_launch();
 }
 

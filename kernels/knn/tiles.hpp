@@ -5,8 +5,8 @@
 
 namespace rankwise::knn {
 
-/// Codes are float16 for products, and else bytes. They lie as [tile][panel][point][chunk], and a point's
-/// chunks are permuted so that shared memory and tensor cores can take a panel just as it is.
+/// Codes are float16 for products, and else bytes or float32. They lie as [tile][panel][point][chunk], and a
+/// point's chunks are permuted so that shared memory and tensor cores can take a panel just as it is.
 inline constexpr int tile_points = 128;
 inline constexpr int chunk_bytes = 16;
 inline constexpr int panel_chunks = 8;
@@ -20,16 +20,20 @@ constexpr int chunk_in_panel(int point, int chunk) {
   return point * panel_chunks + (chunk ^ point % panel_chunks);
 }
 
-constexpr int64_t chunks_of_point(Metric metric, int64_t width) {
-  return ceil_div(width * (uses_products(metric) ? 2 : 1), chunk_bytes);
+struct CodeShape : SearchShape {
+  bool is_coarse = false;
+};
+
+constexpr int64_t chunks_of_point(CodeShape shape) {
+  return ceil_div(shape.width * (uses_products(shape.metric) ? 2 : shape.is_coarse ? 1 : 4), chunk_bytes);
 }
 
 /// A pool that is full marks the run of this many positions in its spill map, and all of them get measured.
 inline constexpr int spill_run = 32;
 constexpr int64_t spill_words(int64_t rows) { return ceil_div(rows, int64_t{spill_run} * 32); }
 
-/// Where the bound is tight, a pool holds k rows before a round and four times as many after it.
-constexpr int64_t pool_capacity(int64_t k) { return std::max<int64_t>(1024, 16 * k); }
+/// Where the bound is tight, a pool holds k rows before a round and up to four times as many after it.
+constexpr int64_t pool_capacity(int64_t k) { return std::max<int64_t>(1024, std::min(16 * k, 4 * k + 4096)); }
 
 struct alignas(8) Candidate {
   float score;
@@ -47,7 +51,7 @@ struct Codes {
   }
 };
 
-/// Rows in shuffled order. Those that fill up the last tile have a low of NaN.
+/// Rows in shuffled order. Surplus ones, and those that fill up the last tile, have a low of NaN.
 struct CodedRows : Codes {
   Shuffle shuffle;
   float* lows;
@@ -67,17 +71,18 @@ struct CodedQueries : Codes {
   uint32_t* highest_count;  ///< Raised by `settle_pools`.
 };
 
-constexpr int64_t bytes_of_codes(SearchShape shape) {
-  return round_up(chunks_of_point(shape.metric, shape.width), panel_chunks) * chunk_bytes;
+constexpr int64_t bytes_of_codes(CodeShape shape) {
+  return round_up(chunks_of_point(shape), panel_chunks) * chunk_bytes;
 }
-constexpr int64_t bytes_per_coded_row(SearchShape shape) { return bytes_of_codes(shape) + 8; }
-constexpr int64_t bytes_per_coded_query(SearchShape shape, int64_t rows) {
+constexpr int64_t bytes_per_coded_row(CodeShape shape) { return bytes_of_codes(shape) + 8; }
+constexpr int64_t bytes_per_coded_query(CodeShape shape, int64_t rows) {
   return bytes_of_codes(shape) + 28 + 12 * pool_capacity(shape.k) + 4 * spill_words(rows);
 }
 
 /// Half is for queries. It is also ample for the CPU's codes.
 constexpr int64_t least_for_filter(SearchShape shape) {
-  return FittedFrame::bytes(shape.width) + bytes_per_coded_query(shape, longest_segment) * 2 * query_granule;
+  return FittedFrame::bytes(shape.width) +
+         bytes_per_coded_query({shape}, longest_segment) * 2 * query_granule;
 }
 
 namespace gpu {
@@ -89,14 +94,14 @@ void encode_rows(Stream& stream, const Search& search, const Frame& frame, const
 void encode_queries(Stream& stream, const Search& search, const Frame& frame, const CodedQueries& queries);
 
 /// Scores all queries against some tiles of rows, and puts the rows that pass into the pools.
-using ScoreTiles = void(Stream& stream, Metric metric, const CodedQueries& queries, const CodedRows& rows,
-                        Range tiles);
+using ScoreTiles = void(Stream& stream, const Frame& frame, const CodedQueries& queries,
+                        const CodedRows& rows, Range tiles);
 ScoreTiles score_tiles;
 /// Only for products, and compute capability 9.0.
 ScoreTiles score_tiles_on_hopper;
 
 /// After a round over `tiles`: lowers the limits, and thins the pools. Pools that are crowded, and all after
-/// the last round, are measured into the lists.
+/// the last round, are measured into the lists. A gathering empties all after every round.
 void settle_pools(Stream& stream, const Search& search, const CodedQueries& queries, const CodedRows& rows,
                   Range tiles);
 

@@ -155,12 +155,12 @@ int depth_for(int64_t rows) {
 
 }  // namespace
 
-KdTree::KdTree(Device& device, Points points, RowNumbers numbers, double largest)
+KdTree::KdTree(Device& device, Points points, RowNumbers numbers, double largest, Lifetime lifetime)
     : depth_(depth_for(points.rows)),
-      rows_(device, points.rows),
-      points_(device, points.rows * points.width),
-      boxes_(device, 4 * points.width << depth_),
-      lowest_rows_(device, int64_t{2} << depth_),
+      rows_(device, points.rows, lifetime),
+      points_(device, points.rows * points.width, lifetime),
+      boxes_(device, 4 * points.width << depth_, lifetime),
+      lowest_rows_(device, int64_t{2} << depth_, lifetime),
       tree_{depth_,
             static_cast<int>(ceil_div(points.rows, int64_t{1} << depth_)),
             static_cast<int>(points.width),
@@ -184,6 +184,14 @@ void KdTree::search(Device& device, const Search& search) const {
   walk(device.stream(), search, tree_, order.items());
 }
 
+std::vector<KdTree> plant_trees(Device& device, Points points, RowNumbers numbers, double largest,
+                                Lifetime lifetime) {
+  std::vector<KdTree> trees;
+  for (const Range rows : Range{0, points.rows}.even_pieces(KdTree::most_rows))
+    trees.emplace_back(device, points.slice(rows), numbers.from(rows.begin), largest, lifetime);
+  return trees;
+}
+
 void search_by_tree(Device& device, const Search& search, int64_t workspace) {
   note_flaws(device.stream(), search.data, search.first_row, search.largest, &search.errors->data);
   const int64_t fitting = (workspace - 2 * sort_scratch_bytes(0)) /
@@ -191,7 +199,7 @@ void search_by_tree(Device& device, const Search& search, int64_t workspace) {
   const int64_t most = std::min(fitting, KdTree::most_rows);
   for (const Range rows : Range{0, search.data.rows}.even_pieces(most)) {
     const KdTree tree(device, search.data.slice(rows), {search.first_row + rows.begin, nullptr},
-                      search.largest);
+                      search.largest, Lifetime::call);
     for (const Range queries : Range{0, search.queries.rows()}.pieces(most))
       tree.search(device, search.of_queries(queries));
   }

@@ -76,7 +76,7 @@ class KdTree {
   /// A row's number and coordinates, and its share of the boxes and cuts if the leaves are half full.
   static constexpr int64_t bytes_per_row(int64_t width) { return 10 + 10 * width; }
 
-  KdTree(Device& device, Points points, RowNumbers numbers, double largest);
+  KdTree(Device& device, Points points, RowNumbers numbers, double largest, Lifetime lifetime);
 
   /// Improves the lists. The search's own data is not used.
   void search(Device& device, const Search& search) const;
@@ -89,6 +89,10 @@ class KdTree {
   Buffer<int64_t> lowest_rows_;
   Tree tree_;
 };
+
+/// As many trees as the points need.
+std::vector<KdTree> plant_trees(Device& device, Points points, RowNumbers numbers, double largest,
+                                Lifetime lifetime);
 
 /// Calls `body(MetricTag<M>{}, lanes)`, with a constant number of lanes that suits the width.
 template <class Body>

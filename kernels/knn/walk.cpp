@@ -5,28 +5,28 @@
 namespace rankwise::knn::cpu {
 namespace {
 
-template <Metric M, int Lanes>
+template <Metric M, int Lanes, class List>
 void visit(const Tree& tree, const double* query, int node,
-           Heap& heap) {  // NOLINT(misc-no-recursion): 20 deep
+           List& list) {  // NOLINT(misc-no-recursion): 20 deep
   if (node >= tree.leaves()) {
     for (int position = tree.begin(node); position < tree.end(node); ++position)
-      heap.offer(tree.measure<M, Lanes>(query, position));
+      list.offer(tree.measure<M, Lanes>(query, position));
     return;
   }
   const std::array bounds{tree.bound<M, Lanes>(query, 2 * node), tree.bound<M, Lanes>(query, 2 * node + 1)};
   const int nearer = bounds[1] < bounds[0] ? 1 : 0;
   for (const int side : {nearer, 1 - nearer}) {
-    if (bounds[side] < heap.farthest()) visit<M, Lanes>(tree, query, 2 * node + side, heap);
+    if (bounds[side] < list.farthest()) visit<M, Lanes>(tree, query, 2 * node + side, list);
   }
 }
 
-template <Metric M, int Lanes>
+template <Metric M, int Lanes, class List>
 void walk_all(int threads, const Search& search, const Tree& tree, const int64_t* order) {
 #pragma omp parallel for num_threads(threads) schedule(dynamic, 64)
   for (int64_t turn = 0; turn < search.queries.rows(); ++turn) {
-    Heap heap(search.list(order[turn]), search.k());
-    visit<M, Lanes>(tree, search.query(order[turn]), 1, heap);
-    heap.close();
+    List list(search, order[turn]);
+    visit<M, Lanes>(tree, search.query(order[turn]), 1, list);
+    list.close();
   }
 }
 
@@ -34,7 +34,8 @@ void walk_all(int threads, const Search& search, const Tree& tree, const int64_t
 
 void walk_tree(Stream& stream, const Search& search, const Tree& tree, const int64_t* order) {
   with_tree_shape(search, [&]<Metric M, int Lanes>(MetricTag<M>, std::integral_constant<int, Lanes>) {
-    walk_all<M, Lanes>(stream.threads(), search, tree, order);
+    (search.gathering ? walk_all<M, Lanes, Gatherer> : walk_all<M, Lanes, Heap>)(stream.threads(), search,
+                                                                                 tree, order);
   });
 }
 

@@ -1,6 +1,6 @@
 // A warp takes a query through the tree. Its lanes bound 32 nodes at once, which it visits the nearest first.
 #include "kernels/knn/tree.hpp"
-#include "kernels/knn/warp.cuh"
+#include "kernels/knn/warp_lists.cuh"
 
 namespace rankwise::knn::gpu {
 namespace {
@@ -8,8 +8,8 @@ namespace {
 constexpr int walk_warps = 4;
 
 /// `node` is at most `Steps` steps above the leaves. Only the first step may be short.
-template <Metric M, int Lanes, int Steps>
-__device__ void visit(const Tree& tree, const double* query, int node, WarpList& list) {
+template <Metric M, int Lanes, int Steps, class List>
+__device__ void visit(const Tree& tree, const double* query, int node, List& list) {
   if constexpr (Steps == 0) {
     const int position = tree.begin(node) + lane_id();
     list.offer(position < tree.end(node) ? tree.measure<M, Lanes>(query, position) : Neighbour::nobody());
@@ -24,26 +24,27 @@ __device__ void visit(const Tree& tree, const double* query, int node, WarpList&
   }
 }
 
-template <Metric M, int Lanes>
+template <Metric M, int Lanes, class List>
 __global__ void __launch_bounds__(walk_warps* warp_size)
-    walk(Search search, Tree tree, const int64_t* order) {
+    walk(const __grid_constant__ Search search, Tree tree, const int64_t* order) {
   const int64_t turn = int64_t{blockIdx.x} * (blockDim.x / warp_size) + warp_id();
   if (turn >= search.queries.rows()) return;
   const int64_t index = order[turn];
   double query[Lanes];
   for (int axis = 0; axis < Lanes; ++axis) query[axis] = axis < tree.width ? search.query(index)[axis] : 0;
-  WarpList list(static_cast<int>(search.k()), search.list(index));
+  List list(search, index);
   visit<M, Lanes, most_steps>(tree, query, 1, list);
-  list.store(search.list(index));
+  list.close(search, index);
 }
 
 }  // namespace
 
 void walk_tree(Stream& stream, const Search& search, const Tree& tree, const int64_t* order) {
-  const ListBlock block(search.k(), walk_warps);
   with_tree_shape(search, [&]<Metric M, int Lanes>(MetricTag<M>, std::integral_constant<int, Lanes>) {
-    walk<M, Lanes><<<ceil_div(search.queries.rows(), block.warps), block.threads(), block.shared_bytes,
-                     cuda_stream(stream)>>>(search, tree, order);
+    with_list(search, walk_warps, [&]<class List>(std::type_identity<List>, ListBlock block) {
+      walk<M, Lanes, List><<<ceil_div(search.queries.rows(), block.warps), block.threads(),
+                             block.shared_bytes, cuda_stream(stream)>>>(search, tree, order);
+    });
   });
   check_launch();
 }

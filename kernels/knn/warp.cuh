@@ -1,4 +1,4 @@
-// What a warp does together in every search on the GPU: it measures rows, and keeps a list.
+// What a warp does together in every search on the GPU: it takes turns, and measures rows.
 #pragma once
 
 #include "kernels/knn/methods.hpp"
@@ -42,70 +42,6 @@ class Turns {
  private:
   static constexpr unsigned had_turn = ~0U;
   unsigned key_;
-};
-
-/// A warp's sorted list, in the dynamic shared memory of its block. All lanes make every call.
-class WarpList {
- public:
-  /// A copy of `start`, or an empty list.
-  __device__ WarpList(int k, const Neighbour* start) : places_(of_warp(warp_id(), k)), k_(k) {
-    for (int place = lane_id(); place < k; place += warp_size)
-      places_[place] = start != nullptr ? start[place] : Neighbour::nobody();
-    __syncwarp();
-    farthest_ = places_[k - 1];
-  }
-
-  __device__ static Neighbour* of_warp(int warp, int k) {
-    extern __shared__ Neighbour lists[];
-    return lists + warp * k;
-  }
-
-  __device__ const Neighbour& farthest() const { return farthest_; }
-
-  /// Each lane brings one.
-  __device__ void offer(Neighbour own) {
-    Turns turns(own.distance);
-    for (int lane; (lane = turns.next(own < farthest_)) >= 0;)
-      insert({__shfl_sync(all_lanes, own.distance, lane), __shfl_sync(all_lanes, own.row, lane)});
-  }
-
-  __device__ void store(Neighbour* to) const {
-    for (int place = lane_id(); place < k_; place += warp_size) to[place] = places_[place];
-  }
-
- private:
-  /// From the end down, the farther ones move up a place.
-  __device__ void insert(Neighbour found) {
-    for (int last = k_ - 1;; last -= warp_size) {
-      const int place = last - lane_id();
-      const Neighbour before = places_[max(place - 1, 0)];
-      const bool takes_before = place > 0 && found < before;
-      const unsigned moving = __ballot_sync(all_lanes, takes_before);
-      __syncwarp();
-      if (lane_id() <= __popc(moving)) places_[place] = takes_before ? before : found;
-      if (moving != all_lanes) break;
-    }
-    __syncwarp();
-    farthest_ = places_[k_ - 1];
-  }
-
-  Neighbour* places_;
-  int k_;
-  Neighbour farthest_;
-};
-
-/// Blocks of as many warps, up to `most`, as have room for their lists.
-struct ListBlock {
-  int warps;
-  int shared_bytes;
-
-  ListBlock(int64_t k, int most) {
-    constexpr int room = 48 << 10;
-    const auto each = static_cast<int>(k * sizeof(Neighbour));
-    warps = std::min(most, room / each);
-    shared_bytes = warps * each;
-  }
-  int threads() const { return warps * warp_size; }
 };
 
 /// Eight lanes share a row, each with the terms of one lane of the sum, and all get the distance.

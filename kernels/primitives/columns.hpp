@@ -21,6 +21,17 @@ using KeyOf = std::conditional_t<sizeof(Storage) == 8, uint64_t, uint32_t>;
 template <class Key>
 inline constexpr Key last_key = std::numeric_limits<Key>::max();
 
+/// Its bits, moved to their places in a float64, are the number but for the exponent's bias.
+RANKWISE_PORTABLE inline double number_of_half(uint16_t half) {
+  const uint64_t bits = uint64_t{half & 0x7FFFU} << 42;
+  double size = 0;
+  memcpy(&size, &bits, sizeof size);
+  size = (half & 0x7C00) != 0x7C00 ? size * 0x1p1008
+         : (half & 1023) == 0      ? HUGE_VAL
+                                   : std::numeric_limits<double>::quiet_NaN();
+  return half >> 15 != 0 ? -size : size;
+}
+
 struct KeyFormat {
   ElementType type;
   uint64_t flip = 0;
@@ -117,13 +128,7 @@ struct KeyFormat {
       memcpy(&real, &element, sizeof real);
       return real;
     } else {
-      const int exponent = element >> 10 & 31;
-      const double fraction = element & 1023;
-      const double size = exponent == 0   ? ldexp(fraction, -24)
-                          : exponent < 31 ? ldexp(1024 + fraction, exponent - 25)
-                          : fraction == 0 ? HUGE_VAL
-                                          : std::numeric_limits<double>::quiet_NaN();
-      return element >> 15 != 0 ? -size : size;
+      return number_of_half(element);
     }
   }
 };

@@ -1,4 +1,5 @@
-// Owning arrays in device memory. They start uninitialised and must not outlive their device.
+// Owning arrays in device memory. They start uninitialised and must not outlive their device, unless they are
+// lasting.
 #pragma once
 
 #include <vector>
@@ -7,12 +8,19 @@
 
 namespace rankwise {
 
+/// Lasting memory is the caller's, and so does not count against the limit.
+enum class Lifetime { call, lasting };
+
 template <class T>
 class Buffer {
  public:
   Buffer() = default;
-  Buffer(Device& device, int64_t size) : memory_(device.allocate(size * int64_t{sizeof(T)})), size_(size) {}
-  Buffer(Device& device, const std::vector<T>& values) : Buffer(device, std::ssize(values)) {
+  Buffer(Device& device, int64_t size, Lifetime lifetime = Lifetime::call)
+      : memory_(lifetime == Lifetime::call ? device.allocate(size * int64_t{sizeof(T)})
+                                           : device.stream().allocate_lasting(size * int64_t{sizeof(T)})),
+        size_(size) {}
+  Buffer(Device& device, const std::vector<T>& values, Lifetime lifetime = Lifetime::call)
+      : Buffer(device, std::ssize(values), lifetime) {
     device.stream().upload(span(), values.data());
   }
   Buffer(Buffer&&) noexcept = default;

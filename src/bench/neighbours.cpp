@@ -67,7 +67,8 @@ double plain_distance(DistanceMetric metric, const float* a, const float* b, int
 class KnnTrial final : public Trial {
  public:
   KnnTrial(Context& context, const Recipe& recipe, CaseSettings settings)
-      : context_(machine_of(context)),
+      : library_(context),
+        context_(machine_of(context)),
         recipe_(recipe),
         asked_(recipe.points(settings, true)),
         queries_(asked_.rows),
@@ -79,7 +80,12 @@ class KnnTrial final : public Trial {
 
   void run() override {
     answer_ = {};
-    answer_ = recipe_.search(index_, query_rows_.view());
+    // The search of all points includes building their tree, which an index would keep.
+    answer_ =
+        recipe_.search(recipe_.is_self_join()
+                           ? NeighborIndex(library_, data_.view(), {.metric = recipe_.metric, .borrow = true})
+                           : index_,
+                       query_rows_.view());
   }
 
   /// For each of some queries, its number, and then each neighbour's row and distance.
@@ -163,6 +169,7 @@ class KnnTrial final : public Trial {
     return true;
   }
 
+  Context& library_;
   JobContext context_;
   Recipe recipe_;
   RandomPoints asked_;

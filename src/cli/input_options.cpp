@@ -10,11 +10,11 @@
 
 namespace rankwise::cli {
 
-std::optional<RowChoice> RowChoice::read(const Arguments& arguments) {
-  const auto text = arguments.text("rows");
+std::optional<RowChoice> RowChoice::read(const Arguments& arguments, const std::string& option) {
+  const auto text = arguments.text(option);
   if (!text) return std::nullopt;
   const auto refusal = [&] {
-    return arguments.unsuitable("rows", "A:B with 0 <= A < B, such as 0:100 or 100:");
+    return arguments.unsuitable(option, "A:B with 0 <= A < B, such as 0:100 or 100:");
   };
   const auto end_point = [&](const std::string& number) -> std::optional<int64_t> {
     if (number.empty()) return std::nullopt;
@@ -23,7 +23,8 @@ std::optional<RowChoice> RowChoice::read(const Arguments& arguments) {
   };
   const size_t colon = text->find(':');
   if (colon == std::string::npos) throw refusal();
-  const RowChoice choice{end_point(text->substr(0, colon)).value_or(0), end_point(text->substr(colon + 1))};
+  const RowChoice choice{end_point(text->substr(0, colon)).value_or(0), end_point(text->substr(colon + 1)),
+                         option};
   if (choice.end && choice.end <= choice.begin) throw refusal();
   return choice;
 }
@@ -32,7 +33,7 @@ Range RowChoice::within(const Array::Description& array) const {
   const int64_t present = array.shape[array.row_axis];
   const Range rows{begin, end.value_or(present)};
   if (rows.begin >= present || rows.end > present)
-    throw bad_input("{} has {}, and --rows reaches past them", array.label, counted(present, "row"));
+    throw bad_input("{} has {}, and --{} reaches past them", array.label, counted(present, "row"), option);
   return rows;
 }
 

@@ -6,12 +6,13 @@
 
 namespace rankwise::cli {
 
-/// What `--rows` says.
+/// What `--rows` says, or an option like it.
 struct RowChoice {
   int64_t begin = 0;
   std::optional<int64_t> end;
+  std::string option = "rows";
 
-  static std::optional<RowChoice> read(const Arguments& arguments);
+  static std::optional<RowChoice> read(const Arguments& arguments, const std::string& option = "rows");
 
   /// Refuses rows that the array does not have.
   Range within(const Array::Description& array) const;

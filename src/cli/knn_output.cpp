@@ -1,58 +1,40 @@
 #include "src/cli/knn_output.hpp"
 
+#include <numeric>
+
 #include "src/cli/labelled_rows.hpp"
-#include "src/io/arrays/npy.hpp"
-#include "src/io/writing/csv.hpp"
 
 namespace rankwise::cli {
 namespace {
 
-constexpr size_t neighbors_dataset = 0;
-constexpr size_t distances_dataset = 1;
-constexpr size_t probabilities_dataset = 2;
-
-void append_int32(std::string& bytes, int64_t number) {
-  const auto narrow = static_cast<int32_t>(number);
-  bytes.append(reinterpret_cast<const char*>(&narrow), sizeof narrow);
-}
-
-Attributes meaning_of_distances(DistanceMetric metric, const KnnInput& input) {
+Attributes meaning_of_distances(const KnnInput& input) {
   const std::string& units = input.data->description().units;
-  const bool keeps_units = metric == DistanceMetric::euclidean || metric == DistanceMetric::manhattan ||
-                           metric == DistanceMetric::chebyshev;
+  const DistanceMetric metric = input.metric;
+  if (metric == DistanceMetric::haversine) return {{"units", "km"}};
+  const bool keeps_units = (metric == DistanceMetric::euclidean || metric == DistanceMetric::manhattan ||
+                            metric == DistanceMetric::chebyshev) &&
+                           input.scale == Scaling::none && input.categorical.empty();
   return {{"units", keeps_units && !are_time_units(units) ? units : ""}};
 }
 
-io::FileLayout knn_layout(const KnnInput& input, DistanceMetric metric, int64_t k,
-                          const io::Classes* classes) {
-  const std::vector<std::pair<std::string, int64_t>> axes{
-      {"query", rows_with_empty(input.asked().description())}, {"rank", k}};
-  io::FileLayout layout{{},
-                        {{"neighbors", axes, type_of<int64_t>},
-                         {"distances", axes, type_of<double>, meaning_of_distances(metric, input)}}};
-  add_row_coordinate(layout, "query", input.asked().description());
-  if (classes != nullptr) {
-    layout.small.push_back({"classes", "classes", classes->names()});
-    layout.large.push_back({"probabilities", {axes.front(), {"classes", classes->count()}}, type_of<double>});
-  }
-  return layout;
+template <class T>
+const std::byte* bytes_at(const T* values) {
+  return reinterpret_cast<const std::byte*>(values);
 }
 
 }  // namespace
 
-KnnOutput::KnnOutput(Invocation& invocation, const KnnInput& input, DistanceMetric metric, int64_t k,
-                     Predictions* predictions)
+KnnOutput::KnnOutput(Invocation& invocation, const KnnInput& input, Predictions* predictions)
     : output_(invocation.output()),
       team_(invocation.team()),
       input_(input),
-      metric_(metric),
-      k_(k),
       predictions_(predictions),
       data_rows_(input.data->description().axes.front()),
-      query_rows_(input.asked().description().axes.front()) {}
+      query_rows_(input.queries->description().axes.front()),
+      shape_{rows_with_empty(input.queries->description())} {}
 
-void KnnOutput::expect() const {
-  const double listed = static_cast<double>(queries()) * static_cast<double>(k_);
+void KnnOutput::expect(int64_t k) const {
+  const double listed = static_cast<double>(queries()) * static_cast<double>(k);
   output_.expect_values(predictions_ != nullptr ? queries() : static_cast<int64_t>(std::min(listed, 0x1p62)));
   output_.expect_bytes(16 * listed);
   const int64_t last_row = data_rows_.first + input_.data->description().shape.front() - 1;
@@ -61,32 +43,57 @@ void KnnOutput::expect() const {
     throw bad_input("a {} file cannot count past 2^31 rows; give -o FILE.h5", output_.extension());
 }
 
-void KnnOutput::open(const std::vector<Dataset>& /*datasets*/) {
-  if (!needs_order()) {
-    const io::Classes* const classes = predictions_ != nullptr ? predictions_->classes() : nullptr;
-    io::FileLayout layout = knn_layout(input_, metric_, k_, classes);
-    double bytes = 0;
-    for (const io::LargeDataset& large : layout.large)
-      bytes += 8 * static_cast<double>(volume(large.shape()));
-    output_.expect_bytes(bytes);
-    std::map<size_t, io::TextDictionary> texts;
-    if (predictions_ != nullptr) {
-      predicted_.emplace(classes, layout.large.front().dimensions.front(),
-                         input_.labels->array->description().meaning(), query_rows_.lacks_empty_rows);
-      texts = predicted_->add_to(layout);
-    }
-    results_.emplace(team_, output_, std::move(layout), std::move(texts));
-  } else if (output_.extension() == ".ibin") {
-    append_int32(header_, rows_with_empty(input_.asked().description()));
-    append_int32(header_, k_);
-  } else if (output_.is_npy()) {
-    header_ = io::npy_header(type_of<int64_t>, {rows_with_empty(input_.asked().description()), k_});
-  } else if (output_.is_parquet()) {
-    add_columns({}, {});
-    output_.append_rows(std::exchange(columns_, {}), team_.threads);
-  } else if (!output_.is_raw()) {
-    header_ = "query,rank,neighbor,distance\n";
+void KnnOutput::open(const std::vector<Dataset>& datasets) {
+  const Dataset& first = datasets.front();
+  if (first.name == "neighbors") begin(first.shape.size() == 2 ? first.shape.back() : 0);
+}
+
+void KnnOutput::begin(int64_t k) {
+  shape_.k = k;
+  if (k == 0) {
+    shape_.offsets = team_.world->all_gather_joined(shape_.offsets);
+    output_.expect_values(shape_.cells());
   }
+  needs_order() ? void(lines_.emplace(output_, input_, shape_, team_.threads)) : open_results();
+}
+
+void KnnOutput::open_results() {
+  using Dimensions = std::vector<std::pair<std::string, int64_t>>;
+  const std::pair<std::string, int64_t> query{"query", shape_.queries};
+  const Dimensions cells =
+      shape_.k > 0 ? Dimensions{query, {"rank", shape_.k}} : Dimensions{{"pair", shape_.cells()}};
+  io::FileLayout layout{{},
+                        {{"neighbors", cells, type_of<int64_t>},
+                         {"distances", cells, type_of<double>, meaning_of_distances(input_)}}};
+  std::map<size_t, io::TextDictionary> texts;
+  add_row_coordinate(layout, "query", input_.queries->description());
+  if (shape_.k == 0) layout.small.push_back({"offsets", "offset", shape_.offsets});
+  if (predictions_ != nullptr) {
+    const io::Classes* const classes = predictions_->classes();
+    if (classes != nullptr && output_.is_hdf5()) {
+      layout.small.push_back({"classes", "classes", classes->names()});
+      layout.large.push_back({"probabilities", {query, {"classes", classes->count()}}, type_of<double>});
+    }
+    texts = predicted_
+                .emplace(classes, query, input_.labels->array->description().meaning(),
+                         query_rows_.lacks_empty_rows)
+                .add_to(layout);
+  }
+  if (input_.names && output_.is_hdf5())
+    input_.names->add_to(layout, texts, "neighbor_id", cells, query_rows_.lacks_empty_rows);
+  if (input_.query_names) input_.query_names->add_to(layout, texts, "query_id", {query}, false);
+  double bytes = 0;
+  for (const io::LargeDataset& large : layout.large) {
+    datasets_.emplace(large.name, datasets_.size());
+    bytes += 8 * static_cast<double>(volume(large.shape()));
+  }
+  output_.expect_bytes(bytes);
+  results_.emplace(team_, output_, std::move(layout), std::move(texts));
+  if (!input_.query_names || !team_.world->is_root()) return;
+  std::vector<int64_t> numbers(shape_.queries);
+  std::iota(numbers.begin(), numbers.end(), query_rows_.first);
+  results_->write(datasets_.at("query_id"), {{0, shape_.queries}},
+                  bytes_at(input_.query_names->elements(numbers).data()));
 }
 
 Range KnnOutput::with_empty_rows(Range own) const {
@@ -97,106 +104,73 @@ Range KnnOutput::with_empty_rows(Range own) const {
 }
 
 template <class T>
-std::vector<T> KnnOutput::spread(const Box& box, const void* values, T gap) const {
+std::span<const T> KnnOutput::spread(const Box& box, const void* values, T gap, std::vector<T>& room) const {
   const auto* const first = static_cast<const T*>(values);
-  if (!query_rows_.lacks_empty_rows) return {first, first + volume(box)};
+  if (!query_rows_.lacks_empty_rows || shape_.k == 0) return {first, first + volume(box)};
   const Range all = with_empty_rows(box[0]);
-  const int64_t width = box[1].size();
-  std::vector<T> wide(all.size() * width, gap);
+  const int64_t width = volume(box) / box[0].size();
+  room.assign(all.size() * width, gap);
   for (int64_t query = box[0].begin; query < box[0].end; ++query) {
     std::copy_n(first + (query - box[0].begin) * width, width,
-                wide.begin() + (query_rows_.number(query) - query_rows_.first - all.begin) * width);
+                room.begin() + (query_rows_.number(query) - query_rows_.first - all.begin) * width);
   }
-  return wide;
+  return room;
 }
 
-template <class T>
-void KnnOutput::write_hdf5(size_t dataset, Range rows, const std::vector<T>& values) {
-  results_->write(dataset, {rows, {0, std::ssize(values) / rows.size()}},
-                  reinterpret_cast<const std::byte*>(values.data()));
+void KnnOutput::add_offsets(std::span<const int64_t> offsets) {
+  for (int64_t query = 0; query <= queries(); ++query)
+    shape_.offsets.resize(query_rows_.number(query) - query_rows_.first + 1, offsets[query]);
 }
 
 void KnnOutput::add_predictions(Range queries, const void* values) {
-  predictions_->add(queries, values);
+  predictions_->score.add(queries, values);
   if (!predicted_) return;
-  const Box box{queries, {0, 1}};
-  const Range rows = with_empty_rows(queries);
-  predictions_->classes() != nullptr
-      ? predicted_->write(*results_, rows, spread(box, values, io::Classes::unlabelled))
-      : predicted_->write(*results_, rows, spread(box, values, std::nan("")));
+  const auto write_with = [&]<class T>(T gap) {
+    std::vector<T> room;
+    const std::span<const T> all = spread({queries}, values, gap, room);
+    predicted_->write(*results_, with_empty_rows(queries), std::vector(all.begin(), all.end()));
+  };
+  predictions_->classes() != nullptr ? write_with(io::Classes::unlabelled) : write_with(std::nan(""));
+}
+
+void KnnOutput::add_neighbors(const Box& box, const Box& place, const void* values) {
+  std::span<const int64_t> rows = spread(box, values, int64_t{-1}, neighbors_);
+  if (lines_ || data_rows_.lacks_empty_rows) rows = neighbors_ = std::vector(rows.begin(), rows.end());
+  for (int64_t& row : data_rows_.lacks_empty_rows ? std::span(neighbors_) : std::span<int64_t>()) {
+    if (row >= 0) row = data_rows_.number(row - data_rows_.first);
+  }
+  if (lines_) return;
+  results_->write(datasets_.at("neighbors"), place, bytes_at(rows.data()));
+  if (input_.names)
+    results_->write(datasets_.at("neighbor_id"), place, bytes_at(input_.names->elements(rows).data()));
 }
 
 void KnnOutput::write(const std::string& dataset, Indices start, Indices count, const void* values) {
   const Box box = box_at(start, count);
+  if (dataset == "offsets") return add_offsets(std::span(static_cast<const int64_t*>(values), volume(box)));
   if (dataset == "prediction") return add_predictions(box[0], values);
-  if (!output_.is_hdf5() && !needs_order()) return;
-  const Range rows = with_empty_rows(box[0]);
-  if (dataset == "neighbors") {
-    neighbors_ = spread(box, values, int64_t{-1});
-    for (int64_t& row : data_rows_.lacks_empty_rows ? std::span(neighbors_) : std::span<int64_t>()) {
-      if (row >= 0) row = data_rows_.number(row - data_rows_.first);
-    }
-    if (output_.is_hdf5()) write_hdf5(neighbors_dataset, rows, neighbors_);
-    if (output_.is_raw()) add_indices();
-  } else if (output_.is_hdf5()) {
-    write_hdf5(dataset == "distances" ? distances_dataset : probabilities_dataset, rows,
-               spread(box, values, std::nan("")));
-  } else if (output_.is_parquet()) {
-    add_columns(rows, spread(box, values, std::nan("")));
-  } else if (!output_.is_raw()) {
-    add_text(rows, spread(box, values, std::nan("")));
-  }
-}
-
-void KnnOutput::add_text(Range rows, const std::vector<double>& distances) {
-  const int64_t first = number_of_first_query() + rows.begin;
-  pieces_ =
-      io::format_in_pieces({0, std::ssize(neighbors_)}, 4, team_.threads, [&](Range cells, std::string& csv) {
-        for (int64_t cell = cells.begin; cell < cells.end; ++cell) {
-          for (const int64_t number : {first + cell / k_, cell % k_, neighbors_[cell]}) {
-            io::append_cell(csv, number);
-            csv += ',';
-          }
-          io::append_cell(csv, distances[cell]);
-          csv += '\n';
-        }
-      });
-}
-
-void KnnOutput::add_columns(Range rows, const std::vector<double>& distances) {
-  std::vector<int64_t> queries(neighbors_.size());
-  std::vector<int64_t> ranks(neighbors_.size());
-  for (int64_t cell = 0; cell < std::ssize(neighbors_); ++cell) {
-    queries[cell] = number_of_first_query() + rows.begin + cell / k_;
-    ranks[cell] = cell % k_;
-  }
-  using io::TypedColumn;
-  columns_ = {TypedColumn::of("query", queries), TypedColumn::of("rank", ranks),
-              TypedColumn::of("neighbor", neighbors_), TypedColumn::of("distance", distances)};
-}
-
-void KnnOutput::add_indices() {
-  if (output_.is_npy())
-    return void(pieces_.emplace_back(reinterpret_cast<const char*>(neighbors_.data()),
-                                     neighbors_.size() * sizeof(int64_t)));
-  const bool rows_have_lengths = output_.extension() == ".ivecs";
-  std::string& bytes = pieces_.emplace_back();
-  for (int64_t cell = 0; cell < std::ssize(neighbors_); ++cell) {
-    if (rows_have_lengths && cell % k_ == 0) append_int32(bytes, k_);
-    append_int32(bytes, neighbors_[cell]);
-  }
+  if (!output_.is_hdf5() && !lines_) return;
+  Box place = box;
+  if (shape_.k > 0) place[0] = with_empty_rows(box[0]);
+  if (dataset == "neighbors") return add_neighbors(box, place, values);
+  std::vector<double> room;
+  const std::span<const double> numbers = spread(box, values, std::nan(""), room);
+  lines_ ? lines_->add(place[0].begin * std::max<int64_t>(shape_.k, 1), neighbors_, numbers)
+         : results_->write(datasets_.at(dataset), place, bytes_at(numbers.data()));
 }
 
 void KnnOutput::end_round() {
-  output_.append(std::exchange(header_, {}));
-  if (needs_order())
-    output_.is_parquet() ? output_.append_rows(std::exchange(columns_, {}), team_.threads)
-                         : output_.append_of_ranks(std::exchange(pieces_, {}));
-  if (predictions_ != nullptr) predictions_->end_round();
+  if (lines_) lines_->end_round();
+  if (predictions_ != nullptr) predictions_->score.end_round();
 }
 
 void KnnOutput::close() {
-  if (results_) results_->close([&] { return predicted_->table(number_of_first_query()); });
+  if (lines_) return lines_->close();
+  results_->close([&] {
+    io::CsvTable table = predicted_->table(query_rows_.first);
+    if (input_.query_names) table.fields.front() = {datasets_.at("query_id")};
+    return table;
+  });
 }
 
 }  // namespace rankwise::cli

@@ -3,19 +3,21 @@
 
 #include "rankwise/sink.hpp"
 #include "src/cli/knn_predictions.hpp"
+#include "src/cli/neighbor_lines.hpp"
 #include "src/cli/prediction_dataset.hpp"
 
 namespace rankwise::cli {
 
 class KnnOutput final : public Sink {
  public:
-  /// Collective. `input` must outlive it. `predictions` may be null.
-  KnnOutput(Invocation& invocation, const KnnInput& input, DistanceMetric metric, int64_t k,
-            Predictions* predictions);
+  /// `input` must outlive it. `predictions` may be null.
+  KnnOutput(Invocation& invocation, const KnnInput& input, Predictions* predictions);
 
-  /// Refuses results that the output cannot take.
-  void expect() const;
+  /// Refuses results that the output cannot take. `k` is 0 with a radius.
+  void expect(int64_t k) const;
 
+  /// Collective. It is what the search's `open` comes to.
+  void begin(int64_t k);
   void open(const std::vector<Dataset>& datasets) override;
   void write(const std::string& dataset, Indices start, Indices count, const void* values) override;
   void end_round() override;
@@ -26,34 +28,32 @@ class KnnOutput final : public Sink {
   /// Collective.
   void close();
 
+  int64_t pairs() const { return shape_.cells(); }
+
  private:
-  int64_t queries() const { return input_.asked().description().shape.front(); }
-  int64_t number_of_first_query() const { return input_.queries ? 0 : data_rows_.first; }
+  int64_t queries() const { return input_.queries->description().shape.front(); }
+  void open_results();
   /// Among all rows of the queries' file: these, and the empty ones up to the last of them.
   Range with_empty_rows(Range own) const;
+  /// `values` with `gap` for those empty rows, in `room` if there are any.
   template <class T>
-  std::vector<T> spread(const Box& box, const void* values, T gap) const;
-  template <class T>
-  void write_hdf5(size_t dataset, Range rows, const std::vector<T>& values);
+  std::span<const T> spread(const Box& box, const void* values, T gap, std::vector<T>& room) const;
+  void add_offsets(std::span<const int64_t> offsets);
+  void add_neighbors(const Box& box, const Box& place, const void* values);
   void add_predictions(Range queries, const void* values);
-  void add_text(Range rows, const std::vector<double>& distances);
-  void add_columns(Range rows, const std::vector<double>& distances);
-  void add_indices();
 
   io::Output& output_;
   io::ReadTeam team_;
   const KnnInput& input_;
-  DistanceMetric metric_;
-  int64_t k_;
   Predictions* predictions_;
   const Axis& data_rows_;
   const Axis& query_rows_;
+  ListShape shape_;
   std::optional<PredictionDataset> predicted_;
-  std::optional<io::Results> results_;  ///< Unless the output needs order.
-  std::string header_;
+  std::optional<io::Results> results_;  ///< One of these two, once it has begun.
+  std::optional<NeighborLines> lines_;
+  std::map<std::string, size_t> datasets_;
   std::vector<int64_t> neighbors_;  ///< While they wait for their distances.
-  std::vector<std::string> pieces_;
-  std::vector<io::TypedColumn> columns_;
 };
 
 }  // namespace rankwise::cli

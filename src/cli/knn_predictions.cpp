@@ -9,36 +9,40 @@ Predictions::Predictions(const Invocation& invocation, const KnnInput& input, bo
   const int threads = invocation.threads();
   const io::KeyArray& labels = input.labels.value();
   const Array::Description& given = labels.array->description();
-  const io::KeyArray* const truth = input.truth ? &*input.truth : input.queries ? nullptr : &labels;
   if (classifies) {
     source_ = classes_.emplace(labels, threads).as_source();
-    if (truth != nullptr) true_classes_.emplace(invocation, *classes_, *truth);
+    if (input.truth) score.classes.emplace(invocation, *classes_, *input.truth);
     return;
   }
   targets_ = io::read_numbers(labels, threads);
   source_ = std::make_unique<io::ColumnSource<double>>(
       std::ssize(targets_), [this](int64_t row) { return targets_[row]; }, io::names_of(given));
-  if (truth != nullptr) true_numbers_.emplace(invocation, *truth, truth == &labels);
+  if (input.truth)
+    score.numbers.emplace(invocation, *input.truth,
+                          input.is_self_join && !invocation.arguments().has("truth"));
 }
 
-IndexOptions Predictions::index_options(DistanceMetric metric) const {
-  if (classes_) return {.metric = metric, .label = *source_, .classes = classes_->count()};
-  return {.metric = metric, .target = *source_};
+void Predictions::add_to(IndexOptions& options) const {
+  (classes_ ? options.label : options.target) = *source_;
+  if (classes_) options.classes = classes_->count();
 }
 
-void Predictions::add(Range queries, const void* values) {
-  if (true_classes_)
-    true_classes_->add(queries.begin, std::span(static_cast<const int64_t*>(values), queries.size()));
-  if (true_numbers_) true_numbers_->add(std::span(static_cast<const double*>(values), queries.size()));
+void Score::add(Range queries, const void* values) {
+  if (classes) classes->add(queries.begin, std::span(static_cast<const int64_t*>(values), queries.size()));
+  if (numbers) numbers->add(std::span(static_cast<const double*>(values), queries.size()));
 }
 
-void Predictions::end_round() {
-  if (true_numbers_) true_numbers_->end_round();
+void Score::end_round() {
+  if (numbers) numbers->end_round();
 }
 
-void Predictions::score(Json& result) const {
-  if (true_classes_) true_classes_->score(result);
-  if (true_numbers_) true_numbers_->score(result);
+std::optional<double> Score::figure() const {
+  return classes ? classes->accuracy() : numbers ? numbers->error() : std::nullopt;
+}
+
+void Score::report(Json& result) const {
+  if (classes) classes->score(result);
+  if (numbers) numbers->score(result);
 }
 
 }  // namespace rankwise::cli

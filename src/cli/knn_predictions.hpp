@@ -11,31 +11,39 @@
 
 namespace rankwise::cli {
 
-class Predictions {
- public:
-  /// Collective. Refuses missing labels, and true labels of which none is a class.
-  Predictions(const Invocation& invocation, const KnnInput& input, bool classifies);
-
-  /// They refer to this.
-  IndexOptions index_options(DistanceMetric metric) const;
-
-  /// Null in a regression.
-  const io::Classes* classes() const { return classes_ ? &*classes_ : nullptr; }
+/// It has at most one of the two. A copy counts on its own.
+struct Score {
+  std::optional<TrueClasses> classes;
+  std::optional<TrueNumbers> numbers;
 
   /// Takes this rank's predictions for some queries, in order.
   void add(Range queries, const void* values);
   /// Collective. After it come later queries than any rank has added.
   void end_round();
 
+  /// Collective. The accuracy or the error, if any query has a true answer.
+  std::optional<double> figure() const;
   /// Collective. Adds the score if there is a truth, and tells the user.
-  void score(Json& result) const;
+  void report(Json& result) const;
+};
+
+class Predictions {
+ public:
+  /// Collective. Refuses missing labels, and true labels of which none is a class.
+  Predictions(const Invocation& invocation, const KnnInput& input, bool classifies);
+
+  /// They then refer to this.
+  void add_to(IndexOptions& options) const;
+
+  /// Null in a regression.
+  const io::Classes* classes() const { return classes_ ? &*classes_ : nullptr; }
+
+  Score score;
 
  private:
   std::optional<io::Classes> classes_;
   std::vector<double> targets_;
   std::unique_ptr<rankwise::Source> source_;  ///< Of the one or the other.
-  std::optional<TrueClasses> true_classes_;
-  std::optional<TrueNumbers> true_numbers_;
 };
 
 }  // namespace rankwise::cli

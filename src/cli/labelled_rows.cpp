@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <numeric>
+#include <set>
 
 #include "src/io/arrays/array_views.hpp"
 #include "src/io/coordinates/key_axes.hpp"
@@ -23,7 +24,8 @@ ArrayPointer as_points(ArrayPointer array) {
   std::vector<int64_t> order(axes);
   std::iota(order.begin(), order.end(), 0);
   std::rotate(order.begin(), order.begin() + stored.row_axis, order.begin() + stored.row_axis + 1);
-  return as_coordinates(io::merged(io::permuted(std::move(array), order), {1, axes}));
+  array = io::merged(io::permuted(std::move(array), order), {1, axes});
+  return holds_plain_halves(stored) ? std::move(array) : as_coordinates(std::move(array));
 }
 
 /// Each different measurement would become a class.
@@ -114,12 +116,29 @@ void LabelledRows::skip_empty_rows(const Logger& logger) {
   const Axis& axis = description.axes.front();
   if (axis.empty_rows.empty()) return;
   if (std::ssize(axis.empty_rows) == description.shape.front())
-    throw bad_input("{}: --rows names only empty rows", description.label);
+    throw bad_input("{}: the rows that are chosen are all empty", description.label);
   logger.notice(fmt::format("{}: passing over {} of empty cells, the first at row {}", description.label,
                             counted(std::ssize(axis.empty_rows), "row"), axis.empty_rows.front()));
   points = io::without_empty_rows(std::move(points), axis);
   if (labels) labels->array = io::without_empty_rows(std::move(labels->array), axis);
   if (beside) beside->array = io::without_empty_rows(std::move(beside->array), axis);
+}
+
+std::vector<int64_t> categorical_columns(const io::Schema& schema, const std::vector<std::string>& named,
+                                         const std::vector<int64_t>& in_table) {
+  std::set columns(in_table.begin(), in_table.end());
+  for (const auto& [column, texts] : schema.texts) columns.insert(column);
+  for (const std::string& item : in_table.empty() ? named : std::vector<std::string>()) {
+    auto interval = io::columns_by_position(item, schema.width);
+    for (int64_t column = 0; schema.has_names() && column < schema.width; ++column) {
+      if (schema.name(column) == item) interval = {column, column};
+    }
+    if (!interval || interval->first < 0 || interval->second < interval->first ||
+        interval->second >= schema.width)
+      throw bad_input("{} has no column {}; its columns are 0-{}", schema.label, item, schema.width - 1);
+    for (int64_t column = interval->first; column <= interval->second; ++column) columns.insert(column);
+  }
+  return {columns.begin(), columns.end()};
 }
 
 int64_t rows_with_empty(const Array::Description& points) {
@@ -143,6 +162,15 @@ io::KeyArray one_for_each_row(std::vector<io::KeyArray> keys, const std::string&
   }
   labels.array = io::flattened(std::move(labels.array));
   return labels;
+}
+
+std::vector<io::KeyArray> open_names(const Invocation& invocation, const std::string& option,
+                                     const io::Source& source, io::ReadOptions& options,
+                                     const std::vector<std::string>& features) {
+  if (!invocation.arguments().has(option)) return {};
+  const io::KeyType type =
+      io::kind_of(source) == io::SourceKind::text ? io::KeyType::text : io::ReadOptions().key_type;
+  return open_beside_values(invocation, option, type, source, options, features);
 }
 
 std::vector<io::KeyArray> open_beside_values(const Invocation& invocation, const std::string& option,

@@ -7,8 +7,8 @@
 namespace rankwise::cli {
 
 struct LabelledRows {
-  /// Rows by columns, of a type that `Points` takes. A row is an index along the row axis, and its columns
-  /// are all other cells, in C order.
+  /// Rows by columns, as float16 or a type that `Points` takes. A row is an index along the row axis, and its
+  /// columns are all other cells, in C order.
   ArrayPointer points;
   /// With one axis. Of queries, they are the true answers.
   std::optional<io::KeyArray> labels;
@@ -33,6 +33,11 @@ std::vector<io::KeyArray> open_beside_values(const Invocation& invocation, const
                                              io::ReadOptions& options,
                                              const std::vector<std::string>& features = {});
 
+/// The same for the names of rows, or none without the option. In text they stay as they are written.
+std::vector<io::KeyArray> open_names(const Invocation& invocation, const std::string& option,
+                                     const io::Source& source, io::ReadOptions& options,
+                                     const std::vector<std::string>& features);
+
 struct TrainingRows : LabelledRows {
   io::Schema schema;
 
@@ -45,6 +50,10 @@ struct TrainingRows : LabelledRows {
 /// With the columns of `schema`, and true answers from `--truth` or from where the data has its labels.
 LabelledRows open_queries(const Invocation& invocation, const io::Source& source, io::ReadOptions options,
                           const io::Schema& schema);
+
+/// In order: those of text, and those that `--categorical` names. A table has found them already, `in_table`.
+std::vector<int64_t> categorical_columns(const io::Schema& schema, const std::vector<std::string>& named,
+                                         const std::vector<int64_t>& in_table);
 
 /// How many rows a result along the rows of `points` has: the empty ones too.
 int64_t rows_with_empty(const Array::Description& points);

@@ -4,7 +4,6 @@
 #include "src/io/sources/source_kind.hpp"
 #include "src/io/tables/identifiers.hpp"
 #include "src/io/tables/open_table.hpp"
-#include "src/io/text/numbers.hpp"
 
 namespace rankwise::cli {
 namespace {
@@ -26,12 +25,15 @@ class AttributeReader {
     const std::vector<int64_t> named = table.find_columns(categorical_);
     const std::vector<int64_t> columns =
         io::without_identifiers(table, io::unclaimed_columns(table, options), named, logger_);
-    for (const int64_t column : columns) in_table_.push_back(std::ranges::count(named, column) > 0 ? 1 : 0);
-    if (!named.empty() && std::ranges::count(in_table_, 1) == 0)
+    const auto is_named = [&](int64_t index) { return std::ranges::count(named, columns[index]) > 0; };
+    for (int64_t index = 0; index < std::ssize(columns); ++index) {
+      if (is_named(index)) in_table_.push_back(index);
+    }
+    if (!named.empty() && in_table_.empty())
       throw bad_input("{}: --categorical names only columns that are not used: {}", table.path(),
                       table.list_names(named));
     io::Features features = io::table_features(
-        table, columns, [&](int64_t index) { return is_text(table, columns[index], in_table_[index] != 0); },
+        table, columns, [&](int64_t index) { return is_text(table, columns[index], is_named(index)); },
         logger_);
     features.array = io::narrowed(std::move(features.array), options.team);
     std::vector<int64_t> texts;
@@ -45,12 +47,7 @@ class AttributeReader {
 
   /// After `open`. Those of text are among them.
   std::vector<int64_t> categorical(const io::Schema& schema) const {
-    const std::vector<uint8_t> are_named = in_table_.empty() ? in_array(schema) : in_table_;
-    std::vector<int64_t> columns;
-    for (int64_t column = 0; column < schema.width; ++column) {
-      if (are_named[column] != 0 || schema.texts.contains(column)) columns.push_back(column);
-    }
-    return columns;
+    return categorical_columns(schema, categorical_, in_table_);
   }
 
  private:
@@ -64,26 +61,11 @@ class AttributeReader {
     return true;
   }
 
-  std::vector<uint8_t> in_array(const io::Schema& schema) const {
-    std::vector<uint8_t> flags(schema.width);
-    for (const std::string& item : categorical_) {
-      auto interval = io::columns_by_position(item, schema.width);
-      for (int64_t column = 0; schema.has_names() && column < schema.width; ++column) {
-        if (schema.name(column) == item) interval = {column, column};
-      }
-      if (!interval || interval->first < 0 || interval->second < interval->first ||
-          interval->second >= schema.width)
-        throw bad_input("{} has no column {}; its columns are 0-{}", schema.label, item, schema.width - 1);
-      std::fill(flags.begin() + interval->first, flags.begin() + interval->second + 1, 1);
-    }
-    return flags;
-  }
-
   const io::Source& source_;
   bool takes_only_categories_;
   const Logger& logger_;
   std::vector<std::string> categorical_;
-  std::vector<uint8_t> in_table_;
+  std::vector<int64_t> in_table_;
 };
 
 /// Each split sets one category apart, so a tree may get a level for each, and a level is a pass over its

@@ -6,7 +6,6 @@
 #include "src/cli/common_options.hpp"
 #include "src/cli/tree_output.hpp"
 #include "src/io/arrays/array_source.hpp"
-#include "src/io/sources/source_kind.hpp"
 
 namespace rankwise::cli {
 namespace {
@@ -22,21 +21,16 @@ void read_as_in_training(io::ReadOptions& options, const io::Schema& schema, con
   }
 }
 
-/// What is `beside` them are their names. In text those stay as they are written.
+/// What is `beside` them are their names.
 LabelledRows open_rows_to_predict(const Invocation& invocation, const io::Source& source,
                                   const io::Model& model) {
   io::ReadOptions options = read_options(invocation);
   options.of_values = io::Holding::own_rows;
   if (!model.kind().is_regression()) options.of_keys = io::Holding::own_rows;
   read_as_in_training(options, model.schema, invocation.logger());
-  std::vector<io::KeyArray> ids;
-  if (invocation.arguments().has("id")) {
-    std::vector<std::string> used = model.schema.values.value_or(TableOrigin{}).names;
-    used.push_back(model.schema.label_name());
-    ids = open_beside_values(
-        invocation, "id", io::kind_of(source) == io::SourceKind::text ? io::KeyType::text : options.key_type,
-        source, options, used);
-  }
+  std::vector<std::string> used = model.schema.values.value_or(TableOrigin{}).names;
+  used.push_back(model.schema.label_name());
+  std::vector<io::KeyArray> ids = open_names(invocation, "id", source, options, used);
   LabelledRows queries = open_queries(invocation, source, options, model.schema);
   if (!ids.empty()) queries.beside = one_for_each_row(std::move(ids), "id", *queries.points, options);
   return queries;

@@ -103,9 +103,18 @@ std::vector<std::vector<int64_t>> TrueClasses::confusion() const {
   return counts;
 }
 
+std::pair<int64_t, int64_t> TrueClasses::totals() const {
+  return {sum_over_ranks(world_, std::reduce(correct_.begin(), correct_.end())),
+          sum_over_ranks(world_, known_)};
+}
+
+std::optional<double> TrueClasses::accuracy() const {
+  const auto [correct, known] = totals();
+  return known > 0 ? std::optional(static_cast<double>(correct) / static_cast<double>(known)) : std::nullopt;
+}
+
 bool TrueClasses::score(nlohmann::ordered_json& result) const {
-  const int64_t known = sum_over_ranks(world_, known_);
-  const int64_t correct = sum_over_ranks(world_, std::reduce(correct_.begin(), correct_.end()));
+  const auto [correct, known] = totals();
   if (known == 0) return false;
   const double accuracy = static_cast<double>(correct) / static_cast<double>(known);
   result.update({{"correct", correct}, {"accuracy", accuracy}});

@@ -18,12 +18,17 @@ class TrueClasses {
   /// Counts this rank's predictions for the rows from `first` on.
   void add(int64_t first, std::span<const int64_t> predicted);
 
+  /// Collective. None if no row has a label.
+  std::optional<double> accuracy() const;
   /// Collective. Adds `correct` and `accuracy`, and tells the user. Returns false if no row has a label.
   bool score(nlohmann::ordered_json& result) const;
   /// Collective. [true][predicted], on the root.
   std::vector<std::vector<int64_t>> confusion() const;
 
  private:
+  /// Collective. The rows that are right, and those that have a label.
+  std::pair<int64_t, int64_t> totals() const;
+
   World& world_;
   const Logger& logger_;
   io::Classes::Finder classes_of_;

@@ -31,11 +31,15 @@ void TrueNumbers::end_round() {
   }
 }
 
+std::optional<double> TrueNumbers::error() const {
+  return known_ > 0 ? std::optional(static_cast<double>(std::sqrt(squares_ / known_))) : std::nullopt;
+}
+
 void TrueNumbers::score(nlohmann::ordered_json& result) const {
-  if (known_ == 0) return;
-  const auto rmse = static_cast<double>(std::sqrt(squares_ / known_));
-  result["rmse"] = rmse;
-  logger_.notice(fmt::format("root mean square error: {:.6g}", rmse));
+  const std::optional<double> rmse = error();
+  if (!rmse) return;
+  result["rmse"] = *rmse;
+  logger_.notice(fmt::format("root mean square error: {:.6g}", *rmse));
 }
 
 }  // namespace rankwise::cli

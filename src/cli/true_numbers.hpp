@@ -20,6 +20,8 @@ class TrueNumbers {
   /// Collective. After it come later rows than any rank has added.
   void end_round();
 
+  /// The root of the mean square, if any row has a number.
+  std::optional<double> error() const;
   /// Adds `rmse`, and tells the user.
   void score(nlohmann::ordered_json& result) const;
 

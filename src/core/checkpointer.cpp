@@ -140,21 +140,24 @@ void Checkpointer::stop() {
 }
 
 RowLog::RowLog(Checkpointer& checkpoint, const Logger& logger, int64_t rows, int64_t row_bytes,
-               std::string noun)
+               std::string noun, int64_t first)
     : checkpoint_(checkpoint),
       rows_(rows),
       row_bytes_(row_bytes),
       noun_(std::move(noun)),
+      first_(first),
       done_(checkpoint.state().rows) {
   const Checkpoint::State& state = checkpoint.state();
   if (checkpoint.is_resumed() && (done_ > rows || state.row_bytes != row_bytes || state.distance_bytes != 0))
     throw checkpoint.damaged("its sizes do not fit this run");
-  if (checkpoint.is_resumed())
+  if (checkpoint.is_resumed() && !checkpoint.has_advanced())
     logger.notice(fmt::format("resuming from {}, after {}", checkpoint.name(), progress()));
   checkpoint.reserve(static_cast<double>(rows - done_) * static_cast<double>(row_bytes));
 }
 
-std::string RowLog::progress() const { return fmt::format("{} of {} {}", done_, rows_, noun_); }
+std::string RowLog::progress() const {
+  return fmt::format("{} of {} {}", done_ - first_, rows_ - first_, noun_);
+}
 
 void RowLog::end_step(int64_t end) {
   done_ = end;

@@ -22,6 +22,7 @@ class Checkpointer {
   const std::string& name() const { return name_; }
   const Checkpoint::State& state() const { return state_; }
   bool is_resumed() const { return is_resumed_; }
+  bool has_advanced() const { return has_advanced_; }
   Refusal damaged(const std::string& how) const;
 
   /// `fields` may leave out the last ones.
@@ -58,7 +59,9 @@ class Checkpointer {
 class RowLog {
  public:
   /// Collective. Refuses if there is no room for the rest. `noun` says what rows stand for, in the plural.
-  RowLog(Checkpointer& checkpoint, const Logger& logger, int64_t rows, int64_t row_bytes, std::string noun);
+  /// Those before `first` are an earlier log's.
+  RowLog(Checkpointer& checkpoint, const Logger& logger, int64_t rows, int64_t row_bytes, std::string noun,
+         int64_t first = 0);
 
   Range rows_to_do() const { return {done_, rows_}; }
   void write(int64_t first_row, const Fields& fields) { checkpoint_.write(first_row, fields); }
@@ -72,6 +75,7 @@ class RowLog {
   int64_t rows_;
   int64_t row_bytes_;
   std::string noun_;
+  int64_t first_;
   int64_t done_;
 };
 

@@ -11,6 +11,12 @@ namespace {
 // Bounds the host memory in which lists and probabilities wait to be written.
 constexpr int64_t values_at_once = 1 << 20;
 
+template <class T>
+Tensor zeros(const Shape& shape) {
+  const auto values = std::make_shared<std::vector<T>>(volume(shape));
+  return {{values, values->data()}, type_of<T>, shape, Location::host};
+}
+
 std::vector<double> read_targets(Session& session, InputArray given) {
   const Box all{{0, given.rows()}};
   if (given.description().is_confined) given.gather(session, {all});
@@ -38,26 +44,50 @@ Known Known::read(Session& session, const IndexOptions& options, const InputArra
   return {{}, read_targets(session, std::move(given))};
 }
 
+NeighborResult Known::predict(std::span<const int64_t> rows, std::span<const double> distances,
+                              int64_t length, int64_t first_row, const SearchOptions& options,
+                              int threads) const {
+  const std::vector<int64_t>& classes = labels.classes;
+  const int64_t queries = std::ssize(rows) / length;
+  const int64_t shares = options.probabilities ? std::ssize(classes) : 0;
+  NeighborResult result;
+  result.prediction = classes.empty() ? zeros<double>({queries}) : zeros<int64_t>({queries});
+  if (shares > 0) result.probabilities = zeros<double>({queries, shares});
+  std::vector<std::vector<double>> tallies(threads, std::vector<double>(classes.size()));
+#pragma omp parallel for num_threads(threads)
+  for (int64_t query = 0; query < queries; ++query) {
+    const Votes votes(rows.subspan(query * length, options.k), distances.subspan(query * length, options.k),
+                      options.weights);
+    if (classes.empty()) {
+      static_cast<double*>(result.prediction.data())[query] =
+          votes.mean([&](int64_t row) { return targets[row - first_row]; });
+    } else {
+      static_cast<int64_t*>(result.prediction.data())[query] = classes[votes.elect(
+          [&](int64_t row) { return int64_t{labels.of_rows[row - first_row]}; },
+          tallies[omp_get_thread_num()],
+          std::span(static_cast<double*>(result.probabilities.data()) + query * shares, shares))];
+    }
+  }
+  return result;
+}
+
 AnswerWriter::AnswerWriter(const JobContext& context, const Problem& problem, const Known& known,
-                           const SearchOptions& options, ResultWriter& results, Range own_queries)
+                           const SearchOptions& options, ResultWriter& results, int64_t lists, Range own)
     : context_(context),
       problem_(problem),
       known_(known),
-      weights_(options.weights),
+      options_(options),
       probabilities_(options.probabilities ? std::ssize(known.labels.classes) : 0),
       results_(results) {
-  const auto rows_of = [&](const char* name, ElementType type, int64_t width) -> ResultWriter::Dataset {
-    return {name, type, {problem.queries, width}, {own_queries, {0, width}}};
-  };
-  std::vector datasets{rows_of("neighbors", type_of<int64_t>, problem.k),
-                       rows_of("distances", type_of<double>, problem.k)};
-  if (known.predicts()) {
-    datasets.push_back({"prediction",
-                        known.targets.empty() ? type_of<int64_t> : type_of<double>,
-                        {problem.queries},
-                        {own_queries}});
-  }
-  if (probabilities_ > 0) datasets.push_back(rows_of("probabilities", type_of<double>, probabilities_));
+  const Shape shape = shape_of(box_of({0, lists}));
+  std::vector<ResultWriter::Dataset> datasets{{"neighbors", type_of<int64_t>, shape, box_of(own)},
+                                              {"distances", type_of<double>, shape, box_of(own)}};
+  if (known.predicts())
+    datasets.push_back(
+        {"prediction", known.targets.empty() ? type_of<int64_t> : type_of<double>, {lists}, {own}});
+  if (probabilities_ > 0)
+    datasets.push_back(
+        {"probabilities", type_of<double>, {lists, probabilities_}, {own, {0, probabilities_}}});
   results.open(datasets);
 }
 
@@ -68,7 +98,7 @@ int64_t AnswerWriter::queries_per_round() const {
 void AnswerWriter::write(const Found& found) {
   const bool stays_on_device = results_.location() == Location::gpu && !known_.predicts();
   const std::vector<Range> pieces =
-      found.queries.pieces(stays_on_device ? problem_.queries : queries_per_round());
+      found.queries.pieces(stays_on_device ? found.queries.size() + 1 : queries_per_round());
   World& world = context_.world;
   const std::vector<int64_t> counts =
       results_.needs_order() ? world.all_gather(std::ssize(pieces)) : std::vector<int64_t>{0};
@@ -87,7 +117,7 @@ void AnswerWriter::write(const Found& found) {
 void AnswerWriter::write_piece(const Found& found, Range queries) {
   const Range own = queries.shifted(-found.queries.begin);
   const Range places{own.begin * problem_.k, own.end * problem_.k};
-  const Box box{queries, {0, problem_.k}};
+  const Box box = box_of(queries);
   if (!known_.predicts() && results_.location() == location_of(context_.stream())) {
     results_.write("neighbors", box, found.neighbours.slice(places).address(), results_.location());
     results_.write("distances", box, found.distances.slice(places).address(), results_.location());
@@ -97,32 +127,11 @@ void AnswerWriter::write_piece(const Found& found, Range queries) {
   const std::vector<double> distances = context_.stream().download(found.distances.slice(places));
   results_.write("neighbors", box, rows.data());
   results_.write("distances", box, distances.data());
-  if (known_.predicts()) predict(queries, rows, distances);
-}
-
-void AnswerWriter::predict(Range queries, std::span<const int64_t> rows, std::span<const double> distances) {
-  const int64_t k = problem_.k;
-  const int64_t first_row = problem_.rows.begin;
-  const std::vector<int64_t>& classes = known_.labels.classes;
-  const int threads = context_.stream().threads();
-  std::vector<int64_t> labels(classes.empty() ? 0 : queries.size());
-  std::vector<double> means(classes.empty() ? queries.size() : 0);
-  std::vector<double> probabilities(queries.size() * probabilities_);
-  std::vector<std::vector<double>> tallies(threads, std::vector<double>(classes.size()));
-#pragma omp parallel for num_threads(threads)
-  for (int64_t query = 0; query < queries.size(); ++query) {
-    const Votes votes(rows.subspan(query * k, k), distances.subspan(query * k, k), weights_);
-    if (classes.empty()) {
-      means[query] = votes.mean([&](int64_t row) { return known_.targets[row - first_row]; });
-    } else {
-      labels[query] =
-          classes[votes.elect([&](int64_t row) { return int64_t{known_.labels.of_rows[row - first_row]}; },
-                              tallies[omp_get_thread_num()],
-                              std::span(probabilities).subspan(query * probabilities_, probabilities_))];
-    }
-  }
-  results_.write("prediction", {queries}, classes.empty() ? static_cast<void*>(means.data()) : labels.data());
-  results_.write("probabilities", {queries, {0, probabilities_}}, probabilities.data());
+  if (!known_.predicts()) return;
+  const NeighborResult votes =
+      known_.predict(rows, distances, problem_.k, problem_.rows.begin, options_, context_.stream().threads());
+  results_.write("prediction", {queries}, votes.prediction.data());
+  results_.write("probabilities", {queries, {0, probabilities_}}, votes.probabilities.data());
 }
 
 }  // namespace rankwise::knn

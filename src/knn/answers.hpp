@@ -1,7 +1,7 @@
 // From the lists that a search has found to its result: neighbours, distances, and what they predict.
 #pragma once
 
-#include "rankwise/options.hpp"
+#include "rankwise/neighbors.hpp"
 #include "src/core/library/labels.hpp"
 #include "src/core/library/result_writer.hpp"
 #include "src/knn/neighbours.hpp"
@@ -17,13 +17,16 @@ struct Known {
   static Known read(Session& session, const IndexOptions& options, const InputArray& points);
 
   bool predicts() const { return !labels.of_rows.empty() || !targets.empty(); }
+  /// Of lists of `length`, whose rows count from `first_row`. All are in host memory.
+  NeighborResult predict(std::span<const int64_t> rows, std::span<const double> distances, int64_t length,
+                         int64_t first_row, const SearchOptions& options, int threads) const;
 };
 
 class AnswerWriter {
  public:
-  /// Collective. A rank's tensors have its `own_queries`.
+  /// Collective. There are so many `lists`, which with a radius are pairs. A rank's tensors have its `own`.
   AnswerWriter(const JobContext& context, const Problem& problem, const Known& known,
-               const SearchOptions& options, ResultWriter& results, Range own_queries);
+               const SearchOptions& options, ResultWriter& results, int64_t lists, Range own);
 
   /// So many of a rank go in one round. A sink that needs order has the ranks take turns with more.
   int64_t queries_per_round() const;
@@ -33,12 +36,12 @@ class AnswerWriter {
 
  private:
   void write_piece(const Found& found, Range queries);
-  void predict(Range queries, std::span<const int64_t> rows, std::span<const double> distances);
+  Box box_of(Range lists) const { return options_.radius ? Box{lists} : Box{lists, {0, problem_.k}}; }
 
   JobContext context_;
   const Problem& problem_;
   const Known& known_;
-  NeighborWeights weights_;
+  const SearchOptions& options_;
   int64_t probabilities_;  ///< For each query.
   ResultWriter& results_;
 };

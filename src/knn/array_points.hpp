@@ -2,32 +2,42 @@
 #pragma once
 
 #include "src/core/device_stager.hpp"
-#include "src/knn/neighbours.hpp"
+#include "src/knn/space.hpp"
 
 namespace rankwise::knn {
 
 /// Rows that are asked for twice in a row stay on the device.
 class ArrayPoints {
  public:
-  ArrayPoints(DeviceStager& stager, Array& array) : array_(array), window_(stager, array) {}
+  /// `array` is as the space stores it, and `axes` are the space's on the device. Rows count from `first`.
+  ArrayPoints(DeviceStager& stager, Array& array, const Space& space, const MappedAxis* axes,
+              int64_t first = 0)
+      : context_(stager.context()),
+        array_(array),
+        space_(space),
+        axes_(axes),
+        first_(first),
+        window_(stager, array) {}
 
-  PointSource source() {
-    return {array_.description(), [this](Range rows) { return fetch(rows); }};
-  }
+  const std::string& label() const { return array_.description().label; }
+
+  /// In device memory, where they stay until the next call.
+  Block fetch(Range rows);
+
+  /// For a row with a coordinate that is missing, or past `largest`.
+  Refusal describe_flaw(int64_t row, double largest);
 
  private:
-  Block fetch(Range rows) {
-    const Array::Description& array = array_.description();
-    const int64_t width = array.shape[1];
-    return {
-        {rows.empty() ? nullptr : window_.show({rows, {0, width}}), rows.size() * width * array.type.bytes},
-        array.type,
-        rows.size(),
-        width};
-  }
+  Block fetch_stored(Range rows);
 
+  JobContext context_;
   Array& array_;
+  const Space& space_;
+  const MappedAxis* axes_;
+  int64_t first_;
   DeviceWindow window_;
+  BlockBuffer mapped_;
+  Range held_;
 };
 
 }  // namespace rankwise::knn

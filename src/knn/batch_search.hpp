@@ -6,18 +6,6 @@
 
 namespace rankwise::knn {
 
-/// What stays the same from batch to batch.
-struct SearchSetting {
-  const JobContext& context;
-  const Problem& problem;
-  const Plan& plan;
-  const PointSource& data;
-  SearchErrors* errors;  ///< In device memory. Each rank notes the flaws of its own shard and queries.
-
-  double largest() const { return largest_coordinate(problem.metric, problem.width); }
-  Range own_shard() const { return problem.shard(context.world.rank(), context.world.size()); }
-};
-
 struct Batch {
   std::vector<Range> shares;  ///< The queries of each rank.
   Block own;                  ///< This rank's, as they are stored.

@@ -53,7 +53,7 @@ struct Cutter {
 
 }  // namespace
 
-Borders::Borders(const JobContext& context, Points shard, double largest)
+Borders::Borders(const JobContext& context, Points shard, double largest, Lifetime lifetime)
     : ranks_(context.world.size()), largest_(largest) {
   const int64_t width = shard.width;
   const Lists<double> own(context.device, sampled_rows(ranks_, shard.rows), width);
@@ -68,8 +68,8 @@ Borders::Borders(const JobContext& context, Points shard, double largest)
   std::vector<int64_t> rows(sample.size() / width);
   std::iota(rows.begin(), rows.end(), 0);
   cutter.cut({0, ranks_}, rows);
-  borders_ = {context.device, cutter.borders};
-  boxes_ = {context.device, cutter.boxes};
+  borders_ = {context.device, cutter.borders, lifetime};
+  boxes_ = {context.device, cutter.boxes, lifetime};
 }
 
 int64_t Borders::bytes(int ranks, int64_t shard_rows, int64_t width) {

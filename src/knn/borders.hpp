@@ -9,7 +9,7 @@ namespace rankwise::knn {
 class Borders {
  public:
   /// Collective. Goes by a sample of each rank's `shard`.
-  Borders(const JobContext& context, Points shard, double largest);
+  Borders(const JobContext& context, Points shard, double largest, Lifetime lifetime);
 
   /// What it takes of the device at the most.
   static int64_t bytes(int ranks, int64_t shard_rows, int64_t width);

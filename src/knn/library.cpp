@@ -1,12 +1,11 @@
 // rankwise/neighbors.hpp.
+#include <fmt/ranges.h>
+
 #include "comm/partition.hpp"
 #include "rankwise/error.hpp"
 #include "rankwise/neighbors.hpp"
-#include "src/core/base/widening.hpp"
 #include "src/core/library/input_array.hpp"
-#include "src/knn/answers.hpp"
-#include "src/knn/array_points.hpp"
-#include "src/knn/saved_lists.hpp"
+#include "src/knn/search_call.hpp"
 
 namespace rankwise {
 namespace {
@@ -25,12 +24,12 @@ class BorrowedArray final : public Array {
 
 /// Collective. A copy of this rank's even share of a view, as kernels take it. It lies on the device, unless
 /// it comes from the host and would crowd a GPU.
-ArrayPointer copy_own_share(Session& session, InputArray points) {
+ArrayPointer copy_own_share(Session& session, InputArray points, const knn::Space& space) {
   const JobContext context = session.context();
   const Partition shares(points.rows(), context.world.size());
   const Box own = points.box_of(shares.share(context.world.rank()));
   points.gather(session, {own});
-  const ArrayPointer coordinates = as_coordinates(std::move(points.array));
+  const ArrayPointer coordinates = space.as_stored(std::move(points.array));
   Array::Description description = coordinates->description();
   for (int rank = 0; context.world.size() > 1 && rank < context.world.size(); ++rank)
     description.shards.push_back(shares.share(rank));
@@ -52,36 +51,39 @@ ArrayPointer copy_own_share(Session& session, InputArray points) {
 
 }  // namespace
 
-struct NeighborIndex::State {
+struct NeighborIndex::State : knn::Index {
   std::weak_ptr<Session> session;
-  DistanceMetric metric;
-  /// Its `own_rows` and `location` are those of what the caller gave.
-  InputArray points;
-  knn::Known known;
 
   /// Without `queries`, the points are such.
-  NeighborResult search(const Input* queries, const SearchOptions& options, Sink* sink) const {
+  NeighborResult search(const Input* queries, const SearchOptions& options, Sink* sink) {
     const std::shared_ptr<Session> held = session.lock();
     if (!held) throw InputError("the context of this index is gone");
     const Shape& shape = points.description().shape;
-    const std::string request =
-        fmt::format("search{} of {} x {}, metric {}, k = {}, weights {}, probabilities {}",
-                    queries != nullptr ? "" : "_self", shape[0], shape[1], static_cast<int>(metric),
-                    options.k, static_cast<int>(options.weights), options.probabilities);
+    const std::string request = fmt::format(
+        "search{} of {} x {}, metric {}, {}, weights {}, probabilities {}, queries {}, recall {}",
+        queries != nullptr ? "" : "_self", shape[0], shape[1], static_cast<int>(space.metric),
+        options.radius ? fmt::format("radius = {}", *options.radius) : fmt::format("k = {}", options.k),
+        static_cast<int>(options.weights), options.probabilities,
+        options.query_rows.value_or(std::pair(-1, -1)), options.recall.has_value());
     return held->call(request, [&] {
       check(options);
-      InputArray asked = queries != nullptr ? open_queries(*held, *queries) : points_as_queries(*held);
-      const auto problem = knn::Problem::of(
-          points.description(), queries != nullptr ? &asked.description() : nullptr, metric, options.k);
-      return answer(*held, held->start(problem.core_seconds()), problem, asked, options, sink);
+      const auto open = [&] {
+        return queries != nullptr ? open_queries(*held, *queries) : points_as_queries(*held);
+      };
+      return knn::search_index(*held, *this, open, queries == nullptr, options, sink);
     });
   }
 
   void check(const SearchOptions& options) const {
     if (options.k < 1) throw wrong_usage("{} neighbours are asked for", options.k) | Remedy{"k", "raise {}"};
+    if (options.radius && (known.predicts() || options.recall))
+      throw wrong_usage("{} needs a number of neighbours", options.recall ? "recall" : "a prediction") |
+          Remedy{"radius", "leave out {}"};
+    if (options.radius && !(*options.radius >= (space.metric == DistanceMetric::dot ? -HUGE_VAL : 0)))
+      throw wrong_usage("{} is no distance", *options.radius) | Remedy{"radius", "correct {}"};
     if (options.probabilities && known.labels.classes.empty())
       throw wrong_usage("the index has no labels") | Remedy{"probabilities", "unset {}"};
-    if (metric == DistanceMetric::dot && options.weights == NeighborWeights::distance)
+    if (space.metric == DistanceMetric::dot && options.weights == NeighborWeights::distance)
       throw wrong_usage("the metric dot has negative distances, which make no weights") |
           Remedy{"weights", "use {}", "uniform"};
   }
@@ -104,69 +106,27 @@ struct NeighborIndex::State {
     }
     return asked;
   }
-
-  NeighborResult answer(Session& held, const JobContext& job, const knn::Problem& problem,
-                        InputArray& queries, const SearchOptions& options, Sink* sink) const {
-    std::optional<knn::Plan> plan;
-    if (problem.queries > 0) plan = knn::Plan::make(problem, job.world.size(), job.device.memory_limit());
-    const std::unique_ptr<Checkpointer> checkpoint = Checkpointer::of(held, options.checkpoint);
-    held.announce_plan(plan ? plan->describe() : "there are no queries\n");
-
-    ResultWriter results(held, sink, queries.location);
-    knn::AnswerWriter writer(job, problem, known, options, results, queries.own_rows);
-    if (plan && results.needs_order() && job.world.size() > 1 && plan->has_cheap_batches())
-      plan->queries_at_once = std::min(plan->queries_at_once, job.world.size() * writer.queries_per_round());
-    // A GPU's batches are short already.
-    if (plan && job.world.should_cancel && !job.device.is_gpu())
-      plan->queries_at_once = plan->queries_in_a_step(job, problem, 1);
-    DeviceStager stager(job);
-    knn::ArrayPoints data(stager, *points.array);
-    std::optional<knn::ArrayPoints> asked;
-    const auto open = [&](const std::vector<Range>& own) {
-      std::vector<Box> boxes;
-      for (const Range some : own) {
-        if (!some.empty()) boxes.push_back(queries.box_of(some));
-      }
-      queries.gather(held, boxes);
-      queries.array = as_coordinates(std::move(queries.array));
-      return asked.emplace(stager, *queries.array).source();
-    };
-    if (plan && checkpoint) {
-      knn::save_neighbours(job, problem, *plan, data.source(), open, *checkpoint);
-      knn::replay_neighbours(job, problem, *plan, *checkpoint, [&](const knn::Found& found) {
-        checkpoint->offer_stop();
-        writer.write(found);
-      });
-    } else if (plan) {
-      // A sink may count on the order of the queries.
-      const bool keeps_shards = sink == nullptr && !queries.description().shards.empty();
-      const auto schedule =
-          keeps_shards
-              ? knn::Schedule::by_shards(queries.description().shards, plan->queries_at_once)
-              : knn::Schedule::in_order({0, problem.queries}, plan->queries_at_once, job.world.size());
-      knn::find_neighbours(job, problem, *plan, data.source(), open, schedule,
-                           [&](const knn::Found& found) { writer.write(found); });
-    }
-    return {results.take("neighbors"), results.take("distances"), results.take("prediction"),
-            results.take("probabilities")};
-  }
 };
 
 NeighborIndex::NeighborIndex(Context& context, const Input& points, const IndexOptions& options) {
   const std::shared_ptr<Session>& session = Session::of(context);
   const std::string request =
-      fmt::format("an index, metric {}, label {}, target {}, classes {}", static_cast<int>(options.metric),
-                  options.label.has_value(), options.target.has_value(), options.classes.value_or(0));
+      fmt::format("an index, metric {}, label {}, target {}, classes {}, scale {}, categorical {}",
+                  static_cast<int>(options.metric), options.label.has_value(), options.target.has_value(),
+                  options.classes.value_or(0), static_cast<int>(options.scale), options.categorical);
   state_ = session->call(request, [&] {
     InputArray given = InputArray::of_points(*session, points, "points");
     given.require_rows();
+    knn::Space space = knn::Space::of(options, given.description());
     knn::Known known = knn::Known::read(*session, options, given);
     InputArray kept{nullptr, given.own_rows, given.location};
-    const bool is_borrowed = options.borrow && session->world().size() == 1;
-    kept.array = std::holds_alternative<View>(points) && !is_borrowed
-                     ? copy_own_share(*session, std::move(given))
-                     : as_coordinates(std::move(given.array));
-    return std::make_shared<State>(State{session, options.metric, std::move(kept), std::move(known)});
+    const bool is_copied =
+        std::holds_alternative<View>(points) && !(options.borrow && session->world().size() == 1);
+    kept.array = is_copied ? copy_own_share(*session, std::move(given), space)
+                           : space.as_stored(std::move(given.array));
+    space.fit(*session, options, *kept.array);
+    return std::make_shared<State>(
+        State{{std::move(space), std::move(kept), std::move(known), is_copied}, session});
   });
 }
 
@@ -176,6 +136,19 @@ NeighborResult NeighborIndex::search(const Input& queries, const SearchOptions& 
 
 NeighborResult NeighborIndex::search_self(const SearchOptions& options, Sink* sink) const {
   return state_->search(nullptr, options, sink);
+}
+
+NeighborResult NeighborIndex::vote(std::span<const int64_t> neighbors, std::span<const double> distances,
+                                   int64_t length, const SearchOptions& options) const {
+  const Array::Description& points = state_->points.description();
+  const Range rows = Range{0, points.shape[0]}.shifted(points.axes.front().first);
+  if (!state_->known.predicts()) throw InputError("the index has no labels or targets");
+  if (options.k < 1 || options.k > length || neighbors.size() != distances.size() ||
+      std::ssize(neighbors) % length != 0 ||
+      !std::ranges::all_of(neighbors, [&](int64_t row) { return rows.contains(row); }))
+    throw InputError(fmt::format("these are not lists of {} or more neighbours from this index", options.k));
+  const std::shared_ptr<Session> held = state_->session.lock();
+  return state_->known.predict(neighbors, distances, length, rows.begin, options, held ? held->threads() : 1);
 }
 
 const std::vector<int64_t>& NeighborIndex::classes() const { return state_->known.labels.classes; }

@@ -4,48 +4,6 @@
 #include "src/knn/batch_search.hpp"
 
 namespace rankwise::knn {
-namespace {
-
-Refusal describe_flaw(const SearchSetting& setting, const PointSource& source, int64_t index) {
-  const int64_t width = setting.problem.width;
-  const Block stored = source.fetch({index, index + 1});
-  const std::vector<std::byte> bytes = setting.context.stream().download(stored.bytes());
-  const Points point{bytes.data(), stored.type(), 1, width};
-  int64_t axis = 0;
-  while (axis + 1 < width && std::fabs(point(0, axis)) <= setting.largest()) ++axis;
-  const double value = point(0, axis);
-  const std::string flaw = std::isnan(value)   ? "is missing; fill it in, or leave out the row or the column"
-                           : std::isinf(value) ? "is infinite; correct it, or leave out the row or the column"
-                                               : fmt::format(
-                                                     "is {}, and past {:.2g} a distance can overflow; "
-                                                     "correct it or scale the data",
-                                                     value, setting.largest());
-  const Array::Description& array = source.array;
-  const std::string place =
-      array.names.column ? "column " + array.names.column(axis) : fmt::format("coordinate {}", axis);
-  return bad_input("{}, row {}: {} {}", array.label, array.row_number(index), place, flaw);
-}
-
-/// Collective. The first flawed query goes before the first flawed row of the data.
-void refuse_flaws(const SearchSetting& setting, const PointSource& queries) {
-  World& world = setting.context.world;
-  const SearchErrors own = setting.context.stream().download(Span(setting.errors, 1)).front();
-  FirstRow query{};
-  bool has_flaw = false;
-  for (const SearchErrors& each : world.all_gather(own)) {
-    if (!setting.problem.is_self_join) query.inverted = std::max(query.inverted, each.query.inverted);
-    has_flaw = has_flaw || query || each.data;
-  }
-  if (query && query.inverted == own.query.inverted) throw describe_flaw(setting, queries, query.row());
-  if (!query && own.data)
-    throw describe_flaw(setting, setting.data, own.data.row() - setting.problem.rows.begin);
-  if (has_flaw) world.agree();
-  if (own.bound)
-    throw fault("{}, row {}: the filter's error bound did not hold on this device", setting.data.array.label,
-                own.bound.row());
-}
-
-}  // namespace
 
 Schedule Schedule::in_order(Range queries, int64_t at_once, int ranks) {
   return {queries.size(), ceil_div(queries.size(), at_once), [=](int64_t batch, int rank) {
@@ -65,24 +23,23 @@ Schedule Schedule::by_shards(const std::vector<Range>& shards, int64_t at_once) 
           }};
 }
 
-void find_neighbours(const JobContext& context, const Problem& problem, const Plan& plan,
-                     const PointSource& data, const OpenQueries& open_queries, const Schedule& schedule,
+void find_neighbours(const SearchSetting& setting, const OpenQueries& open_queries, const Schedule& schedule,
                      const std::function<void(Found)>& take) {
+  const JobContext& context = setting.context;
+  const Problem& problem = setting.problem;
+  const Plan& plan = setting.plan;
   Stream& stream = context.stream();
   std::vector<Range> own(schedule.batches);
   for (int64_t batch = 0; batch < schedule.batches; ++batch)
     own[batch] = schedule.share(batch, context.world.rank());
-  const PointSource queries = open_queries(own);
-  const Buffer<SearchErrors> errors(context.device, 1);
-  stream.zero(errors.span().as<std::byte>());
-  const SearchSetting setting{context, problem, plan, data, errors.span().address()};
+  ArrayPoints& queries = open_queries(own);
 
   // So that a flaw in a late query is not found after hours, or after some answers were printed.
   if (schedule.batches > 1 && schedule.queries == problem.queries && !problem.is_self_join) {
     for (const Range some : own)
       note_flaws(stream, Points::of(queries.fetch(some)), some.begin, setting.largest(),
                  &setting.errors->query);
-    refuse_flaws(setting, queries);
+    setting.refuse_flaws(queries);
   }
 
   Progress progress(context.logger, "neighbours");
@@ -101,7 +58,7 @@ void find_neighbours(const JobContext& context, const Problem& problem, const Pl
             queries.fetch(own[index]),
             {{found.neighbours.span().address(), rows, k}, {found.distances.span().address(), rows, k}},
             tell_progress});
-    refuse_flaws(setting, queries);
+    setting.refuse_flaws(queries);
     take(std::move(found));
     done += count;
   }

@@ -4,19 +4,12 @@
 
 #include <functional>
 
-#include "src/core/base/context.hpp"
-#include "src/knn/plan.hpp"
+#include "src/knn/setting.hpp"
 
 namespace rankwise::knn {
 
-struct PointSource {
-  const Array::Description& array;  ///< For messages.
-  /// Some rows, counted from the first that is used, in device memory. They stay until the next call.
-  std::function<Block(Range)> fetch;
-};
-
-/// Collective. This rank will fetch these queries, and no others.
-using OpenQueries = std::function<PointSource(const std::vector<Range>&)>;
+/// Collective. This rank will fetch these queries, and no others. Those of an earlier call are gone.
+using OpenQueries = std::function<ArrayPoints&(const std::vector<Range>&)>;
 
 /// Which queries each rank brings to each batch.
 struct Schedule {
@@ -30,7 +23,8 @@ struct Schedule {
   static Schedule by_shards(const std::vector<Range>& shards, int64_t at_once);
 };
 
-/// A rank's share of the answers to a batch of queries, in device memory.
+/// A rank's share of the answers to a batch of queries, in device memory. In a search by radius, each pair
+/// stands for a query with one neighbour.
 struct Found {
   Range queries;
   Buffer<int64_t> neighbours;
@@ -39,8 +33,7 @@ struct Found {
 
 /// Collective. All ranks call `take` for each batch, in order. Refuses coordinates that are missing or too
 /// large, before the first call.
-void find_neighbours(const JobContext& context, const Problem& problem, const Plan& plan,
-                     const PointSource& data, const OpenQueries& open_queries, const Schedule& schedule,
+void find_neighbours(const SearchSetting& setting, const OpenQueries& open_queries, const Schedule& schedule,
                      const std::function<void(Found)>& take);
 
 }  // namespace rankwise::knn

@@ -6,13 +6,12 @@
 #include "kernels/knn/tree.hpp"
 #include "kernels/runtime/error.hpp"
 #include "src/core/base/logger.hpp"
-#include "src/core/base/widening.hpp"
 #include "src/knn/borders.hpp"
 
 namespace rankwise::knn {
 namespace {
 
-// A rank's workspace is at most this and half its shard.
+// A rank's workspace is at most this and half its shard, unless lists are long.
 constexpr int64_t fixed_workspace = int64_t{256} << 20;
 constexpr int64_t most_bytes_of_queries = int64_t{2} << 30;
 // More queries at once would be no faster while the rows stay on the device. Queries that go through a tree
@@ -30,7 +29,7 @@ struct BatchCost {
 
   BatchCost(const Problem& problem, int ranks) {
     const int64_t list = problem.list_length() * int64_t{sizeof(Neighbour)};
-    const int64_t stored = problem.width * problem.query_type.bytes;
+    const int64_t stored = problem.query_bytes();
     const int64_t of_owner = ranks == 1 ? list : (ranks + 2) * list + stored;
     each = stored + problem.width * 8 + list + ceil_div(of_owner, ranks);
     for_uneven_shares = (ranks == 1 ? 0 : of_owner) + int64_t{sizeof(SearchErrors)};
@@ -41,7 +40,7 @@ struct BatchCost {
 /// None if trees over all of a rank's points do not fit beside a fair number of queries.
 std::optional<Plan> plan_regions(const Problem& problem, int ranks, int64_t memory) {
   const int64_t shard_rows = problem.longest_shard(ranks);
-  const int64_t row_bytes = problem.width * problem.data_type.bytes;
+  const int64_t row_bytes = problem.row_bytes();
   const int64_t numbered_row = ranks == 1 ? 0 : row_bytes + 8;
   const int64_t region_rows = ranks == 1 ? shard_rows : shard_rows + shard_rows / 4 + 64;
   const int64_t kept = shard_rows * row_bytes + region_rows * KdTree::bytes_per_row(problem.width) +
@@ -50,7 +49,7 @@ std::optional<Plan> plan_regions(const Problem& problem, int ranks, int64_t memo
 
   // A region takes half as many queries again as a rank brings, and half of those may go visiting.
   const int64_t list = problem.list_length() * int64_t{sizeof(Neighbour)};
-  const int64_t stored = problem.width * problem.query_type.bytes;
+  const int64_t stored = problem.query_bytes();
   const int64_t guest = 8 * problem.width + list + Ordering::bytes_per_item;
   const int64_t each = stored + list + (ranks == 1 ? guest : 4 * (stored + guest));
   const int64_t spare_guests = ranks == 1 ? 0 : 2 * ranks;
@@ -89,20 +88,34 @@ Metric kernel_metric(DistanceMetric metric) {
 
 }  // namespace
 
-Problem Problem::of(const Array::Description& data, const Array::Description* queries, DistanceMetric metric,
-                    int64_t k) {
+Problem Problem::of(const Array::Description& data, const Array::Description* queries, const Space& space,
+                    const SearchOptions& options) {
   const Array::Description& asked = queries != nullptr ? *queries : data;
-  Problem problem{.metric = kernel_metric(metric),
-                  .takes_roots = metric == DistanceMetric::euclidean,
+  const auto [first, end] = options.query_rows.value_or(std::pair(0, asked.shape[0]));
+  if (first < 0 || end < first || end > asked.shape[0])
+    throw wrong_usage("{} has {}, and {}:{} are not among them", asked.label, counted(asked.shape[0], "row"),
+                      first, end) |
+        Remedy{"query_rows", "correct {}"};
+  const auto stored_bytes = [&](const Array::Description& array) {
+    return space.maps(array) ? space.columns * space.stored_type(array).bytes : 0;
+  };
+  const int64_t k = options.radius ? 1 : options.k;
+  Problem problem{.metric = kernel_metric(space.metric),
+                  .reading = space.is_globe()                            ? Reading::arc
+                             : space.metric == DistanceMetric::euclidean ? Reading::root
+                                                                         : Reading::as_it_is,
                   .k = k,
-                  .width = data.shape[1],
+                  .width = space.width(),
                   .rows = Range{0, data.shape[0]}.shifted(data.axes.front().first),
-                  .data_type = data.type,
-                  .queries = asked.shape[0],
-                  .query_type = coordinate_type(asked),
+                  .data_type = space.searched_type(data),
+                  .queries = end - first,
+                  .query_type = space.searched_type(asked),
                   .is_self_join = queries == nullptr,
-                  .shards = are_nearly_even(data.shards) ? data.shards : std::vector<Range>()};
-  if (k > problem.rows.size() - (problem.is_self_join ? 1 : 0)) {
+                  .shards = are_nearly_even(data.shards) ? data.shards : std::vector<Range>(),
+                  .first_query = first,
+                  .stored_row_bytes = stored_bytes(data),
+                  .stored_query_bytes = stored_bytes(asked)};
+  if (!options.radius && k > problem.rows.size() - (problem.is_self_join ? 1 : 0)) {
     throw bad_input("{} are asked for, but {} has only {}{}", counted(k, "neighbour"), data.label,
                     counted(problem.rows.size(), "row"),
                     problem.is_self_join ? ", and a row is not its own neighbour" : "") |
@@ -119,6 +132,13 @@ int64_t Problem::longest_shard(int ranks) const {
   return shards.empty() ? ceil_div(rows.size(), ranks) : std::ranges::max(shards, {}, &Range::size).size();
 }
 
+Problem Problem::of_one_shard(int ranks) const {
+  Problem part = *this;
+  part.rows = {0, longest_shard(ranks)};
+  part.shards.clear();
+  return part;
+}
+
 double Problem::core_seconds() const {
   return core_seconds(choose_method(shape(), queries, std::numeric_limits<int64_t>::max()), queries);
 }
@@ -130,29 +150,33 @@ double Problem::core_seconds(Method method, int64_t batch) const {
   switch (method) {
     case Method::tree: return 4e-7 * count + asked * (listed + 10) * 3e-8 * std::exp2(terms - 1);
     case Method::filter:
-      return count * terms * (3e-9 + 5e-11 * asked) + asked * listed * (terms + 100) * 5e-9;
+      return count * terms * (3e-9 + 4e-11 * asked) + asked * listed * (terms + 100) * 5e-9;
     case Method::scan: return count * asked * terms * 7e-10;
     default: return count * asked * (terms * 7e-10 + 5e-8);
   }
 }
 
-Plan Plan::make(const Problem& problem, int ranks, int64_t memory) {
+Plan Plan::make(const Problem& problem, int ranks, int64_t memory, int64_t set_aside) {
   const SearchShape shape = problem.shape();
   const BatchCost batch_bytes(problem, ranks);
-  const int64_t row_bytes = problem.width * problem.data_type.bytes;
+  const int64_t row_bytes = problem.row_bytes();
   const int64_t shard_rows = problem.longest_shard(ranks);
   const int64_t shard_bytes = shard_rows * row_bytes;
   const int64_t plain_workspace = least_workspace(choose_method(shape, 1, 0), shape);
-  if (const int64_t least = batch_bytes(1) + row_bytes + plain_workspace; least > memory) {
+  if (const int64_t least = batch_bytes(1) + row_bytes + plain_workspace + set_aside; least > memory) {
     throw out_of_resources("{} of a query of {} need {} on a rank, which has {}",
                            counted(problem.k, "neighbour"), counted(problem.width, "coordinate"),
                            readable_bytes(least), readable_bytes(memory)) |
         more_memory();
   }
 
-  const bool suits_tree = choose_method(shape, problem.queries, memory) == Method::tree;
-  if (const auto in_regions = suits_tree ? plan_regions(problem, ranks, memory) : std::nullopt)
+  memory -= set_aside;
+  const bool suits_tree = choose_method(shape, problem.queries, memory) == Method::tree ||
+                          (problem.has_trees && suits(Method::tree, shape));
+  if (auto in_regions = suits_tree ? plan_regions(problem, ranks, memory) : std::nullopt) {
+    in_regions->bytes += set_aside;
     return *in_regions;
+  }
 
   // Queries take up to a quarter, and the workspace up to half of the rest.
   // A tree is built for each batch, so there the batches must grow with the rows.
@@ -167,7 +191,9 @@ Plan Plan::make(const Problem& problem, int ranks, int64_t memory) {
   const bool keeps_shard =
       beside_shard >= rest / 4 && choose_method(shape, queries, beside_shard) ==
                                       choose_method(shape, queries, std::max(beside_shard, rest / 2));
-  const int64_t offered = std::min(fixed_workspace + shard_bytes / 2, keeps_shard ? beside_shard : rest / 2);
+  const int64_t useful =
+      std::max(fixed_workspace, workspace_for_long_lists(shape, queries)) + shard_bytes / 2;
+  const int64_t offered = std::min(useful, keeps_shard ? beside_shard : rest / 2);
   const int64_t workspace = std::clamp(offered, plain_workspace, rest - row_bytes);
   const int64_t rows = std::min(shard_rows, (rest - workspace) / row_bytes);
   const Method method = choose_method(shape, queries, workspace);
@@ -178,7 +204,7 @@ Plan Plan::make(const Problem& problem, int ranks, int64_t memory) {
     queries = std::min(queries, (shares_limits ? 4 * ranks : 1) * ample_queries);
   queries = ceil_div(problem.queries, ceil_div(problem.queries, queries));
   return {method,       shard_rows, rows,
-          queries,      workspace,  batch_bytes(queries) + rows * row_bytes + workspace,
+          queries,      workspace,  batch_bytes(queries) + rows * row_bytes + workspace + set_aside,
           shares_limits};
 }
 

@@ -1,7 +1,5 @@
-#include "kernels/knn/tree.hpp"
 #include "src/core/row_exchange.hpp"
 #include "src/knn/batch_search.hpp"
-#include "src/knn/borders.hpp"
 #include "src/knn/lists.hpp"
 
 namespace rankwise::knn {
@@ -29,30 +27,17 @@ struct Guests {
 
 class RegionSearch : SearchSetting {
  public:
-  explicit RegionSearch(const SearchSetting& setting) : SearchSetting(setting) {
-    const Block shard = data.fetch(own_shard());
-    const int64_t first_row = problem.rows.begin + own_shard().begin;
-    note_flaws(context.stream(), Points::of(shard), first_row, largest(), &errors->data);
-    if (context.world.size() == 1) {
-      plant(Points::of(shard), {first_row, nullptr});
-      return;
-    }
-    borders_.emplace(context, Points::of(shard), largest());
-    // The plan allows for far more points than a sample is likely to leave in a region.
-    const Device::Unplanned unplanned(context.device, "the points of a region");
-    const auto [points, numbers] = deal_points(shard, first_row);
-    plant(Points::of(points.block()), {0, numbers.all().address()});
-  }
+  explicit RegionSearch(const SearchSetting& setting) : SearchSetting(setting), trees_(trees(true)) {}
 
   void answer(const Batch& batch) const {
     const int64_t first_query = batch.shares[context.world.rank()].begin;
-    if (!borders_) {
+    if (!trees_->borders) {
       const Guests own(*this, batch.own.rows());
       begin_lists(context.stream(), Points::of(batch.own), first_query, largest(), own.queries.all(),
                   own.best.all(), errors);
       walk(own);
-      return read_out_lists(context.stream(), own.best.all(), nullptr, problem.rows.begin + first_query,
-                            problem.takes_roots, batch.answers);
+      return read_out_lists(context.stream(), own.best.all(), nullptr, problem.first_own_row() + first_query,
+                            problem.reading, batch.answers);
     }
     note_flaws(context.stream(), Points::of(batch.own), first_query, largest(), &errors->query);
     const Device::Unplanned unplanned(context.device, "a batch of queries");
@@ -63,28 +48,7 @@ class RegionSearch : SearchSetting {
   }
 
  private:
-  std::pair<BlockBuffer, Lists<int64_t>> deal_points(const Block& shard, int64_t first_row) const {
-    Device& device = context.device;
-    Ordering order(device, shard.rows());
-    const RowExchange to_regions = RowExchange::planned(
-        context.world, sort_by_region(device, borders_->regions(), Points::of(shard), first_row, order));
-    const BlockBuffer sorted(device, shard.type(), shard.rows(), problem.width);
-    const Lists<int64_t> numbers(device, shard.rows(), 1);
-    gather_points(context.stream(), Points::of(shard), order, sorted.block().bytes().address(), first_row,
-                  numbers.all().address());
-    const int64_t arriving = to_regions.received.back().end;
-    std::pair dealt{BlockBuffer(device, shard.type(), arriving, problem.width),
-                    Lists<int64_t>(device, arriving, 1)};
-    context.world.agree();
-    to_regions.run(context, sorted.block(), dealt.first.block());
-    to_regions.run(context, numbers.block(), dealt.second.block());
-    return dealt;
-  }
-
-  void plant(Points points, RowNumbers numbers) {
-    for (const Range rows : Range{0, points.rows}.even_pieces(KdTree::most_rows))
-      trees_.emplace_back(context.device, points.slice(rows), numbers.from(rows.begin), largest());
-  }
+  Regions regions() const { return trees_->borders.value().regions(); }
 
   Search search_of(const Guests& guests) const {
     const Matrix<double> queries = guests.queries.all();
@@ -98,14 +62,14 @@ class RegionSearch : SearchSetting {
   }
 
   void walk(const Guests& guests) const {
-    for (const KdTree& tree : trees_) tree.search(context.device, search_of(guests));
+    for (const KdTree& tree : trees_->all) tree.search(context.device, search_of(guests));
   }
 
   bool try_to_answer(const Block& own, int64_t first_query, Answers answers) const {
     Device& device = context.device;
     Ordering order(device, own.rows());
     const RowExchange to_regions = RowExchange::planned(
-        context.world, sort_by_region(device, borders_->regions(), Points::of(own), first_query, order));
+        context.world, sort_by_region(device, regions(), Points::of(own), first_query, order));
     if (to_regions.most_rows > plan.most_guests) return false;
 
     const BlockBuffer sorted(device, own.type(), own.rows(), problem.width);
@@ -121,8 +85,8 @@ class RegionSearch : SearchSetting {
     in_parts_that_fit(arrived.block().rows(),
                       [&](Range part) { return try_to_visit(search_of(guests).of_queries(part)); });
     to_regions.reversed().run(context, guests.best.block(), returned.block());
-    read_out_lists(context.stream(), returned.all(), order.items(), problem.rows.begin + first_query,
-                   problem.takes_roots, answers);
+    read_out_lists(context.stream(), returned.all(), order.items(), problem.first_own_row() + first_query,
+                   problem.reading, answers);
     return true;
   }
 
@@ -130,7 +94,7 @@ class RegionSearch : SearchSetting {
   bool try_to_visit(const Search& home) const {
     Device& device = context.device;
     Stream& stream = context.stream();
-    const Visits visits{home, borders_->regions(), context.world.rank()};
+    const Visits visits{home, regions(), context.world.rank()};
     const Buffer<int64_t> counters(device, context.world.size());
     stream.zero(counters.span().as<std::byte>());
     count_visits(stream, visits, counters.span().address());
@@ -162,8 +126,7 @@ class RegionSearch : SearchSetting {
     return true;
   }
 
-  std::optional<Borders> borders_;  ///< A lone rank has none.
-  std::vector<KdTree> trees_;
+  std::shared_ptr<const Trees> trees_;
 };
 
 }  // namespace

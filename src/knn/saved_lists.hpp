@@ -6,12 +6,23 @@
 
 namespace rankwise::knn {
 
-/// Collective. Finds the neighbours that `checkpoint` lacks, and adds them to it.
-void save_neighbours(const JobContext& context, const Problem& problem, Plan plan, const PointSource& data,
-                     const OpenQueries& queries, Checkpointer& checkpoint);
+/// Batches that are saved are cut to about this.
+inline constexpr double seconds_between_saves = 5;
 
-/// Collective. Calls `take` as `find_neighbours` does, with the lists of a checkpoint that has all.
-void replay_neighbours(const JobContext& context, const Problem& problem, const Plan& plan,
-                       Checkpointer& checkpoint, const std::function<void(Found)>& take);
+/// Where lists stand in a checkpoint.
+struct SavedLists {
+  Range rows;
+  int64_t k;
+
+  int64_t row_bytes() const { return k * int64_t{sizeof(int64_t) + sizeof(double)}; }
+  void write(Stream& stream, RowLog& log, const Found& found) const;
+  /// Collective. Calls `take` as `find_neighbours` does, once the checkpoint has all.
+  void replay(const SearchSetting& setting, Checkpointer& checkpoint, int64_t at_once,
+              const std::function<void(Found)>& take) const;
+};
+
+/// Collective. As `find_neighbours`, but first adds those that `checkpoint` lacks to it.
+void find_saved_neighbours(const SearchSetting& setting, const OpenQueries& queries, Checkpointer& checkpoint,
+                           const std::function<void(Found)>& take);
 
 }  // namespace rankwise::knn

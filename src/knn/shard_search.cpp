@@ -30,8 +30,8 @@ class ShardSearch : SearchSetting {
       search({0, others_.end}, false);
     }
     if (context.world.size() > 1) merge_own_lists();
-    read_out_lists(context.stream(), best_.all().slice(own_), nullptr, problem.rows.begin + first_query,
-                   problem.takes_roots, batch_.answers);
+    read_out_lists(context.stream(), best_.all().slice(own_), nullptr, problem.first_own_row() + first_query,
+                   problem.reading, batch_.answers);
   }
 
  private:

@@ -137,7 +137,9 @@ void bind_neighbors(nb::module_& module) {
       .value("manhattan", DistanceMetric::manhattan)
       .value("chebyshev", DistanceMetric::chebyshev)
       .value("cosine", DistanceMetric::cosine)
-      .value("dot", DistanceMetric::dot);
+      .value("dot", DistanceMetric::dot)
+      .value("haversine", DistanceMetric::haversine);
+  bind_names<Scaling>(module, "Scaling", std::array{"none", "standard", "minmax"});
   nb::enum_<NeighborWeights>(module, "Weights")
       .value("uniform", NeighborWeights::uniform)
       .value("distance", NeighborWeights::distance);
@@ -145,23 +147,48 @@ void bind_neighbors(nb::module_& module) {
       .def_ro("neighbors", &NeighborResult::neighbors)
       .def_ro("distances", &NeighborResult::distances)
       .def_ro("prediction", &NeighborResult::prediction)
-      .def_ro("probabilities", &NeighborResult::probabilities);
-  module.def(
-      "search",
-      [](PythonSession& session, const View& points, const std::optional<View>& queries,
-         const std::optional<View>& label, const std::optional<View>& target, DistanceMetric metric,
-         int64_t k, NeighborWeights weights, Checkpoint* checkpoint) {
-        return session.call([&](Context& context) {
-          const NeighborIndex index(
-              context, points,
-              {.metric = metric, .label = as_input(label), .target = as_input(target), .borrow = true});
-          const SearchOptions options{k, weights, label.has_value(), checkpoint};
-          return std::pair(queries ? index.search(*queries, options) : index.search_self(options),
-                           index.classes());
-        });
-      },
-      nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none(), nb::arg().none(), nb::arg(), nb::arg(),
-      nb::arg(), nb::arg().none());
+      .def_ro("probabilities", &NeighborResult::probabilities)
+      .def_ro("offsets", &NeighborResult::offsets)
+      .def_ro("recall", &NeighborResult::recall);
+  nb::class_<IndexOptions>(module, "IndexOptions")
+      .def(nb::init<>())
+      .def_rw("metric", &IndexOptions::metric)
+      .def_rw("scale", &IndexOptions::scale)
+      .def_rw("categorical", &IndexOptions::categorical)
+      .def("take_label", [](IndexOptions& self, const View& label) { self.label = label; })
+      .def("take_target", [](IndexOptions& self, const View& target) { self.target = target; });
+  nb::class_<SearchOptions>(module, "SearchOptions")
+      .def(nb::init<>())
+      .def_rw("k", &SearchOptions::k)
+      .def_rw("weights", &SearchOptions::weights)
+      .def_rw("probabilities", &SearchOptions::probabilities)
+      .def_rw("checkpoint", &SearchOptions::checkpoint, nb::arg().none())
+      .def_rw("radius", &SearchOptions::radius)
+      .def_rw("query_rows", &SearchOptions::query_rows)
+      .def("take_recall", [](SearchOptions& self, const View& answers) { self.recall = answers; });
+  using Rows = nb::ndarray<const int64_t, nb::ndim<2>, nb::c_contig, nb::device::cpu>;
+  using Distances = nb::ndarray<const double, nb::ndim<2>, nb::c_contig, nb::device::cpu>;
+  nb::class_<NeighborIndex>(module, "NeighborIndex")
+      .def_prop_ro("classes", &NeighborIndex::classes)
+      .def(
+          "search",
+          [](const NeighborIndex& self, PythonSession& session, const std::optional<View>& queries,
+             const SearchOptions& options) {
+            return session.call([&](Context& /*context*/) {
+              return queries ? self.search(*queries, options) : self.search_self(options);
+            });
+          },
+          nb::arg(), nb::arg().none(), nb::arg())
+      .def("vote", [](const NeighborIndex& self, const Rows& rows, const Distances& distances,
+                      const SearchOptions& options) {
+        const nb::gil_scoped_release released;
+        return self.vote({rows.data(), rows.size()}, {distances.data(), distances.size()},
+                         static_cast<int64_t>(rows.shape(1)), options);
+      });
+  module.def("neighbor_index", [](PythonSession& session, const View& points, IndexOptions options) {
+    options.borrow = true;
+    return session.call([&](Context& context) { return NeighborIndex(context, points, options); });
+  });
 }
 
 void bind_paths(nb::module_& module) {

@@ -71,8 +71,9 @@ class NeighbourSearch : public testing::MachineTest {
     }
     if constexpr (built_with_cuda) {
       if (device.is_gpu() && suits(Method::filter, shape)) {
-        all.emplace_back("filter of any GPU",
-                         [&](const Search& search) { gpu::filter_as_on_any_gpu(device, search, 256 << 20); });
+        all.emplace_back("filter of any GPU", [&](const Search& search) {
+          search_by_filter(device, search, 256 << 20, gpu::filter_as_on_any_gpu);
+        });
       }
     }
     return all;

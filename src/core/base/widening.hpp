@@ -22,5 +22,9 @@ ArrayPointer widened(ArrayPointer array);
 /// For `Points`: bytes stay bytes, and other types become the narrowest float that holds them.
 ElementType coordinate_type(const Array::Description& stored);
 ArrayPointer as_coordinates(ArrayPointer array);
+/// Whether its elements are float16 as they stand, which a device can widen by itself.
+inline bool holds_plain_halves(const Array::Description& stored) {
+  return !stored.type.is_integer() && stored.type.bytes == 2 && !stored.packing && !stored.marker;
+}
 
 }  // namespace rankwise

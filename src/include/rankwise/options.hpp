@@ -101,6 +101,10 @@ struct IndexOptions {
   std::optional<int64_t> classes = {};
   /// A view of the points stays as it is for as long as the index lives, so a lone rank need not copy it.
   bool borrow = false;
+  /// It is fitted to the points, and applies to queries too.
+  Scaling scale = Scaling::none;
+  /// Each of these columns becomes a coordinate of 0 or 1 for each value that the points have in it.
+  std::vector<int64_t> categorical = {};
 };
 
 struct SearchOptions {
@@ -108,6 +112,12 @@ struct SearchOptions {
   NeighborWeights weights = NeighborWeights::uniform;
   bool probabilities = false;
   Checkpoint* checkpoint = nullptr;
+  /// In place of `k`: all points whose distance is at most this. Not with predictions or `recall`.
+  std::optional<double> radius = {};
+  /// Only the queries from the first up to, but not including, the second, as all ranks count them.
+  std::optional<std::pair<int64_t, int64_t>> query_rows = {};
+  /// The answers of another index, [query][k or more] with -1 for none, to be scored over their first k.
+  std::optional<Input> recall = {};
 };
 
 /// In the order of their types, and as the command and model files spell them.

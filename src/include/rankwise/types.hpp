@@ -102,7 +102,10 @@ struct Period {
   bool contains(Date date) const { return date >= first.value_or(date) && date <= last.value_or(date); }
 };
 
-enum class DistanceMetric { euclidean, sqeuclidean, manhattan, chebyshev, cosine, dot };
+/// The last takes a latitude and a longitude in degrees, and gives kilometres.
+enum class DistanceMetric { euclidean, sqeuclidean, manhattan, chebyshev, cosine, dot, haversine };
+/// A column less its mean and over its deviation, or less its minimum and over its range.
+enum class Scaling { none, standard, minmax };
 /// How much a neighbour counts in a prediction: 1, or 1 / distance.
 enum class NeighborWeights { uniform, distance };
 

@@ -15,14 +15,17 @@
 namespace rankwise::io {
 namespace {
 
-/// Without a selection, text is left out of `columns`.
-ArrayPointer numbers_of_table(const Table& table, const std::vector<int64_t>& columns, const Logger& logger) {
+/// Without a selection, text is left out of `columns`, but for those that are `wanted`. `open` gets the rest.
+template <class Open>
+auto open_usable_columns(const Table& table, const std::vector<int64_t>& columns,
+                         const std::vector<int64_t>& wanted, const Logger& logger, Open open) {
   std::vector<int64_t> used;
   std::vector<int64_t> text;
   for (const int64_t column : columns) {
     const ColumnProfile& profile = table.profile(column);
-    if (table.selection().empty() && !profile.leading_zeros) table.refuse_stray_words(column);
-    (table.selection().empty() && profile.is_text() ? text : used).push_back(column);
+    const bool may_go = table.selection().empty() && std::ranges::count(wanted, column) == 0;
+    if (may_go && !profile.leading_zeros) table.refuse_stray_words(column);
+    (may_go && profile.is_text() ? text : used).push_back(column);
   }
   const auto is_blank = [&](int64_t column) { return table.profile(column).empty == table.rows(); };
   if (!text.empty() && std::ranges::all_of(used, is_blank)) used.clear();
@@ -33,13 +36,34 @@ ArrayPointer numbers_of_table(const Table& table, const std::vector<int64_t>& co
         table.path());
   }
 
-  ArrayPointer array = table_array(table, used, true, table.holding_of_values());
+  auto opened = open(used);
   logger.notice(fmt::format("{}: using {}: {}", table.path(), counted(std::ssize(used), "column"),
                             table.list_names(used)));
   if (!text.empty())
     logger.notice(fmt::format("{}: left out as text: {}", table.path(), table.list_names(text)));
+  return opened;
+}
 
-  return array;
+ArrayPointer numbers_of_table(const Table& table, const std::vector<int64_t>& columns, const Logger& logger) {
+  return open_usable_columns(table, columns, {}, logger, [&](const std::vector<int64_t>& used) {
+    return table_array(table, used, true, table.holding_of_values());
+  });
+}
+
+Coordinates with_categories(const Table& table, const std::vector<int64_t>& used,
+                            const std::vector<int64_t>& named, const Logger& logger) {
+  if (const std::vector<int64_t> unused = without(named, used); !unused.empty())
+    throw bad_input("{}: --categorical names columns that are not used: {}", table.path(),
+                    table.list_names(unused));
+  std::vector<int64_t> places;
+  const auto is_text = [&](int64_t place) {
+    if (std::ranges::count(named, used[place]) == 0) return false;
+    places.push_back(place);
+    const ColumnProfile& profile = table.profile(used[place]);
+    return !profile.is_named_numbers && (profile.needs_text() || merging_spellings(table, used[place]));
+  };
+  Features features = table_features(table, used, is_text, logger);
+  return {std::move(features), places};
 }
 
 /// Selected columns, of which some are text and become its codes. Null if none is.
@@ -93,12 +117,17 @@ ArrayPointer open_file_array(const Source& source, const ReadOptions& options) {
 
 }  // namespace
 
-ArrayPointer open_coordinates(const Source& source, const ReadOptions& options, const Logger& logger) {
-  if (!is_table(kind_of(source))) return open_array(source, options, logger);
+Coordinates open_coordinates(const Source& source, const ReadOptions& options, const Logger& logger,
+                             const std::vector<std::string>& categorical) {
+  if (!is_table(kind_of(source)))
+    return {categorical.empty() ? Features{open_array(source, options, logger)}
+                                : array_features(source, options, logger)};
   const TablePointer opened = open_value_table(source, options, logger);
   const Table& table = *opened;
-  std::vector<int64_t> columns = without_identifiers(table, unclaimed_columns(table, options), {}, logger);
-  for (const int64_t column : columns) {
+  const std::vector<int64_t> named = table.find_columns(categorical);
+  const std::vector<int64_t> columns =
+      without_identifiers(table, unclaimed_columns(table, options), named, logger);
+  for (const int64_t column : without(columns, named)) {
     const ColumnProfile& profile = table.profile(column);
     if (table.selection().empty() && profile.is_text() && profile.leading_zeros &&
         !profile.is_declared_text && profile.words.count < profile.numbers) {
@@ -108,9 +137,14 @@ ArrayPointer open_coordinates(const Source& source, const ReadOptions& options, 
           table.path(), table.name(column), as_typed(table.name(column)));
     }
   }
+  if (!named.empty()) {
+    return open_usable_columns(table, columns, named, logger, [&](const std::vector<int64_t>& used) {
+      return with_categories(table, used, named, logger);
+    });
+  }
   ArrayPointer array = numbers_of_table(table, columns, logger);
   if (const auto& origin = array->description().origin) table.refuse_rounding(origin->positions);
-  return array;
+  return {{std::move(array)}};
 }
 
 ArrayPointer open_array(const Source& source, const ReadOptions& options, const Logger& logger) {

@@ -13,6 +13,7 @@ Comparison: type[Enum]
 CalendarPart: type[Enum]
 Calendar: type[Enum]
 Metric: type[Enum]
+Scaling: type[Enum]
 Weights: type[Enum]
 PathMethod: type[Enum]
 Algorithm: type[Enum]
@@ -156,19 +157,32 @@ class NeighborResult:
     distances: Tensor
     prediction: Tensor
     probabilities: Tensor
+    offsets: Tensor
+    recall: float | None
 
-def search(
-    session: Session,
-    points: View,
-    queries: View | None,
-    label: View | None,
-    target: View | None,
-    metric: Enum,
-    k: int,
-    weights: Enum,
-    checkpoint: Checkpoint | None,
-    /,
-) -> tuple[NeighborResult, list[int]]: ...
+class IndexOptions:
+    metric: Enum
+    scale: Enum
+    categorical: list[int]
+    def take_label(self, label: View, /) -> None: ...
+    def take_target(self, target: View, /) -> None: ...
+
+class SearchOptions:
+    k: int
+    weights: Enum
+    probabilities: bool
+    checkpoint: Checkpoint | None
+    radius: float | None
+    query_rows: tuple[int, int] | None
+    def take_recall(self, answers: View, /) -> None: ...
+
+class NeighborIndex:
+    @property
+    def classes(self) -> list[int]: ...
+    def search(self, session: Session, queries: View | None, options: SearchOptions, /) -> NeighborResult: ...
+    def vote(self, neighbors: Any, distances: Any, options: SearchOptions, /) -> NeighborResult: ...
+
+def neighbor_index(session: Session, points: View, options: IndexOptions, /) -> NeighborIndex: ...
 
 class PathOptions:
     method: Enum

@@ -1,7 +1,8 @@
-"""The columns from which trees learn, of which some may hold text."""
+"""The columns of a tree or a search, of which some may hold text."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import date, timedelta
 from decimal import Decimal
@@ -10,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from ._arrays import MISSING_INTEGER, Numbers, as_floats, host_numbers, is_a, is_frame, of_array, on_host
+from ._calls import Call, whole_number
 from ._core import InputError
 from ._keys import Categories, is_gap
 from ._points import points
@@ -35,9 +37,21 @@ def without_marks(given: Any, marks: list[str]) -> Any:
     return np.ma.masked_where(np.isin(values, wanted), values)
 
 
-def text_columns(given: Any) -> dict[int, Categories]:
+def named_columns(rows: Any, names: list[str], categorical: Sequence[int | str]) -> set[int]:
+    categorical = [categorical] if isinstance(categorical, str) else list(categorical)
+    if is_frame(rows):  # A number that names a column is no position.
+        categorical = [str(each) if each in rows.columns else each for each in categorical]
+    if strangers := [each for each in categorical if isinstance(each, str) and each not in names]:
+        raise InputError(f"`categorical` names {strangers[0]!r}, which is no column")
+    return {
+        names.index(each) if isinstance(each, str) else whole_number("categorical", each)
+        for each in categorical
+    }
+
+
+def text_columns(given: Any, keyword: str = "rows") -> dict[int, Categories]:
     found = (
-        (place, Categories.of(column, f"rows[{name!r}]"))
+        (place, Categories.of(column, f"{keyword}[{name!r}]"))
         for place, (name, column) in enumerate(given.items() if is_frame(given) else ())
     )
     # These are quantities, and would make a category of each value.
@@ -51,15 +65,25 @@ def text_columns(given: Any) -> dict[int, Categories]:
     return columns
 
 
-def features(given: Any, texts: dict[int, Categories], categories: dict[int, list[str]]) -> Numbers:
+def categories_of(call: Call, texts: dict[int, Categories]) -> dict[int, list[str]]:
+    """Collective. The type of a column that has only gaps on a rank says nothing."""
+    worded = set.union(*call.of_ranks({place for place, own in texts.items() if own.different()}))
+    worded |= set.intersection(*call.of_ranks(set(texts)))
+    none = Categories(np.empty(0), [])
+    return {place: texts.get(place, none).of_ranks(call).tolist() for place in sorted(worded)}
+
+
+def features(
+    given: Any, texts: dict[int, Categories], categories: dict[int, list[str]], name: str = "rows"
+) -> Numbers:
     """A text becomes its position among the `categories` of its column."""
     if not categories:
-        return points(given, "rows")
+        return points(given, name)
     if not is_frame(given):
-        raise InputError("the tree has columns of text, and so `rows` must be a DataFrame")
+        raise InputError(f"some columns hold text, and so `{name}` must be a DataFrame")
     columns = []
-    for place, (name, column) in enumerate(given.items()):
-        keyword = f"rows[{name!r}]"
+    for place, (heading, column) in enumerate(given.items()):
+        keyword = f"{name}[{heading!r}]"
         if place not in categories:
             columns.append(as_floats(*host_numbers(column, keyword), keyword))
         elif place in texts:

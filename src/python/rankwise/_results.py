@@ -17,6 +17,28 @@ class Dataset:
     attrs: dict[str, Any] = field(default_factory=dict)
     is_coordinate: bool = False
 
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(self.values.shape)
+
+
+class Deferred(Dataset):
+    """Is made when it is first asked for."""
+
+    def __init__(self, dims: Sequence[str], shape: tuple[int, ...], make: Callable[[], Any]) -> None:
+        self.dims, self.attrs, self._shape, self._make = dims, {}, shape, make
+
+    @cached_property
+    def values(self) -> Any:
+        return self._make()
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self._shape
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Dataset, (self.dims, self.values)
+
 
 def coordinate(name: str, values: Any) -> dict[str, Dataset]:
     return {name: Dataset([name], values, is_coordinate=True)}
@@ -67,7 +89,7 @@ class Result:
         return [*super().__dir__(), *self._datasets]
 
     def __repr__(self) -> str:
-        return f"Result({', '.join(f'{name}: {each.values.shape}' for name, each in self._datasets.items())})"
+        return f"Result({', '.join(f'{name}: {each.shape}' for name, each in self._datasets.items())})"
 
     @cached_property
     def result(self) -> dict[str, Any]:

@@ -57,16 +57,24 @@ class Neighbors(BaseEstimator):
         k = self.n_neighbors if k is None else k
         if not 1 <= k <= self.n_samples_fit_ - (X is None):
             raise InputError(f"`n_neighbors` is {k}, with n_samples = {self.n_samples_fit_} to search")
+        return self._knn(queries, k=k, **known)
+
+    def _knn(self, queries: Any, **question: Any) -> Result:
         threads = self.n_jobs if self.n_jobs and self.n_jobs > 0 else None
         return knn(
             self._points,
             queries,
-            k=k,
             metric=self.effective_metric_,
             device=self.device,
             threads=threads,
-            **known,
+            **question,
         )
+
+    def _graph(self, distances: Array, rows: Array, offsets: Array, mode: str) -> Any:
+        if mode not in ("connectivity", "distance"):
+            raise InputError(f"`mode` is connectivity or distance, not {mode!r}")
+        entries = distances if mode == "distance" else np.ones(rows.size)
+        return scipy.sparse.csr_matrix((entries, rows, offsets), (len(offsets) - 1, self.n_samples_fit_))
 
     def kneighbors(self, X: Any = None, n_neighbors: int | None = None, return_distance: bool = True) -> Any:
         """The distances and the rows of each query's neighbours. Without `X`, those of each fitted row.
@@ -86,20 +94,81 @@ class Neighbors(BaseEstimator):
         >>> NearestNeighbors(n_neighbors=1).fit([[0], [1], [5]]).kneighbors_graph().indices.tolist()
         [1, 0, 1]
         """
-        if mode not in ("connectivity", "distance"):
-            raise InputError(f"`mode` is connectivity or distance, not {mode!r}")
         distances, rows = self.kneighbors(X, n_neighbors)
-        entries = distances.ravel() if mode == "distance" else np.ones(rows.size)
-        starts = np.arange(0, rows.size + 1, rows.shape[1])
-        return scipy.sparse.csr_matrix((entries, rows.ravel(), starts), (len(rows), self.n_samples_fit_))
+        return self._graph(distances.ravel(), rows.ravel(), np.arange(0, rows.size + 1, rows.shape[1]), mode)
 
 
 class NearestNeighbors(Neighbors):
     """As scikit-learn's, with `device` besides."""
 
+    def __init__(
+        self,
+        *,
+        n_neighbors: int = 5,
+        radius: float = 1.0,
+        algorithm: str = "auto",
+        leaf_size: int = 30,
+        metric: str = "minkowski",
+        p: float = 2,
+        metric_params: dict[str, Any] | None = None,
+        n_jobs: int | None = None,
+        device: Any = "auto",
+    ) -> None:
+        super().__init__(
+            n_neighbors=n_neighbors,
+            algorithm=algorithm,
+            leaf_size=leaf_size,
+            metric=metric,
+            p=p,
+            metric_params=metric_params,
+            n_jobs=n_jobs,
+            device=device,
+        )
+        self.radius = radius
+
     def fit(self, X: Any, y: Any = None) -> NearestNeighbors:
         self._keep(validate_data(self, X))
         return self
+
+    def _within(self, X: Any, radius: float | None) -> Result:
+        check_is_fitted(self)
+        queries = None if X is None else validate_data(self, X, reset=False)
+        return self._knn(queries, radius=self.radius if radius is None else radius)
+
+    def radius_neighbors(
+        self,
+        X: Any = None,
+        radius: float | None = None,
+        return_distance: bool = True,
+        sort_results: bool = False,
+    ) -> Any:
+        """An array of distances and one of rows for each query. They are always sorted.
+
+        >>> NearestNeighbors(radius=3).fit([[0], [1], [5]]).radius_neighbors([[4]])[1][0]
+        array([2, 1])
+        """
+        found = self._within(X, radius)
+        count = len(found.offsets) - 1
+        distances, rows = (
+            np.fromiter(np.split(flat, found.offsets[1:-1]), object, count)
+            for flat in (found.distances, found.neighbors)
+        )
+        return (distances, rows) if return_distance else rows
+
+    def radius_neighbors_graph(
+        self,
+        X: Any = None,
+        radius: float | None = None,
+        mode: str = "connectivity",
+        sort_results: bool = False,
+    ) -> Any:
+        """The same as a sparse matrix, such as DBSCAN takes with `mode="distance"`.
+
+        >>> NearestNeighbors().fit([[0], [1], [5]]).radius_neighbors_graph().indptr.tolist()
+        [0, 1, 2, 2]
+        """
+        found = self._within(X, radius)
+        return self._graph(found.distances, found.neighbors, found.offsets, mode)
 
 
 class Voters(Neighbors):

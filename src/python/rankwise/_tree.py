@@ -9,31 +9,19 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from . import _core
-from ._arrays import familiar, is_frame, numbers
+from ._arrays import familiar, numbers
 from ._axes import require_same_cells, row_axis
 from ._calls import Call, choice, whole_number
 from ._checkpoints import LongRun, checkpoint_of
 from ._core import InputError
-from ._features import features, text_columns
+from ._features import categories_of, features, named_columns, text_columns
 from ._files import opened
-from ._keys import Categories, Key, pick
+from ._keys import Key, pick
 from ._model import Model
 from ._points import column_names
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
-
-
-def named_columns(rows: Any, names: list[str], categorical: Sequence[int | str]) -> set[int]:
-    categorical = [categorical] if isinstance(categorical, str) else list(categorical)
-    if is_frame(rows):  # A number that names a column is no position.
-        categorical = [str(each) if each in rows.columns else each for each in categorical]
-    if strangers := [each for each in categorical if isinstance(each, str) and each not in names]:
-        raise InputError(f"`categorical` names {strangers[0]!r}, which is no column")
-    return {
-        names.index(each) if isinstance(each, str) else whole_number("categorical", each)
-        for each in categorical
-    }
 
 
 def forest_options(trees: Any, max_features: Any, seed: Any, no_bootstrap: bool) -> _core.ForestOptions:
@@ -129,16 +117,12 @@ def train_tree(
         "their columns, or in having labels or weights", (names, labels is None, weights is None)
     )
     require_same_cells(call, rows, [row_axis(rows)])
-    # The type of a column that has only gaps on a rank says nothing.
-    worded = set.union(*call.of_ranks({place for place, own in texts.items() if own.different()}))
-    worded |= set.intersection(*call.of_ranks(set(texts)))
-    options.categorical = sorted(named | worded)
+    categories = categories_of(call, texts)
+    options.categorical = sorted(named | set(categories))
     if labels:
         labels.settle_classes(call)
     answers = labels.numbers if labels else call.in_common_type(answers, "target")
     weights = weights and call.in_common_type(weights, "weights")
-    none = Categories(np.empty(0), [])
-    categories = {place: texts.get(place, none).of_ranks(call).tolist() for place in sorted(worded)}
     with call.together():
         given = features(rows, texts, categories)
     given = call.in_common_type(given, "rows")
