@@ -62,6 +62,7 @@ add_library(rankwise_kernels STATIC
   group/survey.cpp
   knn/codes.cpp
   knn/filter.cpp
+  knn/pool.cpp
   knn/scan.cpp
   knn/search.cpp
   knn/walk.cpp

@@ -1,5 +1,7 @@
 #include "kernels/knn/codes.hpp"
 
+#include <cstring>
+
 #include "kernels/runtime/indexing.hpp"
 
 namespace rankwise::knn::cpu {
@@ -40,7 +42,7 @@ Rounding GroupedCodes::round_to_floats(const double* places, float* codes) const
   return rounding;
 }
 
-Rounding GroupedCodes::round_to_integers(const double* places, int16_t* codes, float& step) const {
+Rounding GroupedCodes::round_to_integers(double* places, int16_t* codes, float& step) const {
   const int64_t width = frame_.width;
   double norm = 0;
 #pragma omp simd reduction(+ : norm)
@@ -49,16 +51,19 @@ Rounding GroupedCodes::round_to_integers(const double* places, int16_t* codes, f
   step = is_far ? 1 : static_cast<float>(std::max(std::sqrt(norm) / steps_per_length, least_step));
   const double size = step;
   const double inverse = 1 / size;
+  if (is_far) std::fill_n(places, width, 0);
+  constexpr double leaves_no_fraction = 0x1.8p52;
   double residual = 0;
+#pragma omp simd reduction(+ : residual)
+  for (int64_t axis = 0; axis < width; ++axis) {
+    const double code = places[axis] * inverse + leaves_no_fraction - leaves_no_fraction;
+    const double gap = places[axis] - code * size;
+    residual += gap * gap;
+    places[axis] = code;
+  }
   for (int64_t word = 0; word < words(); ++word) {
-    double squares = 0;
-    for (const int64_t half : {0, 1}) {
-      const double place = is_far || 2 * word + half == width ? 0 : places[2 * word + half];
-      const auto code = static_cast<int16_t>(place * inverse + std::copysign(0.5, place));
-      codes[2 * word * group_ + half] = code;
-      squares += (place - code * size) * (place - code * size);
-    }
-    residual += squares;
+    const std::array both{static_cast<int16_t>(places[2 * word]), static_cast<int16_t>(places[2 * word + 1])};
+    std::memcpy(codes + 2 * word * group_, both.data(), sizeof both);
   }
   return {norm, residual};
 }
@@ -86,12 +91,13 @@ void GroupedCodes::encode(int64_t position, const T* point, double* places) {
 GroupedCodes GroupedCodes::of_rows(Device& device, const Search& search, const Frame& frame,
                                    Shuffle shuffle) {
   GroupedCodes codes(device, frame, search.data.rows, false);
-  std::vector<double> places(frame.width);
+  std::vector<double> places(frame.width + 1);
 #pragma omp parallel for num_threads(device.stream().threads()) firstprivate(places)
   for (int64_t position = 0; position < search.data.rows; ++position) {
     const int64_t row = shuffle(position);
-    search.inspect(row);
+    prefetch(search.data, shuffle.after(row));
     search.data.with_row(row, [&](const auto* point) { codes.encode(position, point, places.data()); });
+    search.inspect(row);
     if (!search.needs(row)) codes.lows_.span()[position] = std::nanf("");
   }
   return codes;
@@ -99,7 +105,7 @@ GroupedCodes GroupedCodes::of_rows(Device& device, const Search& search, const F
 
 GroupedCodes GroupedCodes::of_queries(Device& device, const Search& search, const Frame& frame) {
   GroupedCodes codes(device, frame, search.count(), true);
-  std::vector<double> places(frame.width);
+  std::vector<double> places(frame.width + 1);
 #pragma omp parallel for num_threads(device.stream().threads()) firstprivate(places)
   for (int64_t query = 0; query < search.count(); ++query)
     codes.encode(query, search.query(query), places.data());

@@ -20,6 +20,13 @@ struct CodedGroup {
 using ScoreGroups = unsigned(CodedGroup queries, const float* limits, CodedGroup rows, int64_t words,
                              float* scores);
 
+/// Rows are visited in a shuffled order, which no processor foresees.
+inline void prefetch(const Points& points, int64_t row) {
+  const int64_t bytes = points.width * points.type.bytes;
+  for (int64_t line = 0; line < std::min<int64_t>(bytes, 2048); line += 64)
+    __builtin_prefetch(points.address + row * bytes + line);
+}
+
 class GroupedCodes {
  public:
   static constexpr int64_t words_of(const Frame& frame) {
@@ -36,18 +43,19 @@ class GroupedCodes {
   int64_t words() const { return words_of(frame_); }
   /// `first` starts a group.
   CodedGroup group(int64_t first) const {
-    return {codes_.span().address() + 4 * first * words(), steps_.span().address() + first, lows_.span().address() + first};
+    return {codes_.span().address() + 4 * first * words(), steps_.span().address() + first,
+            lows_.span().address() + first};
   }
   const QueryMargins& margins(int64_t position) const { return margins_.span().address()[position]; }
 
  private:
   GroupedCodes(Device& device, const Frame& frame, int64_t count, bool are_queries);
 
-  /// `places` is room for the point.
+  /// `places` is room for the point, and a zero after it.
   template <class T>
   void encode(int64_t position, const T* point, double* places);
   Rounding round_to_floats(const double* places, float* codes) const;
-  Rounding round_to_integers(const double* places, int16_t* codes, float& step) const;
+  Rounding round_to_integers(double* places, int16_t* codes, float& step) const;
 
   Frame frame_;
   bool are_queries_;

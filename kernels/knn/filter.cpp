@@ -1,7 +1,6 @@
 // The filter on the CPU.
 #include <bit>
 
-#include "kernels/knn/heap.hpp"
 #include "kernels/knn/pool.hpp"
 
 // Highway compiles this file once for each instruction set, and picks one when the program runs.
@@ -109,14 +108,14 @@ HWY_EXPORT(scoring_for);
 
 // A thread's band of queries stays in its second cache, and a group of rows in its first.
 constexpr int64_t most_groups_per_band = 32;
+constexpr int64_t most_pooled_per_band = 1 << 18;
 constexpr int64_t most_bytes_of_codes = int64_t{32} << 20;
 
-template <class List>
 void filter_band(const Search& search, const Frame& frame, const GroupedCodes& rows, Shuffle shuffle,
                  const GroupedCodes& queries, Range band) {
   ScoreGroups* const score_groups = HWY_DYNAMIC_DISPATCH(scoring_for)(frame);
   std::vector<float> limits(round_up(band.size(), query_group), std::nanf(""));
-  std::vector<Pool<List>> pools;
+  std::vector<Pool> pools;
   pools.reserve(band.size());
   for (int64_t query = band.begin; query < band.end; ++query)
     pools.emplace_back(search, query, queries, rows, shuffle, limits[query - band.begin]);
@@ -134,22 +133,23 @@ void filter_band(const Search& search, const Frame& frame, const GroupedCodes& r
       }
     }
   }
-  for (Pool<List>& pool : pools) pool.close();
+  for (Pool& pool : pools) pool.close();
 }
 
 void filter_segment(Device& device, const Search& search, const Frame& frame, int64_t queries_at_once) {
   const int threads = device.stream().threads();
   const Shuffle shuffle(search.data.rows);
   const GroupedCodes rows = GroupedCodes::of_rows(device, search, frame, shuffle);
-  const auto filter_one = search.gathering ? filter_band<Gatherer> : filter_band<Heap>;
+  const int64_t groups_per_band = std::clamp<int64_t>(
+      most_pooled_per_band / query_group / Pool::capacity(search.k()), 1, most_groups_per_band);
   for (const Range some : Range{0, search.count()}.pieces(queries_at_once)) {
     const Search part = search.of_queries(some);
     const GroupedCodes queries = GroupedCodes::of_queries(device, part, frame);
     const int64_t groups = ceil_div(some.size(), query_group);
-    const int64_t bands = round_up(ceil_div(groups, most_groups_per_band), threads);
+    const int64_t bands = round_up(ceil_div(groups, groups_per_band), threads);
     const std::vector<Range> tasks = Range{0, some.size()}.pieces(ceil_div(groups, bands) * query_group);
 #pragma omp parallel for num_threads(threads) schedule(dynamic)
-    for (const Range band : tasks) filter_one(part, frame, rows, shuffle, queries, band);
+    for (const Range band : tasks) filter_band(part, frame, rows, shuffle, queries, band);
   }
 }
 

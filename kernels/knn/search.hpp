@@ -94,9 +94,12 @@ struct Search {
   /// Notes a row of `data` that has a flaw.
   RANKWISE_PORTABLE void inspect(int64_t row) const {
     const bool is_sound = data.with_row(row, [&](const auto* coordinates) {
-      int64_t sound = 0;
-      for (int64_t axis = 0; axis < width(); ++axis) sound += allows(coordinates[axis]) ? 1 : 0;
-      return sound == width();
+      using Real = std::conditional_t<sizeof *coordinates == 8, double, float>;
+      const auto most = static_cast<Real>(fmin(largest, double{std::numeric_limits<Real>::max()}));
+      int flaws = 0;
+      for (int64_t axis = 0; axis < width(); ++axis)
+        flaws |= std::fabs(static_cast<Real>(coordinates[axis])) <= most ? 0 : 1;
+      return flaws == 0;
     });
     if (!is_sound) errors->data.note(first_row + row);
   }

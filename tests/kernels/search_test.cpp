@@ -146,9 +146,43 @@ class NeighbourSearch : public testing::MachineTest {
     }
   }
 
+  /// The radius is the distance of the first query's k-th neighbour, which thus lies on it.
+  template <class T>
+  static void check_gathering(Sizes sizes, const Coordinates& coordinates) {
+    Device& device = context().device;
+    const std::vector<T> values = draw<T>(sizes, coordinates);
+    for (const Metric metric : all_metrics) {
+      const std::vector<Neighbour> all = expect({values.begin(), values.end()}, metric,
+                                                {sizes.rows, sizes.width, sizes.queries, sizes.rows});
+      const Band band{{-HUGE_VAL, -1}, {all[sizes.k - 1].distance, Neighbour::nobody().row}};
+      std::vector<Pair> expected;
+      for (int64_t cell = 0; cell < std::ssize(all); ++cell) {
+        if (all[cell] < band.before)
+          expected.push_back({cell / sizes.rows, all[cell].distance, all[cell].row});
+      }
+      for (const auto& [name, body] : bodies({metric, sizes.width, 0})) {
+        const Buffer<Pair> pairs(device, std::ssize(expected));
+        const Buffer<int64_t> counts(device, std::vector<int64_t>(sizes.queries + 1));
+        const auto gather = [&, &run = body](Search part) {
+          part.has_limits = true;
+          part.gathering = {
+              band, 0, -1, counts.span().address(), pairs.span(), counts.span().address() + sizes.queries};
+          run(part);
+        };
+        EXPECT_FALSE(search(values, metric, {sizes.rows, sizes.width, sizes.queries, 0}, gather).second.bound)
+            << name;
+        ASSERT_EQ(device.stream().download(counts.span()).back(), std::ssize(expected)) << name;
+        sort_pairs(device, pairs.span(), {0, sizes.queries});
+        EXPECT_TRUE(std::ranges::equal(device.stream().download(pairs.span()), expected,
+                                       [](const Pair& a, const Pair& b) { return !(a < b) && !(b < a); }))
+            << name << ", metric " << static_cast<int>(metric);
+      }
+    }
+  }
+
   template <class T>
   static void check_narrow_and_wide(const Coordinates& coordinates) {
-    for (const int64_t width : {3, 40}) check<T>({2500, width, 11, 7}, coordinates);
+    for (const int64_t width : {3, 49}) check<T>({2500, width, 11, 7}, coordinates);
   }
 };
 
@@ -169,7 +203,34 @@ TEST_P(NeighbourSearch, TakesBytes) {
 TEST_P(NeighbourSearch, TakesManyRowsQueriesAndNeighbours) {
   check<float>({45'000, 3, 3, 10}, noise);
   check<float>({600, 6, 530, 3}, noise);
-  for (const int64_t k : {128, 700, 2048, 2049}) check<float>({5000, 2, 3, k}, noise);
+  for (const int64_t k : {128, 1024}) check<float>({5000, 2, 3, k}, noise);
+}
+
+TEST_P(NeighbourSearch, KeepsLongLists) {
+  for (const int64_t k : {1025, 2113}) check<float>({12'000, 2, 3, k}, noise);
+  check<int8_t>({9000, 3, 2, 1500}, noise);
+}
+
+TEST_P(NeighbourSearch, GathersAllWithinARadius) {
+  check_gathering<float>({700, 3, 40, 9}, noise);
+  check_gathering<int8_t>({9000, 2, 3, 5000}, noise);
+  check_gathering<double>({2500, 51, 30, 20}, [](int64_t row, int64_t axis) {
+    return noise(row % 2, axis) + 1e-4 * noise(row, axis);
+  });
+}
+
+TEST_P(NeighbourSearch, CentresOnEachTightCluster) {
+  for (const double spread : {1e-2, 1e-7}) {
+    check<double>({2500, 50, 70, 4}, [&](int64_t row, int64_t axis) {
+      return noise(row % 7 == 0 ? row : row % 3, axis) + spread * noise(row - row % 2, axis);
+    });
+  }
+}
+
+TEST_P(NeighbourSearch, TakesLongTails) {
+  for (const int64_t width : {12, 35})
+    check<float>({1500, width, 9, 6},
+                 [](int64_t row, int64_t axis) { return std::exp(3 * noise(row, axis)); });
 }
 
 TEST_P(NeighbourSearch, SeparatesTightClustersFarFromTheOrigin) {
@@ -211,9 +272,19 @@ TEST_P(NeighbourSearch, BoundHoldsWhenAllErrorsGoOneWay) {
   });
 }
 
+/// Each integer code is half a step off, and the products are as large as they get.
+TEST_P(NeighbourSearch, BoundHoldsForCodesOfHalfSteps) {
+  constexpr int64_t width = 64;
+  check<double>({300, width, 5, 300}, [](int64_t row, int64_t axis) {
+    const double off = row % 4 < 2 ? 0.4999 : 0.5001;
+    const double place = axis > 0 ? off : std::sqrt(32000.0 * 32000 - (width - 1) * off * off);
+    return row % 5 < 3 && row < 300 ? 0 : row % 2 == 0 ? place : -place;
+  });
+}
+
 TEST_P(NeighbourSearch, NamesTheFirstFlawedRow) {
   for (const double flaw : {std::nan(""), -HUGE_VAL, 1.7e308}) {
-    for (const int64_t width : {2, 20}) {
+    for (const int64_t width : {2, 50}) {
       const Sizes sizes{400, width, 5, 3};
       const std::vector<double> values = draw<double>(sizes, [&](int64_t row, int64_t axis) {
         return axis == width - 1 && (row == 77 || row == 399 || row > 402) ? flaw : noise(row, axis);

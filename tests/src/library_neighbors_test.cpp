@@ -1,5 +1,6 @@
 // Searches of an index against a plain one, in each of the ways that ranks share them.
 #include <cmath>
+#include <numbers>
 
 #include "tests/src/library_support.hpp"
 
@@ -86,6 +87,68 @@ TEST_P(LibraryOnRanks, RegionsAndSharedLimitsLoseNoNeighbour) {
     expect_lists(index.search_self({trial.k}), search_plainly(points, points, true, trial.k),
                  own(points.count));
   }
+}
+
+TEST_P(LibraryOnRanks, ARadiusGivesTheStartOfEachWholeList) {
+  struct Trial {
+    int64_t rows;
+    int64_t width;
+    double radius;
+    std::optional<int64_t> memory = {};
+  };
+  for (const Trial trial :
+       {Trial{400, 2, 5}, {300, 14, 60}, {90, 2, 0}, {120, 3, 12, 256 << 10}, {150, 2, 99, 24 << 10}}) {
+    SCOPED_TRACE(fmt::format("{} x {} within {}", trial.rows, trial.width, trial.radius));
+    const auto points = Rows<int16_t>::random(trial.rows, trial.width, 7);
+    const Nearest all = search_plainly(points, points, true, trial.rows - 1);
+    const Range asked{3, trial.memory ? 11 : trial.rows};
+    const Range mine = own(points.count).within(asked);
+    std::vector<int64_t> offsets{0};
+    std::vector<int64_t> rows;
+    for (int64_t query = mine.begin; query < mine.end; ++query) {
+      for (int64_t place = 0; place < all.rows.width && all.distances.at(query, place) <= trial.radius;
+           ++place)
+        rows.push_back(all.rows.at(query, place));
+      offsets.push_back(std::ssize(rows));
+    }
+    const NeighborIndex index(library(trial.memory), give(points), {DistanceMetric::sqeuclidean});
+    for (int turn = 0; turn < 2; ++turn) {
+      const NeighborResult found =
+          index.search_self({.radius = trial.radius, .query_rows = {{asked.begin, asked.end}}});
+      EXPECT_EQ(found.offsets.to_vector<int64_t>(), offsets);
+      EXPECT_EQ(found.neighbors.to_vector<int64_t>(), rows);
+      EXPECT_EQ(found.offsets.location(), location());
+      if (!trial.memory)
+        expect_lists(index.search_self({4}), search_plainly(points, points, true, 4), own(points.count));
+    }
+  }
+}
+
+TEST_P(LibraryOnRanks, PointsAreMappedAndAnswersScored) {
+  for_each_way([&] {
+    const Rows<double> queries{1, 2, {90, 7}};
+    const auto nearest = [&](const Rows<double>& points, const IndexOptions& options) {
+      return NeighborIndex(library(), give(points), options)
+          .search(give(queries), {2})
+          .distances.to_vector<double>();
+    };
+    const auto for_owner = [&](const std::vector<double>& distances) {
+      return Rows<double>{1, 2, distances}.slice(own(1));
+    };
+    const Rows<double> points{2, 2, {10, 7, 90, 8}};
+    EXPECT_EQ(nearest(points, {.metric = DistanceMetric::manhattan, .scale = Scaling::standard}),
+              for_owner({2, 2}));
+    EXPECT_EQ(
+        nearest(points, {.metric = DistanceMetric::manhattan, .scale = Scaling::minmax, .categorical = {1}}),
+        for_owner({1, 2}));
+    const std::vector<double> arcs = nearest(points, {DistanceMetric::haversine});
+    if (!arcs.empty()) {
+      EXPECT_EQ(arcs[0], 0);
+      EXPECT_NEAR(arcs[1], 6371.0088 * 80 * std::numbers::pi / 180, 1e-10);
+    }
+    const NeighborIndex index(library(), give(Rows<float>{4, 1, {0, 1, -1, 5}}));
+    EXPECT_EQ(index.search_self({.k = 1, .recall = give(Rows<int>{4, 1, {2, 1, -1, 1}})}).recall, 0.5);
+  });
 }
 
 TEST_P(LibraryOnRanks, TheFirstFlawIsNamedWhicheverRankHasIt) {
