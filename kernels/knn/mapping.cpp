@@ -20,13 +20,19 @@ template <class T>
 struct MapAxis {
   Points from;
   const MappedAxis* axes;
+  bool rounds;
   Matrix<T> to;
+
+  RANKWISE_PORTABLE bool is_category(double value, double category) const {
+    return value == category || (rounds && category != rint(category) && fabs(value) < 0x1p53 &&
+                                 static_cast<float>(value) == static_cast<float>(category));
+  }
 
   RANKWISE_PORTABLE void operator()(int64_t cell) const {
     const MappedAxis axis = axes[cell % to.columns()];
     const double value = from(cell / to.columns(), axis.column);
     const double mapped = axis.scale != 0          ? (value - axis.shift) / axis.scale
-                          : fabs(value) < HUGE_VAL ? (value == axis.shift ? 1 : 0)
+                          : fabs(value) < HUGE_VAL ? (is_category(value, axis.shift) ? 1 : 0)
                                                    : value;
     to.address()[cell] = static_cast<T>(mapped);
   }
@@ -53,9 +59,9 @@ void widen_halves(Stream& stream, const Block& from, const Block& to) {
                  WidenHalf{from.as<uint16_t>().address(), to.as<float>().address()});
 }
 
-void map_axes(Stream& stream, Points from, const MappedAxis* axes, const Block& to) {
+void map_axes(Stream& stream, Points from, const MappedAxis* axes, bool rounds, const Block& to) {
   TypeSet<float, double>::visit(to.type(), [&]<class T>(T) {
-    for_each_index(stream, to.rows() * to.columns(), MapAxis<T>{from, axes, to.as<T>()});
+    for_each_index(stream, to.rows() * to.columns(), MapAxis<T>{from, axes, rounds, to.as<T>()});
   });
 }
 

@@ -18,8 +18,9 @@ struct MappedAxis {
 /// `from` is float16, and `to` of its shape.
 void widen_halves(Stream& stream, const Block& from, const Block& to);
 
-/// With one of `axes`, in device memory, for each column of `to`.
-void map_axes(Stream& stream, Points from, const MappedAxis* axes, const Block& to);
+/// With one of `axes`, in device memory, for each column of `to`. If it `rounds`, fractions are one category
+/// when they are one float32.
+void map_axes(Stream& stream, Points from, const MappedAxis* axes, bool rounds, const Block& to);
 
 /// From latitude and longitude to three float64, which are NaN for a latitude past 90 degrees.
 void map_to_globe(Stream& stream, Points from, const Block& to);

@@ -44,12 +44,12 @@ std::optional<io::KeyArray> twin_of(std::optional<io::KeyArray>& keys) {
 
 /// Keeps the rows that are chosen and not empty, and returns the names of all that are chosen.
 std::shared_ptr<const RowNames> settle_rows(LabelledRows& rows, const std::optional<RowChoice>& choice,
-                                            const Logger& logger, int threads) {
+                                            const Logger& logger, Invocation& invocation) {
   rows.choose_rows(choice);
   std::optional<io::KeyArray> names = std::exchange(rows.beside, {});
   rows.skip_empty_rows(logger);
   return names ? std::make_shared<RowNames>(std::move(*names), rows.points->description().axes.front().first,
-                                            threads)
+                                            invocation.threads(), !invocation.output().is_hdf5())
                : nullptr;
 }
 
@@ -73,7 +73,7 @@ void refuse_skipped_query(const io::Source& data, const io::Source& queries, con
       queries.path, line);
 }
 
-void put_latitudes_first(LabelledRows& data, LabelledRows& queries) {
+void put_latitudes_first(LabelledRows& data, LabelledRows& queries, const Logger& logger) {
   const std::optional<bool> of_data = has_longitude_first(data.points->description());
   const std::optional<bool> of_queries = has_longitude_first(queries.points->description());
   if (of_data.value_or(false) && !of_queries) {
@@ -81,6 +81,8 @@ void put_latitudes_first(LabelledRows& data, LabelledRows& queries) {
         "{} has the longitude first, and {} does not say which it has; select both with the latitude first",
         data.points->description().label, queries.points->description().label);
   }
+  if (!of_data)
+    logger.notice(data.points->description().label + ": taking the first coordinate as the latitude");
   if (of_data.value_or(false)) data.points = with_columns_swapped(std::move(data.points));
   if (of_queries.value_or(false)) queries.points = with_columns_swapped(std::move(queries.points));
 }
@@ -118,8 +120,19 @@ class Renumbered final : public Array {
 ArrayPointer open_answers(const Invocation& invocation, const KnnInput& input, int64_t all_queries) {
   io::ReadOptions options = read_options(invocation);
   options.ignore.clear();
-  ArrayPointer answers = io::open_array(invocation.input(invocation.arguments().text("recall").value()),
-                                        options, invocation.logger());
+  options.header.reset();
+  io::Source source = invocation.input(invocation.arguments().text("recall").value());
+  if (source.selection.empty() && io::kind_of(source) == io::SourceKind::datasets &&
+      io::DatasetFile::open(source.first_file().path)->find("neighbors"))
+    source.selection = {"neighbors"};
+  ArrayPointer answers = io::open_coordinates(source, options, invocation.logger(), {}).features.array;
+  for (const std::string& name :
+       source.selection.empty() ? answers->description().column_names : std::vector<std::string>()) {
+    if (name == "query" || name == "rank" || name == "distance")
+      throw bad_input(
+          "{} has a column {}, and --recall takes a line of neighbours for each query; select just those",
+          source.path, name);
+  }
   if (answers->description().shape.size() == 1) answers = io::merged(std::move(answers), {1, 1});
   if (answers->description().shape.size() != 2) return answers;
   const Array::Description& asked = input.queries->description();
@@ -194,6 +207,7 @@ KnnInput KnnInput::open(Invocation& invocation, const std::string& label_option,
     if (io::kind_of(source) == io::SourceKind::text) options.header.reset();  // It speaks of the data.
     query_names = open_names(invocation, "query-id", *query_source, options,
                              data.schema.values.value_or(TableOrigin{}).names);
+    if (input.metric == DistanceMetric::haversine) data.schema.are_synonyms = name_the_same_degrees;
     queries = open_queries(invocation, *query_source, options, data.schema);
   } else {
     queries = {twin_of(data.points), twin_of(data.labels)};
@@ -202,12 +216,12 @@ KnnInput KnnInput::open(Invocation& invocation, const std::string& label_option,
   }
   if (!query_names.empty())
     queries.beside = one_for_each_row(std::move(query_names), "query-id", *queries.points, options);
-  if (input.metric == DistanceMetric::haversine) put_latitudes_first(data, queries);
+  if (input.metric == DistanceMetric::haversine) put_latitudes_first(data, queries, logger);
 
   const int64_t all_queries = queries.points->description().shape.front();
-  input.names = settle_rows(data, row_choice, logger, invocation.threads());
+  input.names = settle_rows(data, row_choice, logger, invocation);
   input.query_names = settle_rows(queries, query_source ? query_choice : among(query_choice, row_choice),
-                                  query_source ? logger : logger.quietly(), invocation.threads());
+                                  query_source ? logger : logger.quietly(), invocation);
   if (!query_source && !input.query_names) input.query_names = input.names;
   input.data = std::move(data.points);
   input.labels = std::move(data.labels);

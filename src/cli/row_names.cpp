@@ -4,11 +4,12 @@
 
 #include "kernels/primitives/missing.hpp"
 #include "src/core/base/widening.hpp"
+#include "src/io/coordinates/cf_time.hpp"
 #include "src/io/writing/csv.hpp"
 
 namespace rankwise::cli {
 
-RowNames::RowNames(io::KeyArray names, int64_t first_row, int threads)
+RowNames::RowNames(io::KeyArray names, int64_t first_row, int threads, bool spells_dates)
     : first_row_(first_row), texts_(std::move(names.texts)) {
   if (texts_ && texts_->is_spread()) texts_->gather();
   const Array::Description& stored = names.array->description();
@@ -20,8 +21,23 @@ RowNames::RowNames(io::KeyArray names, int64_t first_row, int threads)
       are_integers && stored.type == type ? std::move(names.array) : widened(std::move(names.array), type);
   description_ = wide->description();
   elements_ = read_values<int64_t>(*wide, whole(description_.shape), threads);
-  gap_ = are_integers ? static_cast<int64_t>(description_.marker.value_or(missing_value<int64_t>()))
+  gap_ = are_integers ? static_cast<int64_t>(description_.marker.value_or(
+                            type == type_of<uint64_t> ? -1 : missing_value<int64_t>()))
                       : std::bit_cast<int64_t>(missing_value<double>());
+  const auto times =
+      spells_dates ? io::TimeUnits::parse(description_.units, description_.calendar) : std::nullopt;
+  if (!times || texts_) return;
+  io::TextList dates;
+  for (int64_t& bits : elements_) {
+    const std::optional<io::Instant> instant = !are_integers  ? times->decode(std::bit_cast<double>(bits))
+                                               : bits != gap_ ? std::optional(times->decode(bits))
+                                                              : std::nullopt;
+    bits = instant ? dates.size() : missing_value<int64_t>();
+    if (instant) dates.push_back(io::describe(times->calendar, *instant));
+  }
+  texts_.emplace(std::move(dates));
+  description_.type = type_of<int64_t>;
+  gap_ = missing_value<int64_t>();
 }
 
 size_t RowNames::add_to(io::FileLayout& layout, std::map<size_t, io::TextDictionary>& texts,
@@ -41,7 +57,7 @@ std::vector<int64_t> RowNames::elements(std::span<const int64_t> rows) const {
 
 void RowNames::append_cell(std::string& csv, int64_t row) const {
   const int64_t bits = element(row);
-  if (bits == gap_) return;
+  if (row < 0) return;
   if (!texts_)
     return io::append_element(csv, reinterpret_cast<const std::byte*>(&bits), description_.key_format());
   if (bits >= 0) io::append_cell(csv, (*texts_)[bits]);

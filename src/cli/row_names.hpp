@@ -9,7 +9,7 @@ namespace rankwise::cli {
 class RowNames {
  public:
   /// Collective. `names` has one axis, and is for the rows from `first_row` on.
-  RowNames(io::KeyArray names, int64_t first_row, int threads);
+  RowNames(io::KeyArray names, int64_t first_row, int threads, bool spells_dates);
 
   /// As the last of the large datasets, whose position it returns.
   size_t add_to(io::FileLayout& layout, std::map<size_t, io::TextDictionary>& texts, const std::string& name,

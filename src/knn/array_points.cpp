@@ -26,7 +26,8 @@ Block ArrayPoints::fetch(Range rows) {
   } else if (space_.axes.empty()) {
     widen_halves(context_.stream(), from, to);
   } else {
-    map_axes(context_.stream(), Points::of(from), axes_, to);
+    map_axes(context_.stream(), Points::of(from), axes_, space_.has_floats || from.type() == type_of<float>,
+             to);
   }
   held_ = rows;
   return to;

@@ -21,7 +21,11 @@ MappedAxis scaled_axis(int64_t column, const ColumnFigures& figures, Scaling sca
 }  // namespace
 
 Space Space::of(const IndexOptions& options, const Array::Description& points) {
-  Space space{options.metric, points.shape[1], {}, options.scale != Scaling::none};
+  Space space{options.metric,
+              points.shape[1],
+              {},
+              options.scale != Scaling::none,
+              coordinate_type(points) == type_of<float>};
   if (space.is_globe() && (space.is_scaled || !options.categorical.empty()))
     throw wrong_usage("the metric haversine takes degrees as they are") |
         Remedy{space.is_scaled ? "scale" : "categorical", "leave out {}"};

@@ -13,6 +13,7 @@ struct Space {
   int64_t columns = 0;                ///< Of the points as they are stored.
   std::vector<MappedAxis> axes = {};  ///< None unless there are scales or categories.
   bool is_scaled = false;
+  bool has_floats = false;  ///< Whether the points are stored as float32.
 
   /// Refuses options that do not suit each other or the points.
   static Space of(const IndexOptions& options, const Array::Description& points);

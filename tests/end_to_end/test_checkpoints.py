@@ -53,6 +53,10 @@ def neighbours(rw, rng):
     return "knn", rw.array(rng.normal(size=(3000, 8)), dtype="f4"), "-k", 40, "--memory", "2M"
 
 
+def pairs(rw, rng):
+    return "knn", rw.array(rng.normal(size=(2000, 2))), "--radius", 0.2, "--memory", "2M"
+
+
 def votes(rw, rng):
     table = rw.text("".join(f"{x},{y},{'abc'[x % 3]}\n" for x, y in rng.integers(0, 50, (3000, 2))), ".csv")
     return "knn", table, "--label", "last", "-k", 30, "--weights", "distance", "--memory", "2M"
@@ -68,7 +72,9 @@ def hidden_files(rw):
     return list(rw.folder.glob(".*"))
 
 
-@pytest.mark.parametrize("make", [dense, negative, widening, sparse, sparse_summary, neighbours, votes])
+@pytest.mark.parametrize(
+    "make", [dense, negative, widening, sparse, sparse_summary, neighbours, pairs, votes]
+)
 def test_each_step_may_run_on_other_ranks_and_devices(rw, rng, make):
     job = make(rw, rng)
     devices = ["gpu", "cpu"] if rw.has_gpu else ["cpu"]

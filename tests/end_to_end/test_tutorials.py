@@ -25,6 +25,19 @@ def test_trips(rw):
     follow(rw, "trips.md")
 
 
+def test_neighbours(rw, rng):
+    (rw.folder / "input").symlink_to(ROOT / "input")
+    follow(rw, "knn.md")
+    texts = rng.normal(size=(60, 9))
+    np.save(rw.folder / "embeddings.npy", np.r_[texts, texts[:2] + 0.01])
+    np.save(rw.folder / "queries.npy", texts[:5])
+    np.save(rw.folder / "found.npy", np.tile(np.arange(10), (5, 1)))
+    for command in re.findall(r"^rankwise (.*)", (ROOT / "docs/knn.md").read_text(), re.MULTILINE):
+        rw.lines(*shlex.split(command))
+    pairs = np.loadtxt(rw.folder / "pairs.csv", delimiter=",", skiprows=1, usecols=(0, 2))
+    assert pairs.tolist() == [[0, 60], [1, 61], [60, 0], [61, 1]]
+
+
 def test_tx90p(rw, rng):
     for year in range(1980, 2012, 8):
         time = (

@@ -129,6 +129,11 @@ Coordinates open_coordinates(const Source& source, const ReadOptions& options, c
       without_identifiers(table, unclaimed_columns(table, options), named, logger);
   for (const int64_t column : without(columns, named)) {
     const ColumnProfile& profile = table.profile(column);
+    if (!table.selection().empty() && profile.words && profile.numbers == 0 && profile.booleans == 0 &&
+        !profile.leading_zeros) {
+      throw bad_input("{}: column {} holds text, such as {}; give --categorical {}, or leave it out",
+                      table.path(), table.name(column), profile.words.quoted(), as_typed(table.name(column)));
+    }
     if (table.selection().empty() && profile.is_text() && profile.leading_zeros &&
         !profile.is_declared_text && profile.words.count < profile.numbers) {
       throw bad_input(

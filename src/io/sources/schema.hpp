@@ -17,6 +17,8 @@ struct Schema {
   /// As the options gave them.
   std::vector<std::string> missing = {};
   std::optional<char> decimal = {};
+  /// If there is one: whether a column of the queries stands for one of the data whose name they lack.
+  std::function<bool(const std::string&, const std::string&)> are_synonyms = {};
 
   bool has_names() const { return values && !values->names.empty(); }
   /// Empty if it has none.

@@ -127,7 +127,13 @@ std::vector<KeyArray> QueryTable::claim(const std::vector<std::string>& selectio
 }
 
 QueryTable::Match QueryTable::match_by_name(const std::vector<int64_t>& columns) const {
-  const TableOrigin origin = schema_.values.value_or(TableOrigin{});
+  TableOrigin origin = schema_.values.value_or(TableOrigin{});
+  for (std::string& name : schema_.are_synonyms ? std::span(origin.names) : std::span<std::string>()) {
+    const auto& cells = table_.first_record().cells;
+    const auto is_synonym = std::bind_front(schema_.are_synonyms, name);
+    if (!table_.find_name(name) && std::ranges::count_if(cells, is_synonym) == 1)
+      name = *std::ranges::find_if(cells, is_synonym);
+  }
   const std::vector<std::string> absent = names_not_in(table_, origin);
   if (!absent.empty() && !has_selection_) {
     throw table_.error_at(table_.first_record().line,

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from contextlib import suppress
 from datetime import date, timedelta
 from decimal import Decimal
@@ -37,8 +36,12 @@ def without_marks(given: Any, marks: list[str]) -> Any:
     return np.ma.masked_where(np.isin(values, wanted), values)
 
 
-def named_columns(rows: Any, names: list[str], categorical: Sequence[int | str]) -> set[int]:
-    categorical = [categorical] if isinstance(categorical, str) else list(categorical)
+def named_columns(rows: Any, names: list[str], categorical: Any) -> set[int]:
+    categorical = (
+        [] if categorical is None else [categorical] if np.isscalar(categorical) else list(categorical)
+    )
+    if any(isinstance(each, bool | np.bool_) for each in categorical):
+        raise InputError("`categorical` has the names or the positions of columns, and is no mask")
     if is_frame(rows):  # A number that names a column is no position.
         categorical = [str(each) if each in rows.columns else each for each in categorical]
     if strangers := [each for each in categorical if isinstance(each, str) and each not in names]:
