@@ -75,6 +75,8 @@ add_library(rankwise_kernels STATIC
   runtime/device.cpp)
 # Highway includes a source file once for each instruction set, so these cannot be joined.
 set_source_files_properties(apsp/min_plus.cpp apsp/sweeps.cpp knn/filter.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# Even where the rest is built in haste.
+target_compile_options(rankwise_kernels PRIVATE $<$<AND:$<CONFIG:Release>,$<COMPILE_LANGUAGE:CXX>>:-O3>)
 export_headers(rankwise_kernels kernels)
 target_compile_definitions(rankwise_kernels PRIVATE RANKWISE_INSIDE_KERNELS)
 target_link_libraries(rankwise_kernels PUBLIC rankwise_settings PRIVATE hwy::hwy)

@@ -29,7 +29,7 @@ foreach(job apsp climate group knn percentile tree)
 endforeach()
 export_headers(rankwise_tests tests)
 # Optimising the tests would take longer than running them.
-target_compile_options(rankwise_tests PRIVATE -O1)
+target_compile_options(rankwise_tests PRIVATE -Og)
 
 if(RANKWISE_SANITIZE)
   # Kernels parse nothing, so the fuzzer need not follow them.
