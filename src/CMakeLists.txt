@@ -48,6 +48,8 @@ target_link_libraries(rankwise_core PUBLIC rankwise_base)
 
 add_layer(apsp
   apsp/answers.cpp
+  apsp/brandes.cpp
+  apsp/centrality.cpp
   apsp/dense.cpp
   apsp/dense_solution.cpp
   apsp/dijkstra.cpp
@@ -55,7 +57,9 @@ add_layer(apsp
   apsp/floyd_warshall.cpp
   apsp/given_graph.cpp
   apsp/library.cpp
+  apsp/listed_graph.cpp
   apsp/method_choice.cpp
+  apsp/nearest.cpp
   apsp/plan.cpp
   apsp/potentials.cpp
   apsp/result_rows.cpp
@@ -65,6 +69,7 @@ add_layer(apsp
   apsp/saved_rows.cpp
   apsp/shortest_edges.cpp
   apsp/solver.cpp
+  apsp/source_sums.cpp
   apsp/sparse_graph.cpp
   apsp/sparse_plan.cpp
   apsp/sparse_potentials.cpp
@@ -302,6 +307,7 @@ add_layer(cli
   cli/axis_choice.cpp
   cli/bench.cpp
   cli/cases.cpp
+  cli/centrality.cpp
   cli/columns_input.cpp
   cli/columns_output.cpp
   cli/command_session.cpp
@@ -331,6 +337,7 @@ add_layer(cli
   cli/percentile_output.cpp
   cli/places.cpp
   cli/prediction_dataset.cpp
+  cli/route_output.cpp
   cli/row_names.cpp
   cli/site_checks.cpp
   cli/sort.cpp

@@ -32,10 +32,11 @@ struct DecodeCell {
   Step step;
   Matrix<Output> lengths;
 
-  RANKWISE_PORTABLE void operator()(int64_t row, int64_t column) const {
-    lengths(row, column) = distances.reaches(row, column)
-                               ? length_as<Output>(distances.steps(row, column), step)
-                               : no_path<Output>;
+  RANKWISE_PORTABLE void operator()(int64_t row, int64_t place) const {
+    const int64_t column = distances.rows.target_of(place);
+    lengths(row, place) = distances.reaches(row, column)
+                              ? length_as<Output>(distances.steps(row, column), step)
+                              : no_path<Output>;
   }
 };
 
@@ -44,7 +45,8 @@ struct CheckCell {
   DistanceCells<T> distances;
   Step step;
 
-  RANKWISE_PORTABLE void operator()(Misfit& first, int64_t row, int64_t column) const {
+  RANKWISE_PORTABLE void operator()(Misfit& first, int64_t row, int64_t place) const {
+    const int64_t column = distances.rows.target_of(place);
     if (!distances.reaches(row, column)) return;
     const int64_t steps = distances.steps(row, column);
     if (length_as<Output>(steps, step) == no_path<Output>) first.merge({column, steps});
@@ -66,7 +68,7 @@ void find_misfits(Stream& stream, const DistanceRows& distances, Step step, Elem
                   Span<Misfit> misfits) {
   DistanceTypes::visit(distances.entries.type(), [&]<class T>(T) {
     OutputTypes::visit(output, [&]<class Output>(Output) {
-      reduce_rows(stream, misfits, distances.vertices,
+      reduce_rows(stream, misfits, distances.columns(),
                   CheckCell<T, Output>{DistanceCells<T>(distances), step});
     });
   });

@@ -16,7 +16,7 @@ template <class Output>
 inline constexpr Output no_path = std::is_integral_v<Output> ? std::numeric_limits<Output>::max()
                                                              : std::numeric_limits<Output>::infinity();
 
-/// Fills `lengths`, which has one column for each vertex. Every distance must fit its type.
+/// Fills `lengths`, which has one column for each target. Every distance must fit its type.
 void decode_rows(Stream& stream, const DistanceRows& distances, Step step, const Block& lengths);
 
 /// The lowest column of a row whose distance does not fit a type.

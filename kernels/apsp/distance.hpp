@@ -38,14 +38,24 @@ struct DistanceRows {
   Span<const int64_t> potentials;
   /// If there is such a list, `first_vertex` and the ranges below count in it.
   const int32_t* listed_sources = nullptr;
+  /// If there are any, summaries and lengths are of these columns alone.
+  Span<const int32_t> targets = {};
 
+  constexpr int64_t columns() const { return targets.size() == 0 ? vertices : targets.size(); }
+  constexpr int64_t target_of(int64_t column) const {
+    return targets.size() == 0 ? column : targets.address()[column];
+  }
   constexpr int64_t source_of(int64_t row) const {
     return listed_sources == nullptr ? first_vertex + row : listed_sources[first_vertex + row];
   }
   Range sources() const { return {first_vertex, first_vertex + entries.rows()}; }
   DistanceRows of(Range some_sources) const {
-    return {entries.slice(some_sources.shifted(-first_vertex)), some_sources.begin, vertices, potentials,
-            listed_sources};
+    return {entries.slice(some_sources.shifted(-first_vertex)),
+            some_sources.begin,
+            vertices,
+            potentials,
+            listed_sources,
+            targets};
   }
 };
 

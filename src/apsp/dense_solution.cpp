@@ -17,7 +17,7 @@ class DenseSolution final : public Solution {
   void require_fit(ElementType type) override {
     if (type == type_of<double>) return;
     const std::vector<Misfit> misfits =
-        context_.world.all_gather_joined(list_misfits(context_, task_, distances_.own_rows(), type));
+        context_.world.all_gather_joined(list_misfits(context_, task_, own_rows(), type));
     for (const int64_t source : task_.sources) refuse_misfit(task_, source, misfits[source], type);
   }
 
@@ -36,12 +36,14 @@ class DenseSolution final : public Solution {
   }
 
   DistanceRows rows_of(Range rows) override {
-    return distances_.own_rows().of(Range{0, rows.size()}.shifted(task_.sources[rows.begin]));
+    return own_rows().of(Range{0, rows.size()}.shifted(task_.sources[rows.begin]));
   }
 
   Adjacency edges() override { return edges_.emplace(context_, task_.problem, distances_).view(); }
 
   std::vector<RowSummary> summaries() override {
+    if (task_.targets.size() > 0)
+      distances_.summaries = context_.world.all_gather_joined(list_summaries(context_, own_rows()));
     std::vector<RowSummary> chosen(task_.sources.size());
     std::ranges::transform(task_.sources, chosen.begin(),
                            [&](int64_t source) { return distances_.summaries[source]; });
@@ -55,6 +57,12 @@ class DenseSolution final : public Solution {
   }
 
  private:
+  DistanceRows own_rows() const {
+    DistanceRows rows = distances_.own_rows();
+    rows.targets = task_.targets;
+    return rows;
+  }
+
   JobContext context_;
   Task task_;
   Checkpointer* checkpoint_;

@@ -46,6 +46,8 @@ class EdgeColumns {
 
   Location location() const { return from_.location; }
 
+  void reverse() { std::swap(from_.array, to_.array); }
+
   EdgeList list(bool is_undirected) const {
     const bool has_integers = !weights_.array || weights_.description().type.is_integer();
     return has_integers ? list_as<int64_t>(is_undirected) : list_as<double>(is_undirected);
@@ -111,9 +113,9 @@ GivenGraph open_graph(Session& session, const Input& matrix, const PathOptions& 
   // A source has the same rows for all ranks by its contract.
   if (session.world().size() > 1 && std::holds_alternative<View>(matrix))
     require_same_matrix(session.world(), *input.array);
-  WeightMatrix weights{
-      adjusted_matrix(widened(std::move(input.array)), {options.undirected, false, options.zero_edges}),
-      options.zero_edges};
+  WeightMatrix weights{adjusted_matrix(widened(std::move(input.array)),
+                                       {options.undirected, false, options.zero_edges, options.reverse}),
+                       options.zero_edges};
   return {{given.label, {vertices, given.names.column}, std::move(weights)}, input.location};
 }
 
@@ -122,7 +124,8 @@ GivenGraph open_graph(Session& session, const Edges& edges, const PathOptions& o
   require_same(session.world(), "their graphs",
                fmt::format("{} vertices, weights {}", edges.vertices, edges.weights.has_value()));
   require_vertex_count(name, edges.vertices);
-  const EdgeColumns columns(session, edges, name);
+  EdgeColumns columns(session, edges, name);
+  if (options.reverse) columns.reverse();
   EdgeList list = columns.list(options.undirected);
   require_same_lists(session.world(), whole_graphs, list.edges);
   return {{name, {edges.vertices, guarded(session, edges.names).column}, std::move(list)},

@@ -1,10 +1,13 @@
 // rankwise/paths.hpp.
 #include <fmt/ranges.h>
 
+#include <set>
+
 #include "comm/partition.hpp"
 #include "rankwise/paths.hpp"
 #include "src/apsp/answers.hpp"
 #include "src/apsp/given_graph.hpp"
+#include "src/apsp/nearest.hpp"
 #include "src/apsp/solver.hpp"
 #include "src/apsp/step_choice.hpp"
 #include "src/core/checkpointer.hpp"
@@ -17,10 +20,11 @@ std::string describe_paths(const PathOptions& options) {
   return fmt::format(
       "shortest_paths, method {}, undirected {}, zero_edges {}, summary {}, predecessors {}, grid {}, dtype "
       "{}, "
-      "path {}, sources {}",
+      "path {}, reverse {}, targets {}, paths {}, sources {}",
       static_cast<int>(options.method), options.undirected, options.zero_edges, options.summary,
       options.predecessors, options.grid.value_or(0), options.dtype.name(),
-      options.path.value_or(std::pair(-1, -1)),
+      options.path.value_or(std::pair(-1, -1)), options.reverse,
+      options.targets.value_or(std::vector<int64_t>()), options.paths,
       options.sources ? fmt::format("[{}]", fmt::join(*options.sources, " ")) : "all");
 }
 
@@ -32,27 +36,40 @@ void require_vertices(const std::vector<int64_t>& listed, int64_t vertices, cons
   }
 }
 
+std::vector<int32_t> targets_of(const PathOptions& options, int64_t vertices) {
+  if (!options.targets || options.targets->empty())
+    throw wrong_usage("there is no target") | Remedy{"targets", "name one in {}"};
+  require_vertices(*options.targets, vertices, "targets");
+  return {options.targets->begin(), options.targets->end()};
+}
+
 apsp::Request request_of(const PathOptions& options, int64_t vertices) {
   if (options.summary && options.predecessors)
     throw wrong_usage("a summary has no matrix of predecessors") | Remedy{"summary", "unset {}"};
-  if (options.path && (options.sources || options.predecessors))
-    throw wrong_usage("a path has its own source, and no matrix") | Remedy{"path", "unset {}"};
+  const bool has_routes = options.path || !options.paths.empty();
+  const char* const of_routes = options.path ? "path" : "paths";
+  if (has_routes && (options.sources || options.targets || options.predecessors ||
+                     (options.path && !options.paths.empty())))
+    throw wrong_usage("a path has its own ends, and no matrix") | Remedy{of_routes, "unset {}"};
+  if (options.targets && options.predecessors)
+    throw wrong_usage("predecessors lead through all vertices") | Remedy{"targets", "unset {}"};
   if (std::ranges::count(apsp::OutputTypes::members, options.dtype) == 0)
     throw wrong_usage("distances cannot be {}", options.dtype.name()) | Remedy{"dtype", "use {}", "float64"};
   if (options.sources && options.sources->empty())
     throw wrong_usage("there is no source") | Remedy{"sources", "name one in {}, or unset it"};
   if (options.sources) require_vertices(*options.sources, vertices, "sources");
-  if (options.path) require_vertices({options.path->first, options.path->second}, vertices, "path");
 
-  apsp::Request request{options.method, {}, options.sources, {}, options.path.has_value()};
-  if (options.path) request.sources = std::vector{options.path->first};
-  if (!options.summary && !options.path) request.rows = {options.dtype, options.predecessors};
-  if (options.grid) request.grid = apsp::step_of_size(*options.grid);
-  if (options.grid && !request.grid) {
-    throw wrong_usage("a step of {} is no power of two, and no decimal of at most 15 digits and 18 places",
-                      *options.grid) |
-        Remedy{"grid", "change {}"};
+  apsp::Request request{
+      options.method, {}, options.sources, {}, options.path ? std::vector{*options.path} : options.paths};
+  if (options.targets) request.targets = targets_of(options, vertices);
+  std::set<int64_t> starts;
+  for (const auto& [from, to] : request.routes) {
+    require_vertices({from, to}, vertices, of_routes);
+    starts.insert(from);
   }
+  if (has_routes) request.sources.emplace(starts.begin(), starts.end());
+  if (!options.summary && !has_routes) request.rows = {options.dtype, options.predecessors};
+  request.grid = apsp::step_of_grid(options.grid);
   return request;
 }
 
@@ -93,7 +110,7 @@ struct PathWriter {
   }
 
   void write_matrix(ElementType type, bool with_predecessors) const {
-    const Range vertices{0, task.problem.vertices.size()};
+    const Range vertices{0, task.columns()};
     std::vector<ResultWriter::Dataset> datasets{
         {"distances", type, {sources(), vertices.end}, {own, vertices}}};
     apsp::OutputTypes::visit(type, [&]<class T>(T) {
@@ -157,11 +174,12 @@ PathResult solve_for_caller(Session& session, apsp::GivenGraph given, const Path
                                : Partition(sources, context.world.size()).share(context.world.rank());
   const PathWriter writer{context, solver.task(), rows, results, own};
   PathResult result;
+  if (options.path) result.path = solver.routes().front();
+  if (!options.paths.empty()) result.paths = solver.routes();
   // Text cannot be taken back once it is printed, so there all distances are checked before any is written.
   if (results.needs_order()) result.totals = writer.write_summaries();
   if (has_matrix) writer.write_matrix(options.dtype, options.predecessors);
   if (!results.needs_order()) result.totals = writer.write_summaries();
-  if (options.path) result.path = solver.route_to(options.path->second);
 
   result.sources.assign(solver.task().sources.begin() + own.begin, solver.task().sources.begin() + own.end);
   result.step = solver.task().survey.step.length(1);
@@ -171,6 +189,19 @@ PathResult solve_for_caller(Session& session, apsp::GivenGraph given, const Path
   result.eccentricity = results.take("eccentricity");
   result.distance_sum = results.take("distance_sum");
   return result;
+}
+
+template <class Given>
+NearestResult nearest_for_caller(Context& context, const Given& given, const PathOptions& options,
+                                 const char* form) {
+  Session& session = *Session::of(context);
+  return session.call(fmt::format("nearest_targets of {}, as {}", form, describe_paths(options)), [&] {
+    const apsp::ListedGraph graph(session, apsp::open_graph(session, given, options).graph, options.grid);
+    const std::vector<int32_t> targets = targets_of(options, graph.vertices());
+    session.announce_plan(graph.describe("one search from all targets"));
+    const auto phase = graph.context.during(Phase::compute);
+    return apsp::find_nearest(graph, targets);
+  });
 }
 
 }  // namespace
@@ -189,6 +220,14 @@ PathResult shortest_paths(Context& context, const Edges& edges, const PathOption
   return session.call(describe_paths(options) + ", of edges", [&] {
     return solve_for_caller(session, apsp::open_graph(session, edges, options), options, sink);
   });
+}
+
+NearestResult nearest_targets(Context& context, const Input& matrix, const PathOptions& options) {
+  return nearest_for_caller(context, matrix, options, "a matrix");
+}
+
+NearestResult nearest_targets(Context& context, const Edges& edges, const PathOptions& options) {
+  return nearest_for_caller(context, edges, options, "edges");
 }
 
 }  // namespace rankwise

@@ -95,6 +95,12 @@ double estimate_core_seconds(const Graph& graph, int64_t sources, Method method)
   return method == Method::sparse ? sparse : std::min(dense, sparse);
 }
 
+const EdgeList& edges_of(const JobContext& context, Graph& graph) {
+  if (const auto* matrix = std::get_if<WeightMatrix>(&graph.weights))
+    graph.weights = list_edges(context, *matrix, std::numeric_limits<int64_t>::max()).value();
+  return std::get<EdgeList>(graph.weights);
+}
+
 const EdgeList* choose_method(const JobContext& context, Graph& graph, int64_t sources, Method method) {
   if (method == Method::dense) return nullptr;
   const int64_t vertices = graph.vertices.size();

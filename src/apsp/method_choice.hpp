@@ -17,4 +17,7 @@ double estimate_core_seconds(const Graph& graph, int64_t sources, Method method)
 /// replaced by its list, for which each rank reads a share of the rows.
 const EdgeList* choose_method(const JobContext& context, Graph& graph, int64_t sources, Method method);
 
+/// Collective. A matrix becomes a list, however many edges it has.
+const EdgeList& edges_of(const JobContext& context, Graph& graph);
+
 }  // namespace rankwise::apsp

@@ -12,18 +12,18 @@ class DecodedRows final : public ResultRows {
       : solution_(solution), location_(wanted.location) {
     if (!wanted.lengths) return;
     solution.require_fit(*wanted.lengths);
-    const int64_t vertices = task.problem.vertices.size();
+    const int64_t columns = task.columns();
     const int64_t cell_bytes =
         wanted.lengths->bytes + (wanted.predecessors ? PredecessorTracer::bytes_per_cell : 0);
     int64_t room = solution.spare_bytes();
     // Rows that stay on the GPU gain nothing from small batches, and each costs launches.
     if (location_ == Location::gpu && !wanted.predecessors)
       room = std::max(room, std::ranges::min(context.world.all_gather(context.device.memory_left() / 2)));
-    most_rows_ = std::min(room / (vertices * cell_bytes), std::ssize(task.sources));
+    most_rows_ = std::clamp<int64_t>(room / (columns * cell_bytes), 1, std::ssize(task.sources));
     // Each of these rows has a twin in pinned memory.
-    most_rows_ = std::min(most_rows_, ceil_div(context.host_buffer_bytes, vertices * cell_bytes));
-    if (wanted.predecessors) tracer_.emplace(context, solution.edges(), most_rows_, vertices, location_);
-    decoder_.emplace(context, task.survey.step, *wanted.lengths, most_rows_, vertices, location_);
+    most_rows_ = std::min(most_rows_, ceil_div(context.host_buffer_bytes, columns * cell_bytes));
+    if (wanted.predecessors) tracer_.emplace(context, solution.edges(), most_rows_, columns, location_);
+    decoder_.emplace(context, task.survey.step, *wanted.lengths, most_rows_, columns, location_);
   }
 
   std::vector<Batch> batches() const override { return solution_.batches(most_rows_); }

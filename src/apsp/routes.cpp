@@ -20,25 +20,52 @@ Block PredecessorTracer::trace(const DistanceRows& rows) const {
   return staging_.deliver(rows.entries.rows());
 }
 
-Route find_route(const JobContext& context, const Task& task, Solution& solution, int64_t to) {
+std::vector<Route> find_routes(const JobContext& context, const Task& task, Solution& solution,
+                               const std::vector<std::pair<int64_t, int64_t>>& ends) {
+  struct Hop {
+    int64_t route;
+    int64_t vertex;
+    double distance;
+  };
+  std::vector<std::vector<int64_t>> routes_from(task.sources.size());
+  for (int64_t route = 0; route < std::ssize(ends); ++route)
+    routes_from[std::ranges::lower_bound(task.sources, ends[route].first) - task.sources.begin()].push_back(
+        route);
+
+  const int64_t vertices = task.problem.vertices.size();
   const Adjacency edges = solution.edges();
-  Route route;
-  if (solution.batches(1).front().owner == context.world.rank()) {
-    const DistanceRows row = solution.rows_of({0, 1});
-    const RowDecoder decoder(context, task.survey.step, type_of<double>, 1, row.vertices);
-    const PredecessorTracer tracer(context, edges, 1, row.vertices);
-    const double* lengths = decoder.decode(row).as<const double>().address();
-    const int32_t* before = tracer.trace(row).as<const int32_t>().address();
-    for (int64_t vertex = to; vertex != no_predecessor && !std::isinf(lengths[to]); vertex = before[vertex]) {
-      route.vertices.push_back(vertex);
-      route.distances.push_back(lengths[vertex]);
+  const int64_t room = std::min(solution.spare_bytes(), context.host_buffer_bytes);
+  const int64_t most_rows =
+      std::clamp<int64_t>(room / (vertices * (PredecessorTracer::bytes_per_cell + int64_t{sizeof(double)})),
+                          1, std::ssize(task.sources));
+  const RowDecoder decoder(context, task.survey.step, type_of<double>, most_rows, vertices);
+  const PredecessorTracer tracer(context, edges, most_rows, vertices);
+  std::vector<Hop> hops;  // From the end of each route to its start.
+  Progress progress(context.logger, "routes");
+  for (const Batch& batch : solution.batches(most_rows)) {
+    if (batch.owner != context.world.rank()) continue;
+    progress.update(batch.rows.begin, std::ssize(task.sources));
+    const DistanceRows rows = solution.rows_of(batch.rows);
+    const double* lengths = decoder.decode(rows).as<const double>().address();
+    const int32_t* before = tracer.trace(rows).as<const int32_t>().address();
+    for (int64_t row = batch.rows.begin; row < batch.rows.end;
+         ++row, lengths += vertices, before += vertices) {
+      for (const int64_t route : routes_from[row]) {
+        const int64_t to = ends[route].second;
+        for (int64_t vertex = to; vertex != no_predecessor && !std::isinf(lengths[to]);
+             vertex = before[vertex])
+          hops.push_back({route, vertex, lengths[vertex]});
+      }
     }
-    std::ranges::reverse(route.vertices);
-    std::ranges::reverse(route.distances);
   }
-  route.vertices = context.world.all_gather_joined(route.vertices);
-  route.distances = context.world.all_gather_joined(route.distances);
-  return route;
+  hops = context.world.all_gather_joined(hops);
+  std::ranges::reverse(hops);
+  std::vector<Route> routes(ends.size());
+  for (const auto& [route, vertex, distance] : hops) {
+    routes[route].vertices.push_back(vertex);
+    routes[route].distances.push_back(distance);
+  }
+  return routes;
 }
 
 }  // namespace rankwise::apsp

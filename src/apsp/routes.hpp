@@ -27,7 +27,9 @@ class PredecessorTracer {
 
 using Route = PathResult::Path;
 
-/// Collective. From the only source. Empty if there is no path.
-Route find_route(const JobContext& context, const Task& task, Solution& solution, int64_t to);
+/// Collective. For each pair of vertices, the first of which is among the sources. Those ascend. A route is
+/// empty if there is no path.
+std::vector<Route> find_routes(const JobContext& context, const Task& task, Solution& solution,
+                               const std::vector<std::pair<int64_t, int64_t>>& ends);
 
 }  // namespace rankwise::apsp

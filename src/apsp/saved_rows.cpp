@@ -62,12 +62,12 @@ class SavedRows final : public ResultRows {
       : context_(context), task_(task), checkpoint_(checkpoint), rows_(std::ssize(task.sources)) {
     constexpr int64_t ample_bytes = int64_t{32} << 20;
     if (!wanted.lengths) return;
-    const int64_t vertices = task.problem.vertices.size();
+    const int64_t columns = task.columns();
     const int64_t room = std::min(ample_bytes, context.device.memory_limit() / 2);
-    most_rows_ = std::clamp<int64_t>(room / (vertices * wanted.bytes_per_cell()), 1,
+    most_rows_ = std::clamp<int64_t>(room / (columns * wanted.bytes_per_cell()), 1,
                                      ceil_div(rows_, context.world.size()));
-    lengths_.emplace(context, *wanted.lengths, most_rows_, vertices);
-    if (wanted.predecessors) predecessors_.emplace(context, type_of<int32_t>, most_rows_, vertices);
+    lengths_.emplace(context, *wanted.lengths, most_rows_, columns);
+    if (wanted.predecessors) predecessors_.emplace(context, type_of<int32_t>, most_rows_, columns);
   }
 
   std::vector<Batch> batches() const override {
@@ -91,10 +91,10 @@ class SavedRows final : public ResultRows {
     const Range own = Partition(rows_, context_.world.size()).share(context_.world.rank());
     std::vector<RowSummary> found(own.size());
     checkpoint_.read(own.begin, {as_block(found)});
-    const int64_t vertices = task_.problem.vertices.size();
+    const int64_t columns = task_.columns();
     const auto is_possible = [&](const RowSummary& row) {
-      return Range{0, vertices}.contains(row.reachable) && row.sum <= int128{vertices} << 62 &&
-             row.sum >= -(int128{vertices} << 62);
+      return Range{0, columns + 1}.contains(row.reachable) && row.sum <= int128{columns} << 62 &&
+             row.sum >= -(int128{columns} << 62);
     };
     if (!std::ranges::all_of(found, is_possible)) throw checkpoint_.damaged("a summary is impossible");
     return context_.world.all_gather_joined(found);
@@ -118,7 +118,7 @@ std::unique_ptr<ResultRows> saved_rows(const JobContext& context, const Task& ta
                                        RowOutputs wanted, Checkpointer& checkpoint) {
   wanted.location = Location::host;
   RowLog log(checkpoint, context.logger, std::ssize(task.sources),
-             saved_summary_bytes + task.problem.vertices.size() * wanted.bytes_per_cell(), "sources");
+             saved_summary_bytes + task.columns() * wanted.bytes_per_cell(), "sources");
   if (!log.rows_to_do().empty()) find_missing_rows(context, task, list, wanted, log);
   return std::make_unique<SavedRows>(context, task, wanted, checkpoint);
 }

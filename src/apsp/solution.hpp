@@ -58,6 +58,9 @@ struct Task {
   const Problem& problem;
   const Survey& survey;
   const std::vector<int64_t>& sources;
+  Span<const int32_t> targets = {};  ///< In device memory. None stands for all.
+
+  int64_t columns() const { return targets.size() == 0 ? problem.vertices.size() : targets.size(); }
 };
 
 /// Both are collective, and refuse a negative cycle and work that cannot fit. `checkpoint` may be null.

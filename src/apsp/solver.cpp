@@ -33,7 +33,8 @@ Method Solver::method() const {
 std::string Solver::describe_plan() const {
   const int64_t vertices = graph_.vertices.size();
   return fmt::format("graph: {}, {} vertices, weights in steps of {}\ndistances: {} x {}\n", graph_.name,
-                     vertices, survey_.step.length(1), source_count(), vertices) +
+                     vertices, survey_.step.length(1), source_count(),
+                     request_.targets.empty() ? vertices : std::ssize(request_.targets)) +
          (edges_ != nullptr
               ? SparseSize{vertices, std::ssize(edges_->edges), source_count()}.describe(context_)
               : describe(context_, plan_dense(context_, vertices, first_distance_type(survey_))));
@@ -42,13 +43,16 @@ std::string Solver::describe_plan() const {
 ResultRows& Solver::solve() {
   sources_ = request_.sources ? *request_.sources : std::vector<int64_t>(graph_.vertices.size());
   if (!request_.sources) std::iota(sources_.begin(), sources_.end(), 0);
-  // A sparse route is one short step, and so needs no checkpoint.
-  if (edges_ != nullptr && checkpoint_ != nullptr && !request_.has_route) {
+  // The plans of the methods leave no room for them, so they count as the caller's.
+  if (!request_.targets.empty()) targets_ = {context_.device, request_.targets, Lifetime::lasting};
+  task_.targets = targets_.span();
+  // Sparse routes are found in one step, which no checkpoint could shorten.
+  if (edges_ != nullptr && checkpoint_ != nullptr && request_.routes.empty()) {
     rows_ = saved_rows(context_, task_, *edges_, request_.rows, *checkpoint_);
     return *rows_;
   }
   solution_ = edges_ != nullptr ? sparse_solution(context_, task_, *edges_,
-                                                  request_.rows.predecessors || request_.has_route)
+                                                  request_.rows.predecessors || !request_.routes.empty())
                                 : dense_solution(context_, task_, checkpoint_);
   rows_ = result_rows(context_, task_, *solution_, request_.rows);
   return *rows_;

@@ -12,7 +12,8 @@ struct Request {
   std::optional<Step> grid = {};
   std::optional<std::vector<int64_t>> sources = {};  ///< Positions. None stands for all.
   RowOutputs rows = {};
-  bool has_route = false;  ///< Whether `route_to` will be called. There is then one source.
+  std::vector<std::pair<int64_t, int64_t>> routes = {};  ///< Their starts are the sources, which ascend.
+  std::vector<int32_t> targets = {};                     ///< None stands for all.
 };
 
 class Solver {
@@ -30,7 +31,7 @@ class Solver {
   /// Its sources are listed by `solve`.
   const Task& task() const { return task_; }
   /// Collective, after `solve`.
-  Route route_to(int64_t end) const { return find_route(context_, task_, *solution_, end); }
+  std::vector<Route> routes() const { return find_routes(context_, task_, *solution_, request_.routes); }
 
  private:
   int64_t source_count() const {
@@ -47,6 +48,7 @@ class Solver {
   Problem problem_;
   Survey survey_;
   std::vector<int64_t> sources_;
+  Buffer<int32_t> targets_;
   Task task_{problem_, survey_, sources_};
   std::unique_ptr<Solution> solution_;
   std::unique_ptr<ResultRows> rows_;

@@ -84,7 +84,11 @@ class WindowedSolution final : public SparseSolution {
     context_.world.refuse_if_cancelled();
     held_ = {
         finder_->find(std::span(host_sources_).subspan(window.begin, window.size()), sources_.slice(window)),
-        window.begin, vertices_, potentials_.span(), sources_.span().address()};
+        window.begin,
+        vertices_,
+        potentials_.span(),
+        sources_.span().address(),
+        task_.targets};
     if (window.begin != own_.begin + std::ssize(summaries_)) return;
 
     std::ranges::copy(list_summaries(context_, held_), std::back_inserter(summaries_));

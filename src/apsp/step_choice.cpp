@@ -47,4 +47,12 @@ std::optional<Step> step_of_size(double size) {
   return std::nullopt;
 }
 
+std::optional<Step> step_of_grid(std::optional<double> grid) {
+  const std::optional<Step> step = grid ? step_of_size(*grid) : std::nullopt;
+  if (step || !grid) return step;
+  throw wrong_usage("a step of {} is no power of two, and no decimal of at most 15 digits and 18 places",
+                    *grid) |
+      Remedy{"grid", "change {}"};
+}
+
 }  // namespace rankwise::apsp

@@ -26,4 +26,7 @@ inline int64_t count_steps(Step step, AnyWeight weight, bool is_integer) {
   return is_integer ? step.count(static_cast<int64_t>(weight)) : step.count(static_cast<double>(weight));
 }
 
+/// Of a caller's option. Refuses one that is no step.
+std::optional<Step> step_of_grid(std::optional<double> grid);
+
 }  // namespace rankwise::apsp

@@ -3,6 +3,7 @@
 #include "src/cli/apsp_output.hpp"
 #include "src/cli/command.hpp"
 #include "src/cli/common_options.hpp"
+#include "src/cli/route_output.hpp"
 #include "src/io/checkpoints/fingerprint.hpp"
 #include "src/io/graphs/graph_sources.hpp"
 #include "src/io/graphs/vertex_names.hpp"
@@ -10,18 +11,22 @@
 namespace rankwise::cli {
 namespace {
 
-/// An option on the command line beats its rivals in an option file.
-bool wants_path(const Arguments& arguments) {
-  return arguments.one_of({"summary", "predecessors", "path"}) == "path" &&
-         arguments.one_of({"sources", "path"}) == "path";
+/// Which of the answers that have their own vertices is asked for, or "". An option on the command line beats
+/// its rivals in an option file.
+std::string special_answer(const Arguments& arguments) {
+  const std::string answer = arguments.one_of({"summary", "predecessors", "path", "paths", "nearest"});
+  const bool is_unrivalled = arguments.one_of({"sources", "path", "paths", "nearest"}) == answer &&
+                             arguments.one_of({"targets", "path", "paths", "nearest"}) == answer;
+  return is_unrivalled ? answer : "";
 }
 
 /// Without the options that name vertices.
 PathOptions read_path_options(const Arguments& arguments) {
   if (arguments.operands().size() != 1)
     throw wrong_usage("apsp takes one graph, not {}; see --help", arguments.operands().size());
-  const std::string wanted = arguments.one_of({"summary", "predecessors", "path"});
-  if (wants_path(arguments) && io::split_list(*arguments.text("path")).size() != 2)
+  const std::string wanted = arguments.one_of({"summary", "predecessors", "path", "paths", "nearest"});
+  arguments.one_of({"targets", "predecessors"});
+  if (special_answer(arguments) == "path" && io::split_list(*arguments.text("path")).size() != 2)
     throw arguments.unsuitable("path", "two vertices, as in FROM,TO");
   const auto method = arguments.choice<PathMethod>(
       "method",
@@ -31,56 +36,86 @@ PathOptions read_path_options(const Arguments& arguments) {
                                                              {"int64", type_of<int64_t>},
                                                              {"int32", type_of<int32_t>},
                                                              {"uint16", type_of<uint16_t>}});
-  const auto grid = arguments.positive_number("grid");
-  if (grid && !is_grid(*grid))
-    throw arguments.unsuitable("grid", "a power of two, or a decimal of at most 15 digits and 18 places");
   return {.method = method.value_or(PathMethod::automatic),
           .summary = wanted == "summary",
           .predecessors = wanted == "predecessors",
-          .grid = grid,
-          .dtype = dtype.value_or(type_of<double>)};
+          .grid = read_grid(arguments),
+          .dtype = dtype.value_or(type_of<double>),
+          .reverse = arguments.has("reverse")};
 }
 
 void choose_vertices(const Invocation& invocation, const io::Vertices& vertices,
                      const io::ReadOptions& reading, PathOptions& options) {
-  if (wants_path(invocation.arguments())) {
-    const std::vector<std::string> ends = io::split_list(*invocation.arguments().text("path"));
+  const Arguments& arguments = invocation.arguments();
+  const std::string answer = special_answer(arguments);
+  const auto listed = [&](const std::string& option) -> std::optional<std::vector<int64_t>> {
+    const auto list = arguments.text(option);
+    if (!list) return std::nullopt;
+    if (io::names_a_file(vertices, *list)) invocation.input(*list);
+    return io::select_vertices(vertices, *list, reading, invocation.logger(), "--" + option);
+  };
+  if (answer == "path") {
+    const std::vector<std::string> ends = io::split_list(*arguments.text("path"));
     const int64_t from = io::require_vertex(vertices, ends.front(), "--path");
     options.path = {from, io::require_vertex(vertices, ends.back(), "--path")};
-  } else if (const auto sources = invocation.arguments().text("sources")) {
-    if (io::names_a_file(vertices, *sources)) invocation.input(*sources);
-    options.sources = io::select_vertices(vertices, *sources, reading, invocation.logger());
+  } else if (answer == "paths") {
+    options.paths =
+        io::select_trips(vertices, invocation.input(*arguments.text("paths")), reading, invocation.logger());
+    if (options.paths.empty()) throw bad_input("--paths: {} has no rows", *arguments.text("paths"));
+  } else {
+    if (answer.empty()) options.sources = listed("sources");
+    options.targets = listed(answer.empty() ? "targets" : answer);
   }
 }
 
 io::CheckpointFile::Identity identify(const io::ReadTeam& team, const io::Graph& graph,
                                       const PathOptions& options) {
   const std::string matrix = options.dtype.name() + (options.predecessors ? " with predecessors" : "");
+  const std::string columns = options.targets ? " of the targets " + io::fingerprint(*options.targets) : "";
   return {{"command", "apsp"},
-          {"graph", io::fingerprint(team, graph)},
+          {"graph", io::fingerprint(team, graph) + (options.reverse ? ", reversed" : "")},
           {"grid", options.grid ? fmt::format("{}", *options.grid) : "none"},
           {"sources", options.path      ? io::fingerprint(std::array{options.path->first})
                       : options.sources ? io::fingerprint(*options.sources)
                                         : "all"},
-          {"answer", options.path      ? fmt::format("path to position {}", options.path->second)
-                     : options.summary ? "summary"
-                                       : matrix}};
+          {"answer", options.path             ? fmt::format("path to position {}", options.path->second)
+                     : !options.paths.empty() ? "paths"
+                                              : (options.summary ? "summary" : matrix) + columns}};
 }
 
 int64_t count_values(int64_t vertices, const PathOptions& options) {
   const int64_t sources = options.sources ? std::ssize(*options.sources) : vertices;
-  return options.path ? 0 : options.summary ? 3 * sources : sources * vertices;
+  if (options.path || !options.paths.empty()) return 0;
+  return sources * (options.summary ? 3 : options.targets ? std::ssize(*options.targets) : vertices);
+}
+
+void run_nearest(Invocation& invocation, const io::Graph& graph, const PathOptions& options) {
+  if (!invocation.is_dry_run()) invocation.output().expect_values(2 * graph.vertices.size());
+  NearestResult found;
+  if (!invocation.run_job(
+          [&] { found = io::nearest_targets(invocation.context(), graph, invocation.threads(), options); },
+          [] { return ""; }))
+    return;
+  const int64_t stranded = std::ranges::count(found.nearest, -1);
+  if (stranded > 0)
+    invocation.logger().notice(
+        fmt::format("{} of {} vertices reach none of the targets", stranded, graph.vertices.size()));
+  write_nearest(invocation, graph, options.targets.value(), found);
+  invocation.finish(
+      {{"vertices", graph.vertices.size()}, {"directed", graph.is_directed}, {"step", found.step}});
 }
 
 void run_apsp(Invocation& invocation) {
   PathOptions options = read_path_options(invocation.arguments());
   const io::GraphOptions reading_options = graph_options(invocation);
   const Logger& logger = invocation.logger();
-  if ((options.summary || wants_path(invocation.arguments())) && options.dtype != type_of<double>)
+  const std::string answer = special_answer(invocation.arguments());
+  if (answer == "nearest" && invocation.arguments().has("checkpoint"))
+    throw wrong_usage("--nearest is one short search, and takes no --checkpoint");
+  if ((options.summary || !answer.empty()) && options.dtype != type_of<double>)
     logger.warning("--dtype applies only to the matrix of distances");
 
-  if (invocation.output().is_npy() &&
-      (options.summary || options.predecessors || wants_path(invocation.arguments())))
+  if (invocation.output().is_npy() && (options.summary || options.predecessors || !answer.empty()))
     throw wrong_usage("a .npy file holds the matrix of distances alone; write another kind of file");
 
   const auto reading = invocation.world().timings().during(Phase::read);
@@ -89,6 +124,7 @@ void run_apsp(Invocation& invocation) {
   io::Graph graph = io::read_graph(source, reading_options, logger);
   const int64_t vertices = graph.vertices.size();
   choose_vertices(invocation, graph.vertices, reading_options.reading, options);
+  if (answer == "nearest") return run_nearest(invocation, graph, options);
   const int64_t values = count_values(vertices, options);
   if (!invocation.is_dry_run()) invocation.output().expect_values(values);
   if (io::CheckpointFile* const checkpoint = invocation.checkpoint()) {
@@ -112,14 +148,20 @@ void run_apsp(Invocation& invocation) {
     logger.notice(fmt::format("there is no path from {} to {}", graph.vertices.name(options.path->first),
                               graph.vertices.name(options.path->second)));
   }
+  if (const int64_t none =
+          std::ranges::count(found.paths, true, [](const auto& path) { return path.vertices.empty(); });
+      none > 0)
+    logger.notice(fmt::format("{} of {} routes have no path", none, found.paths.size()));
   output.close(found);
 
   const PathResult::Totals& totals = found.totals;
-  logger.notice(fmt::format(
-      "{}, {} vertices, {} reachable pairs, {} {}, mean distance {}",
-      graph.is_directed ? "directed" : "undirected", vertices, totals.pairs,
-      options.sources || options.path ? "longest distance from the sources" : "diameter", totals.diameter,
-      totals.pairs > 0 ? fmt::format("{:.6g}", totals.mean_distance()) : "none"));
+  logger.notice(fmt::format("{}, {} vertices, {} reachable pairs, {} {}, mean distance {}",
+                            graph.is_directed ? "directed" : "undirected", vertices, totals.pairs,
+                            options.targets                      ? "longest distance to the targets"
+                            : options.sources || !answer.empty() ? "longest distance from the sources"
+                                                                 : "diameter",
+                            totals.diameter,
+                            totals.pairs > 0 ? fmt::format("{:.6g}", totals.mean_distance()) : "none"));
   invocation.finish({{"vertices", vertices},
                      {"directed", graph.is_directed},
                      {"step", found.step},
@@ -137,9 +179,13 @@ Command apsp_command() {
       {
           {"grid", "STEP", "round weights up to multiples of STEP"},
           {"sources", "LIST", "start only from these: vertices, ranges such as 1-50, or a file"},
+          {"targets", "LIST", "end only at these, for a table of travel between some vertices"},
+          {"reverse", nullptr, "turn every edge round"},
           {"summary", nullptr, "write totals for each source in place of the matrix"},
           {"predecessors", nullptr, "also write the vertex before the last on each path"},
           {"path", "FROM,TO", "write one shortest path in place of the matrix"},
+          {"paths", "SOURCE", "or one for each row of a table of from and to"},
+          {"nearest", "LIST", "or for each vertex the nearest of these"},
           {"method", "NAME", "dense, sparse, or auto (default) for the one that should be faster"},
           {"dtype", "TYPE", "of the matrix: float64 (default), float32, int64, int32 or uint16"},
       }};

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "src/cli/route_output.hpp"
 #include "src/io/arrays/npy.hpp"
 #include "src/io/writing/csv.hpp"
 
@@ -13,7 +14,8 @@ std::vector<int64_t> ApspOutput::sources() const {
 
 std::vector<io::SmallDataset> ApspOutput::coordinates() const {
   return {{"sources", "sources", graph_.vertices.column(sources())},
-          {"vertices", "vertices", graph_.vertices.column(graph_.vertices.all_positions())}};
+          {name_of_columns(), name_of_columns(),
+           graph_.vertices.column(options_.targets ? *options_.targets : graph_.vertices.all_positions())}};
 }
 
 void ApspOutput::open(const std::vector<Dataset>& datasets) {
@@ -31,7 +33,7 @@ void ApspOutput::open(const std::vector<Dataset>& datasets) {
 void ApspOutput::open_hdf5(const std::vector<Dataset>& datasets) {
   io::FileLayout layout{coordinates()};
   for (const auto& [name, type, shape, missing] : datasets)
-    layout.large.push_back({name, {{"sources", shape[0]}, {"vertices", shape[1]}}, type});
+    layout.large.push_back({name, {{"sources", shape[0]}, {name_of_columns(), shape[1]}}, type});
   layout.large.front().fill_value = marker_of(options_.dtype, no_path_);
   layout.large.front().attributes = {{"units", graph_.units}};
   writer_.emplace(output_.open_hdf5(layout));
@@ -80,10 +82,9 @@ template <class T>
 std::optional<int64_t> ApspOutput::source_of(Range rows, int64_t cell, T length) const {
   if (length == (no_path_ ? static_cast<T>(*no_path_) : std::numeric_limits<T>::infinity()))
     return std::nullopt;
-  const int64_t vertices = graph_.vertices.size();
-  const int64_t row = rows.begin + cell / vertices;
+  const int64_t row = rows.begin + cell / columns();
   const int64_t source = options_.sources ? (*options_.sources)[row] : row;
-  return cell % vertices == source ? std::nullopt : std::optional(source);
+  return target_of(cell) == source ? std::nullopt : std::optional(source);
 }
 
 template <class T>
@@ -94,32 +95,31 @@ std::vector<io::TypedColumn> ApspOutput::typed_lines(Range rows, const T* length
   std::vector<int64_t> to;
   std::vector<T> distances;
   std::vector<int64_t> predecessors;
-  for (int64_t cell = 0; cell < rows.size() * vertices.size(); ++cell) {
+  for (int64_t cell = 0; cell < rows.size() * columns(); ++cell) {
     const std::optional<int64_t> source = source_of(rows, cell, lengths[cell]);
     if (!source) continue;
     from.push_back(*source);
-    to.push_back(cell % vertices.size());
+    to.push_back(target_of(cell));
     distances.push_back(lengths[cell]);
     if (before != nullptr) predecessors.push_back(before[cell]);
   }
   using io::TypedColumn;
-  std::vector columns{TypedColumn::of("source", vertices.column(from)),
-                      TypedColumn::of("target", vertices.column(to)), TypedColumn::of("distance", distances)};
-  if (options_.predecessors) columns.push_back(TypedColumn::of("predecessor", vertices.column(predecessors)));
-  return columns;
+  std::vector typed{TypedColumn::of("source", vertices.column(from)),
+                    TypedColumn::of("target", vertices.column(to)), TypedColumn::of("distance", distances)};
+  if (options_.predecessors) typed.push_back(TypedColumn::of("predecessor", vertices.column(predecessors)));
+  return typed;
 }
 
 template <class T>
 void ApspOutput::add_lines(Range rows, const T* lengths, const int32_t* before) {
   if (output_.is_parquet()) return void(columns_ = typed_lines(rows, lengths, before));
   const std::vector<std::string>& names = cells_of_vertices_;
-  const int64_t vertices = std::ssize(names);
   pieces_ =
-      io::format_in_pieces({0, rows.size() * vertices}, 1, threads_, [&](Range cells, std::string& csv) {
+      io::format_in_pieces({0, rows.size() * columns()}, 1, threads_, [&](Range cells, std::string& csv) {
         for (int64_t cell = cells.begin; cell < cells.end; ++cell) {
           const std::optional<int64_t> source = source_of(rows, cell, lengths[cell]);
           if (!source) continue;
-          csv.append(names[*source]).append(1, ',').append(names[cell % vertices]).append(1, ',');
+          csv.append(names[*source]).append(1, ',').append(names[target_of(cell)]).append(1, ',');
           io::append_cell(csv, lengths[cell]);
           if (before != nullptr) csv.append(1, ',').append(names[before[cell]]);
           csv += '\n';
@@ -134,19 +134,20 @@ void ApspOutput::end_round() {
 }
 
 void ApspOutput::write_summary() {
-  std::vector<io::SmallDataset> columns = output_.is_hdf5() ? coordinates() : std::vector<io::SmallDataset>();
-  if (!output_.is_hdf5()) columns.push_back({"vertex", "sources", graph_.vertices.column(sources())});
+  std::vector<io::SmallDataset> table = output_.is_hdf5() ? coordinates() : std::vector<io::SmallDataset>();
+  if (!output_.is_hdf5()) table.push_back({"vertex", "sources", graph_.vertices.column(sources())});
   const Attributes units{{"units", graph_.units}};
-  columns.push_back({"reachable", "sources", world_.all_gather_joined(reachable_)});
-  columns.push_back({"eccentricity", "sources", world_.all_gather_joined(eccentricity_), units});
-  columns.push_back({"distance_sum", "sources", world_.all_gather_joined(distance_sum_), units});
-  output_.write_table(columns);
+  table.push_back({"reachable", "sources", world_.all_gather_joined(reachable_)});
+  table.push_back({"eccentricity", "sources", world_.all_gather_joined(eccentricity_), units});
+  table.push_back({"distance_sum", "sources", world_.all_gather_joined(distance_sum_), units});
+  output_.write_table(table);
 }
 
 void ApspOutput::close(const PathResult& result) {
   const auto phase = world_.timings().during(Phase::write);
   if (writer_) writer_->close();
   if (options_.summary) write_summary();
+  if (!options_.paths.empty()) write_paths(output_, graph_, result.paths);
   if (!options_.path) return;
   output_.write_table({{"vertex", "hop", graph_.vertices.column(result.path.vertices)},
                        {"distance", "hop", result.path.distances, {{"units", graph_.units}}}});

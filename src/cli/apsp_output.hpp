@@ -27,6 +27,13 @@ class ApspOutput final : public Sink {
 
  private:
   std::vector<int64_t> sources() const;
+  int64_t columns() const {
+    return options_.targets ? std::ssize(*options_.targets) : graph_.vertices.size();
+  }
+  int64_t target_of(int64_t cell) const {
+    return options_.targets ? (*options_.targets)[cell % columns()] : cell % columns();
+  }
+  const char* name_of_columns() const { return options_.targets ? "targets" : "vertices"; }
   std::vector<io::SmallDataset> coordinates() const;
   void open_hdf5(const std::vector<Dataset>& datasets);
   void open_table();

@@ -24,6 +24,7 @@ struct Command {
 
 Command apsp_command();
 Command bench_command();
+Command centrality_command();
 Command convert_command();
 Command doctor_command();
 Command exceed_command();

@@ -14,10 +14,11 @@ namespace rankwise::cli {
 namespace {
 
 std::vector<Command> all_commands() {
-  std::vector commands{
-      apsp_command(),    percentile_command(), sort_command(),         group_command(),     exceed_command(),
-      knn_command(),     tree_train_command(), tree_predict_command(), tree_show_command(), inspect_command(),
-      convert_command(), generate_command(),   bench_command(),        doctor_command()};
+  std::vector commands{apsp_command(),      centrality_command(), percentile_command(),
+                       sort_command(),      group_command(),      exceed_command(),
+                       knn_command(),       tree_train_command(), tree_predict_command(),
+                       tree_show_command(), inspect_command(),    convert_command(),
+                       generate_command(),  bench_command(),      doctor_command()};
   for (Command& command : commands) command.options.push_back(options_of_every_command());
   return commands;
 }

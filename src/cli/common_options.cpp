@@ -4,6 +4,8 @@
 #include <filesystem>
 #include <limits>
 
+#include "rankwise/paths.hpp"
+
 namespace rankwise::cli {
 
 OptionGroup options_of_every_command() {
@@ -135,6 +137,13 @@ std::string only_operand(const Arguments& arguments, const std::string& command)
   throw wrong_usage(
       "{} takes one source, not {}; {}", command, operands.size(),
       operands.empty() ? "see --help" : "to join files, give a pattern in quotes, such as 'part_*.csv'");
+}
+
+std::optional<double> read_grid(const Arguments& arguments) {
+  const auto grid = arguments.positive_number("grid");
+  if (grid && !is_grid(*grid))
+    throw arguments.unsuitable("grid", "a power of two, or a decimal of at most 15 digits and 18 places");
+  return grid;
 }
 
 }  // namespace rankwise::cli

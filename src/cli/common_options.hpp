@@ -28,4 +28,7 @@ inline constexpr const char* source_help =
     "quoted pattern of such files. FILE:SELECTION picks a dataset, several of one axis to stand side by\n"
     "side, or columns by name, position or range.\n";
 
+/// What `--grid` says.
+std::optional<double> read_grid(const Arguments& arguments);
+
 }  // namespace rankwise::cli

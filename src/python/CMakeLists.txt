@@ -23,4 +23,8 @@ file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/rankwis
 foreach(module IN LISTS modules)
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/rankwise/${module} ${package}/${module} SYMBOLIC)
 endforeach()
+# So does NetworkX find the backend.
+set(metadata ${package}-${PROJECT_VERSION}.dist-info)
+file(WRITE ${metadata}/METADATA "Metadata-Version: 2.1\nName: rankwise\nVersion: ${PROJECT_VERSION}\n")
+file(WRITE ${metadata}/entry_points.txt "[networkx.backends]\nrankwise = rankwise._networkx\n")
 install(TARGETS rankwise_python LIBRARY DESTINATION rankwise COMPONENT python EXCLUDE_FROM_ALL)

@@ -191,6 +191,28 @@ void bind_neighbors(nb::module_& module) {
   });
 }
 
+/// As NAME_of_matrix and NAME_of_edges.
+template <class Options, class Job>
+void bind_graph_job(nb::module_& module, const std::string& name, Job job) {
+  module.def((name + "_of_matrix").c_str(),
+             [job](PythonSession& session, const View& matrix, const Options& options) {
+               const Input input(matrix);
+               return session.call([&](Context& context) { return job(context, input, options); });
+             });
+  module.def(
+      (name + "_of_edges").c_str(),
+      [job](PythonSession& session, int64_t vertices, const View& from, const View& to,
+            const std::optional<View>& weights, const nb::callable& name_of_vertex, const Options& options) {
+        const Names names{.column = [&](int64_t vertex) {
+          const nb::gil_scoped_acquire held;
+          return nb::cast<std::string>(name_of_vertex(vertex));
+        }};
+        const Edges edges{vertices, from, to, as_input(weights), names};
+        return session.call([&](Context& context) { return job(context, edges, options); });
+      },
+      nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg());
+}
+
 void bind_paths(nb::module_& module) {
   nb::enum_<PathMethod>(module, "PathMethod")
       .value("auto", PathMethod::automatic)
@@ -206,6 +228,9 @@ void bind_paths(nb::module_& module) {
       .def_rw("predecessors", &PathOptions::predecessors)
       .def_rw("grid", &PathOptions::grid)
       .def_rw("path", &PathOptions::path)
+      .def_rw("paths", &PathOptions::paths)
+      .def_rw("targets", &PathOptions::targets)
+      .def_rw("reverse", &PathOptions::reverse)
       .def_rw("checkpoint", &PathOptions::checkpoint, nb::arg().none())
       .def("take_dtype", [](PathOptions& self, const View& like) { self.dtype = like.type; });
   nb::class_<PathResult>(module, "PathResult")
@@ -223,24 +248,34 @@ void bind_paths(nb::module_& module) {
                    [](const PathResult& self) {
                      return nb::make_tuple(self.totals.pairs, self.totals.distance_sum, self.totals.diameter);
                    })
-      .def_prop_ro("path",
-                   [](const PathResult& self) { return std::pair(self.path.vertices, self.path.distances); });
-  module.def("paths_of_matrix", [](PythonSession& session, const View& matrix, const PathOptions& options) {
-    return session.call([&](Context& context) { return shortest_paths(context, matrix, options); });
-  });
-  module.def(
-      "paths_of_edges",
-      [](PythonSession& session, int64_t vertices, const View& from, const View& to,
-         const std::optional<View>& weights, const nb::callable& name_of_vertex, const PathOptions& options) {
-        const Names names{.column = [&](int64_t vertex) {
-          const nb::gil_scoped_acquire held;
-          return nb::cast<std::string>(name_of_vertex(vertex));
-        }};
-        return session.call([&](Context& context) {
-          return shortest_paths(context, Edges{vertices, from, to, as_input(weights), names}, options);
-        });
-      },
-      nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg());
+      .def_ro("path", &PathResult::path)
+      .def_ro("paths", &PathResult::paths);
+  nb::class_<PathResult::Path>(module, "Path")
+      .def_ro("vertices", &PathResult::Path::vertices)
+      .def_ro("distances", &PathResult::Path::distances);
+  nb::class_<NearestResult>(module, "NearestResult")
+      .def_ro("nearest", &NearestResult::nearest)
+      .def_ro("distance", &NearestResult::distance)
+      .def_ro("step", &NearestResult::step);
+  bind_graph_job<PathOptions>(module, "nearest",
+                              [](auto&... arguments) { return nearest_targets(arguments...); });
+  bind_graph_job<PathOptions>(module, "paths",
+                              [](auto&... arguments) { return shortest_paths(arguments...); });
+
+  nb::class_<CentralityOptions>(module, "CentralityOptions")
+      .def(nb::init<bool, bool, bool, bool, bool, bool>())
+      .def_rw("grid", &CentralityOptions::grid)
+      .def_rw("checkpoint", &CentralityOptions::checkpoint, nb::arg().none());
+  nb::class_<CentralityResult>(module, "CentralityResult")
+      .def_ro("closeness", &CentralityResult::closeness)
+      .def_ro("harmonic", &CentralityResult::harmonic)
+      .def_ro("betweenness", &CentralityResult::betweenness)
+      .def_ro("edge_source", &CentralityResult::edge_source)
+      .def_ro("edge_target", &CentralityResult::edge_target)
+      .def_ro("edge_betweenness", &CentralityResult::edge_betweenness)
+      .def_ro("step", &CentralityResult::step);
+  bind_graph_job<CentralityOptions>(module, "centrality",
+                                    [](auto&... arguments) { return centrality(arguments...); });
 }
 
 void bind_trees(nb::module_& module) {

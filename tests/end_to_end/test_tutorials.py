@@ -38,6 +38,11 @@ def test_neighbours(rw, rng):
     assert pairs.tolist() == [[0, 60], [1, 61], [60, 0], [61, 1]]
 
 
+def test_centrality(rw):
+    (rw.folder / "input").symlink_to(ROOT / "input")
+    follow(rw, "centrality.md")
+
+
 def test_tx90p(rw, rng):
     for year in range(1980, 2012, 8):
         time = (

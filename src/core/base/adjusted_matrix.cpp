@@ -18,10 +18,11 @@ class AdjustedMatrix final : public Array {
 
   void read(const Box& box, std::byte* to, int threads) override {
     apsp::WeightTypes::visit(original_->description().type, [&]<class Weight>(Weight) {
-      const std::vector<Weight> forward = read_values<Weight>(*original_, box, threads);
-      const std::vector<Weight> backward = rules_.undirected
-                                               ? read_values<Weight>(*original_, {box[1], box[0]}, threads)
-                                               : std::vector<Weight>();
+      const auto read_if = [&](bool is_wanted, const Box& cells) {
+        return is_wanted ? read_values<Weight>(*original_, cells, threads) : std::vector<Weight>();
+      };
+      const std::vector<Weight> forward = read_if(rules_.undirected || !rules_.reverse, box);
+      const std::vector<Weight> backward = read_if(rules_.undirected || rules_.reverse, {box[1], box[0]});
       TypeSet<int64_t, double>::visit(description().type, [&]<class T>(T) {
         combine(forward, backward, Matrix<T>(reinterpret_cast<T*>(to), box[0].size(), box[1].size()),
                 threads);
@@ -37,7 +38,8 @@ class AdjustedMatrix final : public Array {
 #pragma omp parallel for num_threads(threads)
     for (int64_t row = 0; row < to.rows(); ++row) {
       for (int64_t column = 0; column < to.columns(); ++column) {
-        Weight weight = forward[row * to.columns() + column];
+        Weight weight =
+            forward.empty() ? backward[column * to.rows() + row] : forward[row * to.columns() + column];
         if (!backward.empty()) {
           const Weight back = backward[column * to.rows() + row];
           if (is_edge(back) && (!is_edge(weight) || back < weight)) weight = back;
@@ -56,7 +58,7 @@ class AdjustedMatrix final : public Array {
 }  // namespace
 
 ArrayPointer adjusted_matrix(ArrayPointer matrix, EdgeRules rules) {
-  if (!rules.undirected && !rules.unweighted) return matrix;
+  if (!rules.undirected && !rules.unweighted && !rules.reverse) return matrix;
   return std::make_unique<AdjustedMatrix>(std::move(matrix), rules);
 }
 

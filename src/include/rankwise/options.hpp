@@ -179,6 +179,11 @@ struct PathOptions {
   /// From and to, for one path in place of the matrix. The first is then the only source.
   std::optional<std::pair<int64_t, int64_t>> path = {};
   Checkpoint* checkpoint = nullptr;
+  /// The same for many. Their starts are then the sources, in ascending order.
+  std::vector<std::pair<int64_t, int64_t>> paths = {};
+  /// Only these columns, over which summaries and totals then go too. Not with predecessors or paths.
+  std::optional<std::vector<int64_t>> targets = {};
+  bool reverse = false;  ///< Whether every edge is turned round.
 };
 
 }  // namespace rankwise

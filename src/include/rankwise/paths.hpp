@@ -21,7 +21,8 @@ struct Edges {
 /// A row for each of this rank's sources, where the graph lies. The ranks share the sources in order.
 struct PathResult {
   std::vector<int64_t> sources;
-  /// [source][vertex]. Where there is no path it has infinity, or the largest integer. Not in a summary.
+  /// [source][vertex or target]. Where there is no path it has infinity, or the largest integer. Not in a
+  /// summary.
   Tensor distances;
   Tensor predecessors;  ///< int32 [source][vertex], if asked for. -9999 where there is none.
 
@@ -46,6 +47,14 @@ struct PathResult {
     std::vector<int64_t> vertices;
     std::vector<double> distances;
   } path;
+  std::vector<Path> paths;
+};
+
+/// For each vertex, and whole on every rank.
+struct NearestResult {
+  std::vector<int64_t> nearest;  ///< A position among the targets, of equally near ones the first, or -1.
+  std::vector<double> distance;  ///< Infinity where it reaches none.
+  double step = 1;
 };
 
 /// Whether `step` can be a `grid`: a power of two, or a decimal of at most 15 digits and 18 places.
@@ -59,5 +68,10 @@ RANKWISE_API PathResult shortest_paths(Context& context, const Input& matrix, co
 /// Collective. The edges have been copied by the time of the plan.
 RANKWISE_API PathResult shortest_paths(Context& context, const Edges& edges, const PathOptions& options = {},
                                        Sink* sink = nullptr);
+
+/// Collective. The nearest of `options.targets` that each vertex reaches. Of the other options, it takes
+/// those that say what the graph is: `undirected`, `zero_edges`, `reverse` and `grid`.
+RANKWISE_API NearestResult nearest_targets(Context& context, const Input& matrix, const PathOptions& options);
+RANKWISE_API NearestResult nearest_targets(Context& context, const Edges& edges, const PathOptions& options);
 
 }  // namespace rankwise

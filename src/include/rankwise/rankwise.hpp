@@ -1,6 +1,7 @@
 // The whole library. docs/library.md is its guide.
 #pragma once
 
+#include "rankwise/centrality.hpp"
 #include "rankwise/checkpoint.hpp"
 #include "rankwise/climate.hpp"
 #include "rankwise/error.hpp"

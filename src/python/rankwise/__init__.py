@@ -10,6 +10,7 @@ except ImportError as error:
 
 from ._arrays import DeviceArray
 from ._calls import release_memory
+from ._centrality import centrality
 from ._columns import percentile, sort
 from ._exceed import exceed
 from ._groups import group
@@ -25,6 +26,7 @@ __all__ = [
     "Model",
     "Result",
     "apsp",
+    "centrality",
     "exceed",
     "group",
     "knn",

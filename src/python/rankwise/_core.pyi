@@ -193,6 +193,9 @@ class PathOptions:
     predecessors: bool
     grid: float
     path: tuple[int, int] | None
+    paths: list[tuple[int, int]]
+    targets: list[int] | None
+    reverse: bool
     checkpoint: Checkpoint | None
     def take_dtype(self, like: View, /) -> None: ...
 
@@ -205,8 +208,66 @@ class PathResult:
     distance_sum: Tensor
     step: float
     totals: tuple[int, float, float]
-    path: tuple[list[int], list[float]]
+    path: Path
+    paths: list[Path]
 
+class Path:
+    vertices: list[int]
+    distances: list[float]
+
+class NearestResult:
+    nearest: list[int]
+    distance: list[float]
+    step: float
+
+def nearest_of_matrix(session: Session, matrix: View, options: PathOptions, /) -> NearestResult: ...
+def nearest_of_edges(
+    session: Session,
+    vertices: int,
+    sources: View,
+    targets: View,
+    weights: View | None,
+    name_of_vertex: Callable[[int], str],
+    options: PathOptions,
+    /,
+) -> NearestResult: ...
+
+class CentralityOptions:
+    grid: float
+    checkpoint: Checkpoint | None
+    def __init__(
+        self,
+        closeness: bool,
+        harmonic: bool,
+        betweenness: bool,
+        edges: bool,
+        undirected: bool,
+        zero_edges: bool,
+        /,
+    ) -> None: ...
+
+class CentralityResult:
+    closeness: list[float]
+    harmonic: list[float]
+    betweenness: list[float]
+    edge_source: list[int]
+    edge_target: list[int]
+    edge_betweenness: list[float]
+    step: float
+
+def centrality_of_matrix(
+    session: Session, matrix: View, options: CentralityOptions, /
+) -> CentralityResult: ...
+def centrality_of_edges(
+    session: Session,
+    vertices: int,
+    sources: View,
+    targets: View,
+    weights: View | None,
+    name_of_vertex: Callable[[int], str],
+    options: CentralityOptions,
+    /,
+) -> CentralityResult: ...
 def paths_of_matrix(session: Session, matrix: View, options: PathOptions, /) -> PathResult: ...
 def paths_of_edges(
     session: Session,

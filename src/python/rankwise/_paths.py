@@ -2,139 +2,23 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from . import _core
-from ._arrays import Array, Numbers, familiar, is_frame, is_labelled, numbers, of_array, on_host, returned
+from ._arrays import Array, familiar, numbers, of_array, returned
 from ._calls import Call, choice
 from ._checkpoints import LongRun, checkpoint_of
 from ._core import InputError
 from ._files import opened
-from ._keys import Categories
+from ._graphs import Graph, open_graph
 from ._results import Dataset, Result, coordinate
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
-
-ENDS = "source|src|from|origin|start|tail|parent|u", "target|tgt|to|destination|dest|dst|end|head|child|v"
-NO_WEIGHT = "(.*[ _.-])?(id|timestamp|date|datetime|year)|key|index|unnamed: .*"
-
-
-@dataclass
-class Graph:
-    vertices: Array  # their ids or names
-    weights: Numbers | None  # a matrix, unless there are `ends`
-    ends: tuple[Numbers, Numbers] | None = None
-
-    def positions(self, names: Sequence[Any], keyword: str) -> list[int]:
-        places = {name: place for place, name in enumerate(self.vertices.tolist())}
-        names = np.atleast_1d(np.asarray(names, object)).tolist()
-        if strangers := [name for name in names if name not in places]:
-            raise InputError(f"`{keyword}` has {strangers[0]!r}, which is no vertex")
-        return [places[name] for name in names]
-
-
-def edge_columns(table: Any, unweighted: bool) -> list[int]:
-    """The places of from, to and perhaps the weight."""
-
-    def named(pattern: str) -> list[int]:
-        return [place for place, name in enumerate(table.columns) if re.fullmatch(pattern, str(name), re.I)]
-
-    ends = [named(f"({usual})([ _]?(node)?[ _]?(id)?)") for usual in ENDS]
-    if len(ends[0]) != 1 or len(ends[1]) != 1:
-        ends = [[0], [1]]
-        if table.shape[1] not in (2, 3):
-            raise InputError(
-                "a table is a graph if its index and its columns are the same vertices, or if it has two "
-                "columns for the ends of edges and perhaps a third for their weights"
-            )
-    places = ends[0] + ends[1]
-    others = [place for place in named("weight|length") or range(table.shape[1]) if place not in places]
-    if unweighted or not others:
-        return places
-    if len(others) > 1 or others[0] in named(NO_WEIGHT):
-        raise InputError(
-            f"`graph` has {list(table.columns[others])} beside its ends; "
-            "name one `weight`, or set `unweighted`"
-        )
-    return places + others
-
-
-def of_edge_table(table: Any) -> Graph:
-    if table.iloc[:, :2].isna().any(axis=None) or (table.iloc[:, :2] == "").any(axis=None):
-        raise InputError("an edge of `graph` lacks an end")
-    sides = [on_host(table.iloc[:, side]) for side in (0, 1)]
-    ends = np.array(sides, None if sides[0].dtype == sides[1].dtype else object)
-    if names := Categories.of(ends, "graph"):
-        vertices = names.of_ranks(Call({}))
-        places = names.positions(vertices)
-    else:
-        vertices, places = np.unique(
-            np.array(ends.tolist()) if ends.dtype == object else ends, return_inverse=True
-        )
-    sources, targets = places.reshape(ends.shape)
-    weights = numbers(table.iloc[:, 2], f"graph[{table.columns[2]!r}]") if table.shape[1] == 3 else None
-    return Graph(vertices, weights, (of_array(sources), of_array(targets)))
-
-
-def of_sparse_matrix(matrix: Any) -> Graph:
-    if matrix.shape != (matrix.shape[0],) * 2:
-        raise InputError(f"`graph` has the shape {matrix.shape}, but that of a graph is square")
-    entries = matrix.tocoo(copy=True)
-    if entries.dtype.kind in "iu" and entries.dtype.itemsize < 8:  # Their sums could wrap round.
-        entries.data = entries.data.astype(np.int64)
-    entries.sum_duplicates()
-    return Graph(
-        np.arange(matrix.shape[0]),
-        numbers(entries.data, "graph"),
-        (of_array(entries.row), of_array(entries.col)),
-    )
-
-
-def of_table(table: Any, unweighted: bool) -> Graph:
-    """Labels are compared as text, since `read_csv` leaves those of columns so."""
-    rows = list(map(str, table.index)) if len(table) == table.shape[1] else []
-    columns = {str(name): place for place, name in enumerate(table.columns)}
-    if rows and set(table.index) == set(table.columns):
-        matrix = table[table.index]
-    elif rows and set(rows) == set(columns):
-        matrix = table.iloc[:, [columns[name] for name in rows]]
-    else:
-        return of_edge_table(table.iloc[:, edge_columns(table, unweighted)])
-    if list(columns) in (["0", "1"], ["0", "1", "2"]) and np.any(np.diagonal(matrix.fillna(0)) != 0):
-        raise InputError(
-            "`graph` could be edges or a matrix; name its columns, or pass a matrix by to_numpy()"
-        )
-    return Graph(table.index.to_numpy(), numbers(matrix, "graph"))
-
-
-def open_graph(given: Any, unweighted: bool, zero_edges: bool) -> Graph:
-    if is_labelled(given) and given.ndim == 2 and all(name in given.indexes for name in given.dims):
-        rows, columns = (given.indexes[name] for name in given.dims)
-        if set(rows) == set(columns) and not rows.equals(columns):
-            given = given.sel({given.dims[1]: rows.to_numpy()})
-    if hasattr(given, "tocoo"):
-        graph = of_sparse_matrix(given)
-    elif is_frame(given):
-        graph = of_table(given, unweighted)
-    else:
-        matrix = numbers(given, "graph")
-        graph = Graph(np.arange(matrix.shape[0]), matrix)
-    if unweighted and graph.weights:
-        cells = graph.weights.on_host()
-        are_edges = (
-            (cells < np.inf)
-            & (cells != graph.weights.missing)
-            & ((cells != 0) | zero_edges | bool(graph.ends))
-        )
-        graph.weights = of_array(np.where(are_edges, np.float32(1), np.float32(np.inf)))
-    return graph
 
 
 def solve(call: Call, graph: Graph, options: _core.PathOptions) -> _core.PathResult:
@@ -144,20 +28,44 @@ def solve(call: Call, graph: Graph, options: _core.PathOptions) -> _core.PathRes
         return _core.paths_of_matrix(
             call.session([graph.weights], size**3 / 10), graph.weights.view(), options
         )
-    sources = 1 if options.path else size if options.sources is None else len(options.sources)
-    starts, ends = graph.ends
-    session = call.session([], sources * (starts.size + size))
-    edges = starts.view(), ends.view(), graph.weights.view() if graph.weights else None
-    return _core.paths_of_edges(session, size, *edges, lambda vertex: str(graph.vertices[vertex]), options)
+    sources = (
+        1 if options.path else len(options.paths) or size if options.sources is None else len(options.sources)
+    )
+    session = call.session([], sources * (graph.ends[0].size + size))
+    return _core.paths_of_edges(session, *graph.edge_arguments(), options)
 
 
-def pairs(vertices: Array, sources: Array, datasets: dict[str, Dataset]) -> dict[str, Any]:
+def nearest_of(call: Call, graph: Graph, options: _core.PathOptions) -> Result:
+    if graph.weights and not graph.ends:
+        found = _core.nearest_of_matrix(call.session([graph.weights], 0), graph.weights.view(), options)
+    else:
+        found = _core.nearest_of_edges(call.session([], 0), *graph.edge_arguments(), options)
+    places, distance, targets = (
+        np.array(found.nearest, np.int64),
+        np.array(found.distance),
+        graph.vertices[options.targets],
+    )
+    datasets = {"nearest": Dataset(["vertices"], places), "distance": Dataset(["vertices"], distance)}
+    datasets.update(**coordinate("vertices", graph.vertices), **coordinate("targets", targets))
+    figures = {"vertices": len(places), "directed": not options.undirected, "step": found.step}
+    reaches = places >= 0
+    table: partial[dict[str, Any]] = partial(
+        dict, vertex=graph.vertices[reaches], nearest=targets[places[reaches]], distance=distance[reaches]
+    )
+    return Result(datasets, lambda: figures, table)
+
+
+def pairs(vertices: Array, sources: Array, ends: Array, datasets: dict[str, Dataset]) -> dict[str, Any]:
     """A line for each reachable pair of different vertices."""
     distances = np.asarray(datasets["distances"].values)
     reached = distances != (np.inf if distances.dtype.kind == "f" else np.iinfo(distances.dtype).max)
-    reached[np.arange(len(sources)), sources] = False
+    reached &= sources[:, None] != ends
     rows, targets = np.nonzero(reached)
-    table = {"source": vertices[sources[rows]], "target": vertices[targets], "distance": distances[reached]}
+    table = {
+        "source": vertices[sources[rows]],
+        "target": vertices[ends[targets]],
+        "distance": distances[reached],
+    }
     if "predecessors" in datasets:
         table["predecessor"] = vertices[np.asarray(datasets["predecessors"].values)[reached]]
     return table
@@ -170,22 +78,28 @@ def apsp(
     unweighted: bool = False,
     zero_edges: bool = False,
     sources: Sequence[Any] | None = None,
+    targets: Sequence[Any] | None = None,
+    reverse: bool = False,
     summary: bool = False,
     predecessors: bool = False,
     path: tuple[Any, Any] | None = None,
+    paths: Any = None,
+    nearest: Sequence[Any] | None = None,
     method: str = "auto",
     grid: float | None = None,
     dtype: Any = "float64",
     **machine: Unpack[LongRun],
 ) -> Result:
-    """Exact shortest paths from every vertex, or from `sources`.
+    """Exact shortest paths from every vertex, or from `sources`, to every vertex, or to `targets`.
 
     `graph` is a square matrix, one of scipy.sparse, or a table of edges: from, to and perhaps the weight. In
     a dense matrix 0 is no edge, unless `zero_edges` is set. Every rank passes the whole graph.
 
     The result has `sources`, `vertices` and `distances` [sources, vertices], and if asked for `predecessors`.
     A `summary` has `reachable`, `eccentricity` and `distance_sum` in place of the matrix. A `path` from one
-    vertex to another has `vertex` and `distance`.
+    vertex to another has `vertex` and `distance`, and `offsets` cuts those of `paths`, a table of from and
+    to. With `nearest`, each vertex gets a position among these `targets` in `nearest`, or -1, and its
+    `distance`. `reverse` turns every edge round.
 
     >>> apsp([[0, 0.1, 0], [0, 0, 0.2], [0, 0, 0]]).distances[0]
     array([0. , 0.1, 0.3])
@@ -201,19 +115,31 @@ def apsp(
         options.take_dtype(numbers(np.empty(0, dtype), "dtype").view())
         if sources is not None:
             options.sources = given.positions(sources, "sources")
+        options.reverse = bool(reverse)
+        if nearest is not None:
+            rivals = sources, targets, path, paths, machine.get("checkpoint")
+            if summary or predecessors or any(each is not None for each in rivals):
+                raise InputError("`nearest` is one short search, with no other answer and no `checkpoint`")
+            options.targets = given.positions(nearest, "nearest")
+        elif targets is not None:
+            options.targets = given.positions(targets, "targets")
+        if paths is not None:
+            options.paths = given.trips(familiar(paths))
         if path is not None:
             if len(ends := given.positions(path, "path")) != 2:
                 raise InputError(f"`path` is two vertices, not {path!r}")
             options.path = ends[0], ends[1]
         if grid is not None:
             options.grid = float(grid)
+    if nearest is not None:
+        return nearest_of(call, given, options)
     vertices, size = given.vertices, len(given.vertices)
     identity = {
         "call": "rankwise.apsp",
-        "vertices": size,
-        **dict(zip(("from", "to"), given.ends or ())),
-        "weights": given.weights,
+        **given.identity(),
         "sources": None if sources is None else of_array(np.array(options.sources, np.int64)),
+        "targets": None if targets is None else of_array(np.array(options.targets, np.int64)),
+        "reverse": options.reverse,
         "options": (
             method,
             undirected,
@@ -229,20 +155,29 @@ def apsp(
         found = solve(call, given, options)
 
     own = np.frombuffer(found.sources, np.int64)
-    if path is not None:
-        hops, lengths = found.path
-        columns = {"vertex": vertices[hops], "distance": np.array(lengths, np.float64)}
+    ends_at = np.arange(size) if targets is None else np.array(options.targets, np.int64)
+    axis = "vertices" if targets is None else "targets"
+    routes = found.paths if path is None else [found.path]
+    if routes:
+        hops = [route.vertices for route in routes]
+        columns = {
+            "vertex": vertices[[vertex for route in hops for vertex in route]],
+            "distance": np.array([length for route in routes for length in route.distances], np.float64),
+        }
         datasets = {name: Dataset(["hop"], values) for name, values in columns.items()}
+        if path is None:
+            datasets["offsets"] = Dataset(["offset"], np.cumsum([0, *map(len, hops)]))
+            columns = {"route": np.repeat(np.arange(len(hops)), list(map(len, hops))), **columns}
     else:
         names = (
             ["reachable", "eccentricity", "distance_sum"]
             if summary
             else ["distances", "predecessors"][: 1 + bool(predecessors)]
         )
-        dims = ["sources"] if summary else ["sources", "vertices"]
+        dims = ["sources"] if summary else ["sources", axis]
         datasets = {name: Dataset(dims, returned(getattr(found, name), call.gpu)) for name in names}
         columns = {"vertex": vertices[own], **{name: each.values for name, each in datasets.items()}}
-        datasets.update(**coordinate("sources", vertices[own]), **coordinate("vertices", vertices))
+        datasets.update(**coordinate("sources", vertices[own]), **coordinate(axis, vertices[ends_at]))
     count, total, diameter = found.totals
     figures = {
         "vertices": size,
@@ -253,5 +188,5 @@ def apsp(
         "diameter": diameter,
         "mean_distance": total / count if count else None,
     }
-    table = partial(dict, columns) if summary or path is not None else partial(pairs, vertices, own, datasets)
+    table = partial(dict, columns) if summary or routes else partial(pairs, vertices, own, ends_at, datasets)
     return Result(datasets, lambda: figures, table)

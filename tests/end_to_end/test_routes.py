@@ -1,0 +1,143 @@
+"""Travel tables, many paths, nearest targets and centralities, against SciPy and exact fractions."""
+
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from conftest import read_datasets
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.sparse.csgraph import csgraph_from_dense, floyd_warshall
+
+
+def tangle(rng, vertices, lightest=1):
+    """A matrix with many ties, in which the last vertices are cut off."""
+    weights = np.where(
+        rng.random((vertices, vertices)) < 4 / vertices,
+        rng.integers(lightest, 4, (vertices, vertices)),
+        np.inf,
+    )
+    weights[-3:], weights[:, -3:] = np.inf, np.inf
+    np.fill_diagonal(weights, np.inf)
+    return weights
+
+
+def lengths(weights):
+    return floyd_warshall(csgraph_from_dense(weights, null_value=np.inf))
+
+
+def as_edges(rw, weights):
+    return rw.dimacs(
+        len(weights), [(u, v, int(weights[u, v])) for u, v in zip(*np.nonzero(weights < np.inf))]
+    )
+
+
+@pytest.mark.parametrize("method", ["dense", "sparse"])
+def test_a_table_between_some_vertices_of_the_reversed_graph(rw, rng, method):
+    height = rng.integers(0, 9, 150)
+    weights = tangle(rng, 150) + height - height[:, None]
+    targets, expected = [7, 149, 3, 7, 20], lengths(weights).T[:, [7, 149, 3, 7, 20]]
+    graph = rw.array(weights) if method == "dense" else as_edges(rw, weights)
+    listed = ",".join(str(each + (method == "sparse")) for each in targets)
+    job = ("apsp", graph, "--zero-edges", "--reverse", "--targets", listed, "--method", method)
+    assert_array_equal(rw.everywhere(*job)["distances"], expected)
+    counts = (expected < np.inf) & (np.arange(150)[:, None] != targets)
+    summary = rw.once(*job, "--summary", "--checkpoint", "saved", ranks=2)
+    assert_array_equal(summary["distance_sum"], np.where(counts, expected, 0).sum(1))
+    assert len(rw.lines(*job)) - 1 == summary.result["pairs"] == counts.sum()
+
+
+def test_the_nearest_of_equals_is_the_first_listed(rw, rng):
+    height, targets = rng.integers(0, 3, 90), [40, 2, 17, 88, 5]
+    weights = tangle(rng, 90, lightest=0) + height - height[:, None]
+    expected = lengths(weights)[:, targets]
+    out = rw.everywhere("apsp", rw.array(weights), "--zero-edges", "--nearest", ",".join(map(str, targets)))
+    assert_array_equal(out["distance"], expected.min(1))
+    assert_array_equal(out["nearest"], np.where(expected.min(1) < np.inf, expected.argmin(1), -1))
+
+
+def test_many_paths_are_each_that_of_path(rw):
+    graph = rw.text("from,to,km\na,c,.1\na,b,.1\nc,z,.2\nb,z,.2\n")
+    trips = rw.text("to,trip,from\nz,first,b\na,none,z\nz,tie,a\n")
+    expected = [
+        "route,vertex,distance",
+        "0,b,0",
+        "0,z,0.2",
+        *(f"2,{line}" for line in rw.lines("apsp", graph, "--path", "a,z")[1:]),
+    ]
+    assert rw.lines("apsp", graph, "--paths", trips, ranks=2) == expected
+    assert rw.everywhere("apsp", graph, "--paths", trips, "--method", "dense")["offsets"].tolist() == [
+        0,
+        2,
+        2,
+        5,
+    ]
+    rw.refuses(3, "apsp", graph, "--paths", rw.text("a,z\na,y\n"), naming=["line 2", "'y'"])
+    rw.refuses(3, "apsp", graph, "--paths", rw.text("A,Z\na,b\n"), naming=["from and to"])
+    rw.refuses(2, "apsp", graph, "--paths", trips, "--targets", "a", naming=["--targets"])
+
+
+def exact_centralities(weights):
+    far, size = lengths(weights), len(weights)
+    edges = list(zip(*np.nonzero(weights < np.inf)))
+    counts = np.eye(size, dtype=int).astype(object)
+    for s in range(size):
+        for u, v in sorted(edges, key=lambda edge: far[s, edge[0]]):
+            counts[s, v] += counts[s, u] * bool(far[s, u] + weights[u, v] == far[s, v] < np.inf)
+
+    def share(u, v, between):
+        on = np.argwhere((far[:, u, None] + between + far[v] == far) & (far < np.inf))
+        return sum(
+            Fraction(counts[s, u] * counts[v, t], counts[s, t]) for s, t in on if u != v or v not in (s, t)
+        )
+
+    inward = np.where(far < np.inf, far, 0)
+    reaching = (inward > 0).sum(0)
+    return {
+        "closeness": reaching**2 / np.maximum(inward.sum(0), 1) / (size - 1),
+        "harmonic": (1 / np.where(inward > 0, inward, np.inf)).sum(0),
+        "betweenness": [float(share(v, v, 0) / ((size - 1) * (size - 2))) for v in range(size)],
+        "edge_betweenness": [float(share(u, v, weights[u, v]) / (size * (size - 1))) for u, v in edges],
+    }
+
+
+@pytest.mark.parametrize("lightest", [1, 3])
+def test_centralities(rw, rng, lightest):
+    weights = tangle(rng, 70, lightest)
+    out = rw.everywhere("centrality", as_edges(rw, weights), "--edges")
+    for name, expected in exact_centralities(weights).items():
+        assert_allclose(out[name], expected, rtol=1e-14, err_msg=name)
+    assert_array_equal([out["edge_source"] - 1, out["edge_target"] - 1], np.nonzero(weights < np.inf))
+
+
+def test_more_paths_than_float64_counts_and_a_share_of_one_in_that_many(rw):
+    """A chain of diamonds, and beside it one detour of the same length."""
+    count = 1000
+    end, detour = 3 * count, 3 * count + 1
+    arcs = [
+        arc
+        for at in range(0, end, 3)
+        for side in (1, 2)
+        for arc in ((at, at + side, 1), (at + side, at + 3, 1))
+    ]
+    graph = rw.dimacs(detour + 1, [*arcs, (0, detour, count), (detour, end, count)])
+    found = rw.once("centrality", graph, "--stats", "betweenness")["betweenness"] * detour * (detour - 1)
+    assert found[detour] == pytest.approx(2.0**-count, rel=1e-12, abs=0)
+    assert found[end // 2] == pytest.approx((end // 2) ** 2, rel=1e-12)
+
+
+def test_a_centrality_resumes_on_other_ranks(rw, rng):
+    job = ("centrality", as_edges(rw, tangle(rng, 200)), "--undirected", "--edges")
+    saved = ("--checkpoint", "saved", "-o", "late.h5")
+    assert rw.raw(*job, *saved, "--time-limit", 0, ranks=3).returncode == 75
+    rw.refuses(3, *job[:-1], *saved, naming=["'answer ="])
+    assert "resuming from saved" in rw.raw(*job, *saved, ranks=2).stderr
+    np.testing.assert_equal(read_datasets(rw.folder / "late.h5"), rw.once(*job).datasets)
+
+
+def test_lengths_that_a_centrality_cannot_take(rw):
+    rw.refuses(
+        3, "centrality", rw.text("a,b,2\nb,c,-1\n"), "--stats", "closeness", naming=["b to c", "negative"]
+    )
+    zero = rw.text("a,b,2\nb,c,0\n")
+    rw.refuses(3, "centrality", zero, naming=["b to c", "betweenness"], ranks=(1, 2))
+    assert rw.lines("centrality", zero, "--stats", "harmonic") == ["vertex,harmonic", "a,0", "b,0.5", "c,0.5"]
