@@ -9,6 +9,8 @@ from functools import partial
 from importlib.metadata import version
 from importlib.util import find_spec
 
+import h5py
+import numpy as np
 from numpy.testing import assert_allclose, assert_array_equal
 from program import median_seconds
 
@@ -42,6 +44,17 @@ from sklearn.neighbors import NearestNeighbors
 search = NearestNeighbors(n_neighbors=10).fit(source["data"][()])
 output["distances"], output["neighbors"] = search.kneighbors(source["queries"][()])
 """
+EMBEDDINGS = """
+import faiss
+index = faiss.IndexFlatL2(source["data"].shape[1])
+index.add(source["data"][()])
+output["distances"] = np.sqrt(index.search(source["queries"][()], 100)[0])
+"""
+BETWEENNESS = """
+import networkit
+graph = networkit.readGraph(sys.argv[1], networkit.Format.METIS)
+output["betweenness"] = networkit.centrality.Betweenness(graph, normalized=True).run().scores()
+"""
 TREE = """
 from sklearn.tree import DecisionTreeClassifier
 tree = DecisionTreeClassifier().fit(source["values"][()], source["labels"][()]).tree_
@@ -55,7 +68,14 @@ forest = RandomForestClassifier(20, n_jobs=-1, random_state=0)
 with open("peer.pickle", "wb") as file:
     pickle.dump(forest.fit(source["values"][:100_000], source["labels"][:100_000]), file)
 """
-PACKAGES = {"SciPy": "scipy", "NumPy": "numpy", "pandas": "pandas", "scikit-learn": "sklearn"}
+PACKAGES = {
+    "SciPy": "scipy",
+    "NumPy": "numpy",
+    "pandas": "pandas",
+    "scikit-learn": "sklearn",
+    "faiss-cpu": "faiss",
+    "NetworKit": "networkit",
+}
 
 
 def assert_like_trees(ours, theirs):
@@ -71,10 +91,16 @@ def held_out_accuracies(program):
     return f", {scored['result']['accuracy']:.1%} and {theirs:.1%} right"
 
 
+def write_embeddings(program):
+    points = np.random.default_rng(0).standard_normal((102_000, 384), "f4")
+    with h5py.File(program.folder / "input.h5", "w") as file:
+        file.update(data=points[:100_000], queries=points[100_000:])
+
+
 @dataclass
 class Contest:
     work: str
-    case: str
+    case: object  # Words for `generate`, or a function that writes the input.
     command: str
     peer: str
     script: str
@@ -103,6 +129,16 @@ def list_contests(graph):
             "distance_sum",
             operands=(graph.resolve(),),
         )
+        yield Contest(
+            f"Betweenness in {graph.name}",
+            "",
+            "centrality --stats betweenness",
+            "NetworKit",
+            BETWEENNESS,
+            "betweenness",
+            partial(assert_allclose, rtol=1e-12),
+            (graph.resolve(),),
+        )
     # NumPy subtracts neighbours in float32.
     yield Contest(
         "Five percentiles, 25,600 × 1,024",
@@ -129,6 +165,16 @@ def list_contests(graph):
         NEIGHBOURS,
         "distances",
         partial(assert_allclose, rtol=1e-6),
+        ("input.h5:data", "input.h5:queries"),
+    )
+    yield Contest(
+        "100 nearest of 10⁵ × 384, 2,000 queries",
+        write_embeddings,
+        "knn -k 100",
+        "faiss-cpu",
+        EMBEDDINGS,
+        "distances",
+        partial(assert_allclose, rtol=1e-5),
         ("input.h5:data", "input.h5:queries"),
     )
     yield Contest(
@@ -160,7 +206,9 @@ def contests(program, cores, graph):
         if not find_spec(PACKAGES[contest.peer]):
             print(f"{contest.peer} is not installed")
             continue
-        if contest.case:
+        if callable(contest.case):
+            contest.case(program)
+        elif contest.case:
             program.generate(*contest.case.split())
         words = (
             *contest.command.split(),
