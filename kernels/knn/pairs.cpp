@@ -83,7 +83,8 @@ void sort_pairs(Device& device, Span<Pair> pairs, Range queries) {
   for (int64_t index = 0; index < pairs.size(); ++index)
     by_query[--starts[pairs[index].query - queries.begin]] = pairs[index];
   const int threads = device.stream().threads();
-#pragma omp parallel for num_threads(threads) schedule(dynamic, ceil_div(queries.size(), 64 * threads))
+#pragma omp parallel for num_threads(threads) \
+    schedule(dynamic, ceil_div(queries.size(), int64_t{64} * threads))
   for (int64_t query = 0; query < queries.size(); ++query) {
     std::sort(by_query + starts[query], by_query + starts[query + 1]);
     std::copy(by_query + starts[query], by_query + starts[query + 1], pairs.address() + starts[query]);

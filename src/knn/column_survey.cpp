@@ -76,7 +76,7 @@ ColumnSurvey ColumnSurvey::of(Session& session, Array& points, const std::vector
   std::vector<std::set<double>> values(columns);
   std::vector<std::byte> stored;
   // Threads take columns, and of a narrow array also stretches of its rows.
-  const int64_t stretches = ceil_div(4 * session.threads(), columns);
+  const int64_t stretches = ceil_div(int64_t{4} * session.threads(), columns);
   for (const Range rows : own.pieces(ceil_div(cells_surveyed_at_once, columns))) {
     stored.resize(rows.size() * columns * array.type.bytes);
     points.read({rows, {0, columns}}, stored.data(), session.threads());
