@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "kernels/runtime/error.hpp"
+
 namespace rankwise::apsp {
 namespace {
 

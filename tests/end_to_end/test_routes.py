@@ -109,6 +109,7 @@ def test_centralities(rw, rng, lightest):
     assert_array_equal([out["edge_source"] - 1, out["edge_target"] - 1], np.nonzero(weights < np.inf))
 
 
+@pytest.mark.heavy
 def test_more_paths_than_float64_counts_and_a_share_of_one_in_that_many(rw):
     """A chain of diamonds, and beside it one detour of the same length."""
     count = 1000
