@@ -54,6 +54,7 @@ add_layer(apsp
   apsp/dense_solution.cpp
   apsp/dijkstra.cpp
   apsp/elimination.cpp
+  apsp/exact_lengths.cpp
   apsp/floyd_warshall.cpp
   apsp/given_graph.cpp
   apsp/library.cpp

@@ -6,7 +6,8 @@
 namespace rankwise::apsp {
 namespace {
 
-constexpr int64_t not_reached = int64_t{1} << 62;
+template <class Length>
+constexpr Length not_reached = Length{1} << (8 * sizeof(Length) - 2);
 // Up to this, the inverse of a count is a normal float64.
 constexpr double most_plain_paths = 0x1p900;
 
@@ -49,47 +50,73 @@ WideCount if_tight(bool is_tight, const WideCount& count) { return is_tight ? co
 
 }  // namespace
 
+CentralityTask::CentralityTask(const CentralityOptions& wanted, const EdgeList& list, int64_t vertices,
+                               const std::vector<int128>& steps)
+    : options(wanted),
+      has_equal_lengths(std::ranges::adjacent_find(steps, std::not_equal_to()) == steps.end()) {
+  int64_t place = 0;
+  out = EdgeLists::of(list, vertices, [&](const Edge& /*edge*/) { return place++; });
+  in = out.reversed();
+  if (!steps.empty() && std::ranges::max(steps) * vertices >= not_reached<int64_t>)
+    lengths.emplace<EdgeLengths<int128>>();
+  std::visit(
+      [&](auto& own) {
+        own.out.assign(steps.begin(), steps.end());
+        for (const int64_t edge : in.weights) own.in.push_back(own.out[edge]);
+      },
+      lengths);
+  out.weights = in.weights = std::vector<int64_t>();
+}
+
 SourceSearch::SourceSearch(const CentralityTask& task)
     : task_(task),
-      distances_(task.out.vertices(), not_reached),
       counts_(task.counts_paths() ? task.out.vertices() : 0),
       tallies_(task.tallies()),
-      is_touched_(task.out.vertices()) {}
+      is_touched_(task.out.vertices()) {
+  std::visit(
+      [&]<class Length>(const EdgeLengths<Length>& /*lengths*/) {
+        distances_ = std::vector(task.out.vertices(), not_reached<Length>);
+      },
+      task.lengths);
+}
 
-void SourceSearch::search_by_levels() {
+template <class Length>
+void SourceSearch::search_by_levels(const EdgeLengths<Length>& lengths, Length* distances) {
   const EdgeLists& out = task_.out;
   for (size_t head = 0; head < reached_.size(); ++head) {
     const int32_t from = reached_[head];
     for (int64_t edge = out.starts[from]; edge < out.starts[from + 1]; ++edge) {
       const int32_t to = out.targets[edge];
-      if (distances_[to] != not_reached) continue;
-      distances_[to] = distances_[from] + out.weights.front();
+      if (distances[to] != not_reached<Length>) continue;
+      distances[to] = distances[from] + lengths.out.front();
       reached_.push_back(to);
     }
   }
 }
 
-void SourceSearch::search_by_lengths() {
+template <class Length>
+void SourceSearch::search_by_lengths(const EdgeLengths<Length>& lengths, Length* distances) {
   const EdgeLists& out = task_.out;
-  using Offer = std::pair<int64_t, int32_t>;
+  using Offer = std::pair<Length, int32_t>;
   const auto is_later = [](const Offer& a, const Offer& b) { return a.first > b.first; };
   std::priority_queue<Offer, std::vector<Offer>, decltype(is_later)> offers(is_later);
   offers.emplace(0, reached_.front());
   for (reached_.clear(); !offers.empty();) {
     const auto [so_far, from] = offers.top();
     offers.pop();
-    if (so_far > distances_[from]) continue;
+    if (so_far > distances[from]) continue;
     reached_.push_back(from);
     for (int64_t edge = out.starts[from]; edge < out.starts[from + 1]; ++edge) {
-      if (const int32_t to = out.targets[edge]; so_far + out.weights[edge] < distances_[to])
-        offers.emplace(distances_[to] = so_far + out.weights[edge], to);
+      if (const int32_t to = out.targets[edge]; so_far + lengths.out[edge] < distances[to])
+        offers.emplace(distances[to] = so_far + lengths.out[edge], to);
     }
   }
 }
 
 // On the way out a vertex's count is that of its paths. On the way back it becomes what each of them carries.
-template <class Count>
-bool SourceSearch::share_out(std::vector<Count>& counts) {
+template <class Length, class Count>
+bool SourceSearch::share_out(const EdgeLengths<Length>& lengths, const Length* distances,
+                             std::vector<Count>& counts) {
   const EdgeLists& in = task_.in;
   const EdgeLists& out = task_.out;
   counts[reached_.front()] = Count(1.0);
@@ -97,7 +124,7 @@ bool SourceSearch::share_out(std::vector<Count>& counts) {
     Count paths{};
     for (int64_t edge = in.starts[to]; edge < in.starts[to + 1]; ++edge) {
       const int32_t from = in.targets[edge];
-      paths = paths + if_tight(distances_[from] + in.weights[edge] == distances_[to], counts[from]);
+      paths = paths + if_tight(distances[from] + lengths.in[edge] == distances[to], counts[from]);
     }
     if constexpr (std::is_same_v<Count, double>) {
       if (paths > most_plain_paths) return false;
@@ -111,7 +138,7 @@ bool SourceSearch::share_out(std::vector<Count>& counts) {
     Count carried{};
     for (int64_t edge = out.starts[from]; edge < out.starts[from + 1]; ++edge) {
       const int32_t to = out.targets[edge];
-      const Count each = if_tight(distances_[from] + out.weights[edge] == distances_[to], counts[to]);
+      const Count each = if_tight(distances[from] + lengths.out[edge] == distances[to], counts[to]);
       carried = carried + each;
       if (of_edges != nullptr) of_edges[edge] += static_cast<double>(paths * each);
     }
@@ -123,16 +150,22 @@ bool SourceSearch::share_out(std::vector<Count>& counts) {
 }
 
 void SourceSearch::add(int32_t source) {
-  distances_[source] = 0;
+  std::visit([&](const auto& lengths) { add(source, lengths); }, task_.lengths);
+}
+
+template <class Length>
+void SourceSearch::add(int32_t source, const EdgeLengths<Length>& lengths) {
+  Length* const distances = std::get<std::vector<Length>>(distances_).data();
+  distances[source] = 0;
   reached_.assign(1, source);
-  task_.has_equal_weights ? search_by_levels() : search_by_lengths();
-  if (task_.counts_paths() && !share_out(counts_)) {
+  task_.has_equal_lengths ? search_by_levels(lengths, distances) : search_by_lengths(lengths, distances);
+  if (task_.counts_paths() && !share_out(lengths, distances, counts_)) {
     std::vector<WideCount> wide(counts_.size());
-    share_out(wide);
+    share_out(lengths, distances, wide);
   }
   const bool has_lengths = task_.options.closeness || task_.options.harmonic;
   for (const int32_t vertex : reached_) {
-    const auto length = static_cast<double>(std::exchange(distances_[vertex], not_reached));
+    const auto length = static_cast<double>(std::exchange(distances[vertex], not_reached<Length>));
     if (std::exchange(is_touched_[vertex], 1) == 0) touched_.push_back(vertex);
     if (!has_lengths || vertex == source) continue;
     double* const own = &tallies_[int64_t{vertex} * tallies_per_vertex];

@@ -2,6 +2,7 @@
 #include "rankwise/centrality.hpp"
 
 #include "kernels/primitives/order_key.hpp"
+#include "src/apsp/exact_lengths.hpp"
 #include "src/apsp/given_graph.hpp"
 #include "src/apsp/listed_graph.hpp"
 #include "src/apsp/source_sums.hpp"
@@ -66,17 +67,19 @@ CentralityResult find_centrality(Session& session, const Given& given, const Cen
     throw wrong_usage("no centrality is asked for");
   const ListedGraph graph(
       session,
-      open_graph(session, given, {.undirected = options.undirected, .zero_edges = options.zero_edges}).graph,
-      options.grid);
+      open_graph(session, given, {.undirected = options.undirected, .zero_edges = options.zero_edges}).graph);
   const std::unique_ptr<Checkpointer> checkpoint = Checkpointer::of(session, options.checkpoint);
   CentralityResult result;
   result.is_weighted = check_weights(graph.graph, graph.list, options);
-  result.step = graph.survey.step.length(1);
-
-  CentralityTask task{options, graph.in_steps().out, {}, false};
-  task.has_equal_weights =
-      std::ranges::adjacent_find(task.out.weights, std::not_equal_to()) == task.out.weights.end();
-  if (task.counts_paths()) task.in = task.out.reversed();
+  ExactLengths lengths;
+  if (options.grid) {
+    const auto [rounded, step] = graph.in_steps(options.grid);
+    lengths = {{rounded.out.weights.begin(), rounded.out.weights.end()}, step.length(1)};
+  } else {
+    lengths = ExactLengths::of(graph.graph, graph.list);
+  }
+  result.step = lengths.step;
+  const CentralityTask task(options, graph.list, graph.vertices(), std::exchange(lengths.steps, {}));
   session.announce_plan(graph.describe("a search from each vertex"));
   const std::vector<double> sums = sum_over_sources(graph.context, task, checkpoint.get());
   add_vertices(result, task, sums);

@@ -196,11 +196,11 @@ NearestResult nearest_for_caller(Context& context, const Given& given, const Pat
                                  const char* form) {
   Session& session = *Session::of(context);
   return session.call(fmt::format("nearest_targets of {}, as {}", form, describe_paths(options)), [&] {
-    const apsp::ListedGraph graph(session, apsp::open_graph(session, given, options).graph, options.grid);
+    const apsp::ListedGraph graph(session, apsp::open_graph(session, given, options).graph);
     const std::vector<int32_t> targets = targets_of(options, graph.vertices());
     session.announce_plan(graph.describe("one search from all targets"));
     const auto phase = graph.context.during(Phase::compute);
-    return apsp::find_nearest(graph, targets);
+    return apsp::find_nearest(graph, targets, options.grid);
   });
 }
 

@@ -5,18 +5,21 @@
 
 namespace rankwise::apsp {
 
-ListedGraph::ListedGraph(Session& session, Graph given, std::optional<double> grid)
+ListedGraph::ListedGraph(Session& session, Graph given)
     : context(session.has_started() ? session.context() : session.start(0)),
       graph(std::move(given)),
-      list(edges_of(context, graph)),
-      weights(weights_of(graph)),
-      problem{graph.name, graph.vertices, *weights},
-      survey(survey_edges(context, problem, list, step_of_grid(grid))) {}
+      list(edges_of(context, graph)) {}
+
+std::pair<SparseGraph, Step> ListedGraph::in_steps(std::optional<double> grid) const {
+  const std::unique_ptr<WeightSource> weights = weights_of(graph);
+  const Problem problem{graph.name, graph.vertices, *weights};
+  const Survey survey = survey_edges(context, problem, list, step_of_grid(grid));
+  return {{problem, list, survey}, survey.step};
+}
 
 std::string ListedGraph::describe(std::string_view method) const {
-  return fmt::format("graph: {}, {} vertices, {}, weights in steps of {}\nmethod: {}, on the CPU\n",
-                     graph.name, vertices(), counted(std::ssize(list.edges), "directed edge"),
-                     survey.step.length(1), method);
+  return fmt::format("graph: {}, {} vertices, {}\nmethod: {}, on the CPU\n", graph.name, vertices(),
+                     counted(std::ssize(list.edges), "directed edge"), method);
 }
 
 }  // namespace rankwise::apsp

@@ -7,22 +7,19 @@
 namespace rankwise::apsp {
 
 struct ListedGraph {
-  /// Collective. Starts the session, and refuses weights that cannot be used.
-  ListedGraph(Session& session, Graph given, std::optional<double> grid);
+  /// Collective. Starts the session.
+  ListedGraph(Session& session, Graph given);
   ListedGraph(const ListedGraph&) = delete;
   ListedGraph& operator=(const ListedGraph&) = delete;
 
   int64_t vertices() const { return graph.vertices.size(); }
-  /// Refuses a negative cycle.
-  SparseGraph in_steps() const { return {problem, list, survey}; }
+  /// Collective. As shortest paths have it, and their step. Refuses a negative cycle.
+  std::pair<SparseGraph, Step> in_steps(std::optional<double> grid) const;
   std::string describe(std::string_view method) const;
 
   JobContext context;
   Graph graph;
   const EdgeList& list;
-  std::unique_ptr<WeightSource> weights;
-  Problem problem;
-  Survey survey;
 };
 
 }  // namespace rankwise::apsp

@@ -4,8 +4,11 @@
 
 namespace rankwise::apsp {
 
-NearestResult find_nearest(const ListedGraph& graph, const std::vector<int32_t>& targets) {
-  const SparseGraph sparse = graph.in_steps();
+NearestResult find_nearest(const ListedGraph& graph, const std::vector<int32_t>& targets,
+                           std::optional<double> grid) {
+  const auto counted_out = graph.in_steps(grid);
+  const SparseGraph& sparse = counted_out.first;
+  const Step step = counted_out.second;
   const EdgeLists into = sparse.out.reversed();
   const auto potential = [&](int64_t vertex) {
     return sparse.potentials.empty() ? 0 : sparse.potentials[vertex];
@@ -28,11 +31,10 @@ NearestResult find_nearest(const ListedGraph& graph, const std::vector<int32_t>&
       offer(into.targets[edge], {label.first + into.weights[edge], label.second});
   }
 
-  NearestResult result{.nearest = {}, .distance = {}, .step = graph.survey.step.length(1)};
+  NearestResult result{.nearest = {}, .distance = {}, .step = step.length(1)};
   for (int64_t vertex = 0; const auto& [steps, place] : labels) {
     result.nearest.push_back(place);
-    result.distance.push_back(place < 0 ? HUGE_VAL
-                                        : graph.survey.step.length(int128{steps} + potential(vertex)));
+    result.distance.push_back(place < 0 ? HUGE_VAL : step.length(int128{steps} + potential(vertex)));
     if (place >= 0 && std::isinf(result.distance.back())) {
       throw bad_input("{}: a distance from {} passes the range of float64; scale the weights down",
                       graph.graph.name, graph.graph.vertices.name(vertex));

@@ -6,6 +6,7 @@
 
 namespace rankwise::apsp {
 
-NearestResult find_nearest(const ListedGraph& graph, const std::vector<int32_t>& targets);
+NearestResult find_nearest(const ListedGraph& graph, const std::vector<int32_t>& targets,
+                           std::optional<double> grid);
 
 }  // namespace rankwise::apsp

@@ -1,4 +1,6 @@
 // The library's options, calls and results, field for field.
+#include <nanobind/ndarray.h>
+
 #include "rankwise/rankwise.hpp"
 #include "src/python/session.hpp"
 

@@ -126,6 +126,15 @@ def test_more_paths_than_float64_counts_and_a_share_of_one_in_that_many(rw):
     assert found[end // 2] == pytest.approx((end // 2) ** 2, rel=1e-12)
 
 
+def test_no_other_weight_breaks_a_tie_or_rounds_a_length(rw):
+    graph = rw.text("from,to,w\n1,2,0.1\n2,3,0.2\n1,3,0.3\n4,5,3.333333333333333e-9\n6,7,1e9\n")
+    out = rw.everywhere("centrality", graph)
+    assert out["betweenness"][1] == 0.5 / 30 and out["harmonic"][4] == pytest.approx(3e8, rel=1e-15)
+    rw.refuses(3, "centrality", rw.text("a,b,1e-30\nb,c,1e30\n"), naming=["--grid"])
+    assert rw.once("centrality", graph, "--grid", 1)["betweenness"][1] == 0
+    rw.refuses(3, "apsp", graph, "--grid", 1, "--nearest", rw.text("1O\n3\n"), naming=["1O"])
+
+
 def test_a_centrality_resumes_on_other_ranks(rw, rng):
     job = ("centrality", as_edges(rw, tangle(rng, 200)), "--undirected", "--edges")
     saved = ("--checkpoint", "saved", "-o", "late.h5")

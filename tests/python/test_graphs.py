@@ -53,6 +53,16 @@ def test_the_backend_takes_the_work():
         assert found == pytest.approx(function(graph.copy(), **keywords), rel=1e-12, abs=0)
 
 
+def test_what_would_be_misread_is_declined():
+    graph = nx.path_graph(4)
+    nx.set_edge_attributes(graph, dict(zip(graph.edges, [1e-40, 1e9, 1 / 3])), "weight")
+    for function in nx.betweenness_centrality, nx.all_pairs_dijkstra_path_length, nx.diameter:
+        with pytest.raises(NotImplementedError):
+            function(graph.copy(), weight="weight", backend="rankwise")
+    with pytest.raises(rw.InputError, match="mask"):
+        rw.apsp([[0, 1], [1, 0]], nearest=[False, True])
+
+
 def test_networkx_passes_its_own_tests_with_the_backend():
     environment = {**os.environ, "NETWORKX_TEST_BACKEND": "rankwise", "NETWORKX_FALLBACK_TO_NX": "True"}
     names = [f"networkx.algorithms.{name}" for name in THEIR_TESTS]

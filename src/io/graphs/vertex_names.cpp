@@ -86,8 +86,9 @@ std::vector<int64_t> select_from_table(const Vertices& vertices, const Source& s
   if (source.selection.empty()) options.delimiter = '\t';
   const TablePointer opened = open_vertex_table(vertices, source, options, logger);
   const Table& table = *opened;
-  if (table.has_written_header() && source.selection.empty() && vertices.has_names() &&
-      !is_usual_heading(table.name(0))) {
+  if (table.has_written_header() && source.selection.empty() &&
+      (vertices.has_names() ? !is_usual_heading(table.name(0))
+                            : table.name(0).find_first_of("0123456789") == 0)) {
     throw table.error_at(table.first_record().line,
                          "{} is no vertex; correct it, or if it is a header, give {} {}",
                          excerpt(table.name(0)), option, shell_word(source.path + ':' + table.name(0)));
@@ -194,6 +195,8 @@ std::vector<std::pair<int64_t, int64_t>> select_trips(const Vertices& vertices, 
   if (columns.size() != 2)
     throw bad_input("--paths: name two columns of {0} from and to, or select them, as in {0}:0,1",
                     source.path);
+  logger.notice(fmt::format("{}: routes from {} to {}", source.path, table.name(columns.front()),
+                            table.name(columns.back())));
   table.for_each_row(columns, [&](int64_t line, auto cells) {
     const int64_t from = require_vertex(vertices, cells[columns.front()], table.place(line));
     trips.emplace_back(from, require_vertex(vertices, cells[columns.back()], table.place(line)));

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -48,14 +48,19 @@ class Graph:
         """From and to, of a table or of pairs."""
         if is_frame(table):
             table = list(zip(*(table.iloc[:, place].tolist() for place in edge_columns(table, True))))
-        if not len(table) or any(isinstance(pair, str) or np.size(pair) != 2 for pair in table):
+        table = list(table)
+        if not table or any(isinstance(pair, str) or np.size(pair) != 2 for pair in table):
             raise InputError("`paths` is a table of from and to, or a list of such pairs")
         places = self.positions([end for pair in table for end in pair], "paths")
         return list(zip(places[::2], places[1::2]))
 
     def positions(self, names: Sequence[Any], keyword: str) -> list[int]:
         places = {name: place for place, name in enumerate(self.vertices.tolist())}
-        names = np.atleast_1d(np.asarray(names, object)).tolist()
+        names = np.atleast_1d(
+            np.asarray(list(names) if isinstance(names, set | Iterator) else names, object)
+        ).tolist()
+        if self.vertices.dtype != bool and any(isinstance(name, bool | np.bool_) for name in names):
+            raise InputError(f"`{keyword}` lists vertices, and is no mask")
         if strangers := [name for name in names if name not in places]:
             raise InputError(f"`{keyword}` has {strangers[0]!r}, which is no vertex")
         return [places[name] for name in names]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from numbers import Integral, Real
+from numbers import Integral
 from typing import Any
 
 import networkx as nx
@@ -11,6 +11,7 @@ import numpy as np
 
 from ._arrays import of_array
 from ._centrality import centrality
+from ._core import InputError
 from ._graphs import Graph
 from ._paths import apsp
 
@@ -55,16 +56,40 @@ class Edges:
         self.places = {node: place for place, node in enumerate(self.nodes)}
         edges = list(self.source.edges() if weight is None else self.source.edges(data=weight, default=1))
         weights = [1 if weight is None else edge[2] for edge in edges]
-        require(all(isinstance(each, Real) and 0 <= float(each) < np.inf for each in weights), "such weights")
+        require(
+            all(
+                isinstance(each, Integral | float | np.floating) and 0 <= float(each) < np.inf
+                for each in weights
+            ),
+            "such weights",
+        )
         require(not counts_paths or 0 not in weights, "weights of 0 for betweenness")
         self.are_whole = all(isinstance(each, Integral) for each in weights)
-        require(not self.are_whole or max(weights, default=0) * len(self.nodes) < 2**62, "such large weights")
+        require(
+            not self.are_whole or int(max(weights, default=0)) * len(self.nodes) < 2**62, "such large weights"
+        )
         starts, ends = (
             of_array(np.array([self.places[edge[side]] for edge in edges], np.int64)) for side in (0, 1)
         )
         lengths = of_array(np.array(weights, np.int64 if self.are_whole else np.float64))
         self.graph = Graph(np.arange(len(self.nodes)), lengths, (starts, ends))
         self.undirected = not self.source.is_directed()
+
+    def require_exact_lengths(self, has_cutoff: bool = False) -> Edges:
+        """Shortest paths round other weights than short decimals, which must not show."""
+        assert self.graph.weights
+        weights = self.graph.weights.on_host()
+        longest = float(weights.max(initial=0)) * len(self.nodes)
+        are_short = self.are_whole or (longest < 2**32 and np.array_equal(weights.round(9), weights))
+        are_alike = longest < 2**20 * float(weights[weights > 0].min(initial=2**62))
+        require(are_short or (are_alike and not has_cutoff), "weights that it would round")
+        return self
+
+    def centralities(self, names: list[str], edges: bool = False) -> Any:
+        try:
+            return centrality(self.graph, names, edges=edges, undirected=self.undirected)
+        except InputError as error:
+            raise NotImplementedError("rankwise does not take weights that are so far apart") from error
 
     def lengths(self, cutoff: Any) -> Iterator[tuple[Any, dict[Any, Any]]]:
         size, dtype = len(self.nodes), np.int64 if self.are_whole else np.float64
@@ -84,7 +109,7 @@ class Edges:
                 )
 
     def centrality(self, name: str, factor: float = 1) -> dict[Any, float]:
-        found = getattr(centrality(self.graph, name, undirected=self.undirected), name)
+        found = getattr(self.centralities([name]), name)
         return dict(zip(self.nodes, (found * factor).tolist()))
 
     def pairs(self, count: int) -> float:
@@ -97,12 +122,12 @@ def all_pairs_shortest_path_length(G: Wrapped, cutoff: Any = None) -> Iterator[A
 
 
 def all_pairs_dijkstra_path_length(G: Wrapped, cutoff: Any = None, weight: Any = "weight") -> Iterator[Any]:
-    return Edges(G, weight).lengths(cutoff)
+    return Edges(G, weight).require_exact_lengths(cutoff is not None).lengths(cutoff)
 
 
 def eccentricity(G: Wrapped, v: Any = None, sp: Any = None, weight: Any = None) -> Any:
     require(sp is None, "`sp`")
-    edges = Edges(G, weight)
+    edges = Edges(G, weight).require_exact_lengths()
     nodes = list(dict.fromkeys(edges.source.nbunch_iter(v)))
     if not nodes:
         return {}
@@ -153,7 +178,7 @@ def edge_betweenness_centrality(
 ) -> Any:
     require(k is None and not G.is_multigraph(), "`k` or parallel edges")
     edges = Edges(G, weight, counts_paths=True)
-    found = centrality(edges.graph, [], edges=True, undirected=edges.undirected)
+    found = edges.centralities([], edges=True)
     values = found.edge_betweenness * (1 if normalized else edges.pairs(len(edges.nodes)))
     of_ends = dict(zip(zip(found.edge_source.tolist(), found.edge_target.tolist()), values.tolist()))
     if edges.undirected:

@@ -124,6 +124,8 @@ def apsp(
         elif targets is not None:
             options.targets = given.positions(targets, "targets")
         if paths is not None:
+            if summary:
+                raise InputError("`paths` and `summary` cannot both be given")
             options.paths = given.trips(familiar(paths))
         if path is not None:
             if len(ends := given.positions(path, "path")) != 2:
