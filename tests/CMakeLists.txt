@@ -5,6 +5,7 @@ add_executable(rankwise_tests
   comm/collectives_test.cpp
   kernels/closure_test.cpp
   kernels/device_test.cpp
+  kernels/prefix_sums_test.cpp
   kernels/search_test.cpp
   kernels/step_test.cpp
   src/bench_test.cpp
