@@ -25,6 +25,15 @@ RANKWISE_PORTABLE T atomic_peek(T& word) {
 #endif
 }
 
+template <class T>
+RANKWISE_PORTABLE void atomic_store(T& word, std::type_identity_t<T> value) {
+#ifdef __CUDA_ARCH__
+  word = value;
+#else
+  std::atomic_ref(word).store(value, std::memory_order_relaxed);
+#endif
+}
+
 // The rest return what the word held.
 
 template <class T>

@@ -1,5 +1,6 @@
 #include "kernels/tree/attributes.hpp"
 
+#include "kernels/primitives/atomics.hpp"
 #include "kernels/primitives/sort.hpp"
 #include "kernels/runtime/tasks.hpp"
 
@@ -100,19 +101,24 @@ Block keys_in(const Buffer<Entry>& memory, const Lists& lists) {
           lists.codes};
 }
 
-struct LookForManyValues {
-  OwnLists lists;
-  uint8_t* answers;
+/// A task counts the values that end in a stretch of a column, until the column has too many.
+struct CountFewValues {
+  static constexpr int64_t stretch = 256;
 
-  RANKWISE_PORTABLE void operator()(int64_t column) const {
+  OwnLists lists;
+  uint32_t* counts;
+
+  RANKWISE_PORTABLE void operator()(int64_t task) const {
     const int64_t rows = lists.first.codes;
-    int64_t count = 0;
-    for (int64_t position = 0; position < rows && count <= Attributes::many_values; ++count) {
-      const uint32_t code = lists[column][position].code;
-      if (code == missing_code) break;
-      position = lists[column].find(position, rows, code + 1);
+    const List list = lists[task % lists.columns()];
+    uint32_t& count = counts[task % lists.columns()];
+    const Range own = Range{0, stretch}.shifted(task / lists.columns() * stretch).within({0, rows});
+    for (int64_t position = own.begin; position < own.end && atomic_peek(count) <= Attributes::many_values;) {
+      const uint32_t code = list[position].code;
+      if (code == missing_code || (own.end < rows && list[own.end].code == code)) return;
+      if (atomic_add(count, 1) >= Attributes::many_values) return;
+      position = list.find(position, own.end, code + 1);
     }
-    answers[column] = count > Attributes::many_values ? 1 : 0;
   }
 };
 
@@ -217,9 +223,15 @@ int64_t Attributes::bytes(int64_t entries, int64_t columns, ElementType type) {
 }
 
 std::vector<uint8_t> Attributes::have_many_values() const {
-  const Buffer<uint8_t> answers(device_, lists().columns());
-  for_each_task(device_.stream(), lists().columns(), 0, LookForManyValues{lists(), answers.span().address()});
-  return device_.stream().download(answers.span());
+  Stream& stream = device_.stream();
+  const Buffer<uint32_t> counts(device_, lists().columns());
+  const int64_t tasks = lists().columns() * ceil_div(halves_[0].codes, CountFewValues::stretch);
+  stream.zero(counts.span().as<std::byte>());
+  for_each_task(stream, tasks, tasks, CountFewValues{lists(), counts.span().address()});
+  std::vector<uint8_t> answers(lists().columns());
+  std::ranges::transform(stream.download(counts.span()), answers.begin(),
+                         [](uint32_t count) { return count > many_values; });
+  return answers;
 }
 
 void Attributes::reorder(const Fill& fill) {

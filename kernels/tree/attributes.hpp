@@ -35,6 +35,25 @@ struct List {
 #endif
   }
 
+  /// Calls `visit(entry)` for the positions in order. A GPU loads whole runs, to which lists are padded.
+  template <class Visit>
+  RANKWISE_PORTABLE void for_each(Range part, Visit visit) const {
+#ifdef __CUDA_ARCH__
+    struct alignas(16) Run {
+      Entry entries[run];
+    };
+    for (int64_t first = part.begin & -run; first < part.end; first += run) {
+      const Run own = *reinterpret_cast<const Run*>(&(*this)[first]);
+#pragma unroll
+      for (int index = 0; index < run; ++index) {
+        if (part.contains(first + index)) visit(own.entries[index]);
+      }
+    }
+#else
+    for (int64_t position = part.begin; position < part.end; ++position) visit(entries[position]);
+#endif
+  }
+
   /// The first of the positions from `begin` up to `end` whose code is no lower.
   RANKWISE_PORTABLE int64_t find(int64_t begin, int64_t end, uint32_t code) const {
     while (begin < end) {

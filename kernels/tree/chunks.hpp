@@ -12,18 +12,20 @@ namespace rankwise::tree {
 inline constexpr int64_t few_bins = 16;
 
 struct Chunks {
+  static constexpr int64_t usual_gpu_tasks = 400'000;
+
   int64_t length;
   int64_t count;  ///< The last one is short or empty.
   int64_t columns;
   int64_t positions;
 
   /// A task has `bins` counters, and its chunk is long enough to repay them.
-  Chunks(const Stream& stream, const Rules& rules, int64_t all_positions, int64_t list_count, int64_t bins)
+  Chunks(const Stream& stream, const Rules& rules, int64_t all_positions, int64_t list_count, int64_t bins,
+         int64_t gpu_tasks = usual_gpu_tasks)
       : columns(list_count), positions(all_positions) {
-    constexpr int64_t tasks_on_a_gpu = 400'000;
     const int64_t threads = stream.threads();
-    const int64_t tasks = stream.on_gpu() ? tasks_on_a_gpu : columns % threads == 0 ? 1 : 4 * threads;
-    const int64_t shortest = std::max<int64_t>(stream.on_gpu() ? 16 : 4096, 4 * bins);
+    const int64_t tasks = stream.on_gpu() ? gpu_tasks : columns % threads == 0 ? 1 : 4 * threads;
+    const int64_t shortest = std::max<int64_t>(stream.on_gpu() ? 8 : 4096, 4 * bins);
     length = rules.chunk_length > 0
                  ? rules.chunk_length
                  : round_up(std::max(positions / ceil_div(tasks, columns) + 1, shortest), List::run);

@@ -17,7 +17,7 @@ struct CopyLabel {
   RANKWISE_PORTABLE void operator()(int64_t row) const {
     to[row] = static_cast<uint32_t>(labels[row]);
     uint32_t& count = occur[labels[row] > highest ? occur.size() - 1 : static_cast<int64_t>(labels[row])];
-    if (count == 0) atomic_add(count, 1);
+    if (atomic_peek(count) == 0) atomic_store(count, 1);
   }
 };
 

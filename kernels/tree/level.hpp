@@ -58,6 +58,7 @@ struct Level {
   const OpenNode* open;
   int64_t open_count;
   int64_t positions;
+  int64_t longest;       ///< No open node has more of them.
   const Tally* tallies;  ///< [node of the level]
   const ClassWeight* classes;
 

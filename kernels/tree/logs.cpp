@@ -8,7 +8,7 @@
 namespace rankwise::tree {
 namespace {
 
-constexpr int64_t sieve_stretch = 1024;
+constexpr int64_t sieve_stretch = 128;
 
 /// Leaves each composite number with one of its prime factors. A task has one prime and a stretch of its
 /// multiples.
@@ -20,7 +20,7 @@ struct MarkMultiples {
     const int64_t prime = primes[task % primes.size()];
     const int64_t first = prime + task / primes.size() * sieve_stretch;
     for (int64_t times = first; times < first + sieve_stretch && times * prime < factors.size(); ++times)
-      atomic_max(factors[times * prime], static_cast<uint32_t>(prime));
+      atomic_store(factors[times * prime], static_cast<uint32_t>(prime));
   }
 };
 
@@ -38,17 +38,35 @@ RANKWISE_PORTABLE int64_t rounded_log2(uint64_t number) {
   return (whole << 32) + static_cast<int64_t>(((fraction >> 27) + 1) >> 1);
 }
 
-struct FindLogs {
+/// A task lists the primes of its stretch first, so that the lanes of a warp work on theirs together.
+struct FindLogsOfPrimes {
+  static constexpr int stretch = 16;
+
   Span<uint32_t> factors;
   Span<int64_t> logs;
-  bool of_primes;
+
+  RANKWISE_PORTABLE void operator()(int64_t task) const {
+    uint32_t primes[stretch];
+    int count = 0;
+    for (int64_t number = task * stretch; number < (task + 1) * stretch && number < factors.size();
+         ++number) {
+      if (factors[number] == 0) primes[count++] = static_cast<uint32_t>(number);
+    }
+    for (int index = 0; index < count; ++index)
+      logs[primes[index]] = primes[index] == 0 ? 0 : rounded_log2(primes[index]);
+  }
+};
+
+struct AddLogsOfFactors {
+  Span<uint32_t> factors;
+  Span<int64_t> logs;
 
   RANKWISE_PORTABLE void operator()(int64_t number) const {
-    if ((factors[number] == 0) != of_primes) return;
+    if (factors[number] == 0) return;
     auto rest = static_cast<uint32_t>(number);
     int64_t sum = 0;
     for (; factors[rest] != 0; rest /= factors[rest]) sum += logs[factors[rest]];
-    logs[number] = !of_primes ? sum + logs[rest] : number == 0 ? 0 : rounded_log2(number);
+    logs[number] = sum + logs[rest];
   }
 };
 
@@ -67,8 +85,9 @@ Buffer<int64_t> make_logs(Device& device, int64_t largest) {
   stream.zero(factors.span().as<std::byte>());
   for_each_task(stream, std::ssize(primes) * ceil_div(largest / 2, sieve_stretch), largest,
                 MarkMultiples{factors.span(), small_primes.span()});
-  for (const bool of_primes : {true, false})
-    for_each_task(stream, largest + 1, largest, FindLogs{factors.span(), logs.span(), of_primes});
+  for_each_task(stream, ceil_div(largest + 1, FindLogsOfPrimes::stretch), largest,
+                FindLogsOfPrimes{factors.span(), logs.span()});
+  for_each_task(stream, largest + 1, largest, AddLogsOfFactors{factors.span(), logs.span()});
   return logs;
 }
 

@@ -56,6 +56,21 @@ struct PlantSamples {
   }
 };
 
+/// For a lone tree with all rows on a GPU, where neighbouring lanes then write neighbouring entries.
+struct TagEntry {
+  Samples samples;
+  Lists sorted;
+  Lists to;
+
+  RANKWISE_PORTABLE void operator()(int64_t cell) const {
+    const int64_t run = cell / List::run;
+    const int64_t position = run / sorted.columns * List::run + cell % List::run;
+    if (position >= samples.rows) return;
+    const Entry entry = sorted[run % sorted.columns][position];
+    to[run % sorted.columns][position] = {entry.code, samples.tag_of(0, entry.tag)};
+  }
+};
+
 }  // namespace
 
 void plant(Device& device, const Growth& growth, const LevelNodes& roots, const Lists& sorted,
@@ -66,6 +81,9 @@ void plant(Device& device, const Growth& growth, const LevelNodes& roots, const 
   const int64_t tasks = samples.trees * chunks.tasks();
   const int64_t cells = samples.trees * chunks.cells();
   const bool has_all = roots.level.positions == roots.level.open_count * samples.rows;
+  if (has_all && samples.trees == 1 && stream.on_gpu())
+    return for_each_task(stream, round_up(samples.rows, List::run) * sorted.columns, cells,
+                         TagEntry{samples, sorted, to});
   const Buffer<uint32_t> before(device, has_all ? 0 : tasks);
   const Planting planting{samples, sorted, chunks, has_all ? nullptr : before.span().address()};
   if (!has_all) {

@@ -9,6 +9,25 @@
 
 namespace rankwise::tree {
 
+/// In a large node a whole warp adds to one word, and then sends only its sum.
+RANKWISE_PORTABLE inline void add_to_record(uint64_t& word, uint64_t value) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+  const unsigned lanes = __activemask();
+  int is_one_word = 0;
+  __match_all_sync(lanes, reinterpret_cast<uintptr_t>(&word), &is_one_word);
+  if (is_one_word != 0) {
+    constexpr int digit_bits = 22;  // With room for the carries of 32 lanes.
+    uint64_t sum = 0;
+    for (int shift = 0; shift < 64; shift += digit_bits)
+      sum += uint64_t{__reduce_add_sync(lanes, static_cast<unsigned>(value >> shift) % (1U << digit_bits))}
+             << shift;
+    if (threadIdx.x % warpSize == __ffs(lanes) - 1) atomic_add(word, sum);
+    return;
+  }
+#endif
+  atomic_add(word, value);
+}
+
 struct TargetRecord {
   uint64_t samples;
   uint64_t weight;
@@ -75,10 +94,10 @@ class ClassRecorder {
   }
 
   RANKWISE_PORTABLE void flush() const {
-    if (added_ > 0) atomic_add(record_[0], added_);
+    if (added_ > 0) add_to_record(record_[0], added_);
     for (int64_t place = 0; place < count_ && classes_[place].label < few_bins; ++place) {
       if (const uint64_t weight = saved_[classes_[place].label]; weight != 0)
-        atomic_add(record_[1 + place], weight);
+        add_to_record(record_[1 + place], weight);
     }
   }
 
@@ -106,8 +125,8 @@ class ExtentRecorder {
 
   RANKWISE_PORTABLE void flush() const {
     if (own_.samples == 0) return;
-    atomic_add(record_.samples, own_.samples);
-    atomic_add(record_.weight, own_.weight);
+    add_to_record(record_.samples, own_.samples);
+    add_to_record(record_.weight, own_.weight);
     if (own_.low > atomic_peek(record_.low)) atomic_max(record_.low, own_.low);
     if (own_.high > atomic_peek(record_.high)) atomic_max(record_.high, own_.high);
   }
@@ -129,7 +148,7 @@ class SumRecorder {
 
   RANKWISE_PORTABLE void flush() const {
     for (int digit = 0; digit < sum_digits && sum_ != 0; ++digit)
-      atomic_add(record_.digits[digit], digit_of(sum_, digit));
+      add_to_record(record_.digits[digit], digit_of(sum_, digit));
   }
 
  private:

@@ -77,8 +77,9 @@ class ClassSides {
 
   RANKWISE_PORTABLE static void count(const Samples& samples, const Tally& /*tally*/, const List& list,
                                       Range part, Weight* counts) {
-    for (int64_t position = part.begin; position < part.end; ++position)
-      counts[samples.label_of(list[position])] += static_cast<Weight>(samples.weight_of(list[position]));
+    list.for_each(part, [&](Entry entry) {
+      counts[samples.label_of(entry)] += static_cast<Weight>(samples.weight_of(entry));
+    });
   }
 
   /// Only the cells of the node's own classes are touched.
@@ -191,8 +192,7 @@ class TargetSides {
                                       Range part, Weight* counts) {
     const TargetSides sides({}, {}, tally, nullptr);
     Side all{};
-    for (int64_t position = part.begin; position < part.end; ++position)
-      add_missing(all, sides.load_of(samples, list[position]));
+    list.for_each(part, [&](Entry entry) { add_missing(all, sides.load_of(samples, entry)); });
     for (int digit = 0; digit < sum_digits; ++digit) counts[digit] = digit_of(all.sum, digit);
     counts[sum_digits] = all.weight;
   }

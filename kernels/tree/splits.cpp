@@ -159,9 +159,11 @@ void sweep_slots(Device& device, const Search& search, typename Sides::Scoring s
   // Of the candidates and the counters, at the most.
   const int64_t slot_bytes = int64_t{sizeof(Candidate)} * level.open_count + 14 * level.positions + 40 * bins;
   const int64_t fitting = device.memory_left() / 2 / slot_bytes;
+  // A task starts by going through its bins, so with more of them there are fewer tasks.
+  const int64_t gpu_tasks = Chunks::usual_gpu_tasks * 4 / std::clamp<int64_t>(bins, 4, 12);
   for (const Range slots : Range{0, search.slots.count}.even_pieces(std::max<int64_t>(fitting, 1))) {
     const SlotRange range{search, slots.begin};
-    const Chunks chunks(stream, rules, level.positions, slots.size(), bins);
+    const Chunks chunks(stream, rules, level.positions, slots.size(), std::max<int64_t>(bins, 4), gpu_tasks);
     const CountedCarries<typename Sides::Weight> counted(device, level, chunks, bins,
                                                          CountLastGroup<Sides>{range});
     const Buffer<Cell> room(device, bins > few_bins ? chunks.tasks() * bins : 0);
@@ -171,7 +173,7 @@ void sweep_slots(Device& device, const Search& search, typename Sides::Scoring s
     for_each_task(
         stream, chunks.tasks(), chunks.cells(),
         Sweep<Sides>{range, counted.carries(), scoring, room.span().address(), of_nodes, of_chunks});
-    for (int64_t stride = 1; stride + 1 < chunks.count; stride *= chunks_merged_at_once)
+    for (int64_t stride = 1; stride < ceil_div(level.longest, chunks.length); stride *= chunks_merged_at_once)
       for_each_task(stream, chunks.tasks(), chunks.tasks(),
                     MergeChunks{rules, level, chunks, stride, of_chunks});
     for_each_task(stream, level.open_count, 8 * level.open_count * slots.size(),

@@ -91,13 +91,16 @@ void unpack_entries(Stream& stream, PackedEntries from, const Lists& to) {
 LevelNodes pick_nodes(Device& device, const Level& level, const std::vector<OpenNode>& picked) {
   std::vector<OpenNode> open;
   uint32_t end = 0;
+  uint32_t longest = 0;
   for (const OpenNode& node : picked) {
+    longest = std::max(longest, node.end - node.begin);
     const uint32_t begin = std::exchange(end, end + node.end - node.begin);
     open.push_back({begin, end, node.index});
   }
   const int64_t count = std::ssize(open);
   LevelNodes nodes{{device, count}, {}, {device, open}, {}, {device, count}};
-  nodes.level = {nodes.open.span().address(), count, end, nodes.tallies.span().address(), level.classes};
+  nodes.level = {nodes.open.span().address(),    count,        end, longest,
+                 nodes.tallies.span().address(), level.classes};
   for_each_index(device.stream(), count,
                  PickTally{level.tallies, nodes.open.span().address(), nodes.tallies.span().address(),
                            nodes.places.span().address()});

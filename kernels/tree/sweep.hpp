@@ -28,9 +28,11 @@ struct CountLastGroup {
     const Search& search = range.search;
     const List list = search.lists[column];
     const uint32_t last = list[part.end - 1].code;
-    if (list.is_category() || last == missing_code) part.begin = list.find(part.begin, part.end, last);
-    Sides::count(search.growth.samples, search.level.tallies[search.level.open[node].index], list, part,
-                 counts);
+    const OpenNode own = search.level.open[node];
+    if (list[own.begin].code == list[own.end - 1].code) return;  // It will not be swept.
+    if ((list.is_category() || last == missing_code) && list[part.begin].code != last)
+      part.begin = list.find(part.begin, part.end, last);
+    Sides::count(search.growth.samples, search.level.tallies[own.index], list, part, counts);
   }
 };
 
@@ -113,7 +115,9 @@ class PartSweep {
   }
 
   RANKWISE_PORTABLE int64_t start_of_value(int64_t position) const {
-    return list_.find(node_.begin, position, list_[position].code);
+    const uint32_t code = list_[position].code;
+    if (position == node_.begin || list_[position - 1].code != code) return position;
+    return list_.find(node_.begin, position, code);
   }
 
   /// Calls `add` for the positions of a group, from its start.
@@ -218,7 +222,10 @@ struct Sweep {
       const int64_t column = range.column(index, slot);
       if (column < 0) return void(kept = {});
       const List list = range.search.lists[column];
-      if (list[node.begin].code == list[node.end - 1].code) return void(kept = {});
+      // Only a part in which a value ends can have a split, and only if the node has another value.
+      const Range around =
+          part.end < node.end ? Range{part.begin, part.end + 1} : Range{node.begin, node.end};
+      if (list[around.begin].code == list[around.end - 1].code) return void(kept = {});
       PartSweep<Sides> sweep(growth, carries, slot, list, node,
                              {scoring, level, level.tallies[node.index], cells});
       if constexpr (std::is_same_v<typename Sides::Scoring, EntropyTerm<typename Sides::Weight>>) {

@@ -12,6 +12,7 @@ struct JudgeNodes {
   Records records;
   bool may_split;
   Matrix<uint32_t> takes;
+  uint32_t* longest;
 
   RANKWISE_PORTABLE void operator()(int64_t node) const {
     const Child child = records.children[node];
@@ -25,6 +26,7 @@ struct JudgeNodes {
     takes(node, open_taken) = is_open ? 1 : 0;
     takes(node, positions_taken) = is_open ? static_cast<uint32_t>(size) : 0;
     takes(node, classes_taken) = present;
+    if (is_open && size > atomic_peek(*longest)) atomic_max(*longest, static_cast<uint32_t>(size));
   }
 };
 
@@ -90,20 +92,24 @@ LevelNodes open_children(Device& device, const Growth& growth, const Children& c
   const int64_t count = children.size();
   const Records found{growth.samples, children.nodes.span().address(), children.classes,
                       const_cast<uint64_t*>(records)};
-  const Buffer<uint32_t> memory(device, (count + 1) * kinds_taken);
+  const Buffer<uint32_t> memory(device, (count + 1) * kinds_taken + 1);
+  // The totals, and then the size of the largest open node.
+  const Span<uint32_t> ends = memory.slice({count * kinds_taken, memory.span().size()});
+  stream.zero(ends.as<std::byte>());
   const Matrix<uint32_t> takes(memory.span().address(), count + 1, kinds_taken);
-  for_each_task(stream, count, children.words,
-                JudgeNodes{growth.rules, found, depth < growth.rules.max_depth, takes});
+  for_each_task(
+      stream, count, children.words,
+      JudgeNodes{growth.rules, found, depth < growth.rules.max_depth, takes, ends.address() + kinds_taken});
   sum_rows_above(device, takes);
-  const std::vector<uint32_t> totals =
-      stream.download(memory.slice({count * kinds_taken, (count + 1) * kinds_taken}));
+  const std::vector<uint32_t> totals = stream.download(ends);
 
   LevelNodes nodes{{device, count},
                    {device, totals[classes_taken]},
                    {device, totals[open_taken]},
                    {device, count},
                    {device, count}};
-  nodes.level = {nodes.open.span().address(), totals[open_taken], totals[positions_taken],
+  nodes.level = {nodes.open.span().address(),    totals[open_taken],
+                 totals[positions_taken],        totals.back(),
                  nodes.tallies.span().address(), nodes.classes.span().address()};
   for_each_task(
       stream, count, 2 * children.words,
@@ -126,7 +132,7 @@ LevelNodes open_roots(Device& device, const Growth& growth, const TreeSeeds& see
   const Children roots{{device, nodes}, classes.span().address(), samples.trees * words, {}};
   const Buffer<uint64_t> memory(device, roots.words);
   const Records records{samples, roots.nodes.span().address(), roots.classes, memory.span().address()};
-  const Chunks chunks(stream, growth.rules, samples.rows, samples.trees, few_bins);
+  const Chunks chunks(stream, growth.rules, samples.rows, samples.trees, 4);
   stream.zero(memory.span().as<std::byte>());
   for_each_recorder(growth.rules, [&]<class Recorder>(std::type_identity<Recorder>) {
     for_each_task(stream, chunks.tasks(), chunks.cells(), RecordRoots<Recorder>{records, chunks});

@@ -192,6 +192,25 @@ TEST_P(TreesOnRanks, SubtreesThatRanksGrowAloneJoinInOrder) {
   }
 }
 
+TEST_P(TreesOnRanks, AttributesKnowWhichHaveManyValues) {
+  constexpr int64_t most = tree::Attributes::many_values;
+  constexpr std::array<int64_t, 5> values{1, most, most + 1, 300, most};
+  for (const int64_t rows : {40, 256 * 33, 20'001}) {
+    std::vector<float> cells;
+    for (int64_t row = 0; row < rows; ++row) {
+      for (const int64_t count : values) cells.push_back(static_cast<float>(row % count));
+      if (row >= most) cells.back() = std::nanf("");
+    }
+    const Buffer<float> given(context().device, cells);
+    const Block block(given.span().as<std::byte>(), type_of<float>, rows, values.size());
+    const tree::Attributes sorted(context().device, rows, {0, values.size()},
+                                  std::vector<uint8_t>(values.size()), [&](Range columns) {
+                                    return tree::ColumnSlab{Points::of(block), columns.begin};
+                                  });
+    EXPECT_EQ(sorted.have_many_values(), (std::vector<uint8_t>{0, 0, 1, 1, 0})) << rows;
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(, TreesOnRanks, each_transport(), machine_name);
 
 class IntegerLogs : public MachineTest {};
