@@ -78,8 +78,11 @@ void tally(const States table, const int64_t* __restrict cells, const Storage* _
     add_terms(ElementType::Kind::signed_integer, digits_per_term<Storage> - 1);
   else
     add_terms(ElementType::Kind::unsigned_integer, digits_per_term<Storage> - 1);
-  for (int64_t index = 0; index < count && table.square_limbs != nullptr; ++index)
-    table.tally_square(cells[index], values[index], [](int64_t& word, int64_t amount) { word += amount; });
+  for (int64_t index = 0; index < count && table.square_limbs != nullptr; ++index) {
+    const Square square = Square::of(Term::of(values[index], table.format.type.kind), table.digits);
+    int64_t* const limbs = table.squares(cells[index]) + (square.first_limb & -int{square.magnitude != 0});
+    for (int digit = 0; digit < Square::digits_of<Storage>; ++digit) limbs[digit] += square.digit(digit);
+  }
 }
 
 /// For cells that no other thread writes to. It holds copies, which stores to the table cannot alias.
@@ -161,11 +164,7 @@ struct Taker {
         count += static_cast<int>(hash * threads >> 32 == thread) & static_cast<int>(slot < table.slots);
       }
       for (int64_t index = 0; index < count; ++index) {
-        const int64_t later = own.rows.slots.of(listed[std::min(index + ahead, count - 1)]) * table.columns;
-        __builtin_prefetch(&table.ends<Key>(later), 1);
-        if (table.counts != nullptr) __builtin_prefetch(table.counts + later, 1);
-        if (table.limbs != nullptr) __builtin_prefetch(table.sum(later), 1);
-        if (table.limbs != nullptr) __builtin_prefetch(table.sum(later + 1) - 1, 1);
+        table.look_ahead(own.rows.slots.of(listed[std::min(index + ahead, count - 1)]));
         for (int64_t outer = 0; outer < own.rows.values.outer; ++outer)
           own.take_row(outer, listed[index], {0, own.rows.values.inner});
       }

@@ -28,12 +28,27 @@ struct DenseSlot {
   }
 };
 
+constexpr int64_t keys_ahead = 16;
+
+constexpr int64_t home_of(const KeyHash& hash, uint64_t key) {
+  return static_cast<int64_t>(mix_bits(key) >> 1) & (hash.cells.size() - 1);
+}
+
+/// On a CPU, starts to fetch the cell of a key that is some way on.
+[[gnu::always_inline]] RANKWISE_PORTABLE inline void look_ahead([[maybe_unused]] const KeyHash& hash,
+                                                                [[maybe_unused]] uint64_t key) {
+#ifndef __CUDA_ARCH__
+  __builtin_prefetch(&hash.cells[home_of(hash, key)], 1);
+#endif
+}
+
 struct Rehash {
   KeyHash hash;
 
   RANKWISE_PORTABLE void operator()(int64_t slot) const {
     const int64_t mask = hash.cells.size() - 1;
-    int64_t cell = static_cast<int64_t>(mix_bits(hash.keys[slot]) >> 1) & mask;
+    int64_t cell = home_of(hash, hash.keys[slot]);
+    if (slot + keys_ahead < hash.keys.size()) look_ahead(hash, hash.keys[slot + keys_ahead]);
     while (atomic_replace(hash.cells[cell], 0, static_cast<uint32_t>(slot + 1)) != 0)
       cell = (cell + 1) & mask;
   }
@@ -47,22 +62,42 @@ struct Claim {
   Span<uint32_t> ids;
   Newcomers newcomers;
 
-  RANKWISE_PORTABLE void operator()(int64_t row) const {
+  /// Whether the row has brought a new key.
+  RANKWISE_PORTABLE bool claim(int64_t row) const {
     const uint64_t key = keys.at(row);
     ids[row] = no_slot;
-    if (keys.is_missing(key)) return;
+    if (keys.is_missing(key)) return false;
     const int64_t known = hash.keys.size();
-    const int64_t mask = hash.cells.size() - 1;
-    int64_t cell = static_cast<int64_t>(mix_bits(key) >> 1) & mask;
-    for (;; cell = (cell + 1) & mask) {
+    for (int64_t cell = home_of(hash, key);; cell = (cell + 1) & (hash.cells.size() - 1)) {
       int64_t held = atomic_peek(hash.cells[cell]);
       if (held == 0) held = atomic_replace(hash.cells[cell], 0, static_cast<uint32_t>(known + row + 1));
-      if (held == 0) newcomers.rows[atomic_add(newcomers.count[0], 1)] = static_cast<uint32_t>(row);
-      if (held == 0 || key == (held <= known ? hash.keys[held - 1] : keys.at(held - 1 - known))) break;
+      if (held != 0 && key != (held <= known ? hash.keys[held - 1] : keys.at(held - 1 - known))) continue;
+      ids[row] = static_cast<uint32_t>(cell);
+      return held == 0;
     }
-    ids[row] = static_cast<uint32_t>(cell);
+  }
+
+  RANKWISE_PORTABLE void operator()(int64_t row) const {
+    if (claim(row)) newcomers.rows[atomic_add(newcomers.count[0], 1)] = static_cast<uint32_t>(row);
   }
 };
+
+/// The threads of a CPU would queue for the counter, and so each lists its newcomers first.
+void claim_on_cpu(int threads, const Claim& all) {
+  constexpr int64_t at_once = 2048;
+#pragma omp parallel for num_threads(threads) if (all.keys.rows >= cells_for_threads)
+  for (int64_t first = 0; first < all.keys.rows; first += at_once) {
+    const Claim own = all;
+    const int64_t end = std::min(first + at_once, own.keys.rows);
+    uint32_t listed[at_once];
+    int64_t count = 0;
+    for (int64_t row = first; row < end; ++row) {
+      if (row + keys_ahead < end) look_ahead(own.hash, own.keys.at(row + keys_ahead));
+      if (own.claim(row)) listed[count++] = static_cast<uint32_t>(row);
+    }
+    std::copy_n(listed, count, own.newcomers.rows.address() + atomic_add(own.newcomers.count[0], count));
+  }
+}
 
 struct Settle {
   KeyHash hash;
@@ -127,7 +162,8 @@ void rehash(Stream& stream, const KeyHash& hash) { for_each_index(stream, hash.k
 
 void claim_cells(Stream& stream, const KeyHash& hash, const KeyColumn& keys, Span<uint32_t> ids,
                  const Newcomers& newcomers) {
-  for_each_index(stream, keys.rows, Claim{hash, keys, ids, newcomers});
+  const Claim claim{hash, keys, ids, newcomers};
+  stream.on_gpu() ? for_each_index(stream, keys.rows, claim) : claim_on_cpu(stream.threads(), claim);
 }
 
 void settle_cells(Stream& stream, const KeyHash& hash, const KeyColumn& keys, Span<uint32_t> ids,

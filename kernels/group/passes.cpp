@@ -166,10 +166,13 @@ struct Finish {
 
   States table;
   SlotList slots;
+  int64_t slot_count;
   Statistics out;
 
   RANKWISE_PORTABLE void operator()(int64_t index) const {
+    constexpr int64_t ahead = 8;
     const int64_t columns = table.columns;
+    if (columns == 1 && index + ahead < slot_count) table.look_ahead(slots.of(index + ahead));
     const int64_t cell =
         columns == 1 ? slots.of(index) : slots.of(index / columns) * columns + index % columns;
     const bool is_short = out.min_count > 0 && table.counts[cell] < out.min_count;
@@ -275,7 +278,7 @@ void gather_slot_keys(Stream& stream, SlotKeys keys, SlotList slots, Span<uint64
 void finish(Stream& stream, const States& table, SlotList slots, int64_t count,
             const Statistics& statistics) {
   StorageTypes::visit(table.format.storage_type(), [&]<class Storage>(Storage) {
-    for_each_index(stream, count * table.columns, Finish<Storage>{table, slots, statistics});
+    for_each_index(stream, count * table.columns, Finish<Storage>{table, slots, count, statistics});
   });
 }
 

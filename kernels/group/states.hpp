@@ -62,6 +62,17 @@ struct States {
     return met_missing[slot] != 0;
   }
 
+  /// On a CPU, starts to fetch a slot, or the start of a wide one.
+  [[gnu::always_inline]] RANKWISE_PORTABLE void look_ahead([[maybe_unused]] int64_t slot) const {
+#ifndef __CUDA_ARCH__
+    const int64_t cell = slot * columns;
+    __builtin_prefetch(extremes + cell * (format.type.bytes == 8 ? 16 : 8), 1);
+    if (counts != nullptr) __builtin_prefetch(counts + cell, 1);
+    if (limbs != nullptr) fetch_limbs(sum(cell), columns * digits.count);
+    if (square_limbs != nullptr) fetch_limbs(squares(cell), columns * digits.of_squares().count);
+#endif
+  }
+
   // Threads may do these at the same time.
 
   /// `held` is what the cell had at some time. A better extreme makes its position unknown.
@@ -93,17 +104,14 @@ struct States {
     }
   }
 
-  /// The same for the digits of its square.
-  template <class Storage, class Add>
-  RANKWISE_PORTABLE void tally_square(int64_t cell, Storage bits, Add add) const {
-    const Square square = Square::of(Term::of(bits, format.type.kind), digits);
-    for (int index = 0; index < (sizeof(Storage) == 8 ? Square::digits : 3); ++index) {
-      if (const int64_t digit = square.digit(index); digit != 0)
-        add(squares(cell)[square.first_limb + index], digit);
-    }
+ private:
+  [[gnu::always_inline]] static void fetch_limbs(const int64_t* first, int64_t count) {
+    constexpr int64_t in_a_line = 8;
+    for (int64_t limb = 0; limb < std::min(count, 6 * in_a_line); limb += in_a_line)
+      __builtin_prefetch(first + limb, 1);
+    __builtin_prefetch(first + count - 1, 1);
   }
 
- private:
   RANKWISE_PORTABLE static void clear(uint64_t& word) { atomic_replace(word, atomic_peek(word), 0); }
 };
 

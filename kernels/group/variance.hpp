@@ -8,6 +8,11 @@ namespace rankwise::group {
 /// The square of a `Term`, whose lowest digit goes to the limb `first_limb`.
 struct Square {
   static constexpr int digits = 5;
+  /// Those that may be other than 0. The table has a limb for each.
+  template <class Storage>
+  static constexpr int digits_of = sizeof(Storage) == 8   ? digits
+                                   : sizeof(Storage) == 4 ? 3
+                                                          : 2;
 
   uint128 magnitude;
   int shift;

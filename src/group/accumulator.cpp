@@ -1,6 +1,7 @@
 #include "src/group/accumulator.hpp"
 
 #include <bit>
+#include <cmath>
 
 #include "kernels/group/accumulate.hpp"
 #include "kernels/percentile/passes.hpp"
@@ -215,7 +216,7 @@ void Accumulator::hash(const KeyColumn& keys, Span<uint32_t> ids) {
   claim_cells(stream, table(), keys, ids, {newcomers.span(), counter.span()});
   const int64_t count = stream.download(counter.span()).front();
   if (slots_ + count > table_.slots()) {
-    const int64_t capacity = slots_ + std::max(count, slots_ / 4);
+    const int64_t capacity = std::max(slots_ + std::max(count, slots_ / 4), foresee_slots(keys.rows, count));
     move_to(capacity, table_.digits(), 0);
     Buffer<uint64_t> longer(context_.device, capacity);
     stream.copy(longer.span().address(), keys_.span().address(), keys_.slice({0, slots_}).size_bytes());
@@ -223,6 +224,18 @@ void Accumulator::hash(const KeyColumn& keys, Span<uint32_t> ids) {
   }
   slots_ += count;
   settle_cells(stream, table(), keys, ids, newcomers.slice({0, count}));
+}
+
+/// Growing copies the table. So it takes room for the groups that would come if all were equally common, and
+/// `count` of the last `rows` were new. Several ranks keep theirs small, and hand them on.
+int64_t Accumulator::foresee_slots(int64_t rows, int64_t count) const {
+  constexpr int64_t most_growth = 8;
+  if (context_.world.size() > 1) return 0;
+  const double known = static_cast<double>(slots_) + static_cast<double>(count) / 2;
+  const double all = known * static_cast<double>(rows) / static_cast<double>(rows - count + 1);
+  const double coming = -all * std::expm1(-static_cast<double>(expected_rows_) / all);
+  return std::min({static_cast<int64_t>(1.02 * coming), expected_rows_, most_growth * (slots_ + count),
+                   context_.device.memory_left() / 8 / kind_.slot_bytes(table_.digits())});
 }
 
 /// The size of a part follows the groups, and not the rows.

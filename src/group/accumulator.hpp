@@ -63,6 +63,7 @@ class Accumulator {
   void move_to(int64_t capacity, Digits digits, int64_t shift);
   void start_hashing(Digits digits);
   void hash(const KeyColumn& keys, Span<uint32_t> ids);
+  int64_t foresee_slots(int64_t rows, int64_t count) const;
   void for_each_part(const KeyColumn& keys, const std::function<void(Range, Slots)>& take);
   void add_part(const Rows& rows);
 
