@@ -1,5 +1,7 @@
 #include "src/group/cost.hpp"
 
+#include <cmath>
+
 #include "kernels/primitives/random.hpp"
 #include "src/group/statistics.hpp"
 
@@ -32,24 +34,27 @@ double core_seconds(World& world, const KeyedInput& input, const GroupOptions& o
   const bool needs_members =
       !options.percents.empty() || std::ranges::count(options.stats, Statistic::distinct) > 0;
   const Tracking tracking = tracking_for(options);
-  const double per_value = 4e-9 + (tracking.sums ? 6e-9 : 0) + (tracking.squares ? 1e-8 : 0) +
-                           (needs_members ? 3e-8 : 0) +
-                           (!options.weights ? 0
-                            : needs_members  ? 5e-8
-                                             : 1.5e-8);
   const auto rows = static_cast<double>(input.values.rows());
   const auto keys = static_cast<double>(input.keys.size());
   const double groups =
       keys > 0 && rows >= many_rows && options.calendar.empty() ? guess_groups(world, input) : 1;
-  const double per_row = (keys > 1 ? 2e-8 * keys : 0) + (groups > most_groups_in_cache ? 4e-8 : 0);
-  return per_value * input.values.cells() + per_row * rows + 3e-7 * groups;
+  const double in_cache = 3e-9 + (tracking.sums ? 4e-9 : 0) + (tracking.squares ? 8e-9 : 0) +
+                          (needs_members ? 2.5e-8 : 0) +
+                          (!options.weights ? 0
+                           : needs_members  ? 5e-8
+                                            : 1.5e-8);
+  const double past_cache = groups <= most_groups_in_cache ? 0 : tracking.squares ? 3e-8 : 1e-8;
+  return (in_cache + past_cache) * input.values.cells() + (keys > 1 ? 5e-9 * keys : 0) * rows +
+         1.5e-7 * groups;
 }
 
 }  // namespace
 
 JobContext start_for(Session& session, const KeyedInput& input, const GroupOptions& options) {
-  return session.has_started() ? session.context()
-                               : session.start(core_seconds(session.world(), input, options));
+  if (session.has_started()) return session.context();
+  // Threads share the host's memory, which holds 16 of them to about four times the speed of one.
+  const double crowding = std::sqrt(std::ranges::max(session.world().all_gather(session.threads())));
+  return session.start(crowding * core_seconds(session.world(), input, options));
 }
 
 }  // namespace rankwise::group
