@@ -157,7 +157,7 @@ void Accumulator::make_room(const KeyColumn& keys, Ends<uint64_t> range, Digits 
   uint64_t lowest = slots_ > 0 ? std::min(~range.low, lowest_) : ~range.low;
   uint64_t highest = slots_ > 0 ? std::max(range.high, lowest_ + (slots_ - 1)) : range.high;
   if (is_hashed_ || (slots_ > 0 && highest - lowest < static_cast<uint64_t>(slots_))) {
-    if (digits != table_.digits()) move_to(table_.slots(), digits, 0);
+    if (digits != table_.digits()) move_to(std::min(table_.slots(), slots_ + slots_ / 4), digits, 0);
     return;
   }
   if (!suits_dense(keys, highest - lowest, digits)) return start_hashing(digits);
@@ -226,15 +226,15 @@ void Accumulator::hash(const KeyColumn& keys, Span<uint32_t> ids) {
   settle_cells(stream, table(), keys, ids, newcomers.slice({0, count}));
 }
 
-/// Growing copies the table. So it takes room for the groups that would come if all were equally common, and
-/// `count` of the last `rows` were new. Several ranks keep theirs small, and hand them on.
+/// Growing copies the table. So it takes up to twice the room, for the groups that would come if all were
+/// equally common and `count` of the last `rows` were new. The first rows tell nothing if keys come in turns.
+/// Several ranks keep their tables small, and hand them on.
 int64_t Accumulator::foresee_slots(int64_t rows, int64_t count) const {
-  constexpr int64_t most_growth = 8;
-  if (context_.world.size() > 1) return 0;
+  if (slots_ == 0 || context_.world.size() > 1) return 0;
   const double known = static_cast<double>(slots_) + static_cast<double>(count) / 2;
   const double all = known * static_cast<double>(rows) / static_cast<double>(rows - count + 1);
   const double coming = -all * std::expm1(-static_cast<double>(expected_rows_) / all);
-  return std::min({static_cast<int64_t>(1.02 * coming), expected_rows_, most_growth * (slots_ + count),
+  return std::min({static_cast<int64_t>(1.02 * coming), expected_rows_, 2 * (slots_ + count),
                    context_.device.memory_left() / 8 / kind_.slot_bytes(table_.digits())});
 }
 

@@ -276,3 +276,15 @@ def test_dry_run_knows_the_size_of_a_group(rw):
     words = ("group", rw.array(np.ones((2, 10_000), "f4")), "--by", rw.array([0, 1]), "--dry-run")
     assert "each group takes 156" in rw.lines(*words)[-2]
     assert "each group takes 156" in rw.lines(*words, "--memory", "100K")[-2]
+
+
+def test_keys_that_come_in_turns_take_no_room_for_more(rw):
+    ids, turns = 400_000, 8
+    values = np.ones(ids * turns)
+    values[-1] = 2.0**-200  # widens every sum
+    keys = np.tile(np.arange(ids) + 0.5, turns)
+    words = ("group", rw.array(values), "--by", rw.array(keys), "--stats", "sum", "--device", "cpu")
+    found = rw.once(*words)
+    assert found["sum"].tolist() == [turns] * (ids - 1) + [turns - 1]
+    extremes_and_limbs = 16 + 8 * 10
+    assert found.report["peak_bytes"] < 3 * ids * extremes_and_limbs
