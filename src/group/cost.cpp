@@ -1,7 +1,5 @@
 #include "src/group/cost.hpp"
 
-#include <cmath>
-
 #include "kernels/primitives/random.hpp"
 #include "src/group/statistics.hpp"
 
@@ -51,10 +49,8 @@ double core_seconds(World& world, const KeyedInput& input, const GroupOptions& o
 }  // namespace
 
 JobContext start_for(Session& session, const KeyedInput& input, const GroupOptions& options) {
-  if (session.has_started()) return session.context();
-  // Threads share the host's memory, which holds 16 of them to about four times the speed of one.
-  const double crowding = std::sqrt(std::ranges::max(session.world().all_gather(session.threads())));
-  return session.start(crowding * core_seconds(session.world(), input, options));
+  return session.has_started() ? session.context()
+                               : session.start(core_seconds(session.world(), input, options));
 }
 
 }  // namespace rankwise::group

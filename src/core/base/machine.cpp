@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "build_info.hpp"
@@ -80,7 +81,10 @@ Machine::Machine(World& world, const Logger& logger, const MachineOptions& optio
   const HostShare host = share_host(world);
   const int threads = options.threads.value_or(host.threads);
   const std::vector<int> all_threads = world.all_gather(threads);
-  const double cpu_seconds = core_seconds / std::accumulate(all_threads.begin(), all_threads.end(), 0);
+  // Threads share the host's memory, which can hold 16 of them to four times the speed of one.
+  const double crowding = std::sqrt(std::ranges::max(all_threads));
+  const double cpu_seconds =
+      crowding * core_seconds / std::accumulate(all_threads.begin(), all_threads.end(), 0);
   const bool is_starting = std::ranges::min(world.all_gather(options.is_gpu_starting ? 1 : 0)) == 1;
   const double gpu_start_seconds =
       gpu_use_seconds + (is_starting ? 0 : cuda_start_seconds) + (world.size() > 1 ? nccl_start_seconds : 0);
