@@ -1,5 +1,7 @@
 #include "src/tree/grow.hpp"
 
+#include <cmath>
+
 #include "src/tree/subtrees.hpp"
 
 namespace rankwise::tree {
@@ -125,6 +127,11 @@ class Grower {
   Tiers tiers_;
 };
 
+/// About how many moves to a child the open rows have before them. It never rises from a level to the next.
+int64_t moves_left(const Level& level) {
+  return std::llround(static_cast<double>(level.positions) * std::log2(level.longest + 1));
+}
+
 std::optional<Attributes> lists_of_roots(Device& device, const Problem& problem, const Growth& growth,
                                          const LevelNodes& roots, std::optional<Attributes>& sorted) {
   const auto fill = [&](const Lists& from, const Lists& to) {
@@ -145,14 +152,15 @@ TreePack grow(const JobContext& context, const Problem& problem, const Plan& pla
   const int64_t trees = seeds.trees.size();
   LevelNodes roots = open_roots(context.device, growth, seeds);
   const int64_t samples = roots.level.positions;
+  const int64_t moves = moves_left(roots.level);
   std::optional<Attributes> attributes = lists_of_roots(context.device, problem, growth, roots, sorted);
   // Otherwise progress goes by trees.
-  Progress progress(problem.keeps_sorted_lists() ? Logger() : context.logger, "rows in leaves");
+  Progress progress(problem.keeps_sorted_lists() ? Logger() : context.logger, "growing the tree");
 
   Grower together(context, growth, attributes.value(), std::move(roots), 0,
                   ranks > 1 ? std::optional(std::min(ranks, problem.columns())) : std::nullopt);
   for (; together.level().open_count > 0; together.split()) {
-    progress.update(samples - together.level().positions, samples);
+    progress.update(moves - moves_left(together.level()), moves);
     const auto subtrees = ranks > 1
                               ? Subtrees::plan(context, problem, together.level(), samples, together.depth())
                               : std::nullopt;
@@ -160,7 +168,7 @@ TreePack grow(const JobContext& context, const Problem& problem, const Plan& pla
     subtrees->trade_attributes(together.level(), attributes);
     Grower alone(context, growth, attributes.value(), subtrees->roots(together.level()), together.depth());
     for (; alone.level().open_count > 0; alone.split())
-      progress.update(std::max<int64_t>(0, samples - ranks * alone.level().positions), samples);
+      progress.update(std::max<int64_t>(0, moves - ranks * moves_left(alone.level())), moves);
     attributes.reset();
     const int64_t first_root = together.first_node();
     return subtrees->join(trees, together.take_tiers(), first_root, alone.take_tiers());

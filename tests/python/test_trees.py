@@ -85,3 +85,10 @@ def test_a_model_keeps_what_stood_for_missing_in_training():
         for rows in forms:
             assert model.predict(rows).prediction.tolist() == table.kind.tolist()[: len(rows)]
     assert command("tree", "predict", "again.h5", "soils.csv")[1]["correct"] == 6
+
+
+def test_progress_moves_before_any_row_is_in_a_leaf():
+    bits = np.arange(256)[:, None] >> np.arange(8) & 1
+    shares = []
+    rw.train_tree(bits, label=np.arange(256), progress=lambda _, done, total: shares.append(done / total))
+    assert shares[:8] == pytest.approx(np.arange(8) / 8, abs=0.1)
