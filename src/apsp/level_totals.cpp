@@ -8,6 +8,35 @@ namespace {
 
 constexpr int64_t ample_cell_bytes_on_a_gpu = int64_t{4} << 30;
 
+/// The targets, so ordered that those of a pack lie close together. Its bits then pass a vertex within few
+/// levels, and only those levels move them.
+std::vector<int32_t> targets_in_balls(const EdgeLists& lists, const DistanceQuery& query) {
+  constexpr int64_t taken = -1;
+  std::vector<int64_t> times_listed(lists.vertices());
+  for (int64_t column = 0; column < query.columns(lists.vertices()); ++column)
+    ++times_listed[query.target_of(column)];
+
+  std::vector<int32_t> targets;
+  std::vector<int32_t> ball;
+  const auto take = [&](int32_t vertex) {
+    if (times_listed[vertex] == taken) return;
+    targets.insert(targets.end(), std::exchange(times_listed[vertex], taken), vertex);
+    ball.push_back(vertex);
+  };
+  for (int32_t centre = 0; centre < lists.vertices(); ++centre) {
+    if (times_listed[centre] <= 0) continue;
+    const int64_t end = round_up(std::ssize(targets) + 1, bfs_pack);
+    ball.clear();
+    take(centre);
+    for (size_t head = 0; head < ball.size() && std::ssize(targets) < end; ++head) {
+      for (int64_t edge = lists.starts[ball[head]];
+           edge < lists.starts[ball[head] + 1] && std::ssize(targets) < end; ++edge)
+        take(lists.targets[edge]);
+    }
+  }
+  return targets;
+}
+
 /// Collective.
 std::vector<RowSummary> merged(World& world, const std::vector<RowSummary>& parts) {
   std::vector<std::vector<RowSummary>> sends;
@@ -40,10 +69,10 @@ std::optional<LevelTotals> total_by_levels(const JobContext& context, const Spar
       std::min({ample, own.size() / bfs_pack + 1, (device.memory_left() - fixed_bytes) / pack_bytes});
   if (std::ranges::min(world.all_gather(packs)) < 1) return std::nullopt;
 
-  std::vector<int32_t> targets;
+  const std::vector<int32_t> all_targets = targets_in_balls(graph.out, query);
+  const std::vector<int32_t> targets(all_targets.begin() + own.begin, all_targets.begin() + own.end);
   std::vector<int64_t> own_columns(vertices);
-  for (int64_t column = own.begin; column < own.end; ++column)
-    ++own_columns[targets.emplace_back(query.target_of(column))];
+  for (const int32_t target : targets) ++own_columns[target];
   std::vector<int64_t> multiples(vertices);
   for (const int32_t source : sources) ++multiples[source];
 

@@ -8,7 +8,7 @@ from program import Program, add_options
 # one is ten times the usual size, unless that passes a GPU's memory or takes minutes.
 CASES = {
     "apsp-4k": (4000, 3, 2),
-    "apsp-mesh": (20_000, 2, 1),
+    "apsp-mesh": (62_032, 2, 1),
     "apsp-road": (40_000, 2, 1),
     "percentile-columns": (25_600, 1, 1),
     "percentile-tall": (2**27, 1, 1),

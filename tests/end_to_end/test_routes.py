@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from conftest import read_datasets
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy.sparse.csgraph import csgraph_from_dense, floyd_warshall
+from scipy.sparse.csgraph import csgraph_from_dense, floyd_warshall, shortest_path
 
 
 def tangle(rng, vertices, lightest=1):
@@ -70,6 +70,23 @@ def test_a_histogram_of_distances_that_lie_far_apart(rw, rng, method):
     out = rw.everywhere("apsp", rw.array(weights), "--histogram", "--method", method)
     assert_array_equal(out["distance"], values)
     assert_array_equal(out["pairs"], counts)
+
+
+def test_a_summary_of_many_targets_in_a_mesh_that_is_numbered_at_random(rw, rng):
+    mesh = rng.permutation(12**3).reshape(12, 12, 12)
+    weights = np.full((mesh.size, mesh.size), np.inf)
+    for axis in range(3):
+        ends = np.delete(mesh, 0, axis).ravel(), np.delete(mesh, -1, axis).ravel()
+        for start, end in (ends, ends[::-1]):
+            weights[start, end] = np.where(rng.random(len(start)) < 0.8, 1, np.inf)
+    targets = rng.integers(0, mesh.size, 1500)
+    expected = shortest_path(csgraph_from_dense(weights, null_value=np.inf), "D")[:, targets]
+    is_pair = (expected > 0) & (expected < np.inf)
+    job = ("apsp", as_edges(rw, weights), "--method", "sparse", "--targets", ",".join(map(str, targets + 1)))
+    out = rw.everywhere(*job, "--summary")
+    assert_array_equal(out["reachable"], is_pair.sum(1))
+    assert_array_equal(out["distance_sum"], expected.sum(1, where=is_pair))
+    assert_array_equal(rw.once(*job, "--histogram")["pairs"], np.bincount(expected[is_pair].astype(int))[1:])
 
 
 def test_no_pair_is_cut_off_because_its_weights_were_rounded_up(rw):
