@@ -111,7 +111,7 @@ if(with_cuda)
     primitives/transpose.cu
     runtime/gpu.cpp
     runtime/probe.cu
-    runtime/small_fetch.cu
+    runtime/small_copies.cu
     tree/partition.cu)
   target_link_libraries(rankwise_kernels PRIVATE CUDA::cudart_static)
 

@@ -4,13 +4,10 @@
 #include <cuda_pipeline_primitives.h>
 
 #include "kernels/apsp/closure.hpp"
-#include "kernels/runtime/early_launch.cuh"
 #include "kernels/runtime/indexing.hpp"
+#include "kernels/runtime/launch.cuh"
 
 namespace rankwise::apsp::gpu {
-
-using rankwise::gpu::await_earlier_kernels;
-using rankwise::gpu::launch_early;
 
 // A block is a square of threads. Each holds 4 rows by one or two quads of words, a tile's width apart.
 inline constexpr int side = tile_size / 4;
@@ -48,7 +45,7 @@ __device__ Word<T> relax_cell(Word<T> best, Word<T> a0, Word<T> b0, Word<T> a1, 
 #if __CUDA_ARCH__ >= 900
   if constexpr (sizeof(T) == 2) {
     if (on_both_pipes) return __vimin3_u16x2(best, a0 * one + b0, a1 * one + b1);
-  } else {
+  } else if constexpr (sizeof(T) == 4) {
     if (on_both_pipes) return __vimin3_u32(best, a0 * one + b0, a1 * one + b1);
   }
 #endif
@@ -85,12 +82,12 @@ struct Product {
 
 template <class T, int width>
 __global__ void __launch_bounds__(tile_threads, 2) multiply_tiles(Product<T> product, uint32_t one) {
+  await_earlier_kernels();
   using Quads = Quad<Word<T>>;
   constexpr int depth = 32;  // Pivots a stage: two stages then fill 48 KiB.
   __shared__ Quads left[2][depth][side];
   __shared__ Quads right[2][depth][width * side];
 
-  await_earlier_kernels();
   const int x = threadIdx.x % side;
   const int y = threadIdx.x / side;
   const int64_t row_tile = int64_t{blockIdx.z} * band_tiles + blockIdx.x;
@@ -158,10 +155,10 @@ __global__ void __launch_bounds__(tile_threads, 2) multiply_tiles(Product<T> pro
 /// rows = min(rows, to_pivots ⊗ from_pivots). Neither operand may overlap a row that is kept.
 template <class T>
 void multiply(Stream& stream, const Product<T>& product, bool is_early = false) {
-  const auto launch = [&](auto kernel, int width) {
-    launch_early(stream, kernel, product.grid(width), tile_threads, is_early, product, 1U);
+  const auto run = [&](auto kernel, int width) {
+    launch(stream, kernel, {product.grid(width), tile_threads, 0, is_early}, product, 1U);
   };
-  product.suits_double_width() ? launch(multiply_tiles<T, 2>, 2) : launch(multiply_tiles<T, 1>, 1);
+  product.suits_double_width() ? run(multiply_tiles<T, 2>, 2) : run(multiply_tiles<T, 1>, 1);
 }
 
 }  // namespace rankwise::apsp::gpu

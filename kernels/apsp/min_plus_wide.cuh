@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kernels/apsp/min_plus.cuh"
+#include "kernels/runtime/launch.cuh"
 
 namespace rankwise::apsp::gpu {
 
@@ -79,6 +80,7 @@ __device__ int clear_winner(const float* left, const float* right) {
 template <int width>
 __global__ void __launch_bounds__(tile_threads, width == 2 ? 2 : 3)
     multiply_wide_tiles(Product<uint64_t> product) {
+  await_earlier_kernels();
   constexpr int cells = 16 * width;
   __shared__ Quad<float> left[2][wide_depth][side];
   __shared__ Quad<float> right[2][wide_depth][width * side];
@@ -154,12 +156,11 @@ __global__ void __launch_bounds__(tile_threads, width == 2 ? 2 : 3)
 }
 
 template <>
-inline void multiply(Stream& stream, const Product<uint64_t>& product, bool /*is_early*/) {
-  const auto launch = [&](auto kernel, int width) {
-    kernel<<<product.grid(width), tile_threads, 0, cuda_stream(stream)>>>(product);
-    check_launch();
+inline void multiply(Stream& stream, const Product<uint64_t>& product, bool is_early) {
+  const auto run = [&](auto kernel, int width) {
+    launch(stream, kernel, {product.grid(width), tile_threads, 0, is_early}, product);
   };
-  product.suits_double_width() ? launch(multiply_wide_tiles<2>, 2) : launch(multiply_wide_tiles<1>, 1);
+  product.suits_double_width() ? run(multiply_wide_tiles<2>, 2) : run(multiply_wide_tiles<1>, 1);
 }
 
 }  // namespace rankwise::apsp::gpu

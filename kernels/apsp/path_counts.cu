@@ -1,6 +1,6 @@
 // A block takes one source. A thread takes a vertex, and a warp one with many edges.
 #include "kernels/apsp/source_paths.hpp"
-#include "kernels/runtime/cuda.hpp"
+#include "kernels/runtime/launch.cuh"
 
 namespace rankwise::apsp::gpu {
 namespace {
@@ -77,6 +77,7 @@ struct WholeBlock {
 template <class Paths>
 __global__ void __launch_bounds__(most_threads)
     count_from_sources(Paths paths, bool goes_back, int32_t* has_overflown) {
+  await_earlier_kernels();
   __shared__ int32_t queued;
   if (threadIdx.x == 0) queued = 0;
   __syncthreads();
@@ -89,10 +90,9 @@ __global__ void __launch_bounds__(most_threads)
 void count_paths(Stream& stream, const CountedGraph& graph, const SourceCells& cells,
                  int32_t* has_overflown) {
   const int64_t threads = std::min<int64_t>(round_up(ceil_div(graph.width, 2), 2 * warp_lanes), most_threads);
-  visit_source_paths(graph, cells, [&](const auto& paths) {
-    count_from_sources<<<cells.sources.size(), threads, 0, cuda_stream(stream)>>>(paths, graph.goes_back,
-                                                                                  has_overflown);
-    check_launch();
+  visit_source_paths(graph, cells, [&]<class Paths>(const Paths& paths) {
+    launch(stream, count_from_sources<Paths>, {cells.sources.size(), threads}, paths, graph.goes_back,
+           has_overflown);
   });
 }
 

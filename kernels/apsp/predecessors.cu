@@ -1,8 +1,8 @@
 #include <bit>
 
 #include "kernels/apsp/predecessors.hpp"
-#include "kernels/runtime/cuda.hpp"
 #include "kernels/runtime/indexing.hpp"
+#include "kernels/runtime/launch.cuh"
 
 namespace rankwise::apsp::gpu {
 namespace {
@@ -16,6 +16,7 @@ __global__ void __launch_bounds__(threads)
     search(Matrix<const T> distances, DistanceRows rows, Span<const int64_t> starts,
            Span<const int32_t> targets, Span<const T> weights, int lanes, Matrix<int32_t> predecessors,
            Span<int32_t> scratch) {
+  await_earlier_kernels();
   __shared__ int32_t tail;
   const int64_t vertices = predecessors.columns();
   const int64_t source = rows.source_of(blockIdx.x);
@@ -70,11 +71,9 @@ void trace_predecessors(Stream& stream, const DistanceRows& distances, const Adj
   const auto mean_degree = static_cast<uint64_t>(edges.targets.size() / distances.vertices);
   const auto lanes = static_cast<int>(std::bit_floor(std::clamp<uint64_t>(mean_degree, 4, 32)));
   DistanceTypes::visit(distances.entries.type(), [&]<class T>(T) {
-    search<T><<<predecessors.rows(), threads, 0, cuda_stream(stream)>>>(
-        distances.entries.as<const T>(), distances, edges.starts, edges.targets,
-        edges.weights.bytes().as<const T>(), lanes, predecessors, scratch);
+    launch(stream, search<T>, {predecessors.rows(), threads}, distances.entries.as<const T>(), distances,
+           edges.starts, edges.targets, edges.weights.bytes().as<const T>(), lanes, predecessors, scratch);
   });
-  check_launch();
 }
 
 }  // namespace rankwise::apsp::gpu

@@ -1,8 +1,8 @@
 // A warp takes one vertex of one tile, and a launch one level of all tiles.
 #include "kernels/apsp/tile.hpp"
 #include "kernels/primitives/atomics.hpp"
-#include "kernels/runtime/cuda.hpp"
 #include "kernels/runtime/indexing.hpp"
+#include "kernels/runtime/launch.cuh"
 
 namespace rankwise::apsp::gpu {
 namespace {
@@ -36,6 +36,7 @@ __device__ int64_t place_in(Range places) { return places.begin + int64_t{blockI
 
 template <class T>
 __global__ void clear(Tiles<T> tiles) {
+  await_earlier_kernels();
   const WarpTile<T> tile = tiles.own();
   const int64_t first = place_in({}) * warp_lanes;
   if (first + threadIdx.x < tiles.vertices) tile.stamps[first + threadIdx.x] = WarpTile<T>::never;
@@ -45,6 +46,7 @@ __global__ void clear(Tiles<T> tiles) {
 
 template <class T>
 __global__ void place_sources(Tiles<T> tiles, Span<const int32_t> sources, Span<const int32_t> places) {
+  await_earlier_kernels();
   const WarpTile<T> tile = tiles.own();
   for (int lane = 0; lane < Pack<T, pack_bytes>::size; ++lane) {
     const int64_t row =
@@ -58,6 +60,7 @@ __global__ void place_sources(Tiles<T> tiles, Span<const int32_t> sources, Span<
 /// Few vertices lie above a tile's sources, so they push.
 template <class T>
 __global__ void climb(Tiles<T> tiles, TypedEdges<T> up, Range level) {
+  await_earlier_kernels();
   using Word = std::conditional_t<sizeof(T) == 8, unsigned long long, unsigned>;
   const WarpTile<T> tile = tiles.own();
   const int64_t place = place_in(level);
@@ -77,6 +80,7 @@ __global__ void climb(Tiles<T> tiles, TypedEdges<T> up, Range level) {
 template <class T>
 __global__ void cross_core(Tiles<T> tiles, TypedEdges<T> down, Range core, int32_t round,
                            int32_t* last_change) {
+  await_earlier_kernels();
   const int64_t place = place_in(core);
   const bool fell = place < core.end && tiles.own().settle_in_core(down, place, round);
   if (__any_sync(~0U, fell) && threadIdx.x == 0 && *last_change != round) *last_change = round;
@@ -84,6 +88,7 @@ __global__ void cross_core(Tiles<T> tiles, TypedEdges<T> down, Range core, int32
 
 template <class T>
 __global__ void come_down(Tiles<T> tiles, TypedEdges<T> down, Range level, const uint8_t* are_needed) {
+  await_earlier_kernels();
   const int64_t place = place_in(level);
   if (place < level.end && (are_needed == nullptr || are_needed[place] != 0))
     tiles.own().come_down(down, place);
@@ -92,6 +97,7 @@ __global__ void come_down(Tiles<T> tiles, TypedEdges<T> down, Range level, const
 template <class T>
 __global__ void add_totals(Tiles<T> tiles, Span<const int32_t> targets, Span<RowTotals> totals,
                            int64_t cutoff) {
+  await_earlier_kernels();
   const WarpTile<T> tile = tiles.own();
   const Range all{0, targets.size() > 0 ? targets.size() : tiles.vertices};
   const Range own = Range{0, totalled_vertices}.shifted(place_in({}) * totalled_vertices).within(all);
@@ -113,6 +119,7 @@ __global__ void add_totals(Tiles<T> tiles, Span<const int32_t> targets, Span<Row
 
 template <class T>
 __global__ void write_rows(Tiles<T> tiles, Span<const int32_t> places, Matrix<T> rows) {
+  await_earlier_kernels();
   __shared__ T cells[transposed_vertices][Tiles<T>::sources + 1];
   const WarpTile<T> tile = tiles.own();
   const int64_t first = int64_t{blockIdx.x} * transposed_vertices;
@@ -137,32 +144,30 @@ bool sweep_as(Stream& stream, const ContractionHierarchy& hierarchy, Span<const 
               const SweepResults& results, Bytes scratch, Span<int32_t> last_change) {
   const int64_t vertices = hierarchy.core.end;
   const Tiles<T> tiles{scratch.address(), sweep_scratch_bytes(true, vertices), vertices};
-  const auto launch = [&](auto kernel, int64_t warp_count, auto... arguments) {
+  const auto run = [&](auto kernel, int64_t warp_count, auto... arguments) {
     const dim3 grid(ceil_div(warp_count, warps), ceil_div(sources.size(), Tiles<T>::sources));
-    kernel<<<grid, dim3(warp_lanes, std::min<int64_t>(warp_count, warps)), 0, cuda_stream(stream)>>>(
-        tiles, arguments...);
-    check_launch();
+    launch(stream, kernel, {grid, dim3(warp_lanes, std::min<int64_t>(warp_count, warps))}, tiles,
+           arguments...);
   };
   const TypedEdges<T> down(hierarchy.down);
 
-  launch(clear<T>, ceil_div(vertices, warp_lanes));
-  launch(place_sources<T>, 1, sources, hierarchy.places);
-  for (const Range level : hierarchy.levels)
-    launch(climb<T>, level.size(), TypedEdges<T>(hierarchy.up), level);
+  run(clear<T>, ceil_div(vertices, warp_lanes));
+  run(place_sources<T>, 1, sources, hierarchy.places);
+  for (const Range level : hierarchy.levels) run(climb<T>, level.size(), TypedEdges<T>(hierarchy.up), level);
   stream.zero(last_change.as<std::byte>());
   for (int32_t round = 1; !hierarchy.core.empty(); ++round) {
     if (round > hierarchy.most_rounds) return false;
-    launch(cross_core<T>, hierarchy.core.size(), down, hierarchy.core, round, last_change.address());
+    run(cross_core<T>, hierarchy.core.size(), down, hierarchy.core, round, last_change.address());
     if (stream.download(last_change).front() != round) break;
   }
   for (auto level = hierarchy.levels.rbegin(); level != hierarchy.levels.rend(); ++level)
-    launch(come_down<T>, level->size(), down, *level, hierarchy.are_needed);
+    run(come_down<T>, level->size(), down, *level, hierarchy.are_needed);
   const Span<const int32_t> places = hierarchy.targets.size() > 0 ? hierarchy.targets : hierarchy.places;
   if (results.totals.size() > 0) {
-    launch(add_totals<T>, ceil_div(places.size(), totalled_vertices), hierarchy.targets, results.totals,
-           results.cutoff);
+    run(add_totals<T>, ceil_div(places.size(), totalled_vertices), hierarchy.targets, results.totals,
+        results.cutoff);
   } else {
-    launch(write_rows<T>, ceil_div(places.size(), transposed_vertices) * warps, places, results.rows.as<T>());
+    run(write_rows<T>, ceil_div(places.size(), transposed_vertices) * warps, places, results.rows.as<T>());
   }
   return true;
 }

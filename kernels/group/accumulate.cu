@@ -14,7 +14,7 @@
 #include "kernels/group/passes.hpp"
 #include "kernels/group/small_table.hpp"
 #include "kernels/group/window.cuh"
-#include "kernels/runtime/cuda.hpp"
+#include "kernels/runtime/launch.cuh"
 #include "kernels/runtime/warp.cuh"
 
 namespace rankwise::group::gpu {
@@ -47,6 +47,7 @@ constexpr int64_t first_rows_per_slot = 16;
 /// A warp takes a band.
 template <class Key>
 __global__ void fit_bands(const __grid_constant__ States table, int band_bits, Ends<Key>* bands) {
+  await_earlier_kernels();
   const Range own =
       Range{0, 1 << band_bits}.shifted(int64_t{blockIdx.x} << band_bits).within({0, table.slots});
   Ends<Key> least{last_key<Key>, last_key<Key>};
@@ -73,6 +74,7 @@ __device__ bool stands_out(uint32_t slot, Key key, bool is_missing) {
 template <class Storage, bool is_single, bool tallies>
 __global__ void __launch_bounds__(threads)
     take_rows(const __grid_constant__ Rows rows, const __grid_constant__ States table, Layout layout) {
+  await_earlier_kernels();
   using Key = KeyOf<Storage>;
   constexpr int at_once = is_single ? loads_at_once<Storage> : 2;
   constexpr int tile = threads * at_once;
@@ -177,8 +179,8 @@ __global__ void __launch_bounds__(threads)
 }
 
 template <class Storage>
-void launch(Stream& stream, const Rows& rows, const States& table, uint32_t run_slots,
-            Span<const uint64_t> bands = {}, int band_bits = 0) {
+void take_as_they_lie(Stream& stream, const Rows& rows, const States& table, uint32_t run_slots,
+                      Span<const uint64_t> bands = {}, int band_bits = 0) {
   constexpr int64_t tile = threads * loads_at_once<Storage>;
   const int64_t cells = table.slots * rows.values.inner;
   const int64_t wanted = ceil_div(gpu_attribute(cudaDevAttrMultiProcessorCount), rows.values.outer);
@@ -197,14 +199,12 @@ void launch(Stream& stream, const Rows& rows, const States& table, uint32_t run_
                                           window_cell_bytes(table.shape()) +
                                       bands.size_bytes());
   reserve_shared_memory(kernel, bytes);
-  kernel<<<layout.blocks_per_layer * rows.values.outer, threads, bytes, cuda_stream(stream)>>>(rows, table,
-                                                                                               layout);
-  check_launch();
+  launch(stream, kernel, {layout.blocks_per_layer * rows.values.outer, threads, bytes}, rows, table, layout);
 }
 
 /// The bands are fitted anew whenever the rows have doubled.
 template <class Storage>
-void launch_with_bands(Stream& stream, const Rows& rows, const States& table, Bytes scratch) {
+void take_with_bands(Stream& stream, const Rows& rows, const States& table, Bytes scratch) {
   using Band = Ends<KeyOf<Storage>>;
   const int band_bits = std::bit_width(static_cast<uint64_t>(table.slots - 1) / (band_bytes / sizeof(Band)));
   const Span<Band> bands = scratch.as<Band>().slice({0, ceil_div(table.slots, int64_t{1} << band_bits)});
@@ -212,13 +212,12 @@ void launch_with_bands(Stream& stream, const Rows& rows, const States& table, By
     part =
         Range{part.end, std::max(2 * part.end, round_up(first_rows_per_slot * table.slots, threads))}.within(
             {0, rows.values.rows});
-    fit_bands<<<bands.size(), 32, 0, cuda_stream(stream)>>>(table, band_bits, bands.address());
-    check_launch();
+    launch(stream, fit_bands<KeyOf<Storage>>, {bands.size(), 32}, table, band_bits, bands.address());
     Rows some = rows;
     some.values.address += part.begin * sizeof(Storage);
     some.values.rows = part.size();
     some.slots.ids += part.begin;
-    launch<Storage>(stream, some, table, 0, bands.template as<const uint64_t>(), band_bits);
+    take_as_they_lie<Storage>(stream, some, table, 0, bands.template as<const uint64_t>(), band_bits);
   }
 }
 
@@ -243,8 +242,8 @@ int64_t sorting_bytes_per_row(const States& table) {
 constexpr int64_t sorting_fixed_bytes = 1 << 20;
 
 template <class Storage>
-void sort_and_launch(Stream& stream, const Rows& rows, const States& table, int64_t at_once, Bytes scratch,
-                     Span<Ends<uint64_t>> bounds) {
+void sort_and_take(Stream& stream, const Rows& rows, const States& table, int64_t at_once, Bytes scratch,
+                   Span<Ends<uint64_t>> bounds) {
   const auto run_slots = std::bit_floor(static_cast<uint32_t>(most_window_cells(table.shape())));
   const int64_t room = round_up(at_once, 256);
   const auto carve = [&]<class T>(T, int64_t count) {
@@ -272,7 +271,7 @@ void sort_and_launch(Stream& stream, const Rows& rows, const States& table, int6
                       0,
                       rows.first_position + part.begin,
                       origins};
-    launch<Storage>(stream, sorted, table, run_slots);
+    take_as_they_lie<Storage>(stream, sorted, table, run_slots);
     if (!sorts_origins(table)) continue;
     sort(static_cast<const uint32_t*>(numbers.address()), origins);  // It is stable, so they move alike.
     find_positions(stream, sorted, table, bounds);
@@ -310,9 +309,9 @@ void accumulate(Stream& stream, const Rows& rows, const States& table, Bytes scr
   const int64_t at_once = (scratch.size() - sorting_fixed_bytes) / sorting_bytes_per_row(table);
   StorageTypes::visit(table.format.storage_type(), [&]<class Storage>(Storage) {
     if (suits_bands(rows, table) && scratch.size() >= band_bytes)
-      return launch_with_bands<Storage>(stream, rows, table, scratch);
-    if (at_once < fewest_sorted_rows) return launch<Storage>(stream, rows, table, 0);
-    sort_and_launch<Storage>(stream, rows, table, at_once, scratch, bounds);
+      return take_with_bands<Storage>(stream, rows, table, scratch);
+    if (at_once < fewest_sorted_rows) return take_as_they_lie<Storage>(stream, rows, table, 0);
+    sort_and_take<Storage>(stream, rows, table, at_once, scratch, bounds);
   });
   if (at_once < fewest_sorted_rows || !sorts_origins(table)) find_positions(stream, rows, table, bounds);
 }

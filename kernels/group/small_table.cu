@@ -3,7 +3,7 @@
 
 #include "kernels/group/small_table.hpp"
 #include "kernels/group/window.cuh"
-#include "kernels/runtime/cuda.hpp"
+#include "kernels/runtime/launch.cuh"
 
 namespace rankwise::group::gpu {
 namespace {
@@ -15,6 +15,7 @@ constexpr int loads_at_once = sizeof(Storage) == 8 ? 4 : 8;
 template <class Storage, bool counts, bool sums>
 __global__ void __launch_bounds__(threads)
     take_tiles(const __grid_constant__ Rows rows, const __grid_constant__ States table, int copy_bits) {
+  await_earlier_kernels();
   using Key = KeyOf<Storage>;
   constexpr int at_once = loads_at_once<Storage>;
   constexpr int tile = threads * at_once;
@@ -95,9 +96,8 @@ void take_into_small_table(Stream& stream, const Rows& rows, const States& table
     const int64_t blocks = std::min<int64_t>(ceil_div(rows.values.rows, threads * loads_at_once<Storage>),
                                              gpu_attribute(cudaDevAttrMultiProcessorCount));
     reserve_shared_memory(kernel, bytes);
-    kernel<<<blocks, threads, bytes, cuda_stream(stream)>>>(rows, table, copy_bits);
+    launch(stream, kernel, {blocks, threads, bytes}, rows, table, copy_bits);
   });
-  check_launch();
 }
 
 }  // namespace rankwise::group::gpu

@@ -1,6 +1,6 @@
 #include "kernels/group/survey.hpp"
 #include "kernels/runtime/architectures.hpp"
-#include "kernels/runtime/cuda.hpp"
+#include "kernels/runtime/launch.cuh"
 #include "kernels/runtime/loops.hpp"
 
 namespace rankwise::group::gpu {
@@ -27,6 +27,7 @@ __device__ void mark(uint8_t& flag) {
 template <class Storage, bool of_exponents, bool marks>
 __global__ void __launch_bounds__(threads, (rankwise::gpu::resident_blocks<threads, 2>))
     survey_tiles(KeyColumn elements, int64_t spacing, Survey* survey) {
+  await_earlier_kernels();
   using Part = Surveyor<Storage, of_exponents>;
   __shared__ uint64_t memory[warp_size * ceil_div(sizeof(Part), sizeof(uint64_t))];
   const auto* const all = reinterpret_cast<const Storage*>(elements.address);
@@ -84,9 +85,8 @@ void survey(Stream& stream, const KeyColumn& elements, bool of_exponents, Extent
     const auto kernel = of_exponents                         ? survey_tiles<Storage, true, false>
                         : elements.rows <= most_keys_to_mark ? survey_tiles<Storage, false, true>
                                                              : survey_tiles<Storage, false, false>;
-    kernel<<<blocks, threads, 0, cuda_stream(stream)>>>(elements, spacing, survey);
+    launch(stream, kernel, {blocks, threads}, elements, spacing, survey);
   });
-  check_launch();
 }
 
 }  // namespace rankwise::group::gpu

@@ -3,6 +3,7 @@
 
 #include "kernels/knn/tiles.hpp"
 #include "kernels/knn/warp.cuh"
+#include "kernels/runtime/launch.cuh"
 
 namespace rankwise::knn::gpu {
 namespace {
@@ -96,6 +97,7 @@ __device__ int own_position() { return blockIdx.x * points_per_block + threadIdx
 
 template <Metric M, class Code, class T>
 __global__ void __launch_bounds__(encode_threads) encode_data(Search search, Frame frame, CodedRows rows) {
+  await_earlier_kernels();
   const int position = own_position();
   const bool is_real = position < rows.count;
   const int64_t row = rows.shuffle(position);
@@ -112,6 +114,7 @@ __global__ void __launch_bounds__(encode_threads) encode_data(Search search, Fra
 template <Metric M, class Code>
 __global__ void __launch_bounds__(encode_threads)
     encode_asked(Search search, Frame frame, CodedQueries queries) {
+  await_earlier_kernels();
   const int query = own_position();
   const bool is_real = query < queries.count;
   bool is_sound = true;
@@ -143,18 +146,16 @@ void encode_rows(Stream& stream, const Search& search, const Frame& frame, const
   const int64_t blocks = round_up(rows.count, tile_points) / points_per_block;
   search.data.with_row(0, [&]<class T>(const T*) {
     with_coding(frame, [&]<Metric M, class Code>(MetricTag<M>, Code) {
-      encode_data<M, Code, T><<<blocks, encode_threads, 0, cuda_stream(stream)>>>(search, frame, rows);
+      launch(stream, encode_data<M, Code, T>, {blocks, encode_threads}, search, frame, rows);
     });
   });
-  check_launch();
 }
 
 void encode_queries(Stream& stream, const Search& search, const Frame& frame, const CodedQueries& queries) {
   const int64_t blocks = round_up(queries.count, query_granule) / points_per_block;
   with_coding(frame, [&]<Metric M, class Code>(MetricTag<M>, Code) {
-    encode_asked<M, Code><<<blocks, encode_threads, 0, cuda_stream(stream)>>>(search, frame, queries);
+    launch(stream, encode_asked<M, Code>, {blocks, encode_threads}, search, frame, queries);
   });
-  check_launch();
 }
 
 }  // namespace rankwise::knn::gpu

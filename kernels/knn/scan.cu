@@ -1,5 +1,6 @@
 // Every pair measured, at the speed of memory. Each warp keeps a list, and the lists are merged in two steps.
 #include "kernels/knn/warp_lists.cuh"
+#include "kernels/runtime/launch.cuh"
 
 namespace rankwise::knn::gpu {
 namespace {
@@ -79,6 +80,7 @@ struct LeastDistance {
 template <class Rows>
 __global__ void __launch_bounds__(warp_size* warp_size)
     sample_rows(const __grid_constant__ Search search, double* of_blocks) {
+  await_earlier_kernels();
   __shared__ double of_warps[warp_size];
   LeastDistance found;
   const int64_t spacing = search.data.rows / (gridDim.y * warp_size);
@@ -102,13 +104,27 @@ struct BoundedList {
   }
 };
 
+/// Each of `threads` has a sorted list at a time, and goes down it for as long as any in its warp may count.
+__device__ void offer_lists(WarpList& list, const Neighbour* lists, int count, int k, int thread,
+                            int threads) {
+  for (int own = thread; own - lane_id() < count; own += threads) {
+    const auto at = [&](int place) {
+      return own < count && place < k ? lists[own * k + place] : Neighbour::nobody();
+    };
+    Neighbour next = at(0);
+    for (int place = 1; __any_sync(all_lanes, next < list.farthest()); ++place) {
+      const Neighbour offered = next;
+      next = at(place);
+      list.offer(offered);
+    }
+  }
+}
+
 /// The first warp takes in the lists of the others, and stores the outcome.
 __device__ void store_list_of_block(WarpList& list, int k, Neighbour* to) {
   __syncthreads();
   if (warp_id() != 0) return;
-  const int others = (blockDim.x / warp_size - 1) * k;
-  for (int place = lane_id(); place - lane_id() < others; place += warp_size)
-    list.offer(place < others ? WarpList::of_warp(1, k)[place] : Neighbour::nobody());
+  offer_lists(list, WarpList::of_warp(1, k), blockDim.x / warp_size - 1, k, lane_id(), warp_size);
   list.store(to);
 }
 
@@ -117,6 +133,7 @@ template <class Rows>
 __global__ void __launch_bounds__(scan_warps* warp_size, blocks_per_processor)
     scan_rows(const __grid_constant__ Search search, Shuffle stretches, const double* samples,
               Neighbour* of_blocks) {
+  await_earlier_kernels();
   const auto k = static_cast<int>(search.k());
   const Rows rows{search, blockIdx.x};
   WarpList list(k, nullptr);
@@ -132,13 +149,11 @@ __global__ void __launch_bounds__(scan_warps* warp_size, blocks_per_processor)
 
 __global__ void __launch_bounds__(merge_warps* warp_size)
     merge_blocks(Matrix<Neighbour> best, const Neighbour* of_blocks, int blocks) {
+  await_earlier_kernels();
   const auto k = static_cast<int>(best.columns());
   Neighbour* const known = best.address() + int64_t{blockIdx.x} * k;
-  const Neighbour* const found = of_blocks + int64_t{blockIdx.x} * blocks * k;
   WarpList list(k, warp_id() == 0 ? known : nullptr);
-  // The nearest of every block come first, and leave little to do for the rest.
-  for (int index = threadIdx.x; index - lane_id() < blocks * k; index += blockDim.x)
-    list.offer(index < blocks * k ? found[index % blocks * k + index / blocks] : Neighbour::nobody());
+  offer_lists(list, of_blocks + int64_t{blockIdx.x} * blocks * k, blocks, k, threadIdx.x, blockDim.x);
   store_list_of_block(list, k, known);
 }
 
@@ -151,7 +166,7 @@ void scan_with(Device& device, const Search& search, int64_t workspace) {
   const int64_t lists =
       std::min<int64_t>(workspace / (samples ? list_bytes : search.k() * sizeof(Neighbour)),
                         gpu_attribute(cudaDevAttrMultiProcessorCount) * blocks_per_processor);
-  const cudaStream_t stream = cuda_stream(device.stream());
+  Stream& stream = device.stream();
   const Buffer<Neighbour> of_blocks(device, lists * search.k());
   const Buffer<double> least(device, samples ? lists * search.k() : 0);
   for (const Range queries : Range{0, search.queries.rows()}.pieces(lists)) {
@@ -159,18 +174,15 @@ void scan_with(Device& device, const Search& search, int64_t workspace) {
     const int64_t blocks = std::min(lists / queries.size(), block_turns);
     const Search part = search.of_queries(queries);
     if (samples) {
-      sample_rows<Rows><<<dim3(queries.size(), search.k()), warp_size * warp_size, 0, stream>>>(
-          part, least.span().address());
-      check_launch();
+      launch(stream, sample_rows<Rows>, {dim3(queries.size(), search.k()), warp_size * warp_size}, part,
+             least.span().address());
     }
     const ListBlock scanning(search.k(), scan_warps);
-    scan_rows<Rows><<<dim3(queries.size(), blocks), scanning.threads(), scanning.shared_bytes, stream>>>(
-        part, Shuffle(ceil_div(block_turns, blocks)), least.span().address(), of_blocks.span().address());
-    check_launch();
+    launch(stream, scan_rows<Rows>, {dim3(queries.size(), blocks), scanning.threads(), scanning.shared_bytes},
+           part, Shuffle(ceil_div(block_turns, blocks)), least.span().address(), of_blocks.span().address());
     const ListBlock merging(search.k(), merge_warps);
-    merge_blocks<<<queries.size(), merging.threads(), merging.shared_bytes, stream>>>(
-        part.best, of_blocks.span().address(), static_cast<int>(blocks));
-    check_launch();
+    launch(stream, merge_blocks, {queries.size(), merging.threads(), merging.shared_bytes}, part.best,
+           of_blocks.span().address(), static_cast<int>(blocks));
   }
 }
 

@@ -2,6 +2,7 @@
 #include <cuda_pipeline.h>
 
 #include "kernels/knn/score.cuh"
+#include "kernels/runtime/launch.cuh"
 #include "kernels/runtime/shared_memory.cuh"
 
 namespace rankwise::knn::gpu {
@@ -96,6 +97,7 @@ struct HalfProducts {
 template <class Pairs, int stage_count>
 __global__ void __launch_bounds__(score_threads, score_blocks_per_processor)
     score_strip(CodedQueries queries, CodedRows rows, Strips strips) {
+  await_earlier_kernels();
   extern __shared__ uint4 stages[][2][chunks_per_panel];  // [stage][queries, rows]
   __shared__ float limits[tile_points];
   const int panels = rows.panels();
@@ -170,9 +172,8 @@ void score_tiles(Stream& stream, const Frame& frame, const CodedQueries& queries
   const int64_t query_tiles = ceil_div(queries.count, tile_points);
   const Strips strips(tiles, query_tiles,
                       gpu_attribute(cudaDevAttrMultiProcessorCount) * score_blocks_per_processor);
-  kernel<<<dim3(query_tiles, strips.count), score_threads, shared_bytes, cuda_stream(stream)>>>(queries, rows,
-                                                                                                strips);
-  check_launch();
+  launch(stream, kernel, {dim3(query_tiles, strips.count), score_threads, shared_bytes}, queries, rows,
+         strips);
 }
 
 }  // namespace rankwise::knn::gpu

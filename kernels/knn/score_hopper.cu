@@ -2,6 +2,7 @@
 // two warpgroups each multiply a tile of queries by them; one sifts its scores while the other multiplies.
 
 #include "kernels/knn/score.cuh"
+#include "kernels/runtime/launch.cuh"
 #include "kernels/runtime/shared_memory.cuh"
 
 namespace rankwise::knn::gpu {
@@ -186,6 +187,7 @@ __device__ void multiply_and_sift(Ring& ring, const CodedQueries& queries, const
 
 __global__ void __launch_bounds__(hopper_threads, 1)
     score_strip_on_hopper(CodedQueries queries, CodedRows rows, Strips strips) {
+  await_earlier_kernels();
   extern __shared__ std::byte memory[];
   Ring& ring = *reinterpret_cast<Ring*>(memory + -__cvta_generic_to_shared(memory) % swizzle_bytes);
   if (threadIdx.x < most_stages) {
@@ -213,9 +215,8 @@ void score_tiles_on_hopper(Stream& stream, const Frame& /*frame*/, const CodedQu
   reserve_shared_memory(score_strip_on_hopper, shared_bytes);
   const int64_t query_blocks = ceil_div(queries.count, query_granule);
   const Strips strips(tiles, query_blocks, gpu_attribute(cudaDevAttrMultiProcessorCount));
-  score_strip_on_hopper<<<dim3(query_blocks, strips.count), hopper_threads, shared_bytes,
-                          cuda_stream(stream)>>>(queries, rows, strips);
-  check_launch();
+  launch(stream, score_strip_on_hopper, {dim3(query_blocks, strips.count), hopper_threads, shared_bytes},
+         queries, rows, strips);
 }
 
 }  // namespace rankwise::knn::gpu

@@ -1,6 +1,7 @@
 // Between the rounds of the filter, a warp tends each query's pool.
 #include "kernels/knn/tiles.hpp"
 #include "kernels/knn/warp_lists.cuh"
+#include "kernels/runtime/launch.cuh"
 
 namespace rankwise::knn::gpu {
 namespace {
@@ -57,6 +58,7 @@ __device__ int thin_pool(Candidate* pool, int count, Stays stays) {
 template <class List>
 __global__ void __launch_bounds__(settle_warps* warp_size)
     settle(const __grid_constant__ Search search, CodedQueries queries, CodedRows rows, Range tiles) {
+  await_earlier_kernels();
   const int64_t query = blockIdx.x * (blockDim.x / warp_size) + warp_id();
   if (query >= queries.count) return;
   const auto k = static_cast<int>(search.k());
@@ -116,11 +118,9 @@ void settle_pools(Stream& stream, const Search& search, const CodedQueries& quer
                   Range tiles) {
   static_assert(spill_run == warp_size);
   with_list(search, settle_warps, [&]<class List>(std::type_identity<List>, ListBlock block) {
-    settle<List>
-        <<<ceil_div(queries.count, block.warps), block.threads(), block.shared_bytes, cuda_stream(stream)>>>(
-            search, queries, rows, tiles);
+    launch(stream, settle<List>, {ceil_div(queries.count, block.warps), block.threads(), block.shared_bytes},
+           search, queries, rows, tiles);
   });
-  check_launch();
 }
 
 }  // namespace rankwise::knn::gpu

@@ -1,6 +1,7 @@
 // A warp takes a query through the tree. Its lanes bound 32 nodes at once, which it visits the nearest first.
 #include "kernels/knn/tree.hpp"
 #include "kernels/knn/warp_lists.cuh"
+#include "kernels/runtime/launch.cuh"
 
 namespace rankwise::knn::gpu {
 namespace {
@@ -27,6 +28,7 @@ __device__ void visit(const Tree& tree, const double* query, int node, List& lis
 template <Metric M, int Lanes, class List>
 __global__ void __launch_bounds__(walk_warps* warp_size)
     walk(const __grid_constant__ Search search, Tree tree, const int64_t* order) {
+  await_earlier_kernels();
   const int64_t turn = int64_t{blockIdx.x} * (blockDim.x / warp_size) + warp_id();
   if (turn >= search.queries.rows()) return;
   const int64_t index = order[turn];
@@ -42,11 +44,11 @@ __global__ void __launch_bounds__(walk_warps* warp_size)
 void walk_tree(Stream& stream, const Search& search, const Tree& tree, const int64_t* order) {
   with_tree_shape(search, [&]<Metric M, int Lanes>(MetricTag<M>, std::integral_constant<int, Lanes>) {
     with_list(search, walk_warps, [&]<class List>(std::type_identity<List>, ListBlock block) {
-      walk<M, Lanes, List><<<ceil_div(search.queries.rows(), block.warps), block.threads(),
-                             block.shared_bytes, cuda_stream(stream)>>>(search, tree, order);
+      launch(stream, walk<M, Lanes, List>,
+             {ceil_div(search.queries.rows(), block.warps), block.threads(), block.shared_bytes}, search,
+             tree, order);
     });
   });
-  check_launch();
 }
 
 }  // namespace rankwise::knn::gpu

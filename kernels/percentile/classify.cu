@@ -2,6 +2,7 @@
 // are interleaved by lane, and copied for lanes that share a column, so that a search meets no bank conflict.
 #include "kernels/percentile/screen.cuh"
 #include "kernels/primitives/atomics.hpp"
+#include "kernels/runtime/launch.cuh"
 #include "kernels/runtime/shared_memory.cuh"
 
 namespace rankwise::percentile::gpu {
@@ -167,6 +168,7 @@ template <class Storage, int fixed_size>
 __global__ void __launch_bounds__(threads, 2)
     classify_rows(const __grid_constant__ Columns columns, Bins bins, Candidates kept,
                   Matrix<KeyOf<Storage>> kept_keys, const __grid_constant__ Layout layout) {
+  await_earlier_kernels();
   using Key = KeyOf<Storage>;
   constexpr int at_once = BlockRows<Storage>::at_once;
   const int size = fixed_size != 0 ? fixed_size : static_cast<int>(bins.splitters.columns());
@@ -215,6 +217,7 @@ template <class Key>
 __global__ void __launch_bounds__(threads, 2)
     classify_reals(const __grid_constant__ Columns columns, Bins bins, Candidates kept, Matrix<Key> kept_keys,
                    const __grid_constant__ Layout layout) {
+  await_earlier_kernels();
   constexpr int at_once = BlockRows<Key>::at_once;
   extern __shared__ uint64_t memory[];
   __shared__ int queued[warp_size];
@@ -235,7 +238,7 @@ __global__ void __launch_bounds__(threads, 2)
 }
 
 template <class Storage>
-void launch(Stream& stream, const Columns& columns, const Bins& bins, const Candidates& kept) {
+void classify_stored(Stream& stream, const Columns& columns, const Bins& bins, const Candidates& kept) {
   using Key = KeyOf<Storage>;
   constexpr int64_t static_shared_bytes = 1024;
   static_assert(
@@ -261,16 +264,15 @@ void launch(Stream& stream, const Columns& columns, const Bins& bins, const Cand
                                                           : classify_rows<Storage, 0>;
   const auto bytes = static_cast<int>(screens ? screen_bytes : shared_bytes<Key>(size, tables));
   reserve_shared_memory(kernel, bytes);
-  kernel<<<groups * layout.row_blocks, threads, bytes, cuda_stream(stream)>>>(columns, bins, kept,
-                                                                              kept.keys.as<Key>(), layout);
-  check_launch();
+  launch(stream, kernel, {groups * layout.row_blocks, threads, bytes}, columns, bins, kept,
+         kept.keys.as<Key>(), layout);
 }
 
 }  // namespace
 
 void classify(Stream& stream, const Columns& columns, const Bins& bins, const Candidates& kept) {
   StorageTypes::visit(columns.format.storage_type(),
-                      [&]<class Storage>(Storage) { launch<Storage>(stream, columns, bins, kept); });
+                      [&]<class Storage>(Storage) { classify_stored<Storage>(stream, columns, bins, kept); });
 }
 
 }  // namespace rankwise::percentile::gpu

@@ -7,6 +7,7 @@
 // A block has one team, or eight for columns that lie side by side. Those go through the same passes, in
 // which neighbouring lanes read the columns of one sector, whatever their teams.
 #include "kernels/percentile/select_short.cuh"
+#include "kernels/runtime/launch.cuh"
 #include "kernels/runtime/shared_memory.cuh"
 
 namespace rankwise::percentile::gpu {
@@ -23,13 +24,17 @@ struct alignas(16) Team {
   using Key = KeyType;
   static constexpr int teams = team_count;
   static constexpr int threads = teams == 1 ? 512 : 128;  // and as many places at once
-  /// Eight teams fill Hopper's shared memory, and their equal bins lie in different banks.
-  static constexpr int most_kept = (teams == 1 ? 20 << 10 : 11'504) / sizeof(Key);
+  /// Once keys are kept, eight teams give most of their bins up to them.
+  static constexpr int bits_beside_kept = teams == 1 ? bin_bits : 10;
+  /// Eight teams leave L1 room for the loads under way, and their equal bins lie in different banks.
+  static constexpr int kept_bytes = teams == 1 ? 20 << 10 : 19'696;
+  static constexpr int most_kept = kept_bytes / sizeof(Key);
 
-  uint32_t counts[bins];
+  __device__ Key* kept() { return reinterpret_cast<Key*>(counts + (1 << bits_beside_kept)); }
+
+  uint32_t counts[(1 << bits_beside_kept) + kept_bytes / sizeof(uint32_t)];
   uint32_t chosen[bins / 32];  ///< A bit for each bin that holds a wanted place.
   Key prefixes[threads];       ///< Sorted, and padded to a power of two.
-  Key kept[most_kept];
   uint32_t of_warps[threads / warp_size];
   uint32_t kept_count;
   uint32_t chosen_keys;
@@ -60,7 +65,7 @@ __device__ void read_keys(const Storage* elements, int length, int64_t stride, K
 #pragma unroll
       for (int i = 0; i < loads_at_once; ++i, elements += stride) {
         if constexpr (is_sliver) {  // Other blocks want the rest of the line.
-          asm("ld.global.nc.L2::128B.u32 %0, [%1];" : "=r"(arriving[i]) : "l"(elements));
+          asm("ld.global.nc.L1::no_allocate.L2::128B.u32 %0, [%1];" : "=r"(arriving[i]) : "l"(elements));
         } else {
           arriving[i] = *elements;
         }
@@ -96,7 +101,7 @@ __device__ void keep(const Batch<typename Team::Key>& batch, Team& team) {
   uint32_t count = 0;
 #pragma unroll
   for (int i = 0; i < loads_at_once; ++i) count += batch.is_in[i] ? 1 : 0;
-  auto* next = team.kept + atomicAdd(&team.kept_count, count);
+  auto* next = team.kept() + atomicAdd(&team.kept_count, count);
 #pragma unroll
   for (int i = 0; i < loads_at_once; ++i) {
     if (batch.is_in[i]) *next++ = batch.keys[i];
@@ -104,9 +109,9 @@ __device__ void keep(const Batch<typename Team::Key>& batch, Team& team) {
 }
 
 /// Turns the counts into the numbers of keys up to and including each bin.
-template <class Team>
+template <int bits, class Team>
 __device__ void accumulate(Team& team) {
-  constexpr int quads = bins / 4 / Team::threads;
+  constexpr int quads = (1 << bits) / 4 / Team::threads;
   const int member = threadIdx.x % Team::threads;
   // Neighbouring lanes start at different quads of their runs, and so in different banks.
   auto* const run = reinterpret_cast<uint4*>(team.counts) + member * quads;
@@ -139,6 +144,7 @@ template <class Storage, bool are_keys, class Team>
 __global__ void __launch_bounds__(Team::teams* Team::threads, Team::teams == 1 ? 2 : 1)
     select_long(Columns columns, Targets targets, int64_t first_column, int targets_at_once,
                 Selection found) {
+  await_earlier_kernels();
   using Key = KeyOf<Storage>;
   constexpr int top_shift = std::max(int{8 * sizeof(Storage)} - bin_bits, 0);
   extern __shared__ uint4 memory[];
@@ -159,14 +165,10 @@ __global__ void __launch_bounds__(Team::teams* Team::threads, Team::teams == 1 ?
     if (read >= columns.count()) return;
     const Storage* const top = columns.top_of<Storage>(read);
     const auto length = static_cast<int>(columns.length_of(read));
-    if constexpr (are_keys) {
-      read_keys<Team>(top, length, 1, as_it_is, visit);
-    } else {
-      read_keys<Team, (Team::teams > 1)>(
-          goes_up ? top + (length - 1) * columns.inner : top, length,
-          goes_up ? -columns.inner : columns.inner, [&](Storage bits) { return columns.format.key(bits); },
-          visit);
-    }
+    const int64_t stride = are_keys ? 1 : columns.inner;
+    read_keys<Team, (Team::teams > 1)>(
+        goes_up ? top + (length - 1) * stride : top, length, goes_up ? -stride : stride,
+        [&](Storage bits) { return are_keys ? Key{bits} : columns.format.key(bits); }, visit);
   };
 
   // This thread's place: its prefix, the number of that among the prefixes, and its place among their keys.
@@ -181,9 +183,10 @@ __global__ void __launch_bounds__(Team::teams* Team::threads, Team::teams == 1 ?
   if (member == 0) own.kept_count = own.missing = 0;
   for (int open_bits = 8 * sizeof(Storage); open_bits > 0;) {
     const bool is_first = open_bits == 8 * sizeof(Storage);
-    const int bits = std::min(open_bits, bin_bits - group_bits);
+    const int table_bits = are_kept || keep_now ? Team::bits_beside_kept : bin_bits;
+    const int bits = std::min(open_bits, table_bits - group_bits);
     const int shift = open_bits - bits;
-    for (int quad = member; quad < bins / 4; quad += Team::threads)
+    for (int quad = member; quad < (1 << table_bits) / 4; quad += Team::threads)
       reinterpret_cast<uint4*>(own.counts)[quad] = {};
     __syncthreads();
     if (member < bins / 32) own.chosen[member] = 0;
@@ -218,12 +221,12 @@ __global__ void __launch_bounds__(Team::teams* Team::threads, Team::teams == 1 ?
       });
       if (last_keys != 0 && columns.format.can_be_missing()) atomicAdd(&served.missing, last_keys);
     } else if (are_kept) {
-      read_keys<Team>(served.kept, static_cast<int>(served.kept_count), 1, as_it_is, count_open);
+      read_keys<Team>(served.kept(), static_cast<int>(served.kept_count), 1, as_it_is, count_open);
     } else {
       read_column(count_open);
     }
     __syncthreads();
-    accumulate(own);
+    table_bits == bin_bits ? accumulate<bin_bits>(own) : accumulate<Team::bits_beside_kept>(own);
     __syncthreads();
 
     if (is_first) {
@@ -298,9 +301,8 @@ void select_long_columns(Stream& stream, const Columns& columns, const Targets& 
   const int64_t sharers = ceil_div(gpu_attribute(cudaDevAttrMultiProcessorCount), 2 * blocks);
   const auto at_once =
       static_cast<int>(std::min<int64_t>(round_up(ceil_div(targets.count, sharers), 2), Own::threads));
-  kernel<<<dim3(blocks, ceil_div(targets.count, at_once)), teams * Own::threads, bytes,
-           cuda_stream(stream)>>>(columns, targets, first_column, at_once, found);
-  check_launch();
+  launch(stream, kernel, {dim3(blocks, ceil_div(targets.count, at_once)), teams * Own::threads, bytes},
+         columns, targets, first_column, at_once, found);
 }
 
 }  // namespace

@@ -3,7 +3,7 @@
 
 #include "kernels/percentile/select.hpp"
 #include "kernels/percentile/warp_sort.cuh"
-#include "kernels/runtime/cuda.hpp"
+#include "kernels/runtime/launch.cuh"
 
 namespace rankwise::percentile::gpu {
 
@@ -43,6 +43,7 @@ __device__ void load_tile(const Columns& columns, int64_t left, Key (&tile)[widt
 template <class Key, int items>
 __global__ void __launch_bounds__(short_threads)
     select_short(Columns columns, Targets targets, int64_t first_column, Selection found) {
+  await_earlier_kernels();
   constexpr int width = short_tile_bytes / sizeof(Key);
   __shared__ alignas(16) Key tile[width][items * warp_size + 16 / sizeof(Key)];
   __shared__ alignas(16) uint32_t counts[short_threads / warp_size][items > 4 ? sorting_bins : 1];
@@ -99,9 +100,8 @@ void select_short_columns(Stream& stream, const Columns& columns, const Targets&
                       : columns.rows <= 4 * warp_size  ? select_short<Key, 4>
                       : columns.rows <= 12 * warp_size ? select_short<Key, 12>
                                                        : select_short<Key, 16>;
-  kernel<<<ceil_div(columns.count(), short_tile_bytes / sizeof(Key)), short_threads, 0,
-           cuda_stream(stream)>>>(columns, targets, first_column, found);
-  check_launch();
+  launch(stream, kernel, {ceil_div(columns.count(), short_tile_bytes / sizeof(Key)), short_threads}, columns,
+         targets, first_column, found);
 }
 
 }  // namespace rankwise::percentile::gpu

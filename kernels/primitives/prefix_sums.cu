@@ -4,7 +4,7 @@
 
 #include "kernels/primitives/prefix_sums.hpp"
 #include "kernels/runtime/buffer.hpp"
-#include "kernels/runtime/cuda.hpp"
+#include "kernels/runtime/launch.cuh"
 #include "kernels/runtime/loops.hpp"
 
 namespace rankwise::gpu {
@@ -82,6 +82,7 @@ __device__ T sum_of_share(const T* cells, int64_t columns, Range rows, const Pla
 /// Of all bands but the last.
 template <class T>
 __global__ void __launch_bounds__(band_threads) total_band(Bands<T> bands) {
+  await_earlier_kernels();
   const Place place(bands);
   const int64_t columns = bands.cells.columns();
   const Range rows = Range{0, bands.rows}.shifted(place.band * bands.rows);
@@ -92,6 +93,7 @@ __global__ void __launch_bounds__(band_threads) total_band(Bands<T> bands) {
 
 template <class T>
 __global__ void __launch_bounds__(band_threads) sum_band(Bands<T> bands) {
+  await_earlier_kernels();
   const Place place(bands);
   const Matrix<T> cells = bands.cells;
   const int64_t end = place.column < cells.columns() ? cells.rows() : 0;
@@ -129,13 +131,12 @@ void sum_rows_above(Device& device, Matrix<T> cells) {
   const int64_t rows = tile_rows * (tiles <= most_tiles_of_a_lone_band ? tiles : ceil_div(tiles, tile_rows));
   const int64_t count = ceil_div(cells.rows(), rows);
   const Buffer<T> totals(device, (count - 1) * cells.columns());
-  const auto launch = [&](auto* kernel, int64_t bands) {
-    kernel<<<dim3(ceil_div(cells.columns(), width), bands), band_threads, 0, cuda_stream(device.stream())>>>(
-        Bands<T>{cells, width, rows, totals.span().address()});
-    check_launch();
+  const auto run = [&](auto* kernel, int64_t bands) {
+    launch(device.stream(), kernel, {dim3(ceil_div(cells.columns(), width), bands), band_threads},
+           Bands<T>{cells, width, rows, totals.span().address()});
   };
-  if (count > 1) launch(total_band<T>, count - 1);
-  launch(sum_band<T>, count);
+  if (count > 1) run(total_band<T>, count - 1);
+  run(sum_band<T>, count);
 }
 
 template void sum_rows_above(Device&, Matrix<uint32_t>);

@@ -59,7 +59,10 @@ void copy_strided(Stream& stream, const Strided<std::byte>& to, const Strided<co
     int64_t cells = 1;
     for (size_t axis = shape.size(); axis-- > 0; cells *= shape[axis])
       copy.add({shape[axis], to.strides[axis], from.strides[axis]});
-    if (cells == 0 || copy.is_dense()) return stream.copy(to.address, from.address, cells * element_bytes);
+    // A GPU starts a kernel sooner than a copy.
+    const bool is_short = stream.on_gpu() && cells < cells_for_threads;
+    if (cells == 0 || (copy.is_dense() && !is_short))
+      return stream.copy(to.address, from.address, cells * element_bytes);
     for_each_index(stream, cells, copy);
   });
 }

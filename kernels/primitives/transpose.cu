@@ -1,5 +1,5 @@
 #include "kernels/primitives/transpose.hpp"
-#include "kernels/runtime/cuda.hpp"
+#include "kernels/runtime/launch.cuh"
 #include "kernels/runtime/loops.hpp"
 
 namespace rankwise::gpu {
@@ -15,6 +15,7 @@ constexpr int64_t narrowest_for_tiles = 8;
 template <class Storage, bool gathers>
 __global__ void __launch_bounds__(warps* warp_size)
     move_tiles(Columns columns, int64_t first_column, Matrix<KeyOf<Storage>> keys, unsigned tiles_across) {
+  await_earlier_kernels();
   __shared__ KeyOf<Storage> tile[tile_columns][tile_rows + 1];
   const int lane = threadIdx.x % warp_size;
   const int warp = threadIdx.x / warp_size;
@@ -89,10 +90,9 @@ void move(Stream& stream, const Columns& columns, int64_t first_column, const Bl
                                 MoveCell<Storage, gathers>{columns, first_column, keys});
     }
     const int64_t across = ceil_div(keys.rows(), tile_columns);
-    move_tiles<Storage, gathers>
-        <<<across * ceil_div(columns.rows, tile_rows), warps * warp_size, 0, cuda_stream(stream)>>>(
-            columns, first_column, keys, across);
-    check_launch();
+    launch(stream, move_tiles<Storage, gathers>,
+           {across * ceil_div(columns.rows, tile_rows), warps * warp_size}, columns, first_column, keys,
+           across);
   });
 }
 

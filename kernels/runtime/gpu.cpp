@@ -8,8 +8,9 @@
 #include "kernels/runtime/architectures.hpp"
 #include "kernels/runtime/cuda.hpp"
 #include "kernels/runtime/error.hpp"
+#include "kernels/runtime/indexing.hpp"
 #include "kernels/runtime/probe.hpp"
-#include "kernels/runtime/small_fetch.hpp"
+#include "kernels/runtime/small_copies.hpp"
 
 namespace rankwise {
 namespace {
@@ -24,6 +25,11 @@ cudaDeviceProp properties_of(int ordinal) {
 }
 
 constexpr int64_t small_bytes = 512 << 10;
+constexpr int64_t most_bytes_to_copy_by_kernel = 4 << 10;
+
+bool is_in_words(const void* address, int64_t bytes) {
+  return (reinterpret_cast<intptr_t>(address) | bytes) % sizeof(uint32_t) == 0;
+}
 
 using Pool = std::shared_ptr<CUmemPoolHandle_st>;
 using StreamHandle = std::shared_ptr<CUstream_st>;
@@ -111,9 +117,10 @@ class PinnedPool {
 
 class CudaStream final : public Stream {
  public:
-  CudaStream(int ordinal, int threads, StreamHandle handle, Pool pool)
+  CudaStream(int ordinal, bool can_launch_early, int threads, StreamHandle handle, Pool pool)
       : Stream(true, threads),
         ordinal_(ordinal),
+        can_launch_early_(can_launch_early),
         pool_(std::move(pool)),
         owner_(std::move(handle)),
         handle_(owner_.get()) {
@@ -130,12 +137,14 @@ class CudaStream final : public Stream {
   }
 
   cudaStream_t handle() const { return handle_; }
+  /// The first kernel after a wait starts as usual, and so sees all that the host has written meanwhile.
+  bool begin_launch() { return std::exchange(has_launched_, true) && can_launch_early_; }
 
   std::unique_ptr<Stream> make_urgent_stream() const override {
     int least = 0;
     int greatest = 0;
     check_cuda(cudaDeviceGetStreamPriorityRange(&least, &greatest), "asking for stream priorities");
-    return std::make_unique<CudaStream>(ordinal_, threads(), make_stream(greatest), pool_);
+    return std::make_unique<CudaStream>(ordinal_, can_launch_early_, threads(), make_stream(greatest), pool_);
   }
 
   Allocation allocate(int64_t bytes) override {
@@ -191,24 +200,25 @@ class CudaStream final : public Stream {
     check_cuda(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, handle_), "copying");
   }
 
-  /// A small answer comes back sooner through pinned memory.
+  void send(void* to, const void* from, int64_t bytes) override {
+    if (bytes == 0) return;
+    if (bytes > small_bytes) return Stream::send(to, from, bytes);
+    copy_small(to, std::memcpy(place_in_tray(bytes), from, bytes), bytes);
+  }
+
   void fetch(void* to, const void* from, int64_t bytes) override {
-    constexpr int64_t tiny_bytes = 4 << 10;
     if (bytes == 0 || bytes > small_bytes) return Stream::fetch(to, from, bytes);
-    if (!landing_) landing_ = allocate_host(small_bytes);
-    if (bytes <= tiny_bytes && (bytes | reinterpret_cast<intptr_t>(from)) % sizeof(uint32_t) == 0) {
-      gpu::write_to_host(*this, {static_cast<const uint32_t*>(from), bytes / 4},
-                         reinterpret_cast<uint32_t*>(landing_.get()));
-      synchronize();
-    } else {
-      Stream::fetch(landing_.get(), from, bytes);
-    }
-    std::memcpy(to, landing_.get(), bytes);
+    std::byte* const place = place_in_tray(bytes);
+    copy_small(place, from, bytes);
+    synchronize();
+    std::memcpy(to, place, bytes);
   }
 
   void zero(Bytes bytes) override {
-    if (bytes.size() > 0)
-      check_cuda(cudaMemsetAsync(bytes.address(), 0, bytes.size(), handle_), "clearing memory");
+    if (bytes.size() == 0) return;
+    if (bytes.size() <= small_bytes && is_in_words(bytes.address(), bytes.size()))
+      return gpu::clear_words(*this, bytes.as<uint32_t>());
+    check_cuda(cudaMemsetAsync(bytes.address(), 0, bytes.size(), handle_), "clearing memory");
   }
 
   void wait_for(Stream& other) override {
@@ -219,6 +229,8 @@ class CudaStream final : public Stream {
   void synchronize() override {
     select_device();
     check_cuda(cudaStreamSynchronize(handle_), "running kernels");
+    used_in_tray_ = 0;
+    has_launched_ = false;
   }
 
   bool idle() override {
@@ -229,6 +241,22 @@ class CudaStream final : public Stream {
   }
 
  private:
+  /// Small copies pass through pinned memory, where a place is taken until the next `synchronize`.
+  std::byte* place_in_tray(int64_t bytes) {
+    constexpr int64_t alignment = 256;
+    if (!tray_) tray_ = allocate_host(small_bytes);
+    if (used_in_tray_ + bytes > small_bytes) synchronize();
+    return tray_.get() + std::exchange(used_in_tray_, round_up(used_in_tray_ + bytes, alignment));
+  }
+
+  void copy_small(void* to, const void* from, int64_t bytes) {
+    if (bytes > most_bytes_to_copy_by_kernel || !is_in_words(to, bytes) || !is_in_words(from, bytes))
+      return copy(to, from, bytes);
+    select_device();
+    gpu::copy_words(*this, {static_cast<const uint32_t*>(from), bytes / int64_t{sizeof(uint32_t)}},
+                    static_cast<uint32_t*>(to));
+  }
+
   /// Even from the pool a block costs two calls of a microsecond or more, so the latest small ones are kept.
   void release(Bytes block) {
     constexpr size_t most_spare = 16;
@@ -245,19 +273,24 @@ class CudaStream final : public Stream {
   void select_device() const { check_cuda(cudaSetDevice(ordinal_), "selecting the GPU"); }
 
   int ordinal_;
+  bool can_launch_early_;
   Pool pool_;
   StreamHandle owner_;
   cudaStream_t handle_;
+  bool has_launched_ = false;
   bool has_lent_ = false;
   cudaEvent_t mark_ = nullptr;
   PinnedPool pinned_;
-  Allocation landing_;
+  Allocation tray_;
+  int64_t used_in_tray_ = 0;
   std::vector<Bytes> spare_;
 };
 
 }  // namespace
 
 cudaStream_t cuda_stream(const Stream& stream) { return static_cast<const CudaStream&>(stream).handle(); }
+
+bool begin_launch(Stream& stream) { return static_cast<CudaStream&>(stream).begin_launch(); }
 
 bool is_held_to_t4() {
   static const bool is_held = std::getenv("RANKWISE_AS_T4") != nullptr;
@@ -331,7 +364,10 @@ OpenGpu open_gpu(int ordinal, int threads, std::optional<cudaStream_t> borrowed)
   const int own = 10 * properties.major + properties.minor;
   if (const int least = gpu::architectures.front().number; own < least)
     throw fault("its {} is of sm_{}, and sm_{} or later is needed", properties.name, own, least);
-  if (const cudaError_t status = gpu::load_probe(); status != cudaSuccess) {
+  // Code for an older GPU does not await earlier kernels, wherever it runs.
+  constexpr int first_to_launch_early = 90;
+  int code = 0;
+  if (const cudaError_t status = gpu::load_probe(code); status != cudaSuccess) {
     throw fault("the driver cannot load the kernels: {}{}", cudaGetErrorString(status),
                 status == cudaErrorMemoryAllocation
                     ? ""
@@ -339,9 +375,8 @@ OpenGpu open_gpu(int ordinal, int threads, std::optional<cudaStream_t> borrowed)
                                   properties.name, own));
   }
   auto stream = std::make_unique<CudaStream>(
-      ordinal, threads, borrowed ? StreamHandle(*borrowed, [](cudaStream_t) {}) : make_stream(0),
-      make_pool(ordinal));
-  const int code = gpu::compiled_architecture(*stream);
+      ordinal, code >= first_to_launch_early && !is_held_to_t4(), threads,
+      borrowed ? StreamHandle(*borrowed, [](cudaStream_t) {}) : make_stream(0), make_pool(ordinal));
   return {std::move(stream), fmt::format("{}{}{}", properties.name,
                                          code == own ? "" : fmt::format(", with code for sm_{}", code),
                                          is_held_to_t4() ? ", held to a T4's limits" : "")};

@@ -3,8 +3,8 @@
 
 #include <cstring>
 
-#include "kernels/runtime/cuda.hpp"
 #include "kernels/runtime/indexing.hpp"
+#include "kernels/runtime/launch.cuh"
 
 namespace rankwise::gpu {
 
@@ -18,6 +18,7 @@ inline constexpr int64_t most_blocks_in_y = 65535;
 template <class Body>
 __global__ void __launch_bounds__(loop_threads)
     visit_cells(int64_t rows, int64_t columns, int turns, Body body) {
+  await_earlier_kernels();
   const int64_t first = int64_t{blockIdx.x} * loop_threads * turns + threadIdx.x;
   for (int64_t row = blockIdx.y; row < rows; row += gridDim.y) {
 #pragma unroll 4
@@ -31,8 +32,7 @@ template <class Body>
 void for_each_cell(Stream& stream, int64_t rows, int64_t columns, const Body& body) {
   const int turns = rows * columns < many_cells ? 1 : cells_per_thread;
   const dim3 grid(ceil_div(columns, loop_threads * turns), std::min(rows, most_blocks_in_y));
-  visit_cells<<<grid, loop_threads, 0, cuda_stream(stream)>>>(rows, columns, turns, body);
-  check_launch();
+  launch(stream, visit_cells<Body>, {grid, loop_threads}, rows, columns, turns, body);
 }
 
 /// Lane 0 ends with the states of all lanes merged.
@@ -51,6 +51,7 @@ __device__ void merge_across_warp(State& state) {
 
 template <class State, class Body>
 __global__ void __launch_bounds__(loop_threads) fold_rows(Span<State> results, int64_t columns, Body body) {
+  await_earlier_kernels();
   constexpr int warps = loop_threads / warp_size;
   __shared__ alignas(State) unsigned char storage[warps * sizeof(State)];
   auto* of_warp = reinterpret_cast<State*>(storage);
@@ -70,8 +71,7 @@ __global__ void __launch_bounds__(loop_threads) fold_rows(Span<State> results, i
 
 template <class State, class Body>
 void reduce_rows(Stream& stream, Span<State> results, int64_t columns, const Body& body) {
-  fold_rows<<<results.size(), loop_threads, 0, cuda_stream(stream)>>>(results, columns, body);
-  check_launch();
+  launch(stream, fold_rows<State, Body>, {results.size(), loop_threads}, results, columns, body);
 }
 
 }  // namespace rankwise::gpu

@@ -39,6 +39,11 @@ class Stream {
 
   /// Either side may be on the host or on the device.
   virtual void copy(void* to, const void* from, int64_t bytes) = 0;
+  /// Copies from any host memory to the device, in this stream's order. `from` may change once it returns.
+  virtual void send(void* to, const void* from, int64_t bytes) {
+    copy(to, from, bytes);
+    synchronize();
+  }
   /// Copies from the device to any host memory, and returns when that is done.
   virtual void fetch(void* to, const void* from, int64_t bytes) {
     copy(to, from, bytes);
@@ -52,8 +57,7 @@ class Stream {
 
   template <class T>
   void upload(Span<T> to, const T* from) {
-    copy(to.address(), from, to.size_bytes());
-    synchronize();
+    send(to.address(), from, to.size_bytes());
   }
 
   template <class T>

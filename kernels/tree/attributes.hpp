@@ -42,11 +42,16 @@ struct List {
     struct alignas(16) Run {
       Entry entries[run];
     };
-    for (int64_t first = part.begin & -run; first < part.end; first += run) {
-      const Run own = *reinterpret_cast<const Run*>(&(*this)[first]);
+    if (part.empty()) return;
+    const Entry* from = &(*this)[part.begin & -run];
+    Run next = *reinterpret_cast<const Run*>(from);
+    const auto size = static_cast<uint32_t>(part.size());
+    for (int64_t first = -(part.begin & (run - 1)); first < size; first += run) {
+      const Run own = next;
+      if (first + run < size) next = *reinterpret_cast<const Run*>(from += run_stride);
 #pragma unroll
       for (int index = 0; index < run; ++index) {
-        if (part.contains(first + index)) visit(own.entries[index]);
+        if (static_cast<uint32_t>(first + index) < size) visit(own.entries[index]);
       }
     }
 #else

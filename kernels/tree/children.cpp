@@ -101,10 +101,10 @@ struct CountValues {
   OwnSplits own;
 
   RANKWISE_PORTABLE void operator()(int64_t /*only column*/, int64_t node, Range part,
-                                    uint32_t* count) const {
+                                    StridedArray<uint32_t> counts) const {
     const int64_t column = own.column_of(node);
     for (int64_t position = part.begin; column >= 0 && position < part.end; ++position)
-      *count += own.starts_value(node, own.lists[column], position) ? 1 : 0;
+      counts[0] += own.starts_value(node, own.lists[column], position) ? 1 : 0;
   }
 };
 

@@ -8,7 +8,7 @@
 
 namespace rankwise::tree {
 
-/// Up to this many counters are a task's local variables.
+/// Up to this many counters lie in a `TaskArray`.
 inline constexpr int64_t few_bins = 16;
 
 struct Chunks {
@@ -34,6 +34,10 @@ struct Chunks {
 
   constexpr int64_t tasks() const { return count * columns; }
   constexpr int64_t cells() const { return positions * columns; }
+  /// Positions fit 32 bits, in which a GPU divides much sooner.
+  constexpr int64_t chunk_at(int64_t position) const {
+    return static_cast<uint32_t>(position) / static_cast<uint32_t>(length);
+  }
   constexpr Range of_task(int64_t task) const {
     const int64_t begin = task / columns * length;
     return {begin, begin + length < positions ? begin + length : positions};
@@ -64,9 +68,8 @@ struct ChunkCarries {
   template <class Add>
   constexpr int64_t add_whole_chunks(int64_t column, int64_t begin, int64_t end, Add add) const {
     if (begin == end) return begin;
-    const auto length = static_cast<uint32_t>(chunks.length);
-    const int64_t first = static_cast<uint32_t>(begin) / length;
-    const int64_t last = static_cast<uint32_t>(end) / length;
+    const int64_t first = chunks.chunk_at(begin);
+    const int64_t last = chunks.chunk_at(end);
     if (first == last) return begin;
     const Count* const before = sums + (first * chunks.columns + column) * bins;
     const Count* const after = sums + (last * chunks.columns + column) * bins;
@@ -84,15 +87,15 @@ struct CountCarries {
   CountTail count;
 
   RANKWISE_PORTABLE void operator()(int64_t task) const {
-    Count local[few_bins];
-    Count* const kept = carries.sums + task * carries.bins;
-    Count* const counts = carries.bins <= few_bins ? local : kept;
+    TaskArray<Count, few_bins> few;
+    const StridedArray<Count> counts = few.view_or(carries.sums, task, carries.bins);
     for (int64_t bin = 0; bin < carries.bins; ++bin) counts[bin] = 0;
     const Range chunk = carries.chunks.of_task(task);
     const int64_t node = level.node_at(chunk.end - 1);
     const int64_t begin = level.open[node].begin > chunk.begin ? level.open[node].begin : chunk.begin;
     count(task % carries.chunks.columns, node, Range{begin, chunk.end}, counts);
-    for (int64_t bin = 0; bin < carries.bins && counts != kept; ++bin) kept[bin] = counts[bin];
+    for (int64_t bin = 0; bin < carries.bins && carries.bins <= few_bins; ++bin)
+      carries.sums[task * carries.bins + bin] = counts[bin];
   }
 };
 

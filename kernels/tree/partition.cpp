@@ -43,7 +43,8 @@ struct CountBranches {
   Lists lists;
   Branches branches;
 
-  RANKWISE_PORTABLE void operator()(int64_t column, int64_t /*node*/, Range part, uint32_t* counts) const {
+  RANKWISE_PORTABLE void operator()(int64_t column, int64_t /*node*/, Range part,
+                                    StridedArray<uint32_t> counts) const {
     for (int64_t position = part.begin; position < part.end; ++position)
       ++counts[branches(lists[column][position])];
   }

@@ -1,6 +1,6 @@
 // A warp takes a chunk of one list, 32 positions at a step. Lane b counts the entries of branch b that the
 // step's first node has had so far, and ballots rank an entry among its like within the step.
-#include "kernels/runtime/cuda.hpp"
+#include "kernels/runtime/launch.cuh"
 #include "kernels/tree/partition.hpp"
 
 namespace rankwise::tree::gpu {
@@ -70,6 +70,7 @@ __device__ int64_t task_of_warp() {
 template <int bits>
 __global__ void __launch_bounds__(partition_threads)
     count_branches(Move move, ChunkCarries<uint32_t> carries) {
+  await_earlier_kernels();
   const int64_t task = task_of_warp();
   if (task >= carries.chunks.tasks() - carries.chunks.columns) return;
   const uint32_t lane = threadIdx.x % warp_size;
@@ -86,6 +87,7 @@ __global__ void __launch_bounds__(partition_threads)
 
 template <int bits>
 __global__ void __launch_bounds__(partition_threads) move_entries(Move move, ChunkCarries<uint32_t> carries) {
+  await_earlier_kernels();
   const int64_t task = task_of_warp();
   const Range chunk = carries.chunks.of_task(task);
   if (chunk.begin >= chunk.end) return;
@@ -97,7 +99,7 @@ __global__ void __launch_bounds__(partition_threads) move_entries(Move move, Chu
   uint32_t node = find_node(level, static_cast<uint32_t>(chunk.begin));
   uint32_t node_end = level.open[node].end;
   uint32_t moved = 0;
-  if (const int64_t first_chunk = level.open[node].begin / static_cast<uint32_t>(carries.chunks.length);
+  if (const int64_t first_chunk = carries.chunks.chunk_at(level.open[node].begin);
       lane < carries.bins && level.open[node].begin < chunk.begin) {
     moved = carries.sums[task * carries.bins + lane] -
             carries.sums[(first_chunk * carries.chunks.columns + column) * carries.bins + lane];
@@ -140,16 +142,15 @@ void partition_by_warps(Device& device, const Rules& rules, const Move& move, in
   const Chunks chunks(device.stream(), rules, move.level.positions, move.from.columns, bins_to_repay);
   const Buffer<uint32_t> sums(device, chunks.tasks() * widest);
   const ChunkCarries<uint32_t> carries{chunks, widest, sums.span().address()};
-  const auto launch = [&](auto* kernel) {
-    kernel<<<ceil_div(chunks.tasks() * warp_size, partition_threads), partition_threads, 0,
-             cuda_stream(device.stream())>>>(move, carries);
-    check_launch();
+  const auto run = [&](auto* kernel) {
+    launch(device.stream(), kernel,
+           {ceil_div(chunks.tasks() * warp_size, partition_threads), partition_threads}, move, carries);
   };
   if (chunks.count > 1) {
-    launch(widest == 2 ? count_branches<1> : count_branches<5>);
+    run(widest == 2 ? count_branches<1> : count_branches<5>);
     sum_rows_above<uint32_t>(device, {carries.sums, chunks.count, chunks.columns * widest});
   }
-  launch(widest == 2 ? move_entries<1> : move_entries<5>);
+  run(widest == 2 ? move_entries<1> : move_entries<5>);
 }
 
 }  // namespace rankwise::tree::gpu

@@ -106,7 +106,8 @@ class ClassRecorder {
   const ClassWeight* classes_;
   int64_t count_;
   uint64_t added_ = 0;
-  uint64_t saved_[few_bins];
+  TaskArray<uint64_t, few_bins> room_;
+  StridedArray<uint64_t> saved_ = room_.view();
 };
 
 /// The first pass of a regression, which settles each child's grid.

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "kernels/tree/chunks.hpp"
+#include "kernels/tree/contenders.hpp"
 
 namespace rankwise::tree {
 
@@ -76,14 +77,14 @@ class ClassSides {
   static constexpr int64_t bins(const Samples& samples) { return samples.answers.classes; }
 
   RANKWISE_PORTABLE static void count(const Samples& samples, const Tally& /*tally*/, const List& list,
-                                      Range part, Weight* counts) {
+                                      Range part, StridedArray<Weight> counts) {
     list.for_each(part, [&](Entry entry) {
       counts[samples.label_of(entry)] += static_cast<Weight>(samples.weight_of(entry));
     });
   }
 
   /// Only the cells of the node's own classes are touched.
-  RANKWISE_PORTABLE ClassSides(Term term, const Level& level, const Tally& tally, Cell* cells)
+  RANKWISE_PORTABLE ClassSides(Term term, const Level& level, const Tally& tally, StridedArray<Cell> cells)
       : term_(term),
         cells_(cells),
         purity_(static_cast<Sum>(tally.sum)),
@@ -116,6 +117,10 @@ class ClassSides {
     move(plain, cell.total, held, load.weight);
     if (with_missing != nullptr) move(*with_missing, cell.total, held + cell.missing, load.weight);
   }
+
+  /// These are for a node that has the classes 0 and 1, before any `clear`.
+  constexpr TwoClasses of_node() const { return {weight_, cells_[1].total}; }
+  constexpr TwoClasses of_side(const Side& side) const { return {side.weight, cells_[1].left}; }
 
   /// All but the missing go back to the right.
   constexpr void clear() { ++era_; }
@@ -168,7 +173,7 @@ class ClassSides {
   }
 
   Term term_;
-  Cell* cells_;
+  StridedArray<Cell> cells_;
   Sum purity_;
   Weight weight_;
   Weight era_ = 0;
@@ -189,15 +194,16 @@ class TargetSides {
   static constexpr int64_t bins(const Samples& /*samples*/) { return sum_digits + 1; }
 
   RANKWISE_PORTABLE static void count(const Samples& samples, const Tally& tally, const List& list,
-                                      Range part, Weight* counts) {
-    const TargetSides sides({}, {}, tally, nullptr);
+                                      Range part, StridedArray<Weight> counts) {
+    const TargetSides sides({}, {}, tally, {});
     Side all{};
     list.for_each(part, [&](Entry entry) { add_missing(all, sides.load_of(samples, entry)); });
     for (int digit = 0; digit < sum_digits; ++digit) counts[digit] = digit_of(all.sum, digit);
     counts[sum_digits] = all.weight;
   }
 
-  constexpr TargetSides(Scoring /*none*/, const Level& /*level*/, const Tally& tally, Cell* /*cells*/)
+  constexpr TargetSides(Scoring /*none*/, const Level& /*level*/, const Tally& tally,
+                        StridedArray<Cell> /*cells*/)
       : all_{static_cast<uint128>(tally.sum), tally.weight}, grid_(tally.grid) {}
 
   constexpr Weight weight() const { return all_.weight; }

@@ -6,27 +6,49 @@
 namespace rankwise::tree {
 namespace {
 
-constexpr int64_t chunks_merged_at_once = 32;
+constexpr int bits_merged_at_once = 5;
+constexpr int64_t chunks_merged_at_once = 1 << bits_merged_at_once;
+
+/// Calls `visit(index, load(index))` in order. A GPU has the loads of a batch on their way together.
+template <int batch, class Load, class Visit>
+RANKWISE_PORTABLE void for_each_loaded(int64_t count, Load load, Visit visit) {
+#ifdef __CUDA_ARCH__
+  for (int64_t first = 0; first < count; first += batch) {
+    decltype(load(0)) loaded[batch];
+#pragma unroll
+    for (int index = 0; index < batch; ++index) loaded[index] = load(min(first + index, count - 1));
+#pragma unroll
+    for (int index = 0; index < batch; ++index) {
+      if (first + index < count) visit(first + index, loaded[index]);
+    }
+  }
+#else
+  for (int64_t index = 0; index < count; ++index) visit(index, load(index));
+#endif
+}
 
 /// One pass of a reduction over the chunks that go on with a node. The first of them ends up with it all.
 struct MergeChunks {
   Rules rules;
   Level level;
   Chunks chunks;
-  int64_t stride;
+  int stride_bits;
   Candidate* of_chunks;
 
   RANKWISE_PORTABLE void operator()(int64_t task) const {
     const Range own = chunks.of_task(task);
     if (own.empty()) return;
     const OpenNode node = level.open[level.node_at(own.begin)];
-    const int64_t chunk = task / chunks.columns;
-    const int64_t first = node.begin / chunks.length + 1;
-    if (chunk < first || (chunk - first) % (stride * chunks_merged_at_once) != 0) return;
-    Candidate merged = of_chunks[task];
-    for (int64_t step = stride;
-         step < stride * chunks_merged_at_once && (chunk + step) * chunks.length < node.end; step += stride)
-      merged.merge(of_chunks[task + step * chunks.columns], rules);
+    const int64_t chunk = chunks.chunk_at(own.begin);
+    const int64_t first = chunks.chunk_at(node.begin) + 1;
+    if (chunk < first || ((chunk - first) & ((chunks_merged_at_once << stride_bits) - 1)) != 0) return;
+    const int64_t others =
+        std::min((chunks.chunk_at(node.end - 1) - chunk) >> stride_bits, chunks_merged_at_once - 1);
+    if (others == 0) return;
+    Candidate merged{};
+    for_each_loaded<4>(
+        others + 1, [&](int64_t index) { return of_chunks[task + (index << stride_bits) * chunks.columns]; },
+        [&](int64_t /*index*/, const Candidate& later) { merged.merge(later, rules); });
     of_chunks[task] = merged;
   }
 };
@@ -42,19 +64,23 @@ struct Candidates {
   constexpr OpenNode node(int64_t index) const { return range.search.level.open[index]; }
   constexpr const Tally& tally(int64_t index) const { return range.search.level.tallies[node(index).index]; }
 
-  /// Calls `visit(column, candidate)` for the columns that can split the node.
+  /// Calls `visit(slot, candidate)` for the columns that can split the node.
   template <class Visit>
   RANKWISE_PORTABLE void for_each(int64_t index, Visit visit) const {
     const Rules& rules = growth().rules;
     const OpenNode own = node(index);
-    const int64_t next_chunk = own.begin / chunks.length + 1;
-    for (int64_t slot = 0; slot < chunks.columns; ++slot) {
-      Candidate found = of_nodes[index * chunks.columns + slot];
-      if (next_chunk * chunks.length < own.end)
-        found.merge(of_chunks[next_chunk * chunks.columns + slot], rules);
+    const int64_t next_chunk = chunks.chunk_at(own.begin) + 1;
+    const bool goes_on = next_chunk * chunks.length < own.end;
+    const auto load = [&](int64_t slot) {
+      return std::array{of_nodes[index * chunks.columns + slot],
+                        goes_on ? of_chunks[next_chunk * chunks.columns + slot] : Candidate{}};
+    };
+    for_each_loaded<4>(chunks.columns, load, [&](int64_t slot, const std::array<Candidate, 2>& parts) {
+      Candidate found = parts[0];
+      found.merge(parts[1], rules);
       const bool is_too_small = rules.algorithm == Algorithm::id3 && found.last < rules.min_samples_leaf;
-      if (found.children >= 2 && !is_too_small) visit(range.column(index, slot), found);
-    }
+      if (found.children >= 2 && !is_too_small) visit(slot, found);
+    });
   }
 
   RANKWISE_PORTABLE int128 term_of(int64_t index) const {
@@ -78,7 +104,7 @@ struct AddGains {
 
   RANKWISE_PORTABLE void operator()(int64_t index) const {
     if (candidates.range.search.slots.precedence(index) != Slots::drawn) return;
-    candidates.for_each(index, [&](int64_t /*column*/, const Candidate& found) {
+    candidates.for_each(index, [&](int64_t /*slot*/, const Candidate& found) {
       gains[index].sum += candidates.gain(index, found);
       ++gains[index].columns;
     });
@@ -107,7 +133,9 @@ struct ChooseSplit {
   RANKWISE_PORTABLE void operator()(int64_t index) const {
     const Rules& rules = candidates.growth().rules;
     Split best = splits[index];
-    candidates.for_each(index, [&](int64_t column, const Candidate& found) {
+    int64_t best_slot = -1;
+    uint32_t last = 0;
+    candidates.for_each(index, [&](int64_t slot, const Candidate& found) {
       Split split{static_cast<uint128>(found.score),
                   static_cast<uint128>(found.spread),
                   0,
@@ -127,25 +155,28 @@ struct ChooseSplit {
       }
       if (!is_better(split, best)) return;
       best = split;
-      describe(best, candidates.node(index), column, found);
+      best_slot = slot;
+      last = found.last;
     });
+    if (best_slot >= 0)
+      describe(best, candidates.node(index), candidates.range.column(index, best_slot), last);
     best.precedence = candidates.range.search.slots.precedence(index);
     splits[index] = best;
   }
 
-  RANKWISE_PORTABLE void describe(Split& split, OpenNode node, int64_t column, const Candidate& found) const {
+  RANKWISE_PORTABLE void describe(Split& split, OpenNode node, int64_t column, int64_t last) const {
     const OwnLists& lists = candidates.range.search.lists;
     const List list = lists[column];
     split.column = static_cast<int32_t>(lists.first_column() + column);
     if (candidates.growth().rules.algorithm == Algorithm::id3) {
       split.threshold = list.value(missing_code);
-      split.missing = list[node.end - 1].code == missing_code ? static_cast<int32_t>(found.children) - 1 : -1;
+      split.missing = list[node.end - 1].code == missing_code ? static_cast<int32_t>(split.children) - 1 : -1;
       return;
     }
-    split.code = list[found.last].code;
+    split.code = list[last].code;
     split.threshold = list.value(split.code);
     if (!list.is_category() && split.code != missing_code)
-      split.threshold = midpoint(split.threshold, list.value(list[found.last + 1].code));
+      split.threshold = midpoint(split.threshold, list.value(list[last + 1].code));
   }
 };
 
@@ -173,9 +204,9 @@ void sweep_slots(Device& device, const Search& search, typename Sides::Scoring s
     for_each_task(
         stream, chunks.tasks(), chunks.cells(),
         Sweep<Sides>{range, counted.carries(), scoring, room.span().address(), of_nodes, of_chunks});
-    for (int64_t stride = 1; stride < ceil_div(level.longest, chunks.length); stride *= chunks_merged_at_once)
+    for (int bits = 0; chunks.length << bits < level.longest; bits += bits_merged_at_once)
       for_each_task(stream, chunks.tasks(), chunks.tasks(),
-                    MergeChunks{rules, level, chunks, stride, of_chunks});
+                    MergeChunks{rules, level, chunks, bits, of_chunks});
     for_each_task(stream, level.open_count, 8 * level.open_count * slots.size(),
                   use(Candidates{range, chunks, of_nodes, of_chunks}));
   }

@@ -22,7 +22,7 @@ struct CountLastGroup {
   SlotRange range;
 
   RANKWISE_PORTABLE void operator()(int64_t slot, int64_t node, Range part,
-                                    typename Sides::Weight* counts) const {
+                                    StridedArray<typename Sides::Weight> counts) const {
     const int64_t column = range.column(node, slot);
     if (column < 0) return;
     const Search& search = range.search;
@@ -94,8 +94,16 @@ class PartSweep {
     Side with_missing = only_missing;
     BestCandidate best;
     int64_t begin = is_category ? start_of_value(part.begin) : node_.begin;
+    int64_t first_to_add = begin;
+    if constexpr (std::is_same_v<Sides, ClassSides<GiniTerm<uint32_t>>>) {
+      if (!is_category && !has_missing && repays_narrowing(part)) {
+        part = narrow(part, plain);
+        if (part.empty()) return {};
+        first_to_add = part.begin;
+      }
+    }
     walk(
-        begin, part,
+        first_to_add, part,
         [&](Load load) {
           has_missing ? sides_.add(plain, &with_missing, load) : sides_.add(plain, nullptr, load);
         },
@@ -112,6 +120,25 @@ class PartSweep {
         });
     if (has_missing && part.end == end_of_values) consider(best, only_missing, missing, node_.end - 1, 1);
     return best.candidate;
+  }
+
+  RANKWISE_PORTABLE bool repays_narrowing(Range part) const {
+    constexpr int64_t shortest = 4;
+    return samples_.answers.classes == 2 && samples_.label_bits > 0 && samples_.tags_have_weights &&
+           rules_.min_leaf_weight == 0 && part.size() >= shortest;
+  }
+
+  /// Returns the positions that may end the best left side, and puts all before them on `side`.
+  RANKWISE_PORTABLE Range narrow(Range part, Side& side) {
+    part = part.within({node_.begin + rules_.min_samples_leaf - 1, node_.end - rules_.min_samples_leaf});
+    if (part.empty()) return part;
+    add_group({node_.begin, part.begin}, [&](Load load) { sides_.add(side, nullptr, load); });
+    const TwoClasses before = sides_.of_side(side);
+    const Contenders found(list_, part, samples_.weight_bits, sides_.of_node(), before);
+    const uint32_t of_second = found.before_first().of_second - before.of_second;
+    sides_.add(side, nullptr, {0, found.before_first().all - before.all - of_second});
+    sides_.add(side, nullptr, {1, of_second});
+    return found.positions();
   }
 
   RANKWISE_PORTABLE int64_t start_of_value(int64_t position) const {
@@ -212,8 +239,8 @@ struct Sweep {
     const Level& level = range.search.level;
     const Growth& growth = range.search.growth;
     const int64_t slot = task % carries.chunks.columns;
-    Cell local[few_bins];
-    Cell* const cells = carries.bins <= few_bins ? local : room + task * carries.bins;
+    TaskArray<Cell, few_bins> few;
+    const StridedArray<Cell> cells = few.view_or(room, task, carries.bins);
     of_chunks[task] = {};
     carries.chunks.for_each_part(level, task, [&](int64_t index, Range part) {
       const OpenNode node = level.open[index];

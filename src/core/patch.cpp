@@ -58,14 +58,14 @@ struct CellCopier {
     };
     const Allocation packed = scratch(!is_dense(from.strides, shape), from_location);
     const Allocation arrived = scratch(!is_dense(to.strides, shape), to_location);
+    const auto cross = to_location == Location::gpu ? &Stream::send : &Stream::fetch;
     for (const Box& part : split(whole(shape), crossing_bytes / element_bytes)) {
       const Shape sizes = shape_of(part);
       const To target = part_of(to, part, element_bytes);
       const From origin = part_of(from, part, element_bytes);
       if (packed) within(from_location, {packed.get(), strides_of(sizes)}, origin, sizes);
-      stream.copy(arrived ? arrived.get() : target.address, packed ? packed.get() : origin.address,
-                  volume(sizes) * element_bytes);
-      stream.synchronize();
+      (stream.*cross)(arrived ? arrived.get() : target.address, packed ? packed.get() : origin.address,
+                      volume(sizes) * element_bytes);
       if (arrived) within(to_location, target, {arrived.get(), strides_of(sizes)}, sizes);
     }
   }

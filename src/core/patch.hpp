@@ -22,8 +22,8 @@ struct Patch {
 
 inline Location location_of(const Stream& stream) { return stream.on_gpu() ? Location::gpu : Location::host; }
 
-/// Copies the cells that the two have in common. `to` has no `row_shape`. Only a copy within the GPU is left
-/// queued.
+/// Copies the cells that the two have in common. `to` has no `row_shape`. A copy to the GPU may be left
+/// queued, but has then read any host memory.
 void copy_overlap(Stream& stream, const Patch& to, const Patch& from);
 
 /// Memory that does not count against the limit, and may outlive the stream. Refuses if there is no room.

@@ -123,10 +123,13 @@ class SearchCall {
 
     std::vector<int64_t> own(&offsets[own_.begin], &offsets[own_.end] + 1);
     for (int64_t& offset : own) offset -= offsets[own_.begin];
-    const Span<int64_t> values(own.data(), std::ssize(own));
-    const Allocation memory = allocate_owned(job_.stream(), values.size_bytes(), results_.location());
-    job_.stream().upload(Span(reinterpret_cast<int64_t*>(memory.get()), values.size()), own.data());
-    return {memory, type_of<int64_t>, {values.size()}, results_.location()};
+    const Patch values{
+        reinterpret_cast<std::byte*>(own.data()), {{0, std::ssize(own)}}, sizeof(int64_t), Location::host};
+    const Allocation memory =
+        allocate_owned(job_.stream(), std::ssize(own) * values.element_bytes, results_.location());
+    copy_overlap(job_.stream(), {memory.get(), values.box, values.element_bytes, results_.location()},
+                 values);
+    return {memory, type_of<int64_t>, {std::ssize(own)}, results_.location()};
   }
 
   Session& session_;

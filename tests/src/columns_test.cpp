@@ -129,6 +129,7 @@ class Columnwise : public testing::MachineTest {
 
     Device device(context().stream().make_urgent_stream(),
                   setting.spare_memory + (columns + 1) * (search_bytes_per_column + 32 * setting.percents));
+    device.stream().wait_for(context().stream());
     const Percentiles percentiles({context().world, device, context().transport, context().logger}, options,
                                   {}, columns);
     const auto answer =
@@ -235,11 +236,12 @@ TEST_P(Columnwise, PercentilesOfColumnsThatAreNarrowedFirst) {
 }
 
 TEST_P(Columnwise, SortsManyColumns) {
-  for_each_sample({{1, 1, 3}, {2, 33, 5}, {1, 700, 37}, {1, 7000, 8}, {1, 15'001, 4}, {1, 70'000, 1}},
-                  [](const auto& sample) {
-                    check_sort(sample, false, false, false);
-                    check_sort(sample, false, true, true);
-                  });
+  for_each_sample(
+      {{1, 1, 3}, {2, 33, 5}, {1, 700, 37}, {1, 7000, 8}, {1, 15'001, 4}, {1, 30'011, 9}, {1, 70'000, 1}},
+      [](const auto& sample) {
+        check_sort(sample, false, false, false);
+        check_sort(sample, false, true, true);
+      });
 }
 
 TEST_P(ColumnsOnRanks, PercentilesOfSpreadColumns) {

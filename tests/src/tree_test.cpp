@@ -181,6 +181,49 @@ TEST_P(TreesOnRanks, TakesManyRowsAndChildren) {
   }
 }
 
+TEST_P(TreesOnRanks, TwoClassesFindTheBestAmongManyValues) {
+  for (int seed = 0; seed < tables(40); ++seed) {
+    SCOPED_TRACE(seed);
+    std::mt19937_64 random(seed);
+    LabelledTable table =
+        random_table(random, {400, 4, 2, seed % 2 == 0 ? 300 : 8},
+                     {Algorithm::cart, Criterion::gini, 5, 2, 1 + seed % 3 * 10, seed % 3 == 1 ? 41 : 0});
+    table.labels.front() = 0;
+    std::ranges::fill(table.problem.are_categories, 0);
+    expect_best_splits(table);
+  }
+}
+
+TEST_P(TreesOnRanks, SplitsOfTwoClassesThatFloatsCannotTellApartAreComparedExactly) {
+  for (int seed = 0; seed < tables(60); ++seed) {
+    SCOPED_TRACE(seed);
+    std::mt19937_64 random(seed);
+    // Each split has a mirror image, whose weights differ by a few parts in 10^7 at the most.
+    constexpr int64_t rows = 60;
+    LabelledTable table{{{Algorithm::cart, Criterion::gini, 99, 2, 1 + seed % 3, seed % 4 == 0 ? 9 : 64},
+                         rows,
+                         2,
+                         {0},
+                         type_of<float>},
+                        std::vector<double>(rows),
+                        {}};
+    table.labels.resize(rows);
+    table.weights.resize(rows);
+    for (int64_t row = 0; row < rows; ++row) {
+      table.cells[row] = static_cast<double>(row);
+      table.labels[row] = row == 0 ? 0 : 2 * row < rows ? random() % 2 : table.labels[rows - 1 - row];
+      table.weights[row] = static_cast<double>((1 << 23) + random() % (1 + seed % 5));
+    }
+    std::vector<Tree> narrowed = grow_trees(table);
+    // Labels are then looked up, and every split is scored exactly.
+    for (uint32_t& label : table.labels) label = 1 - label;
+    const std::vector<Tree> exact = grow_trees(table);
+    for (size_t tree = 0; tree < std::min(exact.size(), narrowed.size()); ++tree)
+      narrowed[tree].outcomes = exact[tree].outcomes;
+    EXPECT_EQ(bits_of_trees(narrowed), bits_of_trees(exact));
+  }
+}
+
 TEST_P(TreesOnRanks, SubtreesThatRanksGrowAloneJoinInOrder) {
   for (int seed = 0; seed < tables(15); ++seed) {
     SCOPED_TRACE(seed);

@@ -4,28 +4,33 @@
 
 #include "kernels/runtime/cuda.hpp"
 
-namespace rankwise::gpu {
+namespace rankwise {
 
-/// Such a kernel calls this before it touches memory.
+/// Every kernel calls this first.
 __device__ inline void await_earlier_kernels() {
 #if __CUDA_ARCH__ >= 900
   asm volatile("griddepcontrol.wait; griddepcontrol.launch_dependents;" ::: "memory");
 #endif
 }
 
-/// It is launched early only if it `is_short`, since it then holds its blocks' places while it waits.
+struct Grid {
+  dim3 blocks;
+  dim3 threads;
+  int64_t shared_bytes = 0;
+  /// Its blocks then hold their places while they wait, which delays the work of another stream.
+  bool is_early = true;
+};
+
 template <class Kernel, class... Arguments>
-void launch_early(Stream& stream, Kernel* kernel, dim3 grid, int threads, bool is_short,
-                  Arguments... arguments) {
-  // The code that is loaded may be for an older GPU, and so not wait.
-  cudaFuncAttributes facts{};
-  if (is_short) check_cuda(cudaFuncGetAttributes(&facts, kernel), "describing a kernel");
+void launch(Stream& stream, Kernel* kernel, const Grid& grid, const Arguments&... arguments) {
   cudaLaunchAttribute early{};
   early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
   early.val.programmaticStreamSerializationAllowed = 1;
   const cudaLaunchConfig_t config{
-      grid, dim3(threads), 0, cuda_stream(stream), &early, facts.ptxVersion >= 90 ? 1U : 0U};
+      grid.blocks,         grid.threads, static_cast<size_t>(grid.shared_bytes),
+      cuda_stream(stream), &early,       begin_launch(stream) && grid.is_early ? 1U : 0U};
   check_cuda(cudaLaunchKernelEx(&config, kernel, arguments...), "launching a kernel");
+  check_cuda(cudaGetLastError(), "releasing something earlier");
 }
 
-}  // namespace rankwise::gpu
+}  // namespace rankwise
