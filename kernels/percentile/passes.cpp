@@ -6,8 +6,11 @@
 namespace rankwise::percentile {
 namespace {
 
+/// Of one column. Their loads are on their way together.
+constexpr int samples_at_once = 4;
+
 template <class Storage>
-struct SampleCell {
+struct TakeSamples {
   using Key = KeyOf<Storage>;
 
   Columns columns;
@@ -16,14 +19,23 @@ struct SampleCell {
   bool by_column;  ///< Whether the loop's rows are the array's columns, which suits few of them.
 
   RANKWISE_PORTABLE void operator()(int64_t first, int64_t second) const {
-    const int64_t index = by_column ? second : first;
+    const int64_t start = (by_column ? second : first) * samples_at_once;
     const int64_t column = by_column ? first : second;
-    // A fixed place within the stride could fall in step with a period of the data.
-    const int64_t row =
-        index * stride + static_cast<int64_t>((uint128{random_bits(0, index)} * stride) >> 64);
-    sample(index, column) = row < columns.length_of(column)
-                                ? columns.format.key(columns.top_of<Storage>(column)[row * columns.inner])
-                                : last_key<Key>;
+    const int64_t length = columns.length_of(column);
+    const Storage* const top = columns.top_of<Storage>(column);
+    Storage elements[samples_at_once];
+    bool are_there[samples_at_once];
+    for (int i = 0; i < samples_at_once; ++i) {
+      // A fixed place within the stride could fall in step with a period of the data.
+      const int64_t row =
+          (start + i) * stride + static_cast<int64_t>((uint128{random_bits(0, start + i)} * stride) >> 64);
+      are_there[i] = row < length;
+      elements[i] = are_there[i] ? top[row * columns.inner] : 0;
+    }
+    for (int i = 0; i < samples_at_once; ++i) {
+      if (start + i < sample.rows())
+        sample(start + i, column) = are_there[i] ? columns.format.key(elements[i]) : last_key<Key>;
+    }
   }
 };
 
@@ -82,10 +94,10 @@ struct FindEquals {
 
 void take_sample(Stream& stream, const Columns& columns, int64_t stride, const Block& sample) {
   const bool by_column = columns.count() < 128;
+  const int64_t groups = ceil_div(sample.rows(), samples_at_once);
   StorageTypes::visit(columns.format.storage_type(), [&]<class Storage>(Storage) {
-    const SampleCell<Storage> body{columns, stride, sample.as<KeyOf<Storage>>(), by_column};
-    for_each_cell(stream, by_column ? columns.count() : sample.rows(),
-                  by_column ? sample.rows() : columns.count(), body);
+    const TakeSamples<Storage> body{columns, stride, sample.as<KeyOf<Storage>>(), by_column};
+    for_each_cell(stream, by_column ? columns.count() : groups, by_column ? groups : columns.count(), body);
   });
 }
 

@@ -1,6 +1,7 @@
 #include "kernels/percentile/select.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <span>
 #include <utility>
@@ -19,6 +20,22 @@ struct WantedPlace {
   uint64_t* key;
 };
 
+/// Calls `use(key, look_up(key))` in order. A few are looked up first, so that no load waits to learn where
+/// an earlier store goes.
+template <class Key, class LookUp, class Use>
+void for_each_looked_up(std::span<Key> keys, LookUp look_up, Use use) {
+  constexpr size_t batch = 8;
+  for (; keys.size() >= batch; keys = keys.subspan(batch)) {
+    [&]<size_t... index>(std::index_sequence<index...>) {
+      const std::array held{keys[index]...};
+      const std::array found{look_up(held[index])...};
+      (use(held[index], found[index]), ...);
+    }
+    (std::make_index_sequence<batch>());
+  }
+  for (const Key key : keys) use(key, look_up(key));
+}
+
 /// Radix selection. One for each thread, which reuses its memory from column to column.
 template <class Key>
 class Selector {
@@ -31,8 +48,16 @@ class Selector {
     const KeyFormat format = columns.format;
     const int64_t stride = columns.inner;
     keys_.resize(length);
-    for (int64_t row = 0; row < length; ++row) keys_[row] = format.key(elements[row * stride]);
-    if (format.can_be_missing()) std::erase(keys_, last_key<Key>);
+    if (stride == 1 && format.is_of_keys()) {
+      std::copy_n(elements, length, keys_.begin());
+    } else {
+      for (int64_t row = 0; row < length; ++row) keys_[row] = format.key(elements[row * stride]);
+    }
+    Extremes extremes(keys_);
+    if (format.is_missing(extremes.highest)) {
+      std::erase(keys_, last_key<Key>);
+      extremes = Extremes(keys_);
+    }
     const int64_t valid = found.valid[column] = std::ssize(keys_);
 
     wanted_.clear();
@@ -43,10 +68,22 @@ class Selector {
     }
     std::ranges::sort(wanted_, {}, &WantedPlace::place);
     spare_.resize(keys_.size());
-    if (!wanted_.empty()) narrow(keys_, spare_, wanted_);
+    if (!wanted_.empty()) narrow(keys_, extremes, spare_, wanted_);
   }
 
  private:
+  struct Extremes {
+    Key lowest = last_key<Key>;
+    Key highest = 0;
+
+    explicit Extremes(std::span<const Key> keys) {
+      for (const Key key : keys) {
+        lowest = std::min(lowest, key);
+        highest = std::max(highest, key);
+      }
+    }
+  };
+
   struct Bin {
     Range keys;
     std::span<WantedPlace> wanted;
@@ -54,13 +91,9 @@ class Selector {
 
   /// Counts `keys` in equal bins between their extremes, moves the bins that hold a wanted place to `spare`,
   /// and goes on in each of those. Every level takes several bits off the range, so there are few.
-  void narrow(std::span<Key> keys, std::span<Key> spare, std::span<WantedPlace> wanted) {
-    Key lowest = last_key<Key>;
-    Key highest = 0;
-    for (const Key key : keys) {
-      lowest = std::min(lowest, key);
-      highest = std::max(highest, key);
-    }
+  void narrow(std::span<Key> keys, Extremes extremes, std::span<Key> spare, std::span<WantedPlace> wanted) {
+    const Key lowest = extremes.lowest;
+    const Key highest = extremes.highest;
     if (keys.size() <= longest_to_sort || lowest == highest) {
       if (lowest != highest) std::ranges::sort(keys);
       for (const WantedPlace& each : wanted) *each.key = keys[each.place];
@@ -72,7 +105,8 @@ class Selector {
         std::max(0, static_cast<int>(std::bit_width(static_cast<Key>(highest - lowest))) - bits);
     cursors_.assign(((highest - lowest) >> shift) + 1, 0);
     int32_t* const cursors = cursors_.data();
-    for (const Key key : keys) ++cursors[(key - lowest) >> shift];
+    const auto bin_of = [=](Key key) { return (key - lowest) >> shift; };
+    for_each_looked_up(keys, bin_of, [=](Key /*key*/, Key bin) { ++cursors[bin]; });
 
     std::vector<Bin> bins;
     auto next = wanted.begin();
@@ -85,12 +119,18 @@ class Selector {
       bins.push_back({{kept, kept + count}, {first, next}});
       cursors[bin] = static_cast<int32_t>(std::exchange(kept, kept + count));
     }
-    for (const Key key : keys) {
-      if (int32_t& cursor = cursors[(key - lowest) >> shift]; cursor >= 0) spare[cursor++] = key;
-    }
+    // The few that are kept first move to the front, which needs no branch.
+    Key* end = keys.data();
+    for_each_looked_up(
+        keys, [=](Key key) { return cursors[bin_of(key)] >= 0; },
+        [&](Key key, bool is_kept) {
+          *end = key;
+          end += is_kept ? 1 : 0;
+        });
+    for (const Key key : std::span(keys.data(), end)) spare[cursors[bin_of(key)]++] = key;
     for (const Bin& bin : bins) {
-      narrow(spare.subspan(bin.keys.begin, bin.keys.size()), keys.subspan(bin.keys.begin, bin.keys.size()),
-             bin.wanted);
+      const std::span<Key> own = spare.subspan(bin.keys.begin, bin.keys.size());
+      narrow(own, Extremes(own), keys.subspan(bin.keys.begin, bin.keys.size()), bin.wanted);
     }
   }
 

@@ -25,19 +25,27 @@ void gather_tile(const Columns columns, int64_t first_column, Matrix<KeyOf<Stora
   const auto corner = [&](int64_t index) {
     return columns.top_of<Storage>(first_column + index) + rows.begin * columns.inner;
   };
-  // Rows that lie far apart often share a set of the cache, so whole ones are first brought together.
-  Storage tile[tile_rows][tile_columns];
-  const bool is_copied = columns.tops.size() == 0 && some.size() == tile_columns &&
-                         columns.inner > tile_columns &&
-                         corner(some.end - 1) - corner(some.begin) == tile_columns - 1;
-  const Storage* const first = corner(some.begin);
-  for (int64_t row = 0; is_copied && row < rows.size(); ++row)
-    std::copy_n(first + row * columns.inner, tile_columns, tile[row]);
-  const int64_t stride = is_copied ? tile_columns : columns.inner;
+  const bool has_whole_rows = columns.tops.size() == 0 && some.size() == tile_columns &&
+                              columns.inner > tile_columns &&
+                              corner(some.end - 1) - corner(some.begin) == tile_columns - 1;
+  if (has_whole_rows) {
+    // Rows that lie far apart often share a set of the cache, so they are first brought together.
+    KeyOf<Storage> tile[tile_rows][tile_columns];
+    const Storage* const first = corner(some.begin);
+    for (int64_t row = 0; row < rows.size(); ++row) {
+      for (int64_t index = 0; index < tile_columns; ++index)
+        tile[row][index] = columns.format.key(first[row * columns.inner + index]);
+    }
+    for (int64_t index = 0; index < tile_columns; ++index) {
+      KeyOf<Storage>* const to = &keys(some.begin + index, rows.begin);
+      for (int64_t row = 0; row < rows.size(); ++row) to[row] = tile[row][index];
+    }
+    return;
+  }
   for (int64_t index = some.begin; index < some.end; ++index) {
-    const Storage* const from = is_copied ? &tile[0][0] + (index - some.begin) : corner(index);
+    const Storage* const from = corner(index);
     KeyOf<Storage>* const to = &keys(index, rows.begin);
-    for (int64_t row = 0; row < rows.size(); ++row) to[row] = from[row * stride];
+    for (int64_t row = 0; row < rows.size(); ++row) to[row] = from[row * columns.inner];
     for (int64_t row = 0; row < rows.size(); ++row)
       to[row] = columns.format.key(static_cast<Storage>(to[row]));  // in vectors
   }

@@ -65,11 +65,16 @@ void select_in_memory(const JobContext& context, const Columns& columns, const T
 Found select_to_host(const JobContext& context, const Columns& columns, const HostTargets& wanted,
                      int64_t allowance) {
   const Buffer<double> numbers(context.device, wanted.numbers);
-  const Buffer<uint64_t> keys(context.device, columns.count() * wanted.count);
-  const Buffer<int64_t> valid(context.device, columns.count());
+  const int64_t keys = columns.count() * wanted.count;
+  const Buffer<uint64_t> both(context.device, keys + columns.count());
   select_in_memory(context, columns, wanted.with_numbers_at(numbers.span().address()),
-                   {{keys.span().address(), columns.count(), wanted.count}, valid.span()}, allowance);
-  return {context.stream().download(keys.span()), context.stream().download(valid.span())};
+                   {{both.span().address(), columns.count(), wanted.count},
+                    both.slice({keys, both.span().size()}).as<int64_t>()},
+                   allowance);
+  Found found{context.stream().download(both.span()), {}};
+  found.valid.assign(found.keys.begin() + keys, found.keys.end());
+  found.keys.resize(keys);
+  return found;
 }
 
 bool is_shared(const JobContext& context, const LocalColumns& share) {
@@ -128,9 +133,8 @@ class Search {
       const Outcome outcome = count(splitting, kept);
       if (outcome.is_complete) return found_;
       if (outcome.all_are_kept) {
-        const int64_t longest = std::ranges::max(context_.stream().download(kept.lengths.span()));
-        const auto left = keys_of_ranks(longest, capacity, kept.keys.block().bytes().size());
-        if (left) return finish_among(kept, longest, outcome, *left);
+        const auto left = keys_of_ranks(outcome.most_to_keep, capacity, kept.keys.block().bytes().size());
+        if (left) return finish_among(kept, outcome, *left);
       }
       const bool fits = keys_of_ranks(outcome.most_open, most_kept(), 0).has_value();
       const uint64_t last = share_.format.highest_key();
@@ -149,7 +153,8 @@ class Search {
   /// What a pass leaves to find.
   struct Outcome {
     Intervals open;
-    int64_t most_open = 0;  ///< The most keys that this rank has in the open intervals of a column.
+    int64_t most_open = 0;     ///< The most keys that this rank has in the open intervals of a column.
+    int64_t most_to_keep = 0;  ///< The same in the bins that were kept.
     bool is_complete = true;
     bool all_are_kept = true;
     std::vector<double> places;  ///< Among the kept keys; -1 for those that are known.
@@ -226,10 +231,10 @@ class Search {
       const int64_t per_column = std::ssize(quantiles_) > pairs ? pairs : 0;
       const Found ends =
           select_in_sample(stride, {Targets::Kind::brackets, wanted_.count, quantiles_, per_column});
-      Intervals brackets(share_.columns, std::vector<Interval>(pairs));
+      Intervals brackets(share_.columns, pairs);
       const uint64_t* end = ends.keys.data();
-      for (std::vector<Interval>& own : brackets) {
-        for (Interval& bracket : own) bracket = {*end++, *end++};
+      for (int64_t column = 0; column < share_.columns; ++column) {
+        for (int64_t pair = 0; pair < pairs; ++pair) brackets.add(column, {*end++, *end++});
       }
       return {Splitting::keeping(brackets, last, context_.stream().threads()),
               std::min({expected, most_kept(), share_.rows()})};
@@ -269,18 +274,18 @@ class Search {
   Outcome study(const Splitting& splitting, const std::vector<int64_t>& counts,
                 const std::vector<int64_t>& own) {
     const Targets targets = wanted_.with_numbers_at(wanted_.numbers.data());
-    Outcome outcome{.open = Intervals(share_.columns),
+    Outcome outcome{.open = Intervals(share_.columns, targets.count),
                     .places = std::vector<double>(found_.keys.size(), -1),
                     .quantiles = std::vector<double>(found_.keys.size() / 2)};
     Tally tally;
     int64_t most_open = 0;
+    int64_t most_to_keep = 0;
+    int64_t unknown = 0;
     int64_t not_kept = 0;
-#pragma omp parallel for num_threads(context_.stream().threads()) firstprivate(tally) reduction(max : most_open) reduction(+ : not_kept) if (share_.columns >= columns_for_threads)
+#pragma omp parallel for num_threads(context_.stream().threads()) firstprivate(tally) reduction(max : most_open, most_to_keep) reduction(+ : unknown, not_kept) if (share_.columns >= columns_for_threads)
     for (int64_t column = 0; column < share_.columns; ++column) {
       tally.read(splitting, counts, column);
       const int64_t valid = found_.valid[column] = tally.valid();
-      std::vector<Interval>& open = outcome.open[column];
-      open.reserve(targets.count / 2);
       int64_t open_keys = 0;
       for (int64_t target = 0; target < targets.count; ++target) {
         const int64_t index = column * targets.count + target;
@@ -291,26 +296,29 @@ class Search {
         found_.keys[index] = location.around.high;
         if (location.is_known) continue;
 
+        ++unknown;
         not_kept += location.among_kept < 0 ? 1 : 0;
         outcome.places[index] = static_cast<double>(location.among_kept);
         outcome.quantiles[index / 2] =
             outcome.places[index] / static_cast<double>(std::max<int64_t>(tally.kept(), 1));
-        if (std::ranges::count(open, location.around) > 0) continue;
-        open.push_back(location.around);
+        if (std::ranges::count(outcome.open[column], location.around) > 0) continue;
+        outcome.open.add(column, location.around);
         open_keys += own[column * Bins::slots_for(splitting.size) + location.slot];
       }
       most_open = std::max(most_open, open_keys);
+      most_to_keep = std::max(most_to_keep, splitting.keys_to_keep(own, column));
     }
     outcome.most_open = most_open;
-    outcome.is_complete = std::ranges::all_of(outcome.open, &std::vector<Interval>::empty);
+    outcome.most_to_keep = most_to_keep;
+    outcome.is_complete = unknown == 0;
     outcome.all_are_kept = not_kept == 0;
     return outcome;
   }
 
-  Found finish_among(const Kept& kept, int64_t longest, const Outcome& outcome, const SharedRows& left) {
+  Found finish_among(const Kept& kept, const Outcome& outcome, const SharedRows& left) {
     // No kept key is the last key, so that can stand for the rows past the end of a column.
     Columns columns = Columns::along_rows(kept.keys.block(), share_.format.of_keys(true));
-    columns.rows = longest;
+    columns.rows = outcome.most_to_keep;
     columns.lengths = kept.lengths.span();
     const LocalColumns share = LocalColumns::in_memory(columns, share_.is_spread);
     const HostTargets wanted{Targets::Kind::places, wanted_.count, outcome.places, wanted_.count};

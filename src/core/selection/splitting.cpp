@@ -9,7 +9,7 @@ namespace {
 // The size for which the GPU has a kernel of its own.
 constexpr size_t fewest_splitters = 16;
 
-Splitting without_splitters(size_t columns, int64_t size, uint64_t last) {
+Splitting without_splitters(int64_t columns, int64_t size, uint64_t last) {
   return {size, std::vector(columns * size, last), std::vector<uint8_t>(columns * size)};
 }
 
@@ -25,15 +25,16 @@ Splitting Splitting::at(const std::vector<uint64_t>& keys, int64_t size, uint64_
 
 Splitting Splitting::keeping(const Intervals& intervals, uint64_t last, int threads) {
   size_t size = fewest_splitters;
-  size_t with_ties = 0;
-  for (const auto& own : intervals) {
+  int64_t with_ties = 0;
+  for (int64_t column = 0; column < intervals.columns(); ++column) {
+    const std::span own = intervals[column];
     size = std::max(size, std::bit_ceil(2 * own.size() + 1));
     with_ties += std::ranges::any_of(own, [](Interval each) { return each.low == each.high; }) ? 1 : 0;
   }
-  Splitting splitting = without_splitters(intervals.size(), static_cast<int64_t>(size), last);
-  splitting.has_many_ties = 2 * with_ties > intervals.size();
-#pragma omp parallel for num_threads(threads) if (std::ssize(intervals) >= columns_for_threads)
-  for (size_t column = 0; column < intervals.size(); ++column) {
+  Splitting splitting = without_splitters(intervals.columns(), static_cast<int64_t>(size), last);
+  splitting.has_many_ties = 2 * with_ties > intervals.columns();
+#pragma omp parallel for num_threads(threads) if (intervals.columns() >= columns_for_threads)
+  for (int64_t column = 0; column < intervals.columns(); ++column) {
     const std::span own(&splitting.splitters[column * size], size);
     auto next = own.begin();
     for (const Interval& each : intervals[column]) {
@@ -51,8 +52,8 @@ Splitting Splitting::keeping(const Intervals& intervals, uint64_t last, int thre
 
 Splitting Splitting::dividing(const Intervals& intervals, uint64_t last) {
   constexpr int64_t size = Bins::most_splitters;
-  Splitting splitting = without_splitters(intervals.size(), size, last);
-  for (size_t column = 0; column < intervals.size(); ++column) {
+  Splitting splitting = without_splitters(intervals.columns(), size, last);
+  for (int64_t column = 0; column < intervals.columns(); ++column) {
     const std::span splitters(&splitting.splitters[column * size], size);
     auto next = splitters.begin();
     for (const Interval& each : intervals[column]) {
@@ -63,6 +64,13 @@ Splitting Splitting::dividing(const Intervals& intervals, uint64_t last) {
     std::sort(splitters.begin(), next);
   }
   return splitting;
+}
+
+int64_t Splitting::keys_to_keep(const std::vector<int64_t>& counts, int64_t column) const {
+  int64_t keys = 0;
+  for (int64_t bin = 0; bin < size; ++bin)
+    keys += keep[column * size + bin] * counts[column * Bins::slots_for(size) + 2 * bin];
+  return keys;
 }
 
 void Tally::read(const Splitting& splitting, const std::vector<int64_t>& counts, int64_t column) {

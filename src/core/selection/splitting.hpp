@@ -17,7 +17,22 @@ struct Interval {
 };
 
 /// A list for each column.
-using Intervals = std::vector<std::vector<Interval>>;
+class Intervals {
+ public:
+  Intervals(int64_t columns, int64_t most_each)
+      : most_(most_each), all_(columns * most_each), sizes_(columns) {}
+
+  int64_t columns() const { return std::ssize(sizes_); }
+  std::span<const Interval> operator[](int64_t column) const {
+    return std::span(all_).subspan(column * most_, sizes_[column]);
+  }
+  void add(int64_t column, Interval interval) { all_[column * most_ + sizes_[column]++] = interval; }
+
+ private:
+  int64_t most_;
+  std::vector<Interval> all_;
+  std::vector<int64_t> sizes_;
+};
 
 /// Fewer columns are not worth waking threads for.
 inline constexpr int64_t columns_for_threads = 512;
@@ -35,6 +50,8 @@ struct Splitting {
   static Splitting keeping(const Intervals& intervals, uint64_t last, int threads);
   /// Cuts each interval into as many equal parts as there is room for. Nothing is kept.
   static Splitting dividing(const Intervals& intervals, uint64_t last);
+
+  int64_t keys_to_keep(const std::vector<int64_t>& counts, int64_t column) const;
 };
 
 /// The counts of one column in one pass.
