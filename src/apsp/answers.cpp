@@ -10,15 +10,16 @@ std::vector<RowSummary> list_summaries(const JobContext& context, const Distance
 
 Totals total_over(const Task& task, const std::vector<RowSummary>& summaries) {
   const Step step = task.survey.step;
+  const auto passes_range = [&](const RowSummary& row) {
+    return row.reachable > 0 &&
+           (std::isinf(step.length(row.farthest)) || std::isinf(step.length(row.nearest)));
+  };
   RowSummary all;
-  for (size_t index = 0; index < summaries.size(); ++index) {
-    const RowSummary& row = summaries[index];
-    if (row.reachable > 0 &&
-        (std::isinf(step.length(row.farthest)) || std::isinf(step.length(row.nearest)))) {
-      throw bad_input("{}: a distance from {} passes the range of float64; scale the weights down",
-                      task.problem.name, task.problem.vertices.name(task.sources[index]));
-    }
-    all.merge(row);
+  for (const RowSummary& row : summaries) all.merge(row);
+  if (const auto found = passes_range(all) ? std::ranges::find_if(summaries, passes_range) : summaries.end();
+      found != summaries.end()) {
+    throw bad_input("{}: a distance from {} passes the range of float64; scale the weights down",
+                    task.problem.name, task.problem.vertices.name(task.sources[found - summaries.begin()]));
   }
   return {all.reachable, step.length(all.sum), eccentricity(all, step)};
 }
@@ -40,10 +41,13 @@ void refuse_misfit(const Task& task, int64_t source, Misfit misfit, ElementType 
       Remedy{"dtype", "use {}", "float64"};
 }
 
-Block RowDecoder::decode(const DistanceRows& rows) const {
+Block RowDecoder::decode(const DistanceRows& rows, std::byte* place) const {
   const auto phase = context_.during(Phase::compute);
-  decode_rows(context_.stream(), rows, step_, staging_.on_device(rows.entries.rows()));
-  return staging_.deliver(rows.entries.rows());
+  Block lengths = staging_.on_device(rows.entries.rows());
+  if (place != nullptr)
+    lengths = {{place, lengths.bytes().size()}, lengths.type(), lengths.rows(), lengths.columns()};
+  decode_rows(context_.stream(), rows, step_, lengths);
+  return place != nullptr ? lengths : staging_.deliver(lengths.rows());
 }
 
 }  // namespace rankwise::apsp

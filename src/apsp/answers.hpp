@@ -46,8 +46,8 @@ class RowDecoder {
              Location wanted = Location::host)
       : context_(context), step_(step), staging_(context, type, most_rows, vertices, wanted) {}
 
-  /// Where it is wanted, until the next call.
-  Block decode(const DistanceRows& rows) const;
+  /// Where it is wanted, until the next call, or else at `place` on the device.
+  Block decode(const DistanceRows& rows, std::byte* place = nullptr) const;
 
  private:
   JobContext context_;

@@ -74,8 +74,8 @@ CentralityResult find_centrality(Session& session, const Given& given, const Cen
     throw wrong_usage("no centrality is asked for");
   auto opened =
       open_graph(session, given, {.undirected = options.undirected, .zero_edges = options.zero_edges}).graph;
-  const double seconds = session.has_started() ? 0 : core_seconds(opened);
-  const ListedGraph graph(session, std::move(opened), seconds);
+  const JobContext started = session.start_by([&] { return core_seconds(opened); });
+  const ListedGraph graph(started, std::move(opened));
   const std::unique_ptr<Checkpointer> checkpoint = Checkpointer::of(session, options.checkpoint);
   CentralityResult result;
   result.is_weighted = check_weights(graph.graph, graph.list, options);

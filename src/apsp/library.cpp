@@ -144,7 +144,7 @@ struct PathWriter {
                           {sources(), vertices.end},
                           {own, vertices},
                           apsp::no_predecessor});
-    results.open(datasets);
+    const BoxSink into = results.open(datasets);
 
     const std::vector<Range> rounds = plan_rounds(rows.batches());
     Progress progress(context.logger, "writing");
@@ -152,7 +152,7 @@ struct PathWriter {
       progress.update(&batch - rounds.data(), std::ssize(rounds));
       rows.offer_stop();
       if (!batch.empty()) {
-        const apsp::RowBlocks found = rows.rows_of(batch);
+        const apsp::RowBlocks found = rows.rows_of(batch, into.place_of(0, {batch, vertices}));
         results.write("distances", {batch, vertices}, found.lengths.bytes().address(), found.location);
         if (with_predecessors)
           results.write("predecessors", {batch, vertices}, found.predecessors.bytes().address(),
@@ -209,10 +209,9 @@ PathResult solve_for_caller(Session& session, apsp::GivenGraph given, const Path
   apsp::Graph& graph = given.graph;
   apsp::Request request = request_of(options, graph.vertices.size());
   const int64_t sources = request.sources ? std::ssize(*request.sources) : graph.vertices.size();
-  const JobContext context = session.has_started()
-                                 ? session.context()
-                                 : session.start(apsp::estimate_core_seconds(
-                                       graph, request.searches(graph.vertices.size()), options.method));
+  const JobContext context = session.start_by([&] {
+    return apsp::estimate_core_seconds(graph, request.searches(graph.vertices.size()), options.method);
+  });
   ResultWriter results(session, sink, options.pairs ? Location::host : given.location);
   request.rows.location = results.location();
   const std::unique_ptr<Checkpointer> checkpoint = Checkpointer::of(session, options.checkpoint);
@@ -258,7 +257,8 @@ NearestResult nearest_for_caller(Context& context, const Given& given, const Pat
                                  const char* form) {
   Session& session = *Session::of(context);
   return session.call(fmt::format("nearest_targets of {}, as {}", form, describe_paths(options)), [&] {
-    const apsp::ListedGraph graph(session, apsp::open_graph(session, given, options).graph, 0);
+    apsp::Graph opened = apsp::open_graph(session, given, options).graph;
+    const apsp::ListedGraph graph(session.start(0), std::move(opened));
     const std::vector<int32_t> targets = targets_of(options, graph.vertices());
     session.announce_plan(graph.describe("one search from all targets, on the CPU"));
     const auto phase = graph.context.during(Phase::compute);

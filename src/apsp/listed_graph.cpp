@@ -5,10 +5,8 @@
 
 namespace rankwise::apsp {
 
-ListedGraph::ListedGraph(Session& session, Graph given, double core_seconds)
-    : context(session.has_started() ? session.context() : session.start(core_seconds)),
-      graph(std::move(given)),
-      list(edges_of(context, graph)) {}
+ListedGraph::ListedGraph(const JobContext& started, Graph given)
+    : context(started), graph(std::move(given)), list(edges_of(context, graph)) {}
 
 std::pair<SparseGraph, Survey> ListedGraph::in_steps(std::optional<double> grid) const {
   const std::unique_ptr<WeightSource> weights = weights_of(graph);

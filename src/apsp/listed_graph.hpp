@@ -2,13 +2,13 @@
 #pragma once
 
 #include "src/apsp/sparse_graph.hpp"
-#include "src/core/base/session.hpp"
+#include "src/core/base/context.hpp"
 
 namespace rankwise::apsp {
 
 struct ListedGraph {
-  /// Collective. Starts the session, for work that takes a CPU core about `core_seconds`.
-  ListedGraph(Session& session, Graph given, double core_seconds);
+  /// Collective.
+  ListedGraph(const JobContext& started, Graph given);
   ListedGraph(const ListedGraph&) = delete;
   ListedGraph& operator=(const ListedGraph&) = delete;
 

@@ -28,9 +28,9 @@ class DecodedRows final : public ResultRows {
 
   std::vector<Batch> batches() const override { return solution_.batches(most_rows_); }
 
-  RowBlocks rows_of(Range batch) override {
+  RowBlocks rows_of(Range batch, std::byte* place) override {
     const DistanceRows rows = solution_.rows_of(batch);
-    return {decoder_->decode(rows), tracer_ ? tracer_->trace(rows) : Block(), location_};
+    return {decoder_->decode(rows, place), tracer_ ? tracer_->trace(rows) : Block(), location_};
   }
 
   std::vector<RowSummary> summaries() override { return solution_.summaries(); }

@@ -32,7 +32,8 @@ class ResultRows {
 
   /// These are as for a `Solution`. There are batches only if lengths are wanted.
   virtual std::vector<Batch> batches() const = 0;
-  virtual RowBlocks rows_of(Range batch) = 0;
+  /// `place` may be null. Otherwise it is device memory in which the lengths may be found, to spare a copy.
+  virtual RowBlocks rows_of(Range batch, std::byte* place) = 0;
   virtual std::vector<RowSummary> summaries() = 0;
   virtual void offer_stop() = 0;
 };

@@ -29,7 +29,7 @@ void find_missing_rows(const JobContext& context, const Task& task, const EdgeLi
     if (wanted.lengths) {
       for (const Batch& batch : results->batches()) {
         if (batch.owner != context.world.rank()) continue;
-        const RowBlocks rows = results->rows_of(batch.rows);
+        const RowBlocks rows = results->rows_of(batch.rows, nullptr);
         log.write(batch.rows.begin,
                   {all.slice(batch.rows.shifted(-step.begin)), rows.lengths, rows.predecessors});
       }
@@ -77,7 +77,7 @@ class SavedRows final : public ResultRows {
     return dealt;
   }
 
-  RowBlocks rows_of(Range batch) override {
+  RowBlocks rows_of(Range batch, std::byte* /*place*/) override {
     std::vector<RowSummary> passed_over(batch.size());
     const RowBlocks rows{lengths_->twin(batch.size()),
                          predecessors_ ? predecessors_->twin(batch.size()) : Block()};

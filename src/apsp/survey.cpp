@@ -46,22 +46,26 @@ Extremes find_extremes(const JobContext& context, const Problem& problem, int64_
     return integers ? static_cast<AnyWeight>(key) : from_order_key<double>(key);
   };
 
-  Extremes own;
+  RowSurvey all;
+  int64_t hardest_exit = -RowSurvey::none;
   int64_t vertex = first_row;
   for (const RowSurvey& row : surveys) {
-    const AnyWeight lightest = weight_of(row.lightest, RowSurvey::none);
-    const AnyWeight loop = weight_of(row.loop, RowSurvey::none);
-    if (loop < 0) {
+    if (row.loop < 0 && weight_of(row.loop, RowSurvey::none) < 0) {
       throw bad_input("{0}: negative cycle {1} -> {1}, a loop of length {2}; no path through it is shortest",
-                      problem.name, problem.vertices.name(vertex), static_cast<double>(loop));
+                      problem.name, problem.vertices.name(vertex),
+                      static_cast<double>(weight_of(row.loop, RowSurvey::none)));
     }
-    if (std::isinf(lightest)) {
+    if (row.lightest < 0 && std::isinf(weight_of(row.lightest, RowSurvey::none))) {
       throw bad_input("{}: an edge from {} weighs -inf", problem.name, problem.vertices.name(vertex)) |
           Remedy{"missing", "if that stands for no edge, give {}", "-inf"};
     }
-    own.merge({lightest, weight_of(row.heaviest, -RowSurvey::none), lightest, row.scale});
+    all.merge(row);
+    if (row.lightest != RowSurvey::none) hardest_exit = std::max(hardest_exit, row.lightest);
     ++vertex;
   }
+  Extremes own;
+  own.merge({weight_of(all.lightest, RowSurvey::none), weight_of(all.heaviest, -RowSurvey::none),
+             weight_of(hardest_exit, -RowSurvey::none), all.scale});
   for (const Extremes& other : context.world.all_gather(own)) own.merge(other);
   return own;
 }

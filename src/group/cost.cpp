@@ -49,8 +49,7 @@ double core_seconds(World& world, const KeyedInput& input, const GroupOptions& o
 }  // namespace
 
 JobContext start_for(Session& session, const KeyedInput& input, const GroupOptions& options) {
-  return session.has_started() ? session.context()
-                               : session.start(core_seconds(session.world(), input, options));
+  return session.start_by([&] { return core_seconds(session.world(), input, options); });
 }
 
 }  // namespace rankwise::group

@@ -187,10 +187,8 @@ PredictResult TreeModel::predict(Context& context, const Input& rows, const Pred
                       kind().columns());
     const std::vector<ResultWriter::Dataset> datasets = datasets_of(kind(), options, points);
     points.array = as_coordinates(std::move(points.array));
-    const JobContext job =
-        session.has_started()
-            ? session.context()
-            : session.start(tree::Predictor::core_seconds(points.rows(), state_->views_on_host()));
+    const JobContext job = session.start_by(
+        [&] { return tree::Predictor::core_seconds(points.rows(), state_->views_on_host()); });
     const Device::Unplanned unplanned(job.device, "the list of classes");
     const Buffer<int64_t> labels(job.device, labels_);
     const tree::Predictor predictor(job, kind(), state_->views_for(job.stream(), options.nodes),

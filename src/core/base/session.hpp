@@ -24,6 +24,10 @@ class Session {
   /// Collective the first time. The devices may be opened only now, for work that would take one CPU core
   /// about `core_seconds`.
   virtual JobContext start(double core_seconds) = 0;
+  /// The same where the estimate takes time. It is made only if it decides.
+  JobContext start_by(const std::function<double()>& core_seconds) {
+    return has_started() ? context() : start(core_seconds());
+  }
   virtual bool has_started() const = 0;
   JobContext context() { return start(std::numeric_limits<double>::infinity()); }
 
