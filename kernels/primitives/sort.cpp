@@ -27,7 +27,7 @@ struct Row {
 
 template <class Key>
 void insertion_sort(Row<Key> row, Row<Key> spare, int64_t length, int bits) {
-  const Key mask = ~Key{0} >> (8 * sizeof(Key) - bits);
+  const Key mask = bits == 0 ? 0 : ~Key{0} >> (8 * sizeof(Key) - bits);
   for (int64_t next = 1; next < length; ++next) {
     spare.put(0, row, next);
     int64_t at = next;
@@ -103,7 +103,7 @@ void sort_each(int threads, const BlockPair& keys, const BlockPair& indices, int
 }  // namespace
 
 void sort_rows(Stream& stream, BlockPair& keys, BlockPair& indices, int bits, Bytes scratch) {
-  if (keys[0].bytes().size() == 0 || bits == 0) return;
+  if (keys[0].bytes().size() == 0) return;
   if constexpr (built_with_cuda) {
     if (stream.on_gpu()) return gpu::sort_rows(stream, keys, indices, bits, scratch);
   }

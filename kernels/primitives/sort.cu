@@ -1,8 +1,11 @@
+#include <thrust/iterator/counting_iterator.h>
+#include <thrust/iterator/transform_iterator.h>
+
 #include <cub/block/block_merge_sort.cuh>
 #include <cub/device/device_radix_sort.cuh>
+#include <cub/device/device_segmented_radix_sort.cuh>
 
 #include "kernels/primitives/sort.hpp"
-#include "kernels/primitives/sort_by_digits.cuh"
 #include "kernels/runtime/indexing.hpp"
 #include "kernels/runtime/launch.cuh"
 #include "kernels/runtime/shared_memory.cuh"
@@ -13,35 +16,47 @@ namespace {
 // A row is sorted by one block, unless there are too few rows to fill the GPU and each is long enough to.
 constexpr int64_t length_per_row_for_whole_gpu = 8192;
 constexpr int64_t longest_for_a_block = 1 << 22;
-constexpr int64_t most_blocks = std::numeric_limits<int>::max();
+// The segmented sort counts in int.
+constexpr int64_t most_keys_at_once = std::numeric_limits<int>::max();
 
-template <class Key>
-SortedRows<Key> rows_from(int64_t row, const Block& keys, const Block& indices) {
-  return {&keys.as<Key>()(row, 0), indices.rows() > 0 ? &indices.as<int64_t>()(row, 0) : nullptr};
-}
+struct RowStart {
+  int length;
+  __host__ __device__ int operator()(int row) const { return row * length; }
+};
 
-/// Returns which of the two then holds the row, as does the next.
-template <class Key>
-int sort_by_whole_gpu(Stream& stream, SortedRows<Key> from, SortedRows<Key> spare, int64_t length, int bits,
-                      Bytes scratch) {
-  cub::DoubleBuffer<Key> keys(from.keys, spare.keys);
-  cub::DoubleBuffer<int64_t> indices(from.indices, spare.indices);
+/// Returns which of the two blocks then holds those rows.
+template <class Key, class Index>
+int sort_some(Stream& stream, const BlockPair& key_blocks, const BlockPair& index_blocks, Range rows,
+              bool whole_gpu, int bits, Bytes scratch) {
+  constexpr bool has_indices = std::is_same_v<Index, int64_t>;
+  const int64_t length = key_blocks[0].columns();
+  const auto buffers = [&]<class T>(const BlockPair& blocks, T) {
+    return cub::DoubleBuffer<T>(blocks[0].slice(rows).as<T>().address(),
+                                blocks[1].slice(rows).as<T>().address());
+  };
+  cub::DoubleBuffer<Key> keys = buffers(key_blocks, Key{});
+  cub::DoubleBuffer<int64_t> indices =
+      has_indices ? buffers(index_blocks, int64_t{}) : cub::DoubleBuffer<int64_t>();
+  const auto starts =
+      thrust::make_transform_iterator(thrust::counting_iterator<int>(0), RowStart{static_cast<int>(length)});
+  const auto count = static_cast<int>(rows.size());
+  const auto total = static_cast<int>(rows.size() * length);
   size_t room = scratch.size();
   void* const memory = scratch.address();
   const cudaStream_t queue = cuda_stream(stream);
-  check_cuda(from.indices != nullptr
-                 ? cub::DeviceRadixSort::SortPairs(memory, room, keys, indices, length, 0, bits, queue)
-                 : cub::DeviceRadixSort::SortKeys(memory, room, keys, length, 0, bits, queue),
-             "sorting");
-  return keys.selector;
-}
 
-template <class Key>
-int sort_long_rows(Stream& stream, SortedRows<Key> from, SortedRows<Key> spare, int64_t rows, int64_t length,
-                   int bits) {
-  launch(stream, from.indices != nullptr ? sort_by_digits<Key, true> : sort_by_digits<Key, false>,
-         {rows, digit_threads}, from, spare, static_cast<int>(length), bits);
-  return ceil_div(bits, digit_bits) % 2;
+  cudaError_t status = cudaSuccess;
+  if constexpr (has_indices) {
+    status = whole_gpu ? cub::DeviceRadixSort::SortPairs(memory, room, keys, indices, length, 0, bits, queue)
+                       : cub::DeviceSegmentedRadixSort::SortPairs(memory, room, keys, indices, total, count,
+                                                                  starts, starts + 1, 0, bits, queue);
+  } else {
+    status = whole_gpu ? cub::DeviceRadixSort::SortKeys(memory, room, keys, length, 0, bits, queue)
+                       : cub::DeviceSegmentedRadixSort::SortKeys(memory, room, keys, total, count, starts,
+                                                                 starts + 1, 0, bits, queue);
+  }
+  check_cuda(status, "sorting");
+  return keys.selector;
 }
 
 struct IsLower {
@@ -79,7 +94,7 @@ bool sort_in_blocks(Stream& stream, Matrix<Key> rows) {
   if (rows.columns() > threads * items || bytes > gpu_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin))
     return false;
   reserve_shared_memory(sort_in_block<Key, threads, items>, bytes);
-  for (const Range some : Range{0, rows.rows()}.pieces(most_blocks)) {
+  for (const Range some : Range{0, rows.rows()}.pieces(most_keys_at_once)) {
     launch(stream, sort_in_block<Key, threads, items>, {some.size(), threads, bytes}, rows.slice(some));
   }
   return true;
@@ -103,11 +118,9 @@ void sort_rows(Stream& stream, BlockPair& keys, BlockPair& indices, int bits, By
     if (!whole_gpu && indices[0].rows() == 0 && bits == 8 * sizeof(Key) &&
         sort_short_rows(stream, keys[0].as<Key>()))
       return;
-    for (const Range some : Range{0, rows}.pieces(whole_gpu ? 1 : most_blocks)) {
-      const auto from = rows_from<Key>(some.begin, keys[0], indices[0]);
-      const auto spare = rows_from<Key>(some.begin, keys[1], indices[1]);
-      side = whole_gpu ? sort_by_whole_gpu(stream, from, spare, length, bits, scratch)
-                       : sort_long_rows(stream, from, spare, some.size(), length, bits);
+    const auto sort = indices[0].rows() > 0 ? sort_some<Key, int64_t> : sort_some<Key, void>;
+    for (const Range some : Range{0, rows}.pieces(whole_gpu ? 1 : most_keys_at_once / length)) {
+      side = sort(stream, keys, indices, some, whole_gpu, bits, scratch);
     }
   });
   if (side == 0) return;
