@@ -286,6 +286,14 @@ class CudaStream final : public Stream {
   std::vector<Bytes> spare_;
 };
 
+/// A GPU that has loaded the code may still fail to give memory, or to run a kernel.
+void try_out(Stream& stream) {
+  const Allocation memory = stream.allocate(sizeof(uint32_t));
+  const Bytes word(memory.get(), sizeof(uint32_t));
+  stream.zero(word);
+  stream.download(word);
+}
+
 }  // namespace
 
 cudaStream_t cuda_stream(const Stream& stream) { return static_cast<const CudaStream&>(stream).handle(); }
@@ -377,6 +385,7 @@ OpenGpu open_gpu(int ordinal, int threads, std::optional<cudaStream_t> borrowed)
   auto stream = std::make_unique<CudaStream>(
       ordinal, code >= first_to_launch_early && !is_held_to_t4(), threads,
       borrowed ? StreamHandle(*borrowed, [](cudaStream_t) {}) : make_stream(0), make_pool(ordinal));
+  try_out(*stream);
   return {std::move(stream), fmt::format("{}{}{}", properties.name,
                                          code == own ? "" : fmt::format(", with code for sm_{}", code),
                                          is_held_to_t4() ? ", held to a T4's limits" : "")};
