@@ -2,10 +2,13 @@
 //
 // Every place that is wanted lies among the keys with some prefix. A pass shares the bins out among the
 // distinct prefixes and counts the next bits of the keys that have one. Once few keys do, they move to shared
-// memory.
+// memory, and the last few are sorted.
 //
 // A block has one team, or eight for columns that lie side by side. Those go through the same passes, in
 // which neighbouring lanes read the columns of one sector, whatever their teams.
+#include <array>
+#include <functional>
+
 #include "kernels/percentile/select_short.cuh"
 #include "kernels/runtime/launch.cuh"
 #include "kernels/runtime/shared_memory.cuh"
@@ -17,6 +20,7 @@ constexpr int bin_bits = 12;
 constexpr int bins = 1 << bin_bits;
 constexpr int loads_at_once = 8;
 constexpr int teams_side_by_side = 8;
+constexpr int most_to_sort = 128;
 
 /// What one team has of shared memory.
 template <class KeyType, int team_count>
@@ -27,7 +31,7 @@ struct alignas(16) Team {
   /// Once keys are kept, eight teams give most of their bins up to them.
   static constexpr int bits_beside_kept = teams == 1 ? bin_bits : 10;
   /// Eight teams leave L1 room for the loads under way, and their equal bins lie in different banks.
-  static constexpr int kept_bytes = teams == 1 ? 20 << 10 : 19'696;
+  static constexpr int kept_bytes = teams == 1 ? 20 << 10 : 19'680;
   static constexpr int most_kept = kept_bytes / sizeof(Key);
 
   __device__ Key* kept() { return reinterpret_cast<Key*>(counts + (1 << bits_beside_kept)); }
@@ -37,6 +41,7 @@ struct alignas(16) Team {
   Key prefixes[threads];       ///< Sorted, and padded to a power of two.
   uint32_t of_warps[threads / warp_size];
   uint32_t kept_count;
+  uint32_t listed_count;
   uint32_t chosen_keys;
   uint32_t missing;
   int group_bits;
@@ -108,6 +113,53 @@ __device__ void keep(const Batch<typename Team::Key>& batch, Team& team) {
   }
 }
 
+/// Leaves in `batch` the keys that have one of the team's prefixes, and returns the number of each one's.
+template <class Team>
+__device__ std::array<int, loads_at_once> find_groups(Batch<typename Team::Key>& batch, const Team& team,
+                                                      int group_bits, int open_bits) {
+  std::array<int, loads_at_once> groups{};
+  for (int step = 1 << group_bits >> 1; step > 0; step /= 2) {
+#pragma unroll
+    for (int i = 0; i < loads_at_once; ++i)
+      groups[i] += team.prefixes[groups[i] + step] <= batch.keys[i] >> open_bits ? step : 0;
+  }
+#pragma unroll
+  for (int i = 0; i < loads_at_once; ++i)
+    batch.is_in[i] &= team.prefixes[groups[i]] == batch.keys[i] >> open_bits;
+  return groups;
+}
+
+/// All threads call it, once no team has more than `most_to_sort` kept keys with a prefix. Returns those of
+/// the thread's `own` team from `lowest` on, in order.
+template <class Team, class Key = typename Team::Key>
+__device__ const Key* sort_chosen(Team& own, Team& served, int group_bits, int open_bits, Key lowest) {
+  static_assert(most_to_sort <= Team::threads);
+  const auto list_chosen = [&](Batch<Key> batch) {
+    find_groups(batch, served, group_bits, open_bits);
+#pragma unroll
+    for (int i = 0; i < loads_at_once; ++i) {
+      if (batch.is_in[i])
+        reinterpret_cast<Key*>(served.counts)[atomicAdd(&served.listed_count, 1)] = batch.keys[i];
+    }
+  };
+  read_keys<Team>(served.kept(), static_cast<int>(served.kept_count), 1, std::identity(), list_chosen);
+  __syncthreads();
+  const auto* const listed = reinterpret_cast<const Key*>(own.counts);
+  const int member = threadIdx.x % Team::threads;
+  const auto count = static_cast<int>(own.listed_count);
+  const Key key = member < count ? listed[member] : 0;
+  int place = 0;
+  int lower = 0;
+#pragma unroll 4
+  for (int other = 0; other < count; ++other) {
+    place += listed[other] < key || (listed[other] == key && other < member) ? 1 : 0;
+    lower += listed[other] < lowest ? 1 : 0;
+  }
+  if (member < count) own.prefixes[place] = key;
+  __syncthreads();
+  return own.prefixes + lower;
+}
+
 /// Turns the counts into the numbers of keys up to and including each bin.
 template <int bits, class Team>
 __device__ void accumulate(Team& team) {
@@ -139,8 +191,20 @@ __device__ void accumulate(Team& team) {
   }
 }
 
-/// With `are_keys`, the columns are contiguous and need no conversion.
-template <class Storage, bool are_keys, class Team>
+/// The usual kinds become keys with less work than any `KeyFormat` takes.
+enum class Elements { any, keys, ascending_floats };
+
+template <Elements kind, class Storage>
+__device__ KeyOf<Storage> key_of_kind(Storage bits, const KeyFormat& format) {
+  if constexpr (kind == Elements::ascending_floats) {
+    const uint32_t flip = static_cast<int32_t>(bits) >> 31 | 1U << 31;
+    return isnan(__uint_as_float(bits)) ? last_key<uint32_t> : bits ^ flip;
+  } else {
+    return kind == Elements::keys ? bits : format.key(bits);
+  }
+}
+
+template <class Storage, Elements kind, class Team>
 __global__ void __launch_bounds__(Team::teams* Team::threads, Team::teams == 1 ? 2 : 1)
     select_long(Columns columns, Targets targets, int64_t first_column, int targets_at_once,
                 Selection found) {
@@ -156,7 +220,6 @@ __global__ void __launch_bounds__(Team::teams* Team::threads, Team::teams == 1 ?
   const int64_t target = int64_t{blockIdx.y} * targets_at_once + member;
   const bool has_target = member < targets_at_once && target < targets.count && column < columns.count();
   const auto keys_before = [&](int bin) { return bin == 0 ? 0 : own.counts[bin - 1]; };
-  const auto as_it_is = [](Key key) { return key; };
   // Passes go down and up by turns, so that each starts with what the cache still has.
   bool goes_up = true;
   const auto read_column = [&](auto visit) {
@@ -165,10 +228,10 @@ __global__ void __launch_bounds__(Team::teams* Team::threads, Team::teams == 1 ?
     if (read >= columns.count()) return;
     const Storage* const top = columns.top_of<Storage>(read);
     const auto length = static_cast<int>(columns.length_of(read));
-    const int64_t stride = are_keys ? 1 : columns.inner;
+    const int64_t stride = columns.inner;
     read_keys<Team, (Team::teams > 1)>(
         goes_up ? top + (length - 1) * stride : top, length, goes_up ? -stride : stride,
-        [&](Storage bits) { return are_keys ? Key{bits} : columns.format.key(bits); }, visit);
+        [&](Storage bits) { return key_of_kind<kind>(bits, columns.format); }, visit);
   };
 
   // This thread's place: its prefix, the number of that among the prefixes, and its place among their keys.
@@ -180,7 +243,7 @@ __global__ void __launch_bounds__(Team::teams* Team::threads, Team::teams == 1 ?
   int group_bits = 0;
   bool keep_now = false;
   bool are_kept = false;
-  if (member == 0) own.kept_count = own.missing = 0;
+  if (member == 0) own.kept_count = own.listed_count = own.missing = 0;
   for (int open_bits = 8 * sizeof(Storage); open_bits > 0;) {
     const bool is_first = open_bits == 8 * sizeof(Storage);
     const int table_bits = are_kept || keep_now ? Team::bits_beside_kept : bin_bits;
@@ -193,18 +256,10 @@ __global__ void __launch_bounds__(Team::teams* Team::threads, Team::teams == 1 ?
     if (member == 0) own.chosen_keys = 0;
 
     const auto count_open = [&](Batch<Key> batch) {
-      int at[loads_at_once] = {};
-      for (int step = 1 << group_bits >> 1; step > 0; step /= 2) {
-#pragma unroll
-        for (int i = 0; i < loads_at_once; ++i)
-          at[i] += served.prefixes[at[i] + step] <= batch.keys[i] >> open_bits ? step : 0;
-      }
-#pragma unroll
-      for (int i = 0; i < loads_at_once; ++i)
-        batch.is_in[i] &= served.prefixes[at[i]] == batch.keys[i] >> open_bits;
+      const auto groups = find_groups(batch, served, group_bits, open_bits);
 #pragma unroll
       for (int i = 0; i < loads_at_once; ++i) {
-        const int bin = at[i] << bits | static_cast<int>(batch.keys[i] >> shift & ((1 << bits) - 1));
+        const int bin = groups[i] << bits | static_cast<int>(batch.keys[i] >> shift & ((1 << bits) - 1));
         if (batch.is_in[i]) atomicAdd(&served.counts[bin], 1);
       }
       if (keep_now) keep(batch, served);
@@ -216,12 +271,12 @@ __global__ void __launch_bounds__(Team::teams* Team::threads, Team::teams == 1 ?
         for (int i = 0; i < loads_at_once; ++i) {
           if (!batch.is_in[i]) continue;
           atomicAdd(&served.counts[batch.keys[i] >> top_shift & (bins - 1)], 1);
-          last_keys += batch.keys[i] == last_key<Key> ? 1 : 0;
+          if (kind != Elements::ascending_floats) last_keys += batch.keys[i] == last_key<Key> ? 1 : 0;
         }
       });
       if (last_keys != 0 && columns.format.can_be_missing()) atomicAdd(&served.missing, last_keys);
     } else if (are_kept) {
-      read_keys<Team>(served.kept(), static_cast<int>(served.kept_count), 1, as_it_is, count_open);
+      read_keys<Team>(served.kept(), static_cast<int>(served.kept_count), 1, std::identity(), count_open);
     } else {
       read_column(count_open);
     }
@@ -230,7 +285,9 @@ __global__ void __launch_bounds__(Team::teams* Team::threads, Team::teams == 1 ?
     __syncthreads();
 
     if (is_first) {
-      const int64_t valid = own.counts[bins - 1] - own.missing;
+      // The last bin of floats has only NaN.
+      const int64_t valid =
+          kind == Elements::ascending_floats ? own.counts[bins - 2] : own.counts[bins - 1] - own.missing;
       if (target == 0 && column < columns.count()) found.valid[column] = valid;
       const int64_t wanted = has_target ? targets.place(first_column + column, target, valid) : -1;
       searching = wanted >= 0 && wanted < valid;
@@ -284,17 +341,22 @@ __global__ void __launch_bounds__(Team::teams* Team::threads, Team::teams == 1 ?
       are_kept = true;
       keep_now = false;
     }
+    if (are_kept && __syncthreads_and(own.chosen_keys <= most_to_sort)) {
+      const Key* const sorted = sort_chosen(own, served, group_bits, open_bits, prefix << open_bits);
+      if (searching) prefix = sorted[place];
+      break;
+    }
   }
   if (has_target) found.keys(column, target) = prefix;
 }
 
-template <class Storage, bool are_keys, int teams>
+template <class Storage, Elements kind, int teams>
 void select_long_columns(Stream& stream, const Columns& columns, const Targets& targets, int64_t first_column,
                          const Selection& found) {
   using Own = Team<KeyOf<Storage>, teams>;
   constexpr int bytes = teams * sizeof(Own);
   static_assert(teams > 1 || rankwise::gpu::fits_every_gpu(bytes), "only teams side by side can give way");
-  const auto kernel = select_long<Storage, are_keys, Own>;
+  const auto kernel = select_long<Storage, kind, Own>;
   reserve_shared_memory(kernel, bytes);
   // Where blocks are to spare, each takes fewer places, and so finds more of their bits in a pass.
   const int64_t blocks = ceil_div(columns.count(), teams);
@@ -324,14 +386,20 @@ void select(Stream& stream, const Columns& columns, const Targets& targets, int6
       select_short_columns<Key>(stream, columns, targets, first_column, found);
     });
   }
-  if (gpu::reads_interleaved(stream, columns, targets.count))
-    return select_long_columns<uint32_t, false, teams_side_by_side>(stream, columns, targets, first_column,
-                                                                    found);
-  StorageTypes::visit(columns.format.storage_type(), [&]<class Storage>(Storage) {
-    constexpr bool can_be_keys = std::is_same_v<Storage, KeyOf<Storage>>;
-    const bool are_keys = columns.inner == 1 && columns.format.is_of_keys();
-    (are_keys ? select_long_columns<Storage, can_be_keys, 1>
-              : select_long_columns<Storage, false, 1>)(stream, columns, targets, first_column, found);
+  const KeyFormat& format = columns.format;
+  if (gpu::reads_interleaved(stream, columns, targets.count)) {
+    const auto select_all =
+        format.is_of_keys() ? select_long_columns<uint32_t, Elements::keys, teams_side_by_side>
+        : format.type == type_of<float> && format.flip == KeyFormat::of(format.type).flip
+            ? select_long_columns<uint32_t, Elements::ascending_floats, teams_side_by_side>
+            : select_long_columns<uint32_t, Elements::any, teams_side_by_side>;
+    return select_all(stream, columns, targets, first_column, found);
+  }
+  StorageTypes::visit(format.storage_type(), [&]<class Storage>(Storage) {
+    constexpr Elements of_keys = std::is_same_v<Storage, KeyOf<Storage>> ? Elements::keys : Elements::any;
+    (format.is_of_keys()
+         ? select_long_columns<Storage, of_keys, 1>
+         : select_long_columns<Storage, Elements::any, 1>)(stream, columns, targets, first_column, found);
   });
 }
 

@@ -225,6 +225,7 @@ TEST_P(Columnwise, PercentilesOfColumnsSideBySide) {
   for (const Data data : all_data) {
     check_percentiles(Sample<int32_t>(data, {is_gpu ? 61 : 1, 700, 11}), {.percents = 64});
     check_percentiles(Sample<float>(data, {1, 5001, is_gpu ? 603 : 9}), {});
+    check_percentiles(Sample<uint32_t>(data, {1, 901, is_gpu ? 531 : 9}), {});
   }
 }
 
